@@ -1,0 +1,63 @@
+import type { KubeConfig } from "@kubernetes/client-node";
+import type { Duration } from "../core/duration.ts";
+import type { Untyped } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+
+/** A connection to one cluster, from `connect`. Every function that talks to one takes it first. */
+export interface Cluster extends Disposable, AsyncDisposable {
+  /** The URL of the API server. */
+  readonly server: string;
+  /** The namespace for whatever names none. */
+  readonly namespace: string;
+  /** Fires when the connection is stopped, times out or is disposed of. Every call ends with it. */
+  readonly signal: AbortSignal;
+  /**
+   * Sends a request to any path, such as `/version`, with the connection's credentials and retry
+   * rules. Any status outside 2xx throws an `ApiError`.
+   */
+  request<T = Untyped>(path: string, options?: RequestOptions): Promise<ClusterResponse<T>>;
+  /** Like `request`, for a reply that keeps coming: yields its text in pieces as it arrives. */
+  stream(path: string, options?: RequestOptions): AsyncIterable<string>;
+  /** The same connection as client-node's `KubeConfig`, for its exec and port-forward. */
+  kubeConfig(): Promise<KubeConfig>;
+}
+
+/** Options of {@link Cluster.request}. */
+export interface RequestOptions extends Omit<CallOptions, "namespace"> {
+  /** @default "GET" */
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** Query parameters. Those that are `undefined` are left out. */
+  query?: Record<string, string | number | boolean | undefined>;
+  /** Sent as JSON. */
+  body?: unknown;
+  /** @default "application/json" */
+  contentType?: string;
+  /** @default "application/json" */
+  accept?: string;
+  /**
+   * Bounds each attempt; for a stream, until the reply starts.
+   * @default "30s"
+   */
+  timeout?: Duration;
+  /**
+   * When to send again. `repeatable` also covers a failure whose outcome is unknown, so the
+   * request must be harmless twice. `refused` covers only what the server did not carry out.
+   * @default "repeatable" for GET, otherwise "refused"
+   */
+  retry?: "repeatable" | "refused" | "never";
+  /**
+   * Send although the connection's own signal has fired, to clean up or to explain a timeout.
+   * @default false
+   */
+  detached?: boolean;
+}
+
+/** A successful reply. */
+export interface ClusterResponse<T> {
+  /** The HTTP status. */
+  status: number;
+  /** Parsed if it is JSON, and otherwise text. */
+  body: T;
+  /** The server's `Warning` headers. */
+  warnings: string[];
+}

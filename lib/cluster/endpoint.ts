@@ -1,0 +1,30 @@
+import type { KubeConfig } from "@kubernetes/client-node";
+
+/** Where a cluster is and how to be let in, whichever way that was configured. */
+export interface Endpoint {
+  /** May have a path prefix. Holds no user name or password. */
+  server: URL;
+  namespace: string;
+  /** PEM. */
+  ca?: string;
+  tlsServerName?: string;
+  skipTlsVerify?: boolean;
+  proxy?: URL;
+  credentials: CredentialSource;
+  kubeConfig(): Promise<KubeConfig>;
+}
+
+export interface Credentials {
+  /** `authorization` and `impersonate-*`. */
+  headers: Record<string, string | string[]>;
+  /** PEM. */
+  cert?: string;
+  key?: string;
+}
+
+export interface CredentialSource {
+  /** Cached, and shared between concurrent callers. Returns the same object until it is renewed. */
+  current(): Promise<Credentials>;
+  /** Hears that the server answered `refused` with 401; says whether to ask again and retry. */
+  renew(refused: Credentials): boolean;
+}

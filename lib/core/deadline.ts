@@ -1,0 +1,86 @@
+import { type Duration, formatDuration, toMilliseconds } from "./duration.ts";
+import { CancelledError, KeelsonError, TimeoutError } from "./errors.ts";
+
+// A longer delay overflows and fires at once.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The error that work ends with once `signal` has fired. */
+export function abortError({ reason }: AbortSignal): KeelsonError {
+  if (reason instanceof KeelsonError) return reason;
+  return new CancelledError("Cancelled by the caller's signal", { cause: reason });
+}
+
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw abortError(signal);
+}
+
+/**
+ * A signal that fires with a `TimeoutError` when the time is up, or as soon as any parent does.
+ * Declare it with `using`: leaving the block clears the timer and ends whatever still listens.
+ */
+export class Deadline implements Disposable {
+  readonly #controller = new AbortController();
+  readonly #parents: AbortSignal[];
+  readonly #timer?: ReturnType<typeof setTimeout>;
+  readonly #started = performance.now();
+  readonly #follow = (event: Event): void => this.abort(abortError(event.target as AbortSignal));
+  readonly signal: AbortSignal = this.#controller.signal;
+
+  constructor(timeout: Duration, ...parents: (AbortSignal | undefined)[]) {
+    const ms = toMilliseconds(timeout);
+    this.#parents = parents.filter((parent) => parent !== undefined);
+    const fired = this.#parents.find((parent) => parent.aborted);
+    if (fired) {
+      this.abort(abortError(fired));
+      return;
+    }
+    for (const parent of this.#parents) parent.addEventListener("abort", this.#follow);
+    if (ms > LONGEST_TIMER_MS) return;
+    const expire = (): void =>
+      this.abort(new TimeoutError(`Timed out after ${formatDuration(ms)}`));
+    this.#timer = setTimeout(expire, ms);
+  }
+
+  get elapsedMs(): number {
+    return Math.round(performance.now() - this.#started);
+  }
+
+  /** Lets the process exit although the time is not up. */
+  unref(): void {
+    if (this.#timer !== undefined) Deno.unrefTimer(Number(this.#timer));
+  }
+
+  abort(reason: KeelsonError): void {
+    clearTimeout(this.#timer);
+    for (const parent of this.#parents) parent.removeEventListener("abort", this.#follow);
+    this.#controller.abort(reason);
+  }
+
+  [Symbol.dispose](): void {
+    this.abort(FINISHED);
+  }
+}
+
+// Shared, because capturing a stack for every finished request is measurable.
+const FINISHED = new CancelledError("Cancelled: the work that this belongs to has ended");
+
+/** Settles as `promise` does, or rejects as soon as `signal` fires. */
+export function untilAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(abortError(signal));
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS));
+  try {
+    await untilAborted(promise, signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,58 @@
+import type { Fields, Untyped } from "./object.ts";
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Reads a key that came from outside, so `constructor` is as ordinary as any other. */
+export function getOwn(fields: Fields | undefined | null, key: string): Untyped {
+  return fields && Object.hasOwn(fields, key) ? fields[key] : undefined;
+}
+
+/** Writes a key that came from outside, so `__proto__` is as ordinary as any other. */
+export function setOwn(fields: Fields, key: string, value: unknown): void {
+  if (key !== "__proto__") {
+    fields[key] = value;
+    return;
+  }
+  const attributes = { enumerable: true, writable: true, configurable: true };
+  Object.defineProperty(fields, key, { value, ...attributes });
+}
+
+/** Compares as JSON does: key order and `undefined` members do not count. */
+export function jsonEqual(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) {
+    return Array.isArray(b) && a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]));
+  }
+  if (!isFields(a) || !isFields(b)) return false;
+  return Object.keys(a).every((key) => jsonEqual(a[key], getOwn(b, key))) &&
+    Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key));
+}
+
+export function toArray<T>(oneOrMany: T | readonly T[]): readonly T[] {
+  return Array.isArray(oneOrMany) ? oneOrMany : [oneOrMany as T];
+}
+
+const LONG_INTEGER = /[:,[]\s*-?\d{16,19}\s*[,\]}]/;
+
+/** Like `JSON.parse`, but an int64 that a number would round becomes a bigint. */
+export function parseJson(text: string): Untyped {
+  if (!LONG_INTEGER.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_key: string, value: unknown, context?: { source?: string }) => {
+    const digits = context?.source ?? "";
+    if (Number.isSafeInteger(value) || !/^-?\d+$/.test(digits)) return value;
+    const exact = BigInt(digits);
+    return BigInt.asIntN(64, exact) === exact ? exact : value;
+  });
+}
+
+/** Like `JSON.stringify`, but writes a bigint as its digits. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  const json = JSON as JSON & { rawJSON(text: string): unknown };
+  return JSON.stringify(
+    value,
+    (_key, member) => typeof member === "bigint" ? json.rawJSON(String(member)) : member,
+    indent,
+  );
+}

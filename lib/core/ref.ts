@@ -1,0 +1,41 @@
+import type { Manifest } from "./object.ts";
+
+/** Names one object. It can be passed wherever a target is wanted. */
+export interface ObjectRef {
+  /** Group and version, such as `apps/v1`. */
+  apiVersion: string;
+  /** The kind, such as `Deployment`. */
+  kind: string;
+  /** The object's name. */
+  name: string;
+  /** Absent for cluster-scoped kinds. */
+  namespace?: string;
+}
+
+export function refOf({ apiVersion = "", kind = "", metadata }: Manifest): ObjectRef {
+  const ref = { apiVersion, kind, name: metadata?.name ?? "" };
+  return metadata?.namespace ? { ...ref, namespace: metadata.namespace } : ref;
+}
+
+/** `Deployment shop/web`, or `Namespace shop`. */
+export function formatRef({ kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
+
+/** The API group, which is empty for the core group. */
+export function groupOf(apiVersion = ""): string {
+  return apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
+}
+
+/** `Deployment.apps`, or `ConfigMap` for the core group: a kind, whatever its version. */
+export function groupKindOf(
+  { apiVersion, kind = "" }: Pick<Manifest, "apiVersion" | "kind">,
+): string {
+  const group = groupOf(apiVersion);
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** Equal for two references to one object, even through different API versions. */
+export function identityOf(ref: ObjectRef): string {
+  return `${groupKindOf(ref)}/${ref.namespace ?? ""}/${ref.name}`;
+}

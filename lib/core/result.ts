@@ -1,0 +1,78 @@
+import { KeelsonError } from "./errors.ts";
+import type { Fields, KubeObject } from "./object.ts";
+import type { ObjectRef } from "./ref.ts";
+
+/** What a write did to one object or, in a dry run, would do. */
+export type Action =
+  | "created"
+  | "updated"
+  | "replaced"
+  | "unchanged"
+  | "deleted"
+  | "skipped"
+  | "failed";
+
+/** The fields that differ, with Secret values masked. Lists are given whole. */
+export interface Diff {
+  /** `null` for an object that did not exist. */
+  before: Fields | null;
+  /** `null` for an object that was deleted. */
+  after: Fields | null;
+}
+
+/** The outcome of a write for one object. */
+export interface Result<T = KubeObject> {
+  /** Which object. */
+  ref: ObjectRef;
+  /** What was done. */
+  action: Action;
+  /** Whether the object differs from before. It stays true if a later wait fails. */
+  changed: boolean;
+  /** The latest state seen, with Secret values masked. */
+  object?: T;
+  /** Present when `changed`. */
+  diff?: Diff;
+  /** The server's warnings and Keelson's, such as why the object was skipped. */
+  warnings: string[];
+  /** Present when `action` is `failed`. */
+  error?: KeelsonError;
+}
+
+/** The outcome of a write to any number of objects. */
+export interface Report {
+  /** Whether any object changed. */
+  changed: boolean;
+  /** One for each object, in input order. */
+  results: Result[];
+  /** How long the call took. */
+  durationMs: number;
+}
+
+/** Some objects of a write failed. `cause` is the first failure, and `report` has them all. */
+export class ReportError extends KeelsonError {
+  /** The name of the class. */
+  override name = "ReportError";
+  /** What was done, what failed and what was skipped. */
+  readonly report: Report;
+
+  /** Takes the finished report. */
+  constructor(message: string, report: Report, options?: ErrorOptions) {
+    super(message, options);
+    this.report = report;
+    // An uncaught error prints its enumerable fields, and a report can run to megabytes.
+    Object.defineProperty(this, "report", { enumerable: false });
+  }
+}
+
+/** Progress, as `onEvent` receives it. Later releases may add types. */
+export type KeelsonEvent =
+  /** The input is sound, and these objects will be handled. */
+  | { type: "plan"; refs: ObjectRef[] }
+  /** An object was handled. If a wait then fails, a second event reports it as failed. */
+  | { type: "result"; result: Result<unknown> }
+  /** What is being waited for has changed state. */
+  | { type: "wait"; ref: ObjectRef; done: boolean; reason: string; stuck: boolean }
+  /** A request failed and will be sent again. */
+  | { type: "retry"; message: string; delayMs: number }
+  /** Something to know that belongs to no single result. */
+  | { type: "warning"; message: string };

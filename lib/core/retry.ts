@@ -1,0 +1,43 @@
+import { sleep, throwIfAborted } from "./deadline.ts";
+import { formatDuration } from "./duration.ts";
+import { ApiError, messageOf } from "./errors.ts";
+import type { CallOptions } from "./options.ts";
+
+/** 250 ms, doubling to `longestMs`, less up to a quarter so that clients do not move in step. */
+export function backoffMs(failures: number, longestMs = 10_000): number {
+  return Math.min(250 * 2 ** (failures - 1), longestMs) * (1 - Math.random() / 4);
+}
+
+/** A sort of failure that may pass. Each rule counts its own attempts. */
+export interface RetryRule {
+  matches(error: unknown): boolean;
+  attempts: number;
+  /** Replaces the usual backoff. */
+  delayMs?(failures: number): number;
+}
+
+/** Runs `attempt` until it succeeds, or fails in a way that the first matching rule gives up on. */
+export async function retry<T>(
+  attempt: () => Promise<T>,
+  rules: readonly RetryRule[],
+  { signal, onEvent }: Pick<CallOptions, "signal" | "onEvent"> = {},
+): Promise<T> {
+  const failuresByRule = new Map<RetryRule, number>();
+  while (true) {
+    throwIfAborted(signal);
+    try {
+      return await attempt();
+    } catch (error) {
+      const rule = rules.find((rule) => rule.matches(error));
+      if (!rule) throw error;
+      const failures = (failuresByRule.get(rule) ?? 0) + 1;
+      if (failures >= rule.attempts) throw error;
+      failuresByRule.set(rule, failures);
+      const askedMs = error instanceof ApiError ? error.retryAfterMs ?? 0 : 0;
+      const delayMs = Math.max((rule.delayMs ?? backoffMs)(failures), askedMs);
+      const message = `${messageOf(error)}; trying again in ${formatDuration(delayMs)}`;
+      onEvent?.({ type: "retry", message, delayMs });
+      await sleep(delayMs, signal);
+    }
+  }
+}
