@@ -1,0 +1,93 @@
+import { Deadline, throwIfAborted } from "../core/deadline.ts";
+import type { Duration } from "../core/duration.ts";
+import type { KubeObject } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+import type { Cluster } from "./cluster.ts";
+import { observe } from "./observe.ts";
+import { resolveTarget, type Target } from "./target.ts";
+
+/** One change that {@link watch} saw. */
+export interface WatchEvent<T = KubeObject> {
+  /** An object that starts or stops matching the selector is `added` or `deleted` too. */
+  type: "added" | "modified" | "deleted";
+  /** The state after the change; for `deleted`, the last state seen. */
+  object: T;
+}
+
+/** Options of {@link watch}. */
+export interface WatchOptions extends CallOptions {
+  /**
+   * Ends the watch with a `TimeoutError`.
+   * @default no limit
+   */
+  timeout?: Duration;
+}
+
+/**
+ * Yields what exists as `added`, then every change, until the loop is left.
+ *
+ * It outlasts disconnects and restarts of the API server. If the server no longer has the changes
+ * that were missed, or the account may not watch, it reads again and yields the difference.
+ *
+ * @example Follow pods until one fails
+ * ```ts ignore
+ * import assert from "node:assert/strict";
+ * import { connect, watch } from "@keelson/keelson";
+ *
+ * await using cluster = await connect();
+ * for await (const { object } of watch(cluster, { kind: "Pod", labelSelector: "app=web" })) {
+ *   assert.notEqual(object.status.phase, "Failed");
+ * }
+ * ```
+ *
+ * @typeParam T The shape of the objects.
+ * @param cluster The connection.
+ * @param target A kind, the objects of it that match a selector, or one object.
+ * @param options The namespace, and when to stop.
+ * @returns The changes, with real Secret values.
+ * @throws {InputError} If the kind is unknown.
+ * @throws {ApiError} If reading is forbidden, or the kind stops being served.
+ * @throws {ConnectionError} If the cluster cannot be reached at the start.
+ * @throws {CancelledError} When the signal fires.
+ */
+export async function* watch<T = KubeObject>(
+  cluster: Cluster,
+  target: Target,
+  options: WatchOptions = {},
+): AsyncGenerator<WatchEvent<T>, void> {
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
+  const call = { ...options, signal: deadline.signal };
+  const scope = await resolveTarget(cluster, target, call);
+  const known = new Map<string, KubeObject>();
+  for await (const seen of observe(cluster, scope, call)) {
+    for (const event of seen.type === "listed" ? differences(known, seen.objects) : [seen]) {
+      throwIfAborted(deadline.signal);
+      const { type, object } = event;
+      if (type === "deleted") known.delete(keyOf(object));
+      // Copied, because callers edit metadata before they send an object back.
+      else known.set(keyOf(object), { ...object, metadata: { ...object.metadata } });
+      yield event as WatchEvent<T>;
+    }
+  }
+}
+
+function keyOf({ metadata: { namespace, name, uid } }: KubeObject): string {
+  return `${namespace}/${name}/${uid}`;
+}
+
+/** Deletions come first, so that a replacement follows the object it replaced. */
+function differences(known: Map<string, KubeObject>, listed: KubeObject[]): WatchEvent[] {
+  const present = new Set(listed.map(keyOf));
+  const events: WatchEvent[] = [];
+  for (const [key, object] of known) {
+    if (!present.has(key)) events.push({ type: "deleted", object });
+  }
+  for (const object of listed) {
+    const before = known.get(keyOf(object));
+    if (!before) events.push({ type: "added", object });
+    else if (before.metadata.resourceVersion !== object.metadata.resourceVersion) {
+      events.push({ type: "modified", object });
+    }
+  }
+  return events;
+}
