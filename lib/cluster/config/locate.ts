@@ -1,0 +1,54 @@
+import { InputError, listLines } from "../../core/errors.ts";
+import { ACCOUNT_FOLDER, findInClusterAccount } from "./in_cluster.ts";
+import { isEmpty, readKubeconfig, selectContext, type Selection } from "./kubeconfig.ts";
+import { decidingVariable, fileExists } from "./system.ts";
+
+export interface LocateOptions {
+  context?: string;
+  signal?: AbortSignal;
+  /** Where a pod's service account is mounted. */
+  accountFolder?: string;
+}
+
+const WINDOWS = Deno.build.os === "windows";
+
+/**
+ * Looks where kubectl looks. Whatever the user has named must work: a mistyped path or context in
+ * a pod must not turn a run against some other cluster into one against the pod's own.
+ */
+export async function locate(path: string | undefined, options: LocateOptions): Promise<Selection> {
+  const { context, signal, accountFolder = ACCOUNT_FOLDER } = options;
+  const named = path ? [path] : listedFiles();
+  if (named.length > 0) {
+    const found = named.filter((file) => fileExists(file, "the kubeconfig"));
+    if (found.length > 0) return selectContext(await readKubeconfig(found, signal), context);
+    throw new InputError(
+      path
+        ? `Cannot read the kubeconfig: ${path} does not exist`
+        : `Cannot find any file that KUBECONFIG lists: ${named.join(", ")}; correct or unset it`,
+    );
+  }
+
+  const home = decidingVariable(WINDOWS ? "USERPROFILE" : "HOME");
+  const file = `${home ?? "~"}/.kube/config`;
+  const exists = home !== undefined && fileExists(file, "the kubeconfig");
+  const config = await readKubeconfig(exists ? [file] : [], signal);
+  if (!isEmpty(config)) return selectContext(config, context);
+
+  const account = context
+    ? `it has no context ${JSON.stringify(context)}`
+    : await findInClusterAccount(accountFolder);
+  if (typeof account !== "string") return account;
+  throw new InputError(
+    listLines("Cannot find a cluster; name a kubeconfig, or set up one of these", [
+      "KUBECONFIG: it is not set",
+      `${file}: ${exists ? "it is empty" : home ? "it does not exist" : "there is no home folder"}`,
+      `The in-cluster account: ${account}`,
+    ]),
+  );
+}
+
+function listedFiles(): string[] {
+  const paths = decidingVariable("KUBECONFIG")?.split(WINDOWS ? ";" : ":") ?? [];
+  return [...new Set(paths.filter(Boolean))];
+}

@@ -1,0 +1,56 @@
+import { ConnectionError } from "../../core/errors.ts";
+import { jsonEqual } from "../../core/json.ts";
+import type { Credentials, CredentialSource } from "../endpoint.ts";
+
+/** Credentials that are good for a while. */
+export interface Grant extends Credentials {
+  /** When to get others, on the clock of `Date.now`. */
+  renewAt: number;
+}
+
+/** Gets a grant. `refused` says that the server answered the last one with 401. */
+export type Issuer = (refused: boolean) => Promise<Grant>;
+
+/** Long enough for a request to arrive while its credential is still valid. */
+export const EXPIRY_MARGIN_MS = 10_000;
+
+/** Adds what `issue` grants to `fixed`, asking when first needed and never twice at a time. */
+export function renewing(fixed: Credentials, issue: Issuer): CredentialSource {
+  let held: Credentials | undefined;
+  let heldUntil = 0;
+  let wasRefused = false;
+  let pending: Promise<Credentials> | undefined;
+
+  async function replace(): Promise<Credentials> {
+    const { renewAt, ...granted } = await issue(wasRefused);
+    const next = { ...fixed, ...granted, headers: { ...fixed.headers, ...granted.headers } };
+    // After a refusal the object is always new, so that late 401s for the old one are ignored.
+    if (!held || wasRefused || !jsonEqual(held, next)) held = next;
+    heldUntil = renewAt;
+    wasRefused = false;
+    return held;
+  }
+
+  return {
+    current(): Promise<Credentials> {
+      if (held && !wasRefused && Date.now() < heldUntil) return Promise.resolve(held);
+      return pending ??= replace().finally(() => pending = undefined);
+    },
+    renew(refused: Credentials): boolean {
+      if (refused === held) wasRefused = true;
+      return true;
+    },
+  };
+}
+
+/** Checks the token here, since the HTTP client's complaint about a header could quote it. */
+export function bearer(
+  token: string,
+  origin: string,
+  fail: (message: string) => Error = (message) => new ConnectionError(message),
+): Credentials["headers"] {
+  const trimmed = token.trim();
+  if (/^[ -~]+$/.test(trimmed)) return { authorization: `Bearer ${trimmed}` };
+  const fault = trimmed ? "holds a line break or a character outside ASCII" : "is empty";
+  throw fail(`The token of ${origin} ${fault}`);
+}

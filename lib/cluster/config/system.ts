@@ -1,0 +1,39 @@
+import { InputError, messageOf } from "../../core/errors.ts";
+import { readText } from "../../manifests/read_text.ts";
+
+/** A variable that decides which cluster is meant: not being allowed to look is an error. */
+export function decidingVariable(name: string): string | undefined {
+  try {
+    return Deno.env.get(name) || undefined;
+  } catch (cause) {
+    throw new InputError(
+      `Cannot tell which cluster to use: run with --allow-env=${name}, or name a kubeconfig`,
+      { cause },
+    );
+  }
+}
+
+/** A variable that is seldom set, so not worth a prompt: without permission it counts as unset. */
+export function optionalVariable(name: string): string | undefined {
+  const { state } = Deno.permissions.querySync({ name: "env", variable: name });
+  return state === "granted" && Deno.env.get(name) || undefined;
+}
+
+/** False only when the file is known to be absent. `what` names it in an error. */
+export function fileExists(path: string, what: string): boolean {
+  try {
+    Deno.statSync(path);
+    return true;
+  } catch (cause) {
+    if (cause instanceof Deno.errors.NotFound) return false;
+    const why = cause instanceof Deno.errors.NotCapable
+      ? `run with --allow-read=${path}`
+      : messageOf(cause);
+    throw new InputError(`Cannot read ${what}: ${why}`, { cause });
+  }
+}
+
+export async function readConfigText(path: string, what: string): Promise<string> {
+  if (!fileExists(path, what)) throw new InputError(`Cannot read ${what}: ${path} does not exist`);
+  return await readText(path);
+}
