@@ -1,0 +1,63 @@
+import { Buffer } from "node:buffer";
+import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
+import { isFields, parseJson } from "../core/json.ts";
+import type { Fields } from "../core/object.ts";
+import { Allowance, noteProblem } from "./limits.ts";
+import { originAt, setOrigin } from "./origin.ts";
+import { type DocumentText, splitDocuments } from "./split_documents.ts";
+import { parseYaml } from "./yaml.ts";
+
+export interface Document {
+  value: unknown;
+  /** Where its content starts, counted from 1. */
+  line: number;
+}
+
+/** Reads a YAML or JSON stream by kubectl's rules, leaving out blank documents. */
+export function parseDocuments(text: string, file?: string): Document[] {
+  const allowance = new Allowance();
+  const documents: Document[] = [];
+  const problems: Problem[] = [];
+  for (const document of splitText(text, file, allowance)) {
+    try {
+      const value = parseDocument(document, allowance);
+      if (value !== null) documents.push({ value, line: document.line });
+    } catch (error) {
+      noteProblem(error, problems);
+    }
+  }
+  throwIfProblems(problems);
+  return documents;
+}
+
+/** `splitDocuments` for text whose size has not been counted yet. */
+export function splitText(
+  text: string,
+  file: string | undefined,
+  allowance: Allowance,
+): DocumentText[] {
+  allowance.spendBytes(Buffer.byteLength(text), file === undefined ? {} : { file });
+  return splitDocuments(text, file, allowance);
+}
+
+/** The value of one document, which is `null` if it is blank. */
+export function parseDocument(document: DocumentText, allowance: Allowance): unknown {
+  const { text, file, line, jsonLines, fault } = document;
+  if (fault) throw new InputError([{ ...originAt(file, line), message: fault }]);
+  if (!jsonLines) return parseYaml(document, allowance);
+  let object: Fields;
+  try {
+    object = parseJson(text);
+  } catch {
+    // YAML in braces looks the same at first. Its errors also have a line, and quote nothing.
+    return parseYaml(document, allowance);
+  }
+  setItemOrigins(object, file, jsonLines.values());
+  return object;
+}
+
+function setItemOrigins(object: Fields, file: string | undefined, lines: Iterator<number>): void {
+  setOrigin(object, originAt(file, lines.next().value));
+  if (!Array.isArray(object.items)) return;
+  for (const item of object.items) if (isFields(item)) setItemOrigins(item, file, lines);
+}

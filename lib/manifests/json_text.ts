@@ -1,0 +1,68 @@
+import { MOST_LEVELS, MOST_OBJECTS } from "./limits.ts";
+
+/** One JSON object within a longer text. */
+export interface JsonSpan {
+  end: number;
+  /** Where the object and each item of its lists start, in the order written. */
+  starts: number[];
+  /** How many of those are not lists themselves. */
+  objects: number;
+}
+
+const OPENING = /\{\s*["}]/y;
+
+/**
+ * Finds the end of the JSON object at `start` without building it, or the limit that it passes.
+ * Gives `undefined` for what can only be YAML.
+ */
+export function scanJsonObject(
+  text: string,
+  start: number,
+): JsonSpan | "levels" | "objects" | undefined {
+  OPENING.lastIndex = start;
+  if (!OPENING.test(text)) return undefined;
+  const starts: number[] = [];
+  let lists = 0;
+  let depth = 0;
+  let itemsDepth = 0;
+  let lastString = start;
+  for (let at = start; at < text.length; at++) {
+    switch (text[at]) {
+      case '"':
+        lastString = at;
+        at = closingQuote(text, at);
+        break;
+      case "{":
+        if (depth === itemsDepth && starts.push(at) - lists > MOST_OBJECTS) return "objects";
+        if (++depth > MOST_LEVELS) return "levels";
+        break;
+      case "[":
+        if (++depth > MOST_LEVELS) return "levels";
+        if (depth === itemsDepth + 2 && text.startsWith('"items"', lastString)) {
+          itemsDepth = depth;
+          lists++;
+        }
+        break;
+      case "]":
+      case "}":
+        if (depth === itemsDepth) itemsDepth -= 2;
+        if (--depth === 0) {
+          return { end: at + 1, starts, objects: Math.max(starts.length - lists, 1) };
+        }
+        break;
+      case "'":
+      case "#":
+        return undefined;
+    }
+  }
+  return undefined;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (text[before] === "\\") before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return text.length;
+}

@@ -1,0 +1,154 @@
+import { mapConcurrently } from "../core/concurrency.ts";
+import { type Problem, throwIfProblems } from "../core/errors.ts";
+import { toArray } from "../core/json.ts";
+import type { Manifest } from "../core/object.ts";
+import { Allowance, LimitError, noteProblem } from "./limits.ts";
+import { type FolderListing, listFolder } from "./list_folder.ts";
+import { type Checked, type ManifestDefaults, Normalizer } from "./normalize.ts";
+import { addDocuments } from "./parse_manifests.ts";
+import { readSource } from "./read_text.ts";
+import { type Source, toSource, unreadable } from "./source.ts";
+import { type DocumentText, splitDocuments } from "./split_documents.ts";
+
+/** Options of {@link loadManifests}. */
+export interface LoadManifestsOptions {
+  /**
+   * Read subfolders too.
+   * @default false
+   */
+  recursive?: boolean;
+  /**
+   * The `apiVersion`, `kind`, name or namespace of objects that lack one.
+   * @default none
+   */
+  defaults?: ManifestDefaults;
+  /** Ends the call with a `CancelledError`. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Reads manifests as `kubectl -f` does. Each object remembers its file and line for later error
+ * messages.
+ *
+ * @example Read a folder
+ * ```ts
+ * import { loadManifests } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * const folder = await Deno.makeTempDir();
+ * await Deno.writeTextFile(`${folder}/shop.yaml`, "{apiVersion: v1, kind: Namespace}");
+ * const [namespace] = await loadManifests(folder, { defaults: { name: "shop" } });
+ * assert.equal(namespace?.metadata?.name, "shop");
+ * await Deno.remove(folder, { recursive: true });
+ * ```
+ *
+ * @param paths Files, folders, URLs, or `-` for standard input. A folder gives its `.yaml`, `.yml`
+ * and `.json` files in name order.
+ * @param options Whether to read subfolders, defaults, and a signal.
+ * @returns The objects in the order read, with each list replaced by its items.
+ * @throws {InputError} With every problem found. A path that yields no object is one, so that an
+ * empty folder can never lead to pruning.
+ */
+export async function loadManifests(
+  paths: string | URL | readonly (string | URL)[],
+  options: LoadManifestsOptions = {},
+): Promise<Manifest[]> {
+  const { manifests, problems } = await gatherManifests(paths, options);
+  throwIfProblems(problems);
+  return manifests;
+}
+
+/** `loadManifests` for a caller that has more checks to report together with these. */
+export async function gatherManifests(
+  paths: string | URL | readonly (string | URL)[],
+  options: LoadManifestsOptions = {},
+): Promise<Checked> {
+  const allowance = new Allowance();
+  const normalizer = new Normalizer(options.defaults);
+  const { manifests, problems } = normalizer;
+  const given = toArray(paths);
+  if (given.length === 0) problems.push({ message: "Expected at least one path, received none" });
+  if (given.indexOf("-") !== given.lastIndexOf("-")) {
+    problems.push({ message: "Standard input can be read only once; give - once" });
+    return { manifests, problems };
+  }
+  try {
+    // Everything is read first, so that too much input is refused before any is parsed.
+    const inputs: Input[] = [];
+    for (const path of given) inputs.push(await readPath(path, allowance, options));
+    for (const { files, ifEmpty } of inputs) {
+      const before = manifests.length + problems.length;
+      for (const file of files) {
+        for (const problem of file.problems) problems.push(problem);
+        addDocuments(normalizer, file.documents, allowance);
+      }
+      if (ifEmpty && manifests.length + problems.length === before) problems.push(ifEmpty);
+    }
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+    return { manifests: [], problems: [...problems, ...error.problems] };
+  }
+  return { manifests, problems };
+}
+
+interface FileContent {
+  documents: DocumentText[];
+  problems: Problem[];
+}
+
+/** What one path gave. */
+interface Input {
+  files: FileContent[];
+  ifEmpty?: Problem;
+}
+
+const FILES_AT_ONCE = 16;
+
+async function readPath(
+  path: string | URL,
+  allowance: Allowance,
+  { recursive = false, signal }: LoadManifestsOptions,
+): Promise<Input> {
+  const read = async (source: Source): Promise<FileContent> => {
+    const content: FileContent = { documents: [], problems: [] };
+    try {
+      const text = await readSource(source, allowance, signal);
+      content.documents = splitDocuments(text, source.name, allowance);
+    } catch (error) {
+      noteProblem(error, content.problems);
+    }
+    return content;
+  };
+
+  const problems: Problem[] = [];
+  try {
+    const source = toSource(path);
+    const folder = await asFolder(source, recursive, problems);
+    const sources = folder?.files.map((name): Source => ({ type: "path", name })) ?? [source];
+    const files = await mapConcurrently(sources, FILES_AT_ONCE, read);
+    const ifEmpty = { file: source.name, message: `Found no objects${whyEmpty(folder)}` };
+    return { files: [{ documents: [], problems }, ...files], ifEmpty };
+  } catch (error) {
+    noteProblem(error, problems);
+    return { files: [{ documents: [], problems }] };
+  }
+}
+
+async function asFolder(
+  { type, name }: Source,
+  recursive: boolean,
+  problems: Problem[],
+): Promise<FolderListing | undefined> {
+  try {
+    if (type !== "path" || !(await Deno.stat(name)).isDirectory) return undefined;
+    return await listFolder(name, recursive, problems);
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+}
+
+function whyEmpty(folder: FolderListing | undefined): string {
+  if (!folder || folder.files.length > 0) return ": there are only blank documents or empty lists";
+  const advice = folder.hasSubfolders ? "; to read its subfolders, use -R or recursive: true" : "";
+  return `: the folder has no .yaml, .yml or .json file${advice}`;
+}

@@ -1,0 +1,46 @@
+import { fileURLToPath } from "node:url";
+import { InputError, messageOf } from "../core/errors.ts";
+import { describeType } from "./plain_json.ts";
+
+/** Somewhere to read from. `name` is safe to show: a URL loses its credentials and query. */
+export type Source =
+  | { type: "stdin"; name: string }
+  | { type: "path"; name: string }
+  | { type: "url"; name: string; url: URL };
+
+export function toSource(given: string | URL): Source {
+  if (given === "-") return { type: "stdin", name: "<stdin>" };
+  if (!(given instanceof URL) && (typeof given !== "string" || given === "")) {
+    const received = given === "" ? "an empty string" : describeType(given);
+    throw new InputError(`Expected a path, a URL or -, received ${received}`);
+  }
+  if (typeof given === "string" && !/^\s*[a-z][a-z\d+.-]+:\/\//i.test(given)) {
+    return { type: "path", name: given };
+  }
+  const url = URL.parse(given);
+  if (!url) throw new InputError("Cannot read a malformed URL; percent-encode any password in it");
+  const name = `${url.protocol}//${url.host}${url.pathname}`;
+  if (url.protocol === "http:" || url.protocol === "https:") return { type: "url", name, url };
+  if (url.protocol !== "file:") {
+    throw unreadable(name, "only http, https and file URLs are supported");
+  }
+  try {
+    return { type: "path", name: fileURLToPath(url) };
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+}
+
+/** Takes the cause as words or as an error. An error is not kept, since it may hold a whole URL. */
+export function unreadable(file: string, cause: unknown): InputError {
+  return new InputError([{ file, message: `Cannot read it: ${explain(cause)}` }]);
+}
+
+function explain(cause: unknown): string {
+  if (cause instanceof Deno.errors.NotFound) return "no such file or folder";
+  if (cause instanceof Deno.errors.IsADirectory) return "it is a folder, not a file";
+  if (cause instanceof Error && cause.cause instanceof Error) return explain(cause.cause);
+  return messageOf(cause)
+    .replace(/(?: for url)? ?\(?['"]?\w+:\/\/\S*?(?=:?(?:\s|$))/g, "")
+    .replace(/ \(os error \d+\).*/s, "");
+}

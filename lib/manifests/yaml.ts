@@ -1,0 +1,81 @@
+// @ts-types="@types/js-yaml"
+import { dump, FAILSAFE_SCHEMA, loadAll, Schema, Type, YAMLException } from "js-yaml";
+import type { Untyped } from "../core/object.ts";
+import type { Allowance } from "./limits.ts";
+import { resolvePlain, resolveTagged } from "./scalars.ts";
+import type { DocumentText } from "./split_documents.ts";
+import { yamlError } from "./yaml_error.ts";
+import { YamlNodes } from "./yaml_nodes.ts";
+
+// The empty tag is a prefix of every tag. Plain scalars are left to YamlNodes.
+const READING = new Schema({
+  explicit: [
+    new Type("", {
+      kind: "scalar",
+      multi: true,
+      resolve: (text, tag = "") => resolveTagged(text ?? "", tag) !== undefined,
+      construct: (text, tag = "") => resolveTagged(text ?? "", tag),
+    }),
+    new Type("", { kind: "sequence", multi: true }),
+    new Type("", { kind: "mapping", multi: true }),
+  ],
+});
+
+/** Reads one document as kubectl does. A blank one gives `null`. */
+export function parseYaml(document: DocumentText, allowance: Allowance): unknown {
+  const nodes = new YamlNodes(document, allowance);
+  const options = {
+    schema: READING,
+    // The last of two equal keys wins.
+    json: true,
+    // YamlNodes enforces the limit, and names it.
+    maxDepth: Infinity,
+    listener: (event: string, state: Untyped): void =>
+      event === "open" ? nodes.open(state) : nodes.close(state),
+  };
+  try {
+    return loadAll(document.text, null, options)[0] ?? null;
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    // Not kept as the cause: it holds the whole source.
+    throw yamlError(document, error.mark.line, error.reason);
+  }
+}
+
+// Dates are text to kubectl, but not to other tools that may read the output.
+const LOOKS_SPECIAL = /^(?:<<$|\.\.\.|\d{4}-\d\d?-\d\d?(?:$|[Tt ]))/;
+
+const WRITING = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    new Type("!literal", {
+      kind: "scalar",
+      resolve: (text) => resolvePlain(text) !== text || LOOKS_SPECIAL.test(text),
+      predicate: (value: unknown) =>
+        value === null || ["boolean", "number", "bigint"].includes(typeof value),
+      represent: String,
+    }),
+    // kubectl cannot tell the indentation of a block that starts with a tab.
+    new Type("!quoted", {
+      kind: "scalar",
+      resolve: () => false,
+      predicate: (value: unknown) =>
+        value instanceof Date || (typeof value === "string" && /^\n*\t/.test(value)),
+      represent: (value: unknown) =>
+        dump(value instanceof Date ? value.toJSON() : value, {
+          forceQuotes: true,
+          quotingType: '"',
+        }).trimEnd(),
+    }),
+  ],
+});
+
+/** YAML in kubectl's layout, which it and Keelson read back as the same value. Keys keep order. */
+export function toYaml(value: unknown): string {
+  return dump(value, {
+    schema: WRITING,
+    lineWidth: -1,
+    noArrayIndent: true,
+    noRefs: true,
+    quotingType: '"',
+  });
+}
