@@ -1,0 +1,138 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Cluster } from "../cluster/cluster.ts";
+import { connect } from "../cluster/connect.ts";
+import { throwIfAborted } from "../core/deadline.ts";
+import { FailedError } from "../core/errors.ts";
+import { retry } from "../core/retry.ts";
+import { formatKubeconfig, generateSigningKey } from "./credentials.ts";
+import type { Program } from "./program.ts";
+import type { Workspace } from "./workspace.ts";
+
+// etcd has no authentication, so it listens on sockets in the private folder and not on a port.
+// It wants them named like addresses, and a relative name is never too long for a socket.
+const ETCD_SOCKET = "localhost:2379";
+const ETCD_URL = `unix://${ETCD_SOCKET}`;
+const ETCD_PEER_URL = "unix://localhost:2380";
+
+const PORT_TAKEN = {
+  matches: (error: unknown): boolean =>
+    error instanceof FailedError && error.message.includes("address already in use"),
+  attempts: 6,
+};
+
+/** What the programs of one sandbox share. */
+export interface Host {
+  workspace: Workspace;
+  /** Starts one of the control plane's programs. */
+  run(name: Component, args: readonly string[]): Program;
+  onCrash(error: FailedError): void;
+}
+
+export type Component = "etcd" | "kube-apiserver" | "kube-controller-manager" | "kube-scheduler";
+
+export async function startEtcd(host: Host, signal: AbortSignal): Promise<void> {
+  const etcd = host.run("etcd", [
+    "--data-dir=etcd",
+    "--unsafe-no-fsync",
+    // A lone member still waits for an election.
+    "--heartbeat-interval=10",
+    "--election-timeout=100",
+    `--listen-client-urls=${ETCD_URL}`,
+    `--advertise-client-urls=${ETCD_URL}`,
+    `--listen-peer-urls=${ETCD_PEER_URL}`,
+    `--initial-advertise-peer-urls=${ETCD_PEER_URL}`,
+    `--initial-cluster=default=${ETCD_PEER_URL}`,
+  ]);
+  await etcd.until(() => existsSync(join(host.workspace.folder, ETCD_SOCKET)), signal);
+  etcd.onCrash(host.onCrash);
+}
+
+/** The API server, and the administrator's kubeconfig for it. */
+export class ApiServer {
+  readonly kubeconfig: string;
+  readonly #host: Host;
+  readonly #extraArgs: readonly string[];
+  readonly #token = crypto.randomUUID();
+  #port = 0;
+  #program?: Program;
+
+  constructor(host: Host, extraArgs: readonly string[]) {
+    this.#host = host;
+    this.#extraArgs = extraArgs;
+    this.kubeconfig = join(host.workspace.folder, "kubeconfig");
+  }
+
+  get url(): string {
+    return `https://127.0.0.1:${this.#port}`;
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    this.#host.workspace.write("tokens.csv", `${this.#token},admin,admin,system:masters\n`);
+    this.#host.workspace.write("accounts.key", generateSigningKey());
+    // Another process may take the port between our choosing it and the server's binding it.
+    const onFreePort = (): Promise<void> => {
+      this.#port = freePort();
+      return this.#launch(signal);
+    };
+    await retry(onFreePort, [PORT_TAKEN], { signal });
+  }
+
+  async restart(signal: AbortSignal): Promise<void> {
+    await this.#program?.stop();
+    await retry(() => this.#launch(signal), [PORT_TAKEN], { signal });
+  }
+
+  async #launch(signal: AbortSignal): Promise<void> {
+    const { workspace, run, onCrash } = this.#host;
+    const program = this.#program = run("kube-apiserver", [
+      `--etcd-servers=${ETCD_URL}`,
+      "--bind-address=127.0.0.1",
+      `--secure-port=${this.#port}`,
+      "--advertise-address=127.0.0.1",
+      "--endpoint-reconciler-type=none",
+      "--cert-dir=certificates",
+      "--token-auth-file=tokens.csv",
+      "--authorization-mode=RBAC",
+      "--service-account-issuer=https://kubernetes.default.svc",
+      "--service-account-key-file=accounts.key",
+      "--service-account-signing-key-file=accounts.key",
+      "--service-cluster-ip-range=10.96.0.0/16",
+      "--allow-privileged",
+      // Nothing mounts an account's token, and nothing would lift a new node's not-ready taint.
+      "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+      ...this.#extraArgs,
+    ]);
+    // The server makes its own certificate, and writes the key after it.
+    const certificate = join(workspace.folder, "certificates", "apiserver");
+    await program.until(() => existsSync(`${certificate}.key`), signal);
+    const ca = await Deno.readTextFile(`${certificate}.crt`);
+    workspace.write("kubeconfig", formatKubeconfig(this.url, ca, this.#token));
+
+    await using cluster = await connect({ kubeconfig: this.kubeconfig });
+    for (const path of ["/readyz", "/api/v1/namespaces/default"]) {
+      await program.until(() => answers(cluster, path, signal), signal);
+    }
+    program.onCrash(onCrash);
+  }
+}
+
+/** Whether a GET succeeds just now. */
+export async function answers(
+  cluster: Cluster,
+  path: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  try {
+    await cluster.request(path, { retry: "never", timeout: "5s", signal });
+    return true;
+  } catch {
+    throwIfAborted(signal);
+    return false;
+  }
+}
+
+function freePort(): number {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return listener.addr.port;
+}

@@ -1,0 +1,31 @@
+import type { Fields, Manifest } from "../core/object.ts";
+import type { SandboxNode } from "./options.ts";
+
+const ALLOCATABLE = { cpu: "64", memory: "256Gi", "ephemeral-storage": "1Ti", pods: "1000" };
+
+/** The Node that a kubelet would register. */
+export function buildNode({ name, labels, allocatable }: SandboxNode): Manifest {
+  const wellKnown = {
+    "kubernetes.io/hostname": name,
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": "amd64",
+  };
+  return {
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: { name, labels: { ...wellKnown, ...labels } },
+    status: readyNodeStatus(allocatable),
+  };
+}
+
+export function readyNodeStatus(allocatable: SandboxNode["allocatable"]): Fields {
+  const resources = { ...ALLOCATABLE, ...allocatable };
+  const ready = {
+    type: "Ready",
+    status: "True",
+    reason: "KubeletReady",
+    message: "simulated by the sandbox",
+    lastTransitionTime: new Date().toISOString(),
+  };
+  return { capacity: resources, allocatable: resources, conditions: [ready] };
+}
