@@ -50,6 +50,8 @@ export interface RequestOptions extends Omit<CallOptions, "namespace"> {
    * @default false
    */
   detached?: boolean;
+  /** Values to hide if the server quotes them. Credentials and a Secret in `body` always are. */
+  redact?: readonly string[];
 }
 
 /** A successful reply. */

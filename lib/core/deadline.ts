@@ -2,7 +2,7 @@ import { type Duration, formatDuration, toMilliseconds } from "./duration.ts";
 import { CancelledError, KeelsonError, TimeoutError } from "./errors.ts";
 
 // A longer delay overflows and fires at once.
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The error that work ends with once `signal` has fired. */
 export function abortError({ reason }: AbortSignal): KeelsonError {

@@ -1,0 +1,110 @@
+import { untilAborted } from "../core/deadline.ts";
+import { ConnectionError, InputError, UnfinishedError } from "../core/errors.ts";
+import type { CallOptions } from "../core/options.ts";
+import { groupOf } from "../core/ref.ts";
+import { didYouMean } from "../core/suggest.ts";
+import { type Catalog, fetchCatalog, fetchVersion } from "./catalog.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Resource } from "./resource.ts";
+
+export interface KindName {
+  /** A kind, plural or short name in any case; without `apiVersion`, also `deployments.apps`. */
+  kind: string;
+  apiVersion?: string;
+}
+
+type Options = Pick<CallOptions, "signal" | "onEvent">;
+
+const EVERYTHING = "";
+const cachesByCluster = new WeakMap<Cluster, Map<string, Promise<Catalog>>>();
+
+/** Finds what serves a kind, or explains why nothing does. */
+export async function resolveKind(
+  cluster: Cluster,
+  name: KindName,
+  options: Options = {},
+): Promise<Resource> {
+  const resource = await findKind(cluster, name, options);
+  if (resource) return resource;
+  throw explainUnknown(name, await load(cluster, EVERYTHING, options));
+}
+
+/** With an `apiVersion`, asks for that version alone. */
+export async function findKind(
+  cluster: Cluster,
+  { kind, apiVersion }: KindName,
+  options: Options = {},
+): Promise<Resource | undefined> {
+  const key = apiVersion || EVERYTHING;
+  const wasCached = cachesByCluster.get(cluster)?.has(key);
+  const found = pick((await load(cluster, key, options)).resources, kind);
+  if (found || !wasCached) return found;
+  // The kind may have been installed since we asked.
+  cachesByCluster.get(cluster)?.delete(key);
+  return pick((await load(cluster, key, options)).resources, kind);
+}
+
+export function forgetDiscovery(cluster: Cluster): void {
+  cachesByCluster.delete(cluster);
+}
+
+function load(cluster: Cluster, key: string, { signal, onEvent }: Options): Promise<Catalog> {
+  const cache = cachesByCluster.get(cluster) ?? new Map<string, Promise<Catalog>>();
+  cachesByCluster.set(cluster, cache);
+  const pending = cache.get(key);
+  if (pending) {
+    // Another caller's signal may end the request that we share; then we ask for ourselves.
+    return untilAborted(pending, signal).catch((error) =>
+      error instanceof UnfinishedError && !signal?.aborted && !cluster.signal.aborted
+        ? load(cluster, key, { signal, onEvent })
+        : Promise.reject(error)
+    );
+  }
+  const catalog = key === EVERYTHING
+    ? fetchCatalog(cluster, { signal, onEvent })
+    : fetchVersion(cluster, key, { signal, onEvent });
+  cache.set(key, catalog);
+  catalog.catch(() => cache.delete(key));
+  return catalog;
+}
+
+/** A kind or plural beats a short name, and an earlier group or version beats a later one. */
+function pick(resources: readonly Resource[], typed: string): Resource | undefined {
+  const [name = "", ...rest] = typed.toLowerCase().split(".");
+  const qualifier = rest.join(".");
+  const within = resources.filter(({ apiVersion }) =>
+    !qualifier || qualifier === groupOf(apiVersion) ||
+    qualifier === apiVersion.split("/").reverse().join(".")
+  );
+  return within.find(({ kind, plural }) => kind.toLowerCase() === name || plural === name) ??
+    within.find(({ aliases }) => aliases.includes(name));
+}
+
+function explainUnknown({ kind, apiVersion }: KindName, catalog: Catalog): Error {
+  const { resources, unavailable } = catalog;
+  const subject = `The cluster has no kind "${kind}"${apiVersion ? ` in ${apiVersion}` : ""}`;
+  const elsewhere = pick(resources, kind);
+  if (elsewhere) {
+    return new InputError(`${subject}: it serves that kind as ${elsewhere.apiVersion}`);
+  }
+
+  const group = apiVersion ? groupOf(apiVersion) : kind.split(".").slice(1).join(".");
+  const inGroup = (version: string): boolean => groupOf(version) === group;
+  if (unavailable.some(inGroup)) {
+    return new ConnectionError(`Cannot look up "${kind}": the API ${group} is unavailable`);
+  }
+  const groupMissing = group && !resources.some((resource) => inGroup(resource.apiVersion));
+  if (
+    groupMissing ? /(^|\.)kubevirt\.io$/.test(group) : /^(vm|vmi|virtualmachine)s?$/i.test(kind)
+  ) {
+    return new InputError(`${subject}: KubeVirt is not installed`);
+  }
+  if (groupMissing) {
+    return new InputError(`${subject}: nothing serves ${group}; install its CRDs first`);
+  }
+  const names = resources.flatMap((
+    resource,
+  ) => [resource.kind, resource.plural, ...resource.aliases]);
+  const unasked = unavailable.length > 0 ? ` (could not ask ${unavailable.join(", ")})` : "";
+  return new InputError(`${subject}${unasked}${didYouMean(kind, names)}`);
+}

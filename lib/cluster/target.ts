@@ -1,0 +1,120 @@
+import { InputError } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import { isDnsLabel } from "../core/names.ts";
+import type { Manifest } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+import { type LabelSelector, selectorText } from "../core/selector.ts";
+import { didYouMean } from "../core/suggest.ts";
+import type { Cluster } from "./cluster.ts";
+import { resolveKind } from "./discovery.ts";
+import { type NamedScope, pathSegment, type Resource, type Scope } from "./resource.ts";
+
+/** Objects of one kind: one by name, those that match, or all. */
+export interface Selection {
+  /** A kind, plural or short name, as kubectl takes it: `Deployment`, `deploy`, `certificates.cert-manager.io`. */
+  kind: string;
+  /** @default the version that the cluster prefers */
+  apiVersion?: string;
+  /** One object. */
+  name?: string;
+  /** @default the call's namespace, then the connection's */
+  namespace?: string;
+  /** The objects whose labels match. */
+  labelSelector?: LabelSelector;
+  /** The objects whose fields match, such as `status.phase=Failed`. */
+  fieldSelector?: string;
+}
+
+/** What a call is about: text such as `"deploy/web"` or `"pods"`, a selection, or an object. */
+export type Target = string | Selection | Manifest;
+
+export interface TargetOptions extends CallOptions {
+  allNamespaces?: boolean;
+}
+
+const SELECTION_KEYS = [
+  "kind",
+  "apiVersion",
+  "name",
+  "namespace",
+  "labelSelector",
+  "fieldSelector",
+];
+
+export function isObjectTarget(target: Target): target is Manifest {
+  return isFields(target) && "metadata" in target;
+}
+
+/** Reads any form of target. A slip must never widen it from one object to all. */
+export function toSelection(target: Target): Selection {
+  let selection: Partial<Selection>;
+  if (typeof target === "string") {
+    const [kind, ...name] = target.split("/");
+    selection = name.length > 0 ? { kind, name: name.join("/") } : { kind };
+  } else if (isObjectTarget(target)) {
+    const { apiVersion, kind, metadata } = target;
+    selection = { apiVersion, kind, name: metadata?.name ?? "", namespace: metadata?.namespace };
+  } else {
+    selection = target ?? {};
+    const stray = Object.keys(selection).find((key) => !SELECTION_KEYS.includes(key));
+    if (stray) {
+      throw new InputError(`A target has no field "${stray}"${didYouMean(stray, SELECTION_KEYS)}`);
+    }
+  }
+  const { kind, name, labelSelector, fieldSelector } = selection;
+  if (typeof kind !== "string" || kind === "") {
+    throw new InputError('A target needs a kind, as in "deploy/web" or { kind, name }');
+  }
+  if (name === "") throw new InputError(`The target of kind ${kind} has an empty name`);
+  if (name !== undefined) pathSegment(name);
+  if (name !== undefined && (labelSelector !== undefined || fieldSelector !== undefined)) {
+    throw new InputError(`The target ${kind}/${name} has both a name and a selector: give one`);
+  }
+  return { ...selection, kind };
+}
+
+export async function resolveTarget(
+  cluster: Cluster,
+  target: Target,
+  options: TargetOptions = {},
+): Promise<Scope> {
+  const selection = toSelection(target);
+  const { name, fieldSelector } = selection;
+  const labelSelector = selection.labelSelector === undefined
+    ? undefined
+    : selectorText(selection.labelSelector);
+  const resource = await resolveKind(cluster, selection, options);
+  const namespace = options.allNamespaces && !selection.namespace
+    ? undefined
+    : chooseNamespace(cluster, resource, selection.namespace, options.namespace);
+  return { resource, namespace, name, labelSelector, fieldSelector };
+}
+
+/** For a call that is about exactly one object. */
+export async function resolveNamed(
+  cluster: Cluster,
+  target: Target,
+  options: CallOptions = {},
+): Promise<NamedScope> {
+  const { kind, name } = toSelection(target);
+  if (name === undefined) throw new InputError(`Expected one object, as in "${kind}/NAME"`);
+  return { ...await resolveTarget(cluster, target, options), name };
+}
+
+/** The object's own namespace, then the call's, then the connection's. */
+export function chooseNamespace(
+  cluster: Cluster,
+  resource: Resource,
+  own: string | undefined,
+  asked: string | undefined,
+): string | undefined {
+  if (!resource.namespaced) return undefined;
+  if (own && asked && own !== asked) {
+    throw new InputError(`The namespace "${own}" contradicts "${asked}", which was asked for`);
+  }
+  const namespace = own || (asked ?? cluster.namespace);
+  if (isDnsLabel(namespace)) return namespace;
+  throw new InputError(
+    `Cannot use "${namespace}" as a namespace: expected lower-case letters, digits and hyphens`,
+  );
+}
