@@ -1,0 +1,71 @@
+import { InputError } from "../core/errors.ts";
+import { getOwn, isFields, setOwn } from "../core/json.ts";
+import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
+import { isSecret } from "../core/secrets.ts";
+import { copyValue, without } from "./copy.ts";
+import { shapeOf } from "./kinds.ts";
+
+const SERVER_METADATA = [
+  "creationTimestamp",
+  "deletionGracePeriodSeconds",
+  "deletionTimestamp",
+  "generation",
+  "managedFields",
+  "resourceVersion",
+  "selfLink",
+  "uid",
+];
+
+/**
+ * What a manifest asks for: no status, server-owned metadata or nested last-applied annotation,
+ * and a Secret's `stringData` folded into `data`. Nulls stay. Whatever needs no change is shared
+ * with `manifest`, so treat the result as read-only.
+ */
+export function cleanManifest(manifest: Manifest): Manifest {
+  let clean = without(manifest, ["status"]);
+  if (isFields(manifest.metadata)) {
+    let metadata = without(manifest.metadata, SERVER_METADATA);
+    if (isFields(metadata.annotations) && LAST_APPLIED in metadata.annotations) {
+      metadata = { ...metadata, annotations: without(metadata.annotations, [LAST_APPLIED]) };
+    }
+    if (metadata !== manifest.metadata) clean = { ...clean, metadata };
+  }
+  return clean.stringData !== undefined && isSecret(clean) ? foldStringData(clean) : clean;
+}
+
+/** A deep copy in which null means absent, for a write that is not a merge patch. */
+export function withoutNulls(manifest: Manifest): Manifest {
+  return copyValue(manifest, shapeOf(manifest), "nowhere");
+}
+
+/** Refuses an argument that no rule of merging can make sense of. */
+export function checkManifest(value: unknown, role: string): void {
+  const refuse = (what: string): never => {
+    throw new InputError(`Cannot compute a patch: ${what}`);
+  };
+  if (!isFields(value)) return refuse(`${role} must be an object`);
+  for (const name of ["apiVersion", "kind"]) {
+    if (typeof (value[name] ?? "") !== "string") refuse(`${role}.${name} must be a string`);
+  }
+  if (!isFields(value.metadata ?? {})) refuse(`${role}.metadata must be an object`);
+  if (!isFields(value.metadata?.annotations ?? {})) {
+    refuse(`${role}.metadata.annotations must be an object`);
+  }
+}
+
+/** Anything malformed stays where it is, for the server to refuse. */
+function foldStringData(secret: Manifest): Manifest {
+  if (!isFields(secret.stringData ?? {}) || !isFields(secret.data ?? {})) return secret;
+  const data: Fields = { ...secret.data };
+  const malformed: Fields = {};
+  for (const [key, value] of Object.entries(secret.stringData ?? {})) {
+    if (typeof value === "string") setOwn(data, key, new TextEncoder().encode(value).toBase64());
+    else if (value === null) setOwn(data, key, getOwn(data, key) ?? null);
+    else if (value !== undefined) setOwn(malformed, key, value);
+  }
+  return {
+    ...without(secret, ["stringData"]),
+    ...(Object.keys(data).length > 0 && { data }),
+    ...(Object.keys(malformed).length > 0 && { stringData: malformed }),
+  };
+}

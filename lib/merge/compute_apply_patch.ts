@@ -1,0 +1,70 @@
+import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
+import { checkManifest, cleanManifest, withoutNulls } from "./clean_manifest.ts";
+import { copyValue } from "./copy.ts";
+import { effectivePatch } from "./effective_patch.ts";
+import { shapeOf } from "./kinds.ts";
+import { encodeLastApplied, isSameManifest, readLastApplied } from "./last_applied.ts";
+import { mergeFields } from "./merge_fields.ts";
+import { FREE_FORM } from "./shape.ts";
+
+/**
+ * Computes what to send so that a live object becomes the desired one, reading and updating the
+ * last-applied annotation that kubectl also uses.
+ *
+ * @example Create, then find nothing to do
+ * ```ts
+ * import { computeApplyPatch } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * const desired = {
+ *   apiVersion: "v1",
+ *   kind: "ResourceQuota",
+ *   metadata: { name: "team" },
+ *   spec: { hard: { cpu: 0.5 } },
+ * };
+ * const created = computeApplyPatch(undefined, desired);
+ * const live = { ...created, spec: { hard: { cpu: "500m" } } };
+ * assert.deepEqual(computeApplyPatch(live, desired), {});
+ * ```
+ *
+ * @param live The object as the server holds it, or `undefined` if there is none.
+ * @param desired The manifest to apply.
+ * @returns With no live object, the object to create. Otherwise `{}` if surely nothing would
+ * change, or else a JSON merge patch, guarded by live's `resourceVersion` if it has one. The result
+ * shares nothing with the arguments.
+ * @throws {InputError} If an argument is not shaped like a manifest.
+ * @throws {KeelsonError} If the live object's annotation is corrupt.
+ */
+export function computeApplyPatch(live: Manifest | undefined | null, desired: Manifest): Fields {
+  checkManifest(desired, "desired");
+  const manifest = cleanManifest(desired);
+  if (live === undefined || live === null) return record(withoutNulls(manifest), manifest);
+  checkManifest(live, "live");
+
+  const recorded = readLastApplied(live);
+  const last = recorded ? cleanManifest(recorded) : {};
+  const isRecorded = recorded !== undefined && isSameManifest(last, manifest);
+  const shape = shapeOf(manifest, live);
+  const merged = mergeFields({ last, desired: withAnnotations(manifest), live }, shape);
+  if (isRecorded && !effectivePatch(merged, live, shape)) return {};
+
+  // With a write due anyway, only exact repeats are left out, and the server judges the rest.
+  const patch = copyValue(effectivePatch(merged, live, FREE_FORM) ?? {}, shape, "outside lists");
+  const resourceVersion = live.metadata?.resourceVersion;
+  if (resourceVersion) patch.metadata = { ...patch.metadata, resourceVersion };
+  return isRecorded ? patch : record(patch, manifest);
+}
+
+/** The annotations hold the record, so they are removed one by one and never as a whole. */
+function withAnnotations(manifest: Manifest): Manifest {
+  if (manifest.metadata?.annotations) return manifest;
+  return { ...manifest, metadata: { ...manifest.metadata, annotations: {} } };
+}
+
+function record(body: Fields, manifest: Manifest): Fields {
+  const annotations = {
+    ...body.metadata?.annotations,
+    [LAST_APPLIED]: encodeLastApplied(manifest),
+  };
+  return { ...body, metadata: { ...body.metadata, annotations } };
+}

@@ -1,0 +1,65 @@
+import { KeelsonError } from "../core/errors.ts";
+import { isFields, jsonEqual, parseJson } from "../core/json.ts";
+import { LAST_APPLIED, type Manifest } from "../core/object.ts";
+import { formatRef, refOf } from "../core/ref.ts";
+
+/** The server's bound on the keys and values of an object's annotations, in bytes. */
+const ANNOTATION_LIMIT = 256 * 1024;
+
+/** The manifest that kubectl or Keelson applied last, as it was recorded. */
+export function readLastApplied(live: Manifest): Manifest | undefined {
+  const text = live.metadata?.annotations?.[LAST_APPLIED];
+  if (!text) return undefined;
+  try {
+    const recorded = parseJson(text);
+    if (recorded === null) return undefined;
+    if (isFields(recorded) && typeof (recorded.apiVersion ?? "") === "string") return recorded;
+  } catch {
+    // The parser's message quotes the text, which for a Secret holds its values.
+  }
+  throw new KeelsonError(
+    `Cannot tell what was last applied to ${formatRef(refOf(live))}: its ${LAST_APPLIED} ` +
+      "annotation is not a manifest in JSON; remove the annotation and apply again",
+  );
+}
+
+/** The annotation's text: JSON with sorted keys and no spaces, in ASCII. */
+export function encodeLastApplied(manifest: Manifest): string {
+  return sortedJson(manifest).replace(
+    /[\x7f-\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+// Written out, because an object would put keys such as "9" ahead of "10" again.
+function sortedJson(value: unknown): string {
+  if (typeof value === "bigint") return String(value);
+  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
+  if (!isFields(value) || value instanceof Date) return JSON.stringify(value ?? null);
+  const members = Object.keys(value)
+    .filter((key) => value[key] !== undefined)
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${sortedJson(value[key])}`);
+  return `{${members.join(",")}}`;
+}
+
+/** Whether two clean manifests differ at most in what kubectl fills in as it records one. */
+export function isSameManifest(a: Manifest, b: Manifest): boolean {
+  return jsonEqual(comparable(a), comparable(b));
+}
+
+function comparable(manifest: Manifest): Manifest {
+  const annotations = manifest.metadata?.annotations ?? {};
+  return { ...manifest, metadata: { ...manifest.metadata, namespace: undefined, annotations } };
+}
+
+/** Whether the server would refuse these annotations as too long. A null one counts as absent. */
+export function exceedsAnnotationLimit(annotations: Record<string, string | null>): boolean {
+  let text = "";
+  for (const [key, value] of Object.entries(annotations)) {
+    if (value !== null) text += key + value;
+  }
+  // No UTF-16 unit takes more than three bytes, so most objects need no encoding.
+  return text.length * 3 > ANNOTATION_LIMIT &&
+    new TextEncoder().encode(text).length > ANNOTATION_LIMIT;
+}

@@ -1,0 +1,15 @@
+import type { Manifest } from "../core/object.ts";
+import { cleanManifest } from "./clean_manifest.ts";
+import { effectivePatch } from "./effective_patch.ts";
+import { shapeOf } from "./kinds.ts";
+import { mergeFields } from "./merge_fields.ts";
+
+/**
+ * True only if every field that `desired` names surely has that value in `live`. It says nothing
+ * of what `desired` leaves out, which includes other items of a list that merges by key.
+ */
+export function alreadyMatches(live: Manifest, desired: Manifest): boolean {
+  const shape = shapeOf(desired, live);
+  const patch = mergeFields({ last: {}, desired: cleanManifest(desired), live }, shape);
+  return effectivePatch(patch, live, shape) === undefined;
+}

@@ -1,0 +1,113 @@
+import { getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
+import type { Fields } from "../core/object.ts";
+import { memberOf, type Shape, type Sides } from "./shape.ts";
+
+/**
+ * The merge patch for one map. It names every desired list, changed or not, and shares values
+ * with its input, so it must be copied before it is handed out.
+ */
+export function mergeFields(sides: Sides, shape: Shape): Fields {
+  const { desired, live } = sides;
+  const last = shape.replaced ? live : sides.last;
+  const patch: Fields = {};
+  for (const name of Object.keys(last)) {
+    if ((last[name] ?? null) === null || getOwn(desired, name) !== undefined) continue;
+    const change = dropValue(last[name], getOwn(live, name), memberOf(shape, name));
+    if (change !== undefined) setOwn(patch, name, change);
+  }
+  for (const name of Object.keys(desired)) {
+    if (desired[name] === undefined) continue;
+    const member = memberOf(shape, name);
+    const change = mergeValue(getOwn(last, name), desired[name], getOwn(live, name), member);
+    if (change !== undefined) setOwn(patch, name, change);
+  }
+  shape.adjust?.(patch, sides);
+  return patch;
+}
+
+/** What the patch says of a desired field; `undefined` for nothing. */
+function mergeValue(last: unknown, desired: unknown, live: unknown, shape: Shape): unknown {
+  if (isFields(desired) && isFields(live)) {
+    return unlessEmpty(mergeFields({ last: isFields(last) ? last : {}, desired, live }, shape));
+  }
+  if (Array.isArray(desired) && Array.isArray(live)) {
+    const items = shape.keyOf
+      ? mergeItems(Array.isArray(last) ? last : [], desired, live, shape)
+      : desired;
+    return items.length > 0 || live.length > 0 ? items : undefined;
+  }
+  const isSettled = desired === live && (last === undefined || jsonEqual(last, desired));
+  return isSettled ? undefined : desired;
+}
+
+/** What the patch says of a field that is no longer desired; `undefined` for nothing. */
+function dropValue(last: unknown, live: unknown, shape: Shape): unknown {
+  if (shape.identity) return undefined;
+  if (shape.keyOf && Array.isArray(last) && Array.isArray(live)) {
+    const foreign = mergeItems(last, [], live, shape);
+    return foreign.length > 0 ? foreign : null;
+  }
+  if (shape.shared && isFields(last) && isFields(live)) {
+    const patch = mergeFields({ last, desired: {}, live }, shape);
+    const hasForeign = Object.keys(live).some((name) => getOwn(patch, name) !== null);
+    return hasForeign ? unlessEmpty(patch) : null;
+  }
+  return null;
+}
+
+/** The whole new list: ours in desired order, and each foreign item ahead of those it preceded. */
+function mergeItems(last: unknown[], desired: unknown[], live: unknown[], shape: Shape): unknown[] {
+  const lastItems = indexItems(last, shape);
+  const desiredItems = indexItems(desired, shape);
+  const liveItems = indexItems(live, shape);
+  const foreign = [...liveItems]
+    .filter(([key]) => !lastItems.has(key) && !desiredItems.has(key))
+    .map(([, entry]) => entry);
+
+  const merged: unknown[] = [];
+  let placed = 0;
+  for (const [key, { item }] of desiredItems) {
+    const current = liveItems.get(key);
+    while (current && (foreign[placed]?.position ?? Infinity) < current.position) {
+      merged.push(foreign[placed++]?.item);
+    }
+    merged.push(mergeItem(lastItems.get(key)?.item, item, current?.item, shape));
+  }
+  return merged.concat(foreign.slice(placed).map(({ item }) => item));
+}
+
+function mergeItem(last: unknown, desired: unknown, live: unknown, shape: Shape): unknown {
+  if (!isFields(desired) || !isFields(live)) return desired;
+  return overlay(live, mergeFields({ last: isFields(last) ? last : {}, desired, live }, shape));
+}
+
+/** Items by key. Repeats of a key, which `env` allows, are told apart by their occurrence. */
+function indexItems(
+  items: unknown[],
+  shape: Shape,
+): Map<string, { item: unknown; position: number }> {
+  const index = new Map<string, { item: unknown; position: number }>();
+  const occurrences = new Map<string | undefined, number>();
+  items.forEach((item, position) => {
+    if (item === null || item === undefined) return;
+    const key = shape.keyOf?.(item);
+    const occurrence = occurrences.get(key) ?? 0;
+    occurrences.set(key, occurrence + 1);
+    index.set(`${occurrence} ${key}`, { item, position });
+  });
+  return index;
+}
+
+/** Lays a patch over a list item. Its nulls stay in, for the server to drop. */
+function overlay(base: Fields, patch: Fields): Fields {
+  const result = { ...base };
+  for (const [name, value] of Object.entries(patch)) {
+    const under = getOwn(base, name);
+    setOwn(result, name, isFields(value) && isFields(under) ? overlay(under, value) : value);
+  }
+  return result;
+}
+
+export function unlessEmpty(fields: Fields): Fields | undefined {
+  return Object.keys(fields).length > 0 ? fields : undefined;
+}

@@ -1,0 +1,49 @@
+import type { Fields, Manifest } from "../core/object.ts";
+import { checkManifest, cleanManifest } from "./clean_manifest.ts";
+import { copyValue } from "./copy.ts";
+import { shapeOf } from "./kinds.ts";
+import { mergeFields } from "./merge_fields.ts";
+
+/**
+ * Computes the JSON merge patch that gives a live object the desired fields, removes those that
+ * were applied before and are now dropped, and keeps what other writers have set.
+ *
+ * A merge patch replaces lists whole, so every desired list is in the result, changed or not, and
+ * a member removed from a list item appears as `null`, which the API server drops. To learn whether
+ * anything would change, use {@link computeApplyPatch}.
+ *
+ * @example Remove a dropped key and keep another writer's
+ * ```ts
+ * import { threeWayMerge } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * const patch = threeWayMerge(
+ *   { kind: "ConfigMap", data: { colour: "red", size: "9" } },
+ *   { kind: "ConfigMap", data: { colour: "blue" } },
+ *   { kind: "ConfigMap", data: { colour: "red", size: "9", owner: "ops" } },
+ * );
+ * assert.deepEqual(patch, { data: { colour: "blue", size: null } });
+ * ```
+ *
+ * @param lastApplied The manifest that was applied before. Without one, nothing counts as dropped.
+ * @param desired The manifest to apply now.
+ * @param live The object as the server holds it.
+ * @returns The patch, which shares nothing with the arguments.
+ * @throws {InputError} If an argument is not shaped like a manifest.
+ */
+export function threeWayMerge(
+  lastApplied: Manifest | undefined | null,
+  desired: Manifest,
+  live: Manifest,
+): Fields {
+  const last = lastApplied ?? {};
+  checkManifest(last, "lastApplied");
+  checkManifest(desired, "desired");
+  checkManifest(live, "live");
+  const shape = shapeOf(desired, live);
+  const patch = mergeFields(
+    { last: cleanManifest(last), desired: cleanManifest(desired), live },
+    shape,
+  );
+  return copyValue(patch, shape, "everywhere");
+}
