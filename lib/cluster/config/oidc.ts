@@ -140,7 +140,7 @@ async function save(config: Entry, tokens: Tokens): Promise<void> {
       if (key === "refresh-token" && !field.test(text)) {
         throw new Error("the old one is no longer there, or is not on one line");
       }
-      text = text.replace(field, (_, start) => start + JSON.stringify(token));
+      text = text.replace(field, (_: string, start: string) => start + JSON.stringify(token));
     }
     // In place, as kubectl does, which keeps links, owner and mode.
     Deno.writeTextFileSync(file, text);

@@ -2,7 +2,10 @@ import { InputError } from "../../core/errors.ts";
 import type { Entry } from "./entry.ts";
 import { optionalVariable } from "./system.ts";
 
-const SCHEMES = ["http:", "https:", "socks5:", "socks5h:"];
+const DEFAULT_PORTS = new Map([["http:", 80], ["https:", 443], ["socks5:", 1080], [
+  "socks5h:",
+  1080,
+]]);
 const EXPECTED = "must be an http, https or socks5 URL";
 
 /** The cluster's `proxy-url`, or else what the environment asks for. */
@@ -37,12 +40,16 @@ export function bareHost({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$/g, "");
 }
 
+export function portOf({ port, protocol }: URL): number {
+  return Number(port || DEFAULT_PORTS.get(protocol));
+}
+
 function parseProxy(text: string): URL | undefined {
   try {
     const url = new URL(text);
     // A stray % in the password would otherwise throw when the first connection is made.
     decodeURIComponent(`${url.username}:${url.password}`);
-    return SCHEMES.includes(url.protocol) && url.hostname ? url : undefined;
+    return DEFAULT_PORTS.has(url.protocol) && url.hostname ? url : undefined;
   } catch {
     return undefined;
   }
@@ -52,7 +59,7 @@ function parseProxy(text: string): URL | undefined {
 async function isExempt(server: URL, noProxy: string): Promise<boolean> {
   const { BlockList, isIP } = await import("node:net");
   const host = bareHost(server);
-  const port = server.port || (server.protocol === "https:" ? "443" : "80");
+  const port = String(portOf(server));
   const family = isIP(host);
 
   function isInRange(address: string, bits?: string): boolean {
