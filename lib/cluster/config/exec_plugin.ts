@@ -8,7 +8,7 @@ import type { Route } from "./server.ts";
 
 const API_VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 const INTERACTIVE_MODES = ["Never", "IfAvailable", "Always"];
-const UNATTENDED_TIMEOUT = "25s";
+const UNATTENDED_TIMEOUT = "1m";
 const ATTENDED_TIMEOUT = "5m";
 const CLEAN_UP_TIMEOUT = "5s";
 const MOST_QUOTED = 1000;

@@ -14,10 +14,12 @@ const TUNNEL_TIMEOUT = "20s";
 
 /** Makes `agent` open each of its connections through the proxy. TLS stays end to end. */
 export function routeThrough(agent: Agent, proxy: URL, route: Route): void {
-  const lifetime = new Deadline(Infinity);
+  // Destroying an agent ends its connections, unfinished ones too, but it can open more.
+  let lifetime = new Deadline(Infinity);
   const destroy = agent.destroy.bind(agent);
   agent.destroy = (): void => {
     lifetime[Symbol.dispose]();
+    lifetime = new Deadline(Infinity);
     destroy();
   };
   agent.createConnection = (options, done): undefined => {
