@@ -28,13 +28,22 @@ export function provesAbsence(error: unknown): boolean {
   return hasStatus(error, 404) && error.objectName !== undefined;
 }
 
-export async function readObject(
+/** Throws the server's 404 for a missing object. */
+export async function readExisting(
   cluster: Cluster,
   scope: NamedScope,
   { signal, onEvent, retry, detached }: ReadOptions = {},
+): Promise<KubeObject> {
+  return (await cluster.request(objectPath(scope), { signal, onEvent, retry, detached })).body;
+}
+
+export async function readObject(
+  cluster: Cluster,
+  scope: NamedScope,
+  options: ReadOptions = {},
 ): Promise<KubeObject | undefined> {
   try {
-    return (await cluster.request(objectPath(scope), { signal, onEvent, retry, detached })).body;
+    return await readExisting(cluster, scope, options);
   } catch (error) {
     if (provesAbsence(error)) return undefined;
     throw error;

@@ -2,9 +2,8 @@ import { InputError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { isDnsLabel } from "../core/names.ts";
 import type { Manifest } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import { type CallOptions, checkKeys } from "../core/options.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
-import { didYouMean } from "../core/suggest.ts";
 import type { Cluster } from "./cluster.ts";
 import { resolveKind } from "./discovery.ts";
 import { type NamedScope, pathSegment, type Resource, type Scope } from "./resource.ts";
@@ -56,10 +55,7 @@ export function toSelection(target: Target): Selection {
     selection = { apiVersion, kind, name: metadata?.name ?? "", namespace: metadata?.namespace };
   } else {
     selection = target ?? {};
-    const stray = Object.keys(selection).find((key) => !SELECTION_KEYS.includes(key));
-    if (stray) {
-      throw new InputError(`A target has no field "${stray}"${didYouMean(stray, SELECTION_KEYS)}`);
-    }
+    checkKeys("target field", selection, SELECTION_KEYS);
   }
   const { kind, name, labelSelector, fieldSelector } = selection;
   if (typeof kind !== "string" || kind === "") {

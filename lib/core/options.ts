@@ -1,5 +1,7 @@
 import type { Duration } from "./duration.ts";
+import { InputError } from "./errors.ts";
 import type { KeelsonEvent } from "./result.ts";
+import { didYouMean } from "./suggest.ts";
 
 /** What every call to a cluster takes. */
 export interface CallOptions {
@@ -29,3 +31,21 @@ export interface WriteOptions extends CallOptions {
 }
 
 export const WRITE_TIMEOUT = "5m";
+
+export function checkChoice(option: string, value: unknown, choices: readonly string[]): void {
+  if (value === undefined || choices.includes(value as string)) return;
+  throw new InputError(
+    `Cannot use ${option} "${value}": expected ${choices.join(", ").replace(/, (?!.*,)/, " or ")}`,
+  );
+}
+
+/** `deno run` checks no types, and a misspelt `dryRun` must not pass for a real run. */
+export function checkKeys(what: string, given: object, known: readonly string[]): void {
+  const stray = Object.keys(given).find((key) => !known.includes(key));
+  if (stray) throw new InputError(`Unknown ${what} "${stray}"${didYouMean(stray, known)}`);
+}
+
+/** Refuses any option but those of every write and the call's `own`. */
+export function checkWriteOptions(options: WriteOptions, own: readonly string[]): void {
+  checkKeys("option", options, ["namespace", "signal", "onEvent", "dryRun", "timeout", ...own]);
+}

@@ -1,0 +1,66 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { throwIfProblems } from "../core/errors.ts";
+import { toArray } from "../core/json.ts";
+import type { Manifest } from "../core/object.ts";
+import { groupKindOf } from "../core/ref.ts";
+import type { Report } from "../core/result.ts";
+import { type ApplyRun, converge, forgiveMissing } from "./converge.ts";
+import { readInBulk } from "./live_state.ts";
+import { type ApplyOptions, checkApplyOptions } from "./options.ts";
+import { type ManifestTask, planManifests } from "./plan.ts";
+import { type Outcome, Run } from "./run.ts";
+import { CRD, inStages } from "./stages.ts";
+
+/**
+ * Makes the cluster hold these objects. It checks the whole input first, writes in stages so that
+ * namespaces and CRDs precede their users, and sends nothing for an object that already matches.
+ *
+ * @example Deploy a folder and wait until it works
+ * ```ts ignore
+ * import { apply, connect, loadManifests } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * const report = await apply(cluster, await loadManifests("deploy/"), { wait: true });
+ * console.log(report.changed ? "deployed" : "already up to date");
+ * ```
+ *
+ * @param cluster The connection.
+ * @param objects One object or many. Lists are flattened, and nothing is altered.
+ * @param options The strategy, waiting, a dry run and the like.
+ * @returns A result for each object, in input order.
+ * @throws {InputError} With every problem in the input, before any write.
+ * @throws {ReportError} If any object failed or the time ran out. It carries the report.
+ */
+export async function apply(
+  cluster: Cluster,
+  objects: Manifest | readonly Manifest[],
+  options: ApplyOptions = {},
+): Promise<Report> {
+  checkApplyOptions(options);
+  const { fieldManager = "keelson", wait, stuckTimeout, continueOnError } = options;
+  using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager });
+  const { tasks, problems } = await planManifests(cluster, toArray(objects), run.options);
+  throwIfProblems(problems);
+  run.plan(tasks);
+
+  await run.attempt(() => writeInStages(run, tasks));
+  if (wait && (continueOnError || !run.troubled)) {
+    await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout);
+  }
+  return run.finish();
+}
+
+async function writeInStages(run: ApplyRun, tasks: ManifestTask[]): Promise<void> {
+  const { dryRun, continueOnError, concurrency } = run.options;
+  const served = tasks.filter((task) => !task.awaitsCrd);
+  const known = await readInBulk(run.cluster, served, run.options);
+  const step = (task: ManifestTask): Promise<Outcome> => {
+    const outcome = converge(run, task, known);
+    return dryRun ? outcome.catch((error) => forgiveMissing(error, task, tasks)) : outcome;
+  };
+  for (const stage of inStages(tasks)) {
+    await run.handle(stage, step, concurrency);
+    await run.wait(stage.filter((task) => groupKindOf(task.ref) === CRD), "ready");
+    if (run.troubled && !continueOnError) return;
+  }
+}

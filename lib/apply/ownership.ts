@@ -1,0 +1,82 @@
+import { getOwn, isFields, jsonEqual, parseJson } from "../core/json.ts";
+import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
+
+/** One entry of `metadata.managedFields`. */
+interface Owner {
+  manager: string;
+  operation: "Apply" | "Update";
+  apiVersion: string;
+  subresource?: string;
+  fieldsV1?: Fields;
+}
+
+export function appliedBy(live: KubeObject, manager: string): Owner | undefined {
+  return ownersOf(live).find((owner) => owner.manager === manager && owner.operation === "Apply");
+}
+
+/**
+ * The `managedFields` in which `manager` has applied all that client-side applies wrote, or
+ * `undefined` if those wrote nothing. Without it, server-side apply would conflict with our own
+ * earlier values, and would leave dropped fields behind.
+ */
+export function handOver(live: KubeObject, manager: string): Owner[] | undefined {
+  if (live.metadata.annotations?.[LAST_APPLIED] === undefined) return undefined;
+  const clientSide = ownersOf(live).filter((owner) =>
+    owner.operation === "Update" &&
+    (owner.manager === manager || owner.manager === "kubectl-client-side-apply" ||
+      owner.fieldsV1?.["f:metadata"]?.["f:annotations"]?.[`f:${LAST_APPLIED}`])
+  );
+  const [first] = clientSide;
+  if (!first) return undefined;
+  const ours = [...clientSide, appliedBy(live, manager)];
+  const fieldsV1 = ours.reduce((all, owner) => union(all, owner?.fieldsV1 ?? {}), {});
+  const others = live.metadata.managedFields.filter((owner: Owner) => !ours.includes(owner));
+  return [...others, { ...first, manager, operation: "Apply", fieldsV1 }];
+}
+
+/** Whether `manager` has applied just the fields that `desired` names, so none would be dropped. */
+export function ownsExactly(live: KubeObject, desired: Manifest, manager: string): boolean {
+  const owner = appliedBy(live, manager);
+  if (!owner || owner.apiVersion !== desired.apiVersion) return false;
+  const { apiVersion: _version, kind: _kind, metadata = {}, ...content } = desired;
+  const { name: _name, namespace: _namespace, ...named } = metadata;
+  const wanted = Object.keys(named).length > 0 ? { ...content, metadata: named } : content;
+  const owned = owner.fieldsV1 ?? {};
+  return Object.keys(owned).length > 0
+    ? sameFields(owned, wanted, live)
+    : Object.keys(wanted).length === 0;
+}
+
+function ownersOf(live: KubeObject): Owner[] {
+  return (live.metadata.managedFields ?? []).filter((owner: Owner) => !owner.subresource);
+}
+
+// Keys carry a prefix: `f:` a field, `k:` a keyed item, `v:` a member of a set; `.` is the parent.
+function union(a: Fields, b: Fields): Fields {
+  const merged = Object.keys(b).map((key) => [key, union(a[key] ?? {}, b[key])]);
+  return { ...a, ...Object.fromEntries(merged) };
+}
+
+function sameFields(owned: Fields, desired: unknown, live: unknown): boolean {
+  const keys = Object.keys(owned).filter((key) => key !== ".");
+  // A map or list that is owned whole is replaced whole, so it must be equal as a whole.
+  if (keys.length === 0) return typeof desired !== "object" || jsonEqual(desired, live);
+  if (typeof desired !== "object" || desired === null) return false;
+  return keys.length === Object.keys(desired).length && keys.every((key) => {
+    const member = memberAt(desired, key);
+    return member !== undefined && sameFields(owned[key], member, memberAt(live, key));
+  });
+}
+
+function memberAt(parent: unknown, key: string): unknown {
+  const [prefix, rest] = [key[0], key.slice(2)];
+  if (prefix === "f") return isFields(parent) ? getOwn(parent, rest) : undefined;
+  if (!Array.isArray(parent)) return undefined;
+  const identity = parseJson(rest);
+  if (prefix === "v") return parent.find((item) => jsonEqual(item, identity));
+  return parent.find((item) =>
+    Object.entries(identity).every(([field, value]) =>
+      (item?.[field] ?? (field === "protocol" ? "TCP" : undefined)) === value
+    )
+  );
+}

@@ -1,0 +1,172 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { findKind, resolveKind } from "../cluster/discovery.ts";
+import { pathSegment, type Resource } from "../cluster/resource.ts";
+import { chooseNamespace } from "../cluster/target.ts";
+import { InputError, type Problem } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import type { Fields, Manifest } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+import { formatRef, groupKindOf, identityOf } from "../core/ref.ts";
+import { labelMatcher, selectorText } from "../core/selector.ts";
+import { normalizeManifests } from "../manifests/normalize.ts";
+import { originOf } from "../manifests/origin.ts";
+import type { InputOptions } from "./options.ts";
+import { storedScope } from "./projects.ts";
+import { type Task, taskFor } from "./run.ts";
+import { CRD } from "./stages.ts";
+
+export interface ManifestTask extends Task {
+  /** With the cluster's spelling of its type, and a namespace exactly if its kind has one. */
+  manifest: Manifest;
+  /** Not served yet: a CRD in the same input defines it. */
+  awaitsCrd: boolean;
+}
+
+export interface Plan {
+  tasks: ManifestTask[];
+  problems: Problem[];
+}
+
+type Lookup = { resource: Resource; awaitsCrd: boolean } | InputError;
+
+/** Checks the whole input against the cluster, and writes nothing. */
+export async function planManifests(
+  cluster: Cluster,
+  input: readonly unknown[],
+  options: InputOptions,
+): Promise<Plan> {
+  const { manifests: all, problems } = normalizeManifests(input, options.defaults);
+  const matches = options.labelSelector === undefined
+    ? undefined
+    : labelMatcher(selectorText(options.labelSelector));
+  const manifests = all.filter((manifest) => matches?.(manifest.metadata?.labels) ?? true);
+  const lookups = await lookUpKinds(cluster, manifests, options);
+  const rename = options.appendHash
+    ? (await import("../manifests/append_hash.ts")).appendHash
+    : undefined;
+
+  const tasks: ManifestTask[] = [];
+  const firstByIdentity = new Map<string, Manifest>();
+  for (const manifest of manifests) {
+    const lookup = lookups.get(typeOf(manifest)) as Lookup;
+    const messages = contentProblems(manifest);
+    if (lookup instanceof InputError) messages.push(lookup.message);
+    else if (messages.length === 0) {
+      try {
+        const task = toTask(cluster, manifest, lookup, options.namespace, rename);
+        const first = firstByIdentity.get(identityOf(task.ref));
+        if (first) messages.push(`${formatRef(task.ref)} is given twice${firstPlace(first)}`);
+        else firstByIdentity.set(identityOf(task.ref), manifest);
+        tasks.push(task);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        messages.push(`${manifest.kind} ${manifest.metadata?.name}: ${error.message}`);
+      }
+    }
+    for (const message of messages) problems.push({ ...originOf(manifest), message });
+  }
+  return { tasks, problems };
+}
+
+function toTask(
+  cluster: Cluster,
+  written: Manifest,
+  { resource, awaitsCrd }: Exclude<Lookup, InputError>,
+  askedNamespace: string | undefined,
+  rename: ((manifest: Manifest) => Manifest) | undefined,
+): ManifestTask {
+  const { namespace: own, ...metadata } = written.metadata ?? {};
+  const namespace = chooseNamespace(cluster, resource, own, askedNamespace);
+  const { apiVersion, kind } = resource;
+  let manifest: Manifest = {
+    ...written,
+    apiVersion,
+    kind,
+    metadata: namespace ? { ...metadata, namespace } : metadata,
+  };
+  if (rename && HOLDS_TEXT.has(groupKindOf(manifest))) manifest = rename(manifest);
+  const name = manifest.metadata?.name ?? "";
+  pathSegment(name);
+  return { ...taskFor(storedScope({ resource, namespace, name })), manifest, awaitsCrd };
+}
+
+const HOLDS_TEXT = new Map([
+  ["ConfigMap", ["data", "binaryData"]],
+  ["Secret", ["data", "stringData"]],
+]);
+
+function contentProblems(manifest: Manifest): string[] {
+  const { kind, metadata } = manifest;
+  const problems: string[] = [];
+  if (!metadata?.name) {
+    problems.push(
+      metadata?.generateName
+        ? `${kind} has only a generateName, so a second run could not find it: give it a name`
+        : `${kind} has no metadata.name`,
+    );
+  }
+  for (const field of HOLDS_TEXT.get(groupKindOf(manifest)) ?? []) {
+    const values = manifest[field] ?? {};
+    const subject = `${kind} ${metadata?.name ?? ""}: ${field}`;
+    if (!isFields(values)) problems.push(`${subject} must be a map of keys to text`);
+    else {
+      for (const [key, value] of Object.entries(values)) {
+        if (typeof (value ?? "") !== "string") {
+          problems.push(`${subject}.${key} must be text: quote it`);
+        }
+      }
+    }
+  }
+  return problems;
+}
+
+function firstPlace(first: Manifest): string {
+  const { file, line } = originOf(first);
+  return line ? `, first at ${file ? `${file}:` : "line "}${line}` : "";
+}
+
+function typeOf({ apiVersion = "", kind }: Manifest): string {
+  return `${apiVersion} ${kind}`;
+}
+
+async function lookUpKinds(
+  cluster: Cluster,
+  manifests: readonly Manifest[],
+  options: CallOptions,
+): Promise<Map<string, Lookup>> {
+  const defined = manifests.filter((manifest) => groupKindOf(manifest) === CRD).flatMap(definedBy);
+  const lookUp = async ({ apiVersion, kind = "" }: Manifest): Promise<Lookup> => {
+    const own = defined.find((resource) =>
+      resource.kind === kind && resource.apiVersion === (apiVersion ?? resource.apiVersion)
+    );
+    if (own && !await findKind(cluster, own, options)) return { resource: own, awaitsCrd: true };
+    try {
+      return {
+        resource: await resolveKind(cluster, own ?? { apiVersion, kind }, options),
+        awaitsCrd: false,
+      };
+    } catch (error) {
+      if (error instanceof InputError) return error;
+      throw error;
+    }
+  };
+  const samples = new Map(manifests.map((manifest) => [typeOf(manifest), manifest]));
+  return new Map(
+    await Promise.all(
+      [...samples].map(async ([type, sample]) => [type, await lookUp(sample)] as const),
+    ),
+  );
+}
+
+function definedBy({ spec }: Manifest): Resource[] {
+  const versions: Fields[] = Array.isArray(spec?.versions) ? spec.versions : [];
+  return versions.filter((version) => version?.served).map((version) => ({
+    apiVersion: `${spec.group}/${version.name}`,
+    kind: spec.names?.kind,
+    plural: spec.names?.plural,
+    namespaced: spec.scope === "Namespaced",
+    aliases: [],
+    verbs: [],
+    subresources: Object.keys(version.subresources ?? {}),
+  }));
+}

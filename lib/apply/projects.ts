@@ -1,0 +1,54 @@
+import { readObject } from "../cluster/read.ts";
+import type { NamedScope } from "../cluster/resource.ts";
+import { hasStatus, KeelsonError } from "../core/errors.ts";
+import { groupKindOf, type ObjectRef } from "../core/ref.ts";
+import type { Outcome } from "./run.ts";
+import { create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
+
+export function isProject(ref: Pick<ObjectRef, "apiVersion" | "kind">): boolean {
+  return /^Project(Request)?\.project\.openshift\.io$/.test(groupKindOf(ref));
+}
+
+/** A ProjectRequest is not stored: it is read, waited for and deleted as its Project. */
+export function storedScope(scope: NamedScope): NamedScope {
+  if (!isProject(scope.resource)) return scope;
+  return { ...scope, resource: { ...scope.resource, kind: "Project", plural: "projects" } };
+}
+
+/**
+ * OpenShift answers an ordinary user 403 for a project that does not exist, and lets them make
+ * one only by a ProjectRequest. It refuses the last-applied annotation, so updates are overlays.
+ */
+export async function convergeProject(write: Omit<Write, "live">): Promise<Outcome> {
+  const { cluster, scope, manifest, options } = write;
+  let mustRequest = manifest.kind === "ProjectRequest";
+  const live = await readObject(cluster, scope, options).catch((error) => {
+    if (!hasStatus(error, 403)) throw error;
+    mustRequest = true;
+    return undefined;
+  });
+  if (!live && options.create === false) return { skipped: "It does not exist" };
+  if (!mustRequest) {
+    const { body, warnings } = await STRATEGIES.patch({ ...write, live });
+    return { before: live, after: body, warnings };
+  }
+  if (live) return { before: live, after: live };
+
+  const { apiVersion, metadata, displayName, description } = wholeObject(manifest);
+  const request = {
+    apiVersion,
+    kind: "ProjectRequest",
+    metadata,
+    displayName: displayName ?? metadata?.annotations?.["openshift.io/display-name"],
+    description: description ?? metadata?.annotations?.["openshift.io/description"],
+  };
+  const requests = { ...scope, resource: { ...scope.resource, plural: "projectrequests" } };
+  try {
+    const { body, warnings } = await create({ ...write, scope: requests, live }, request);
+    return { after: body, warnings };
+  } catch (error) {
+    if (!hasStatus(error, 409) || error.repeated) throw error;
+    const message = `The project ${scope.name} exists, and this user may not read it`;
+    throw new KeelsonError(message, { cause: error });
+  }
+}

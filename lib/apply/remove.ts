@@ -1,0 +1,118 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { readObject } from "../cluster/read.ts";
+import { isObjectTarget, type Target } from "../cluster/target.ts";
+import { InputError, throwIfProblems } from "../core/errors.ts";
+import { toArray } from "../core/json.ts";
+import { checkChoice, checkWriteOptions } from "../core/options.ts";
+import type { Report } from "../core/result.ts";
+import { deleteObject, type DeleteOptions } from "./delete.ts";
+import { readInBulk } from "./live_state.ts";
+import { INPUT_OPTIONS, type InputOptions } from "./options.ts";
+import { type ManifestTask, planManifests } from "./plan.ts";
+import { type Outcome, Run, type Task } from "./run.ts";
+import { distinct, type SelectOptions, selectTasks } from "./select.ts";
+import { inStages } from "./stages.ts";
+
+/** Options of {@link remove}. */
+export interface RemoveOptions extends DeleteOptions, InputOptions, SelectOptions {
+  /**
+   * Wait until every object is gone. Finalizers are never stripped.
+   * @default false
+   */
+  wait?: boolean;
+  /**
+   * Go on to the later stages after a failure. The call still throws at the end.
+   * @default false
+   */
+  continueOnError?: boolean;
+}
+
+type Removal = Task & Partial<ManifestTask>;
+
+/**
+ * Deletes objects, in the reverse of `apply`'s order. One that is already gone is unchanged.
+ *
+ * @example Clear away finished pods
+ * ```ts ignore
+ * import { connect, remove } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "batch" });
+ * await remove(cluster, { kind: "Pod", fieldSelector: "status.phase=Succeeded" }, { wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Manifests, names such as `"deploy/web"`, or selections.
+ * @param options Waiting, what happens to owned objects, a dry run and the like.
+ * @returns A result for each object, in input order.
+ * @throws {InputError} With every problem in the input, before any write.
+ * @throws {ReportError} If any object failed or the time ran out. It carries the report.
+ */
+export async function remove(
+  cluster: Cluster,
+  targets: Target | readonly Target[],
+  options: RemoveOptions = {},
+): Promise<Report> {
+  checkRemoveOptions(options);
+  using run = new Run(cluster, "delete", options);
+  const tasks = await planRemovals(run, toArray(targets));
+  run.plan(tasks);
+
+  await run.attempt(async () => {
+    const unread = tasks.filter((task) => !task.object && !task.awaitsCrd);
+    const known = await readInBulk(cluster, unread, run.options);
+    const step = async (task: Removal): Promise<Outcome> => {
+      if (task.awaitsCrd) return {};
+      const live = task.object ??
+        (known.has(task) ? known.get(task) : await readObject(cluster, task.scope, run.options));
+      return live ? await deleteObject(cluster, task.scope, live, run.options) : {};
+    };
+    for (const stage of inStages(tasks).reverse()) {
+      await run.handle(stage, step);
+      if (run.troubled && !options.continueOnError) return;
+    }
+  });
+  if (options.wait && (options.continueOnError || !run.troubled)) await run.wait(tasks, "deleted");
+  return run.finish();
+}
+
+async function planRemovals(
+  run: Run<RemoveOptions>,
+  targets: readonly Target[],
+): Promise<Removal[]> {
+  const { cluster, options } = run;
+  const isManifest = (target: Target): boolean =>
+    isObjectTarget(target) || Array.isArray((target as { items?: unknown })?.items);
+  // Neighbours of one sort are planned together, which keeps the input's order.
+  const groups: Target[][] = [];
+  for (const target of targets) {
+    const last = groups.at(-1);
+    if (last && isManifest(last[0] as Target) === isManifest(target)) last.push(target);
+    else groups.push([target]);
+  }
+  const plans = await Promise.all(
+    groups.map(async (group) =>
+      isManifest(group[0] as Target)
+        ? await planManifests(cluster, group, options)
+        : { tasks: await selectTasks(cluster, group, options), problems: [] }
+    ),
+  );
+  if (options.labelSelector !== undefined && !targets.every(isManifest)) {
+    throw new InputError(
+      "The option labelSelector filters manifests: put it in the target instead",
+    );
+  }
+  throwIfProblems(plans.flatMap((plan) => plan.problems));
+  return distinct(plans.flatMap((plan): Removal[] => plan.tasks));
+}
+
+function checkRemoveOptions(options: RemoveOptions): void {
+  const { propagationPolicy, gracePeriodSeconds = 0 } = options;
+  const own = ["propagationPolicy", "gracePeriodSeconds", "all", "wait", "continueOnError"];
+  checkWriteOptions(options, [...INPUT_OPTIONS, ...own]);
+  checkChoice("propagationPolicy", propagationPolicy, ["Background", "Foreground", "Orphan"]);
+  if (!Number.isInteger(gracePeriodSeconds) || gracePeriodSeconds < 0) {
+    throw new InputError(
+      `Cannot use the grace period ${gracePeriodSeconds}: expected whole seconds`,
+    );
+  }
+}

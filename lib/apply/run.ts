@@ -1,0 +1,185 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { type NamedScope, refOfScope } from "../cluster/resource.ts";
+import { type Change, resultOf } from "../cluster/write.ts";
+import { mapConcurrently } from "../core/concurrency.ts";
+import { abortError, Deadline } from "../core/deadline.ts";
+import type { Duration } from "../core/duration.ts";
+import {
+  ConnectionError,
+  hasStatus,
+  KeelsonError,
+  listLines,
+  TimeoutError,
+} from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
+import { WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
+import { formatRef, type ObjectRef } from "../core/ref.ts";
+import { type Report, ReportError, type Result } from "../core/result.ts";
+import { maskSecret } from "../core/secrets.ts";
+import type { Goal } from "../wait/goal.ts";
+
+/** One object that a run handles. */
+export interface Task {
+  scope: NamedScope;
+  ref: ObjectRef;
+  /** The latest state seen, unmasked. */
+  object?: KubeObject;
+  result?: Result;
+}
+
+/** What a step did, or why it left the object alone. */
+export type Outcome = Change | { skipped: string; object?: KubeObject };
+
+export const DEFAULT_CONCURRENCY = 24;
+
+export function taskFor(scope: NamedScope, object?: KubeObject): Task {
+  return { scope, ref: refOfScope(scope), object };
+}
+
+/** The bookkeeping of a write to many objects: one deadline, a result each, events, the report. */
+export class Run<Options extends WriteOptions = WriteOptions> implements Disposable {
+  readonly cluster: Cluster;
+  /** The caller's, with a signal that also carries the deadline. */
+  readonly options: Options & { signal: AbortSignal };
+  readonly #verb: string;
+  readonly #deadline: Deadline;
+  readonly #tasks: Task[] = [];
+  #cutOff = false;
+  #runError?: KeelsonError;
+
+  constructor(cluster: Cluster, verb: string, options: Options) {
+    this.cluster = cluster;
+    this.#verb = verb;
+    this.#deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
+    this.options = { ...options, signal: this.#deadline.signal };
+  }
+
+  /** Whether anything has gone wrong so far. */
+  get troubled(): boolean {
+    return this.#stopped || this.#runError !== undefined || this.#tasks.some(hasFailed);
+  }
+
+  get #stopped(): boolean {
+    return this.#cutOff || this.#deadline.signal.aborted;
+  }
+
+  /** Adds tasks to the report. One that is never handled is reported as skipped. */
+  plan(tasks: readonly Task[]): void {
+    for (const task of tasks) this.#tasks.push(task);
+    this.options.onEvent?.({ type: "plan", refs: tasks.map((task) => task.ref) });
+  }
+
+  /** Handles tasks concurrently. A failure is recorded, and ends the rest only if all would share it. */
+  async handle<T extends Task>(
+    tasks: readonly T[],
+    step: (task: T) => Promise<Outcome>,
+    concurrency = DEFAULT_CONCURRENCY,
+  ): Promise<void> {
+    await mapConcurrently(tasks, concurrency, async (task) => {
+      if (this.#stopped) return;
+      try {
+        this.#record(task, await step(task));
+      } catch (error) {
+        if (!(error instanceof KeelsonError)) throw error;
+        this.#cutOff ||= error instanceof ConnectionError || hasStatus(error, 401);
+        this.#fail(task, error);
+      }
+    });
+  }
+
+  /** Runs a step that belongs to no one object, so that its failure still comes with the report. */
+  async attempt(step: () => Promise<void>): Promise<void> {
+    try {
+      await step();
+    } catch (error) {
+      if (!(error instanceof KeelsonError)) throw error;
+      this.#runError ??= error;
+    }
+  }
+
+  /** Waits for those of `tasks` that were handled. A dry run has nothing to wait for. */
+  async wait(tasks: readonly Task[], goal: Goal, stuckTimeout?: Duration): Promise<void> {
+    const handled = tasks.filter(({ object, result }) =>
+      object && result?.action !== "failed" && result?.action !== "skipped"
+    );
+    if (this.options.dryRun || this.#cutOff || handled.length === 0) return;
+    const { waitAll } = await import("../wait/wait_all.ts");
+    const { signal, onEvent } = this.options;
+    const items = handled.map(({ scope, object }) => ({ scope, written: object }));
+    const outcomes = await waitAll(this.cluster, items, {
+      for: goal,
+      stuckTimeout,
+      signal,
+      onEvent,
+    });
+    handled.forEach((task, i) => {
+      const { objects: [object] = [], error } = outcomes[i] ?? {};
+      if (object && task.result) {
+        task.object = object;
+        task.result = { ...task.result, object: maskSecret(object) };
+      }
+      if (error) this.#fail(task, error);
+    });
+  }
+
+  /** Returns the report, or throws it inside a `ReportError` if the run fell short. */
+  finish(): Report {
+    const results = this.#tasks.map((task) => task.result ?? this.#record(task, NOT_REACHED));
+    const changed = results.some((result) => result.changed);
+    const report = { changed, results, durationMs: this.#deadline.elapsedMs };
+    const errors = results.flatMap(({ error }) => error ?? []);
+    const { signal } = this.#deadline;
+    const runError = this.#runError ??
+      (errors.length === 0 && signal.aborted ? abortError(signal) : undefined);
+    const cause = errors.find((error) => !(error instanceof TimeoutError)) ?? runError ?? errors[0];
+    if (!cause) return report;
+    const lines = [...describeFailures(results), ...runError ? [runError.message] : []];
+    const heading = `Could not ${this.#verb} ${errors.length} of ${results.length} objects`;
+    throw new ReportError(listLines(heading, lines), report, { cause });
+  }
+
+  [Symbol.dispose](): void {
+    this.#deadline[Symbol.dispose]();
+  }
+
+  #record(task: Task, outcome: Outcome): Result {
+    const { ref } = task;
+    if (!("skipped" in outcome)) {
+      task.object = outcome.after ?? outcome.before;
+      return this.#publish(task, resultOf(ref, outcome));
+    }
+    const object = outcome.object && maskSecret(outcome.object);
+    const warnings = outcome.skipped ? [outcome.skipped] : [];
+    return this.#publish(task, { ref, action: "skipped", changed: false, object, warnings });
+  }
+
+  #fail(task: Task, error: KeelsonError): void {
+    const sofar = task.result ?? { ref: task.ref, changed: false, warnings: [] };
+    this.#publish(task, { ...sofar, action: "failed", error });
+  }
+
+  #publish(task: Task, result: Result): Result {
+    task.result = result;
+    this.options.onEvent?.({ type: "result", result });
+    return result;
+  }
+}
+
+// The failure that caused it says why.
+const NOT_REACHED = { skipped: "" };
+
+function hasFailed(task: Task): boolean {
+  return task.result?.action === "failed";
+}
+
+/** One line for each distinct message, so that a lost connection is told once. */
+function describeFailures(results: readonly Result[]): string[] {
+  const failures = results.filter((result) => result.error);
+  return [...Map.groupBy(failures, (result) => result.error?.message ?? "")].map((
+    [message, [first, ...others]],
+  ) => {
+    const name = first ? formatRef(first.ref) : "";
+    if (message.includes(name)) return message;
+    return `${name}${others.length > 0 ? ` and ${others.length} more` : ""}: ${message}`;
+  });
+}

@@ -1,0 +1,45 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { readList } from "../cluster/read.ts";
+import { resolveTarget, type Target, toSelection } from "../cluster/target.ts";
+import { InputError } from "../core/errors.ts";
+import type { CallOptions } from "../core/options.ts";
+import { identityOf } from "../core/ref.ts";
+import { type Task, taskFor } from "./run.ts";
+
+/** What a write that takes targets needs in order to touch a whole kind. */
+export interface SelectOptions extends CallOptions {
+  /**
+   * Lets a target with neither a name nor a selector mean every object of its kind in the
+   * namespace. Without it such a target is refused, since it is usually a name that went missing.
+   * @default false
+   */
+  all?: boolean;
+}
+
+/** A task for each object that the targets name or select. Selected ones come with their state. */
+export async function selectTasks(
+  cluster: Cluster,
+  targets: readonly Target[],
+  options: SelectOptions,
+): Promise<Task[]> {
+  const select = async (target: Target): Promise<Task[]> => {
+    const { kind, name, labelSelector, fieldSelector } = toSelection(target);
+    if (!name && labelSelector === undefined && !fieldSelector && !options.all) {
+      throw new InputError(
+        `The target "${kind}" needs a name or a selector, or ask for all of them`,
+      );
+    }
+    const scope = await resolveTarget(cluster, target, options);
+    const { resource, namespace } = scope;
+    if (name) return [taskFor({ resource, namespace, name })];
+    const { items } = await readList(cluster, scope, options);
+    return items.map((object) =>
+      taskFor({ resource, namespace, name: object.metadata.name }, object)
+    );
+  };
+  return distinct((await Promise.all(targets.map(select))).flat());
+}
+
+export function distinct<T extends Task>(tasks: readonly T[]): T[] {
+  return [...new Map(tasks.map((task) => [identityOf(task.ref), task])).values()];
+}

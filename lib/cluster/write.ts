@@ -1,0 +1,108 @@
+import type { KubeObject } from "../core/object.ts";
+import { checkChoice, type WriteOptions } from "../core/options.ts";
+import type { ObjectRef } from "../core/ref.ts";
+import type { Action, Result } from "../core/result.ts";
+import { isSecret, maskSecret, secretValues } from "../core/secrets.ts";
+import { diffObjects } from "../merge/diff.ts";
+import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
+import { type NamedScope, objectPath } from "./resource.ts";
+
+/** How the server merges a patch. Custom kinds do not take `strategic`. */
+export type PatchType = "merge" | "strategic" | "json";
+
+/** What the server does about an unknown or repeated field. */
+export type Validation = "strict" | "warn" | "ignore";
+
+/** What every write of a body that the caller wrote takes. */
+export interface BodyOptions extends WriteOptions {
+  /** @default "strict" */
+  validate?: Validation;
+  /**
+   * The name under which the server records who set each field.
+   * @default "keelson" for `apply`, and otherwise "keelson-patch"
+   */
+  fieldManager?: string;
+}
+
+export type Written = ClusterResponse<KubeObject>;
+
+const CONTENT_TYPES = {
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  json: "application/json-patch+json",
+  apply: "application/apply-patch+yaml",
+};
+const VALIDATIONS = { strict: "Strict", warn: "Warn", ignore: "Ignore" };
+
+// Not apply's name, or a later server-side apply would take these fields for its own and drop them.
+const PATCH_MANAGER = "keelson-patch";
+
+/** The part of a request that all writes of a body share. */
+export function writeRequest(options: BodyOptions, live?: KubeObject): RequestOptions {
+  const { validate = "strict", fieldManager = PATCH_MANAGER, dryRun, signal, onEvent } = options;
+  return {
+    query: {
+      fieldManager,
+      fieldValidation: VALIDATIONS[validate],
+      dryRun: dryRun ? "All" : undefined,
+    },
+    redact: live && isSecret(live) ? secretValues(live) : undefined,
+    retry: "repeatable",
+    signal,
+    onEvent,
+  };
+}
+
+export interface PatchRequest {
+  type: PatchType | "apply";
+  body: unknown;
+  /** For `apply`: take over fields that another manager owns. */
+  force?: boolean;
+  subresource?: string;
+  /** So that its Secret values can be hidden if the server quotes them. */
+  live?: KubeObject;
+}
+
+export function sendPatch(
+  cluster: Cluster,
+  scope: NamedScope,
+  { type, body, force, subresource, live }: PatchRequest,
+  options: BodyOptions,
+): Promise<Written> {
+  const request = writeRequest(options, live);
+  // Sent twice, a JSON patch adds twice, unless a test stops it.
+  const unguarded = type === "json" &&
+    !(body as { op?: string }[]).some((step) => step?.op === "test");
+  return cluster.request(objectPath(scope, subresource), {
+    ...request,
+    method: "PATCH",
+    contentType: CONTENT_TYPES[type],
+    query: { ...request.query, force: force || undefined },
+    retry: unguarded ? "refused" : "repeatable",
+    body,
+  });
+}
+
+/** An object before and after a write. */
+export interface Change {
+  before?: KubeObject;
+  after?: KubeObject;
+  warnings?: string[];
+  /** What to call a difference between two existing states. @default "updated" */
+  action?: Action;
+}
+
+/** `changed` comes from what the server answered, never from what was sent. */
+export function resultOf(ref: ObjectRef, change: Change): Result {
+  const { before, after, warnings = [], action = "updated" } = change;
+  const diff = before === after ? undefined : diffObjects(before, after);
+  const latest = after ?? before;
+  const object = latest && maskSecret(latest);
+  if (!diff) return { ref, action: "unchanged", changed: false, object, warnings };
+  const done = !before ? "created" : !after ? "deleted" : action;
+  return { ref, action: done, changed: true, object, diff, warnings };
+}
+
+export function checkBodyOptions({ validate }: BodyOptions): void {
+  checkChoice("validate", validate, Object.keys(VALIDATIONS));
+}
