@@ -17,5 +17,6 @@
  * @module
  */
 
+export type { Duration } from "../core/duration.ts";
 export type { SandboxNode, SandboxOptions } from "./options.ts";
 export { type Sandbox, startSandbox } from "./start_sandbox.ts";

@@ -3,7 +3,10 @@ import { KeelsonError, messageOf } from "../core/errors.ts";
 import { Program, type ProgramOptions, spawnTethered } from "./program.ts";
 
 // The second try covers a program that was still writing as it was killed.
-const REMOVE_WHEN_ORPHANED = 'read -r _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }';
+const REMOVE_WHEN_ORPHANED = `
+PATH=/usr/bin:/bin:$PATH
+read -r _
+rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }`;
 
 /** A private folder and the programs that run in it. Neither outlives this process. */
 export class Workspace implements AsyncDisposable {
