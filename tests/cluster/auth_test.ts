@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { connect } from "../../lib/cluster/connect.ts";
-import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { eventually } from "../support/eventually.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -65,6 +64,16 @@ Deno.test("connect logs in with a certificate that has no extensions", async () 
   await assertLogsIn(sandbox, config(user), "plain");
 });
 
+Deno.test("connect logs in with a certificate and its key in one file", async () => {
+  const { cert, key } = await certify(folder, "kubelet", CLIENT);
+  const path = folder.write("both.pem", (cert + key).replaceAll("\n", "\r\n"));
+  await assertLogsIn(
+    sandbox,
+    config({ "client-certificate": path, "client-key": path }),
+    "kubelet",
+  );
+});
+
 Deno.test("connect explains a client key that is damaged or belongs to another", async () => {
   await certify(folder, "dave", CLIENT);
   folder.write("bad.key", "-----BEGIN PRIVATE KEY-----\nhunter2A\n-----END PRIVATE KEY-----\n");
@@ -84,22 +93,6 @@ Deno.test("connect trims a token file, and reads it again after a 401", async ()
   assert.equal((await userInfo(cluster)).username, "admin");
   await assertLogsIn(sandbox, kubeconfig, "admin");
   await assertLogsIn(sandbox, config({ tokenFile: "token", token: "stale" }), "admin");
-});
-
-Deno.test("a token file is read again after a minute, and outlasts a gap in rotation", async () => {
-  const path = folder.write("rotating", "one");
-  const { credentials } = await resolveEndpoint({ kubeconfig: config({ tokenFile: path }) });
-  const { now } = Date;
-  const tokenAfter = async (seconds: number) => {
-    Date.now = () => now() + seconds * 1000;
-    return (await credentials.current().finally(() => Date.now = now)).headers.authorization;
-  };
-  assert.equal(await tokenAfter(0), "Bearer one");
-  folder.write("rotating", "two");
-  assert.equal(await tokenAfter(30), "Bearer one");
-  assert.equal(await tokenAfter(61), "Bearer two");
-  Deno.removeSync(path);
-  assert.equal(await tokenAfter(122), "Bearer two");
 });
 
 Deno.test("connect sends a user name and password as kubectl does", async () => {

@@ -180,6 +180,23 @@ Deno.test("resolveEndpoint drops a password from the server's URL", async () => 
   assert.equal(endpoint.server.href, `${server}/k`);
 });
 
+Deno.test("a token file is read again after a minute, and outlasts a gap in rotation", async () => {
+  using folder = tempFolder({ config: kubeconfigOf({ server }, { tokenFile: "rotating" }) });
+  const path = folder.write("rotating", "one");
+  const { credentials } = await resolveEndpoint({ kubeconfig: folder.join("config") });
+  const { now } = Date;
+  const tokenAfter = async (seconds: number) => {
+    Date.now = () => now() + seconds * 1000;
+    return (await credentials.current().finally(() => Date.now = now)).headers.authorization;
+  };
+  assert.equal(await tokenAfter(0), "Bearer one");
+  folder.write("rotating", "two");
+  assert.equal(await tokenAfter(30), "Bearer one");
+  assert.equal(await tokenAfter(61), "Bearer two");
+  Deno.removeSync(path);
+  assert.equal(await tokenAfter(122), "Bearer two");
+});
+
 Deno.test("findProxy reads the proxy variables by Go's rules", async () => {
   const proxyFor = async (url: string, env: Fields, cluster: Fields = {}) =>
     (await findProxy(new Entry("a cluster", cluster), new URL(url), (name) => env[name]))?.href;
