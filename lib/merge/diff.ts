@@ -15,6 +15,7 @@ export function diffObjects(
   before: Manifest | undefined,
   after: Manifest | undefined,
 ): Diff | undefined {
+  if (before === after) return undefined;
   if (before && after) {
     const sides = diffFields(contentOf(before), contentOf(after));
     return sides && (isSecret(after) ? maskSides(sides) : sides);

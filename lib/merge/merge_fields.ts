@@ -78,7 +78,10 @@ function mergeItems(last: unknown[], desired: unknown[], live: unknown[], shape:
 
 function mergeItem(last: unknown, desired: unknown, live: unknown, shape: Shape): unknown {
   if (!isFields(desired) || !isFields(live)) return desired;
-  return overlay(live, mergeFields({ last: isFields(last) ? last : {}, desired, live }, shape));
+  const patch = unlessEmpty(
+    mergeFields({ last: isFields(last) ? last : {}, desired, live }, shape),
+  );
+  return patch ? overlay(live, patch) : live;
 }
 
 /** Items by key. Repeats of a key, which `env` allows, are told apart by their occurrence. */
