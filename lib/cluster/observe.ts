@@ -1,6 +1,6 @@
 import { Deadline, sleep, throwIfAborted } from "../core/deadline.ts";
 import { formatDuration } from "../core/duration.ts";
-import { ApiError, ConnectionError, hasStatus, InputError, messageOf } from "../core/errors.ts";
+import { ApiError, hasStatus, InputError, messageOf } from "../core/errors.ts";
 import { parseJson } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
@@ -11,7 +11,7 @@ import { forgetDiscovery, resolveKind } from "./discovery.ts";
 import { readList, readObject } from "./read.ts";
 import { toApiError } from "./refusal.ts";
 import { collectionPath, refOfScope, type Scope, selectorQuery } from "./resource.ts";
-import { isTransient } from "./transient.ts";
+import { isTransient, NetworkError } from "./transient.ts";
 
 export type Observation =
   /** Everything in the scope. It replaces what was known: changes may have been missed. */
@@ -21,8 +21,6 @@ export type Observation =
 export interface ObserveOptions extends Omit<CallOptions, "namespace"> {
   /** The server has answered lately, so an outage is sat out even before the first list. */
   reached?: boolean;
-  /** Throw if watching is refused, for a caller that has narrower scopes to try. */
-  neverPoll?: boolean;
   /** How long each watch asks to last, and how much longer it may before it counts as frozen. */
   pace?: { seconds: number; graceMs: number };
 }
@@ -173,14 +171,13 @@ class Observer {
     } catch {
       // The parser's message quotes the line, which may be a Secret.
     }
-    throw new ConnectionError(
-      `Cannot watch ${formatRef(refOfScope(this.#scope))}: the reply is not a stream of events; ` +
-        "check any proxy in front of the server",
-    );
+    this.#version = undefined;
+    const subject = formatRef(refOfScope(this.#scope));
+    throw new NetworkError(`The watch of ${subject} sent something that is not an event`, true);
   }
 
   #fallBack(wasWatching: boolean): boolean {
-    if (this.#options.neverPoll || this.#means === "get") return false;
+    if (this.#means === "get") return false;
     if (!wasWatching && this.#scope.name === undefined) return false;
     this.#means = wasWatching ? "list" : "get";
     return true;

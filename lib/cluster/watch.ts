@@ -4,6 +4,7 @@ import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import { observe } from "./observe.ts";
+import type { Served } from "./served.ts";
 import { resolveTarget, type Target } from "./target.ts";
 
 /** One change that {@link watch} saw. */
@@ -16,6 +17,11 @@ export interface WatchEvent<T = KubeObject> {
 
 /** Options of {@link watch}. */
 export interface WatchOptions extends CallOptions {
+  /**
+   * Watch every namespace.
+   * @default false
+   */
+  allNamespaces?: boolean;
   /**
    * Ends the watch with a `TimeoutError`.
    * @default no limit
@@ -54,7 +60,7 @@ export async function* watch<T = KubeObject>(
   cluster: Cluster,
   target: Target,
   options: WatchOptions = {},
-): AsyncGenerator<WatchEvent<T>, void> {
+): AsyncGenerator<WatchEvent<Served<T>>, void> {
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const scope = await resolveTarget(cluster, target, call);
@@ -66,7 +72,7 @@ export async function* watch<T = KubeObject>(
       if (type === "deleted") known.delete(keyOf(object));
       // Copied, because callers edit metadata before they send an object back.
       else known.set(keyOf(object), { ...object, metadata: { ...object.metadata } });
-      yield event as WatchEvent<T>;
+      yield event as WatchEvent<Served<T>>;
     }
   }
 }

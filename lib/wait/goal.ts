@@ -1,0 +1,138 @@
+import { InputError, KeelsonError, messageOf } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import type { KubeObject } from "../core/object.ts";
+import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
+import { isSecret } from "../core/secrets.ts";
+import { readiness } from "./readiness.ts";
+import { conditionIf, conditionOf, describeCondition, staleness } from "./status.ts";
+import { failed, progressing, type Readiness, ready } from "./verdict.ts";
+
+/** A condition in `status.conditions` to wait for. One about an earlier spec does not count. */
+export interface ConditionGoal {
+  /** Its type, such as `Available`, in any case. */
+  condition: string;
+  /**
+   * The status that it must have.
+   * @default true
+   */
+  status?: boolean | "Unknown";
+  /**
+   * The reason that it must give.
+   * @default any
+   */
+  reason?: string;
+}
+
+/** What to wait for: a state, a condition, or a predicate that is asked about every change. */
+export type Goal<T = KubeObject> =
+  | "ready"
+  | "exists"
+  | "deleted"
+  | ConditionGoal
+  | ((object: T) => boolean);
+
+/** Keelson's own predicates may answer with a verdict, which gives the wait a reason to show. */
+export type InternalGoal =
+  | Goal
+  | ((object: KubeObject) => boolean | (Omit<Readiness, "stuck"> & { stuck?: boolean }));
+
+/** Throws unless `goal` can be waited for. Call it before any write that precedes the wait. */
+export function checkGoal(goal: unknown): void {
+  if (goal === undefined || typeof goal === "function") return;
+  if (goal === "ready" || goal === "exists" || goal === "deleted") return;
+  if (!isFields(goal) || typeof goal.condition !== "string" || goal.condition.trim() === "") {
+    const given = typeof goal === "string" ? `"${goal}"` : "that goal";
+    throw new InputError(
+      `Cannot wait for ${given}: expected "ready", "exists", "deleted", { condition: "Available" } or a function`,
+    );
+  }
+  const { condition, status, reason, ...others } = goal;
+  const [unknown] = Object.keys(others);
+  const fault = (unknown !== undefined && `expected only status and reason, received ${unknown}`) ||
+    (![undefined, true, false, "Unknown"].includes(status) &&
+      'status must be true, false or "Unknown"') ||
+    (reason !== undefined && typeof reason !== "string" && "reason must be text");
+  if (fault) throw new InputError(`Cannot wait for condition ${condition}: ${fault}`);
+}
+
+/** Completes "waiting for Deployment web to …". */
+export function describeGoal(goal: InternalGoal): string {
+  if (typeof goal === "function") return "reach the wanted state";
+  if (typeof goal === "string") return goal === "exists" ? "exist" : `be ${goal}`;
+  const reason = goal.reason ? ` with reason ${goal.reason}` : "";
+  return `have ${goal.condition}=${statusText(goal)}${reason}`;
+}
+
+/** How far an object that is present has come towards the goal: `ready` means that it is met. */
+export function judge(object: KubeObject, goal: InternalGoal): Readiness {
+  if (typeof goal === "function") return ask(object, goal);
+  if (typeof goal === "object") return judgeCondition(object, goal);
+  if (goal === "ready") return readiness(object);
+  const { deletionTimestamp, finalizers } = object.metadata;
+  if (goal === "exists") return deletionTimestamp ? failed("it is being deleted") : ready("exists");
+  if (!deletionTimestamp) return progressing("it exists, and its deletion has not been asked for");
+  const count = finalizers?.length ?? 0;
+  const held = count === 0 ? "" : `, held by ${count} finalizer${count === 1 ? "" : "s"}`;
+  return progressing(`being deleted${held}`);
+}
+
+/** A Job or Pod that has run to its end, and will not change again. */
+export function isFinished(object: KubeObject): boolean {
+  const kind = groupKindOf(object);
+  if (kind === "Pod") return ["Succeeded", "Failed"].includes(object.status?.phase);
+  return kind === "Job.batch" && ["Complete", "Failed"].some((type) => conditionIf(object, type));
+}
+
+function statusText({ status = true }: ConditionGoal): string {
+  return status === "Unknown" ? status : status ? "True" : "False";
+}
+
+function judgeCondition(object: KubeObject, goal: ConditionGoal): Readiness {
+  const kind = groupKindOf(object);
+  const condition = conditionOf(object, goal.condition);
+  const stale = staleness(object, condition) ??
+    (kind === "VirtualMachine.kubevirt.io" ? undefined : staleness(object, object.status));
+  const described = describeCondition(object, goal.condition);
+  const matches = condition?.status === statusText(goal) &&
+    (!goal.reason || condition.reason === goal.reason);
+  if (matches && !stale) return ready(described);
+
+  const reason = stale ? `${described}, out of date: ${stale}` : described;
+  const overall = readiness(object);
+  // FailureTarget comes first, and Failed follows once the Job's pods have ended.
+  const isAboutToFail = kind === "Job.batch" && goal.condition.toLowerCase() === "failed";
+  if (isFinished(object)) return failed(`${reason}, and it has finished: ${overall.reason}`);
+  if (overall.state === "failed" && !isAboutToFail) return failed(`${reason}; ${overall.reason}`);
+  return unmet(reason, overall);
+}
+
+function ask(object: KubeObject, predicate: (object: KubeObject) => unknown): Readiness {
+  const subject = formatRef(refOf(object));
+  let answer: unknown;
+  try {
+    answer = predicate(object);
+  } catch (error) {
+    // What a predicate throws about a Secret may quote any part of it, in any encoding.
+    if (isSecret(object)) throw new KeelsonError(`The predicate threw an error on ${subject}`);
+    const message = `The predicate threw an error on ${subject}: ${messageOf(error)}`;
+    throw new KeelsonError(message, { cause: error });
+  }
+  if (answer instanceof Promise) {
+    answer.catch(() => {});
+    throw new InputError(`Cannot wait for ${subject}: the predicate must not be async`);
+  }
+  if (isVerdict(answer)) return { ...answer, stuck: answer.stuck ?? false };
+  if (answer) return ready("the predicate is true");
+  return unmet("the predicate is false", readiness(object));
+}
+
+function isVerdict(answer: unknown): answer is Omit<Readiness, "stuck"> & { stuck?: boolean } {
+  return isFields(answer) && ["ready", "progressing", "failed"].includes(answer.state) &&
+    typeof answer.reason === "string";
+}
+
+function unmet(reason: string, overall: Readiness): Readiness {
+  return overall.stuck
+    ? { ...overall, reason: `${reason}; ${overall.reason}` }
+    : progressing(reason);
+}

@@ -1,0 +1,159 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { readList, readObject, type ReadOptions } from "../cluster/read.ts";
+import type { Resource, Scope } from "../cluster/resource.ts";
+import { KeelsonError } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import type { KubeObject } from "../core/object.ts";
+import { groupKindOf } from "../core/ref.ts";
+import { selectorFieldText } from "../core/selector.ts";
+
+export interface OwnedPods {
+  /** Newest revision first, without those that are being deleted. */
+  all: KubeObject[];
+  /** Those that the rollout depends on. */
+  current: KubeObject[];
+  /** The newest ReplicaSet of a Deployment. */
+  replicaSet?: KubeObject;
+}
+
+// Spelt out, so that no discovery is needed once the time is up.
+const PODS = resource("v1", "Pod", "pods");
+const EVENTS = resource("v1", "Event", "events");
+const REPLICA_SETS = resource("apps/v1", "ReplicaSet", "replicasets");
+const STORAGE_CLASSES = resource("storage.k8s.io/v1", "StorageClass", "storageclasses");
+const WORKLOADS = /^((Deployment|ReplicaSet|StatefulSet|DaemonSet)\.apps|Job\.batch)$/;
+// From this many objects in a namespace, one read of all its pods beats one for each.
+const CROWD = 5;
+
+/**
+ * One round of reads about what surrounds some objects. Each is sent once, and one that fails gives
+ * nothing: these facts help a wait, and must never end it.
+ */
+export class Surroundings {
+  readonly #cluster: Cluster;
+  readonly #options: ReadOptions;
+  readonly #crowded = new Set<string | undefined>();
+  readonly #reads = new Map<string, Promise<unknown>>();
+
+  constructor(cluster: Cluster, subjects: readonly KubeObject[], options: ReadOptions) {
+    this.#cluster = cluster;
+    this.#options = { ...options, retry: "never" };
+    for (const [namespace, some] of Map.groupBy(subjects, ({ metadata }) => metadata.namespace)) {
+      if (namespace && some.length >= CROWD) this.#crowded.add(namespace);
+    }
+  }
+
+  storageClass(name: string): Promise<KubeObject | undefined> {
+    return this.#get({ resource: STORAGE_CLASSES, name });
+  }
+
+  instanceOf({ apiVersion, metadata }: KubeObject): Promise<KubeObject | undefined> {
+    const instances = resource(apiVersion, "VirtualMachineInstance", "virtualmachineinstances");
+    return this.#get({ resource: instances, namespace: metadata.namespace, name: metadata.name });
+  }
+
+  async warningsAbout({ metadata: { namespace, uid } }: KubeObject): Promise<KubeObject[]> {
+    const narrowed = this.#crowded.has(namespace) ? "" : `involvedObject.uid=${uid},`;
+    // Events about a cluster-scoped object are kept in `default`.
+    const scope = {
+      resource: EVENTS,
+      namespace: namespace ?? "default",
+      fieldSelector: `${narrowed}type=Warning`,
+    };
+    return (await this.#index(scope, (event) => event.involvedObject?.uid))?.get(uid) ?? [];
+  }
+
+  async podsOf(owner: KubeObject): Promise<OwnedPods> {
+    const kind = groupKindOf(owner);
+    if (kind === "Pod") return { all: [owner], current: [owner] };
+    const labelSelector = podSelectorOf(owner);
+    if (labelSelector === undefined) return { all: [], current: [] };
+    const { namespace, uid } = owner.metadata;
+    const within = this.#crowded.has(namespace) ? { namespace } : { namespace, labelSelector };
+    const [byOwner, setsByOwner] = await Promise.all([
+      this.#index({ resource: PODS, ...within }, controllerOf),
+      kind === "Deployment.apps"
+        ? this.#index({ resource: REPLICA_SETS, ...within }, controllerOf)
+        : undefined,
+    ]);
+    const podsOf = ({ metadata }: KubeObject): KubeObject[] =>
+      (byOwner?.get(metadata.uid) ?? []).filter((pod) => !pod.metadata.deletionTimestamp);
+
+    if (kind !== "Deployment.apps") {
+      const pods = podsOf(owner).sort(newestFirst);
+      const current = pods.filter((pod) => isCurrent(pod, owner));
+      return { all: [...new Set([...current, ...pods])], current };
+    }
+    if (!setsByOwner) {
+      // ReplicaSets cannot be read, but a pod's name still tells its Deployment.
+      const all = [...byOwner?.values() ?? []].flat().filter(({ metadata }) =>
+        !metadata.deletionTimestamp &&
+        metadata.generateName ===
+          `${owner.metadata.name}-${metadata.labels?.["pod-template-hash"]}-`
+      );
+      return { all: all.sort(newestFirst), current: [] };
+    }
+    const sets = (setsByOwner.get(uid) ?? []).toSorted((a, b) => revisionOf(b) - revisionOf(a));
+    const [replicaSet] = sets;
+    return { all: sets.flatMap(podsOf), current: replicaSet ? podsOf(replicaSet) : [], replicaSet };
+  }
+
+  #get(scope: Scope & { name: string }): Promise<KubeObject | undefined> {
+    return this.#once(scope, () => readObject(this.#cluster, scope, this.#options));
+  }
+
+  #index(
+    scope: Scope,
+    keyOf: (object: KubeObject) => string | undefined,
+  ): Promise<Map<string | undefined, KubeObject[]> | undefined> {
+    return this.#once(scope, async () => {
+      const { items } = await readList(this.#cluster, scope, this.#options);
+      return Map.groupBy(items, keyOf);
+    });
+  }
+
+  #once<T>(scope: Scope, read: () => Promise<T>): Promise<T | undefined> {
+    const key = JSON.stringify(scope);
+    const reading = this.#reads.get(key) ?? read().catch((error) => {
+      if (!(error instanceof KeelsonError)) throw error;
+    });
+    this.#reads.set(key, reading);
+    return reading as Promise<T | undefined>;
+  }
+}
+
+function resource(apiVersion: string, kind: string, plural: string): Resource {
+  const namespaced = kind !== "StorageClass";
+  return { apiVersion, kind, plural, namespaced, aliases: [], verbs: [], subresources: [] };
+}
+
+function podSelectorOf(owner: KubeObject): string | undefined {
+  const kind = groupKindOf(owner);
+  if (kind === "VirtualMachineInstance.kubevirt.io") {
+    return `kubevirt.io/created-by=${owner.metadata.uid}`;
+  }
+  const selector = owner.spec?.selector;
+  return WORKLOADS.test(kind) && isFields(selector) ? selectorFieldText(selector) : undefined;
+}
+
+function controllerOf({ metadata }: KubeObject): string | undefined {
+  return metadata.ownerReferences?.find((reference) => reference.controller)?.uid;
+}
+
+function revisionOf({ metadata }: KubeObject): number {
+  return Number(metadata.annotations?.["deployment.kubernetes.io/revision"]) || 0;
+}
+
+function newestFirst({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+  return Date.parse(b.creationTimestamp ?? "") - Date.parse(a.creationTimestamp ?? "");
+}
+
+function isCurrent({ metadata: { labels } }: KubeObject, owner: KubeObject): boolean {
+  if (owner.kind === "DaemonSet") {
+    const generation = owner.metadata.annotations?.["deprecated.daemonset.template.generation"];
+    return labels?.["pod-template-generation"] === generation;
+  }
+  // An ordered StatefulSet never replaces a broken old pod, so that pod holds up the rollout too.
+  if (owner.kind !== "StatefulSet" || owner.spec.podManagementPolicy !== "Parallel") return true;
+  return labels?.["controller-revision-hash"] === owner.status?.updateRevision;
+}

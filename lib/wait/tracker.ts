@@ -1,0 +1,249 @@
+import { refOfScope, type Scope } from "../cluster/resource.ts";
+import { KeelsonError } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+import { groupKindOf, type ObjectRef } from "../core/ref.ts";
+import { type InternalGoal, isFinished, judge } from "./goal.ts";
+import { lacksStatusForGood } from "./outside_facts.ts";
+import { countOf } from "./status.ts";
+import { failed, progressing, type Readiness, ready } from "./verdict.ts";
+
+/** One thing to wait for. */
+export interface WaitItem {
+  scope: Scope;
+  /** As a write or read just returned it. It pins uid and generation, and is judged at once. */
+  written?: KubeObject;
+  /** A state of unknown age. It pins uid and generation, but is not judged. */
+  earlier?: KubeObject;
+}
+
+export interface TrackerOptions extends Pick<CallOptions, "onEvent"> {
+  goal: InternalGoal;
+  /** The tracker is ready or has failed. It changes no more. */
+  onSettled(tracker: Tracker): void;
+  /** There is a new state that does not meet the goal. */
+  onUnmet(member: Member): void;
+}
+
+/** The last state of one object in a tracker's scope. */
+export interface Member {
+  readonly object: KubeObject;
+  /** From the object alone. */
+  readonly ownVerdict: Readiness;
+  verdict: Readiness;
+  /** When it was first found stuck, on the monotonic clock. */
+  stuckSince?: number;
+}
+
+/** Follows one item towards the goal. It sends no request, and takes each change in O(1). */
+export class Tracker {
+  readonly scope: Scope;
+  readonly ref: ObjectRef;
+  verdict: Readiness = progressing("not read yet");
+  /** What ended the wait, when it was not the state of an object. */
+  error?: KeelsonError;
+  /** The object that the verdict is about, even if it has gone since. */
+  lastObject?: KubeObject;
+  /** Whether anything is known of the scope, even that it is empty. */
+  hasLooked = false;
+  readonly #options: TrackerOptions;
+  readonly #pinned?: KubeObject;
+  readonly #members = new Map<string, Member>();
+  readonly #unmet = new Map<string, Member>();
+  /** Objects seen before their deletion began. For `deleted`, those that must go. */
+  readonly #uids = new Set<string>();
+  #absence: string;
+  #failure?: Member;
+
+  constructor({ scope, written, earlier }: WaitItem, options: TrackerOptions) {
+    this.scope = scope;
+    this.ref = refOfScope(scope);
+    this.#options = options;
+    this.#absence = scope.name === undefined ? "nothing matches" : "not found";
+    this.#pinned = [written, earlier].find((object) => object?.metadata?.uid);
+    if (this.#pinned) this.#uids.add(keyOf(this.#pinned));
+  }
+
+  get isSettled(): boolean {
+    return this.verdict.state !== "progressing";
+  }
+
+  /** Whether an object of this item is known to have existed, which proves that its kind did. */
+  get hasExisted(): boolean {
+    return this.#uids.size > 0;
+  }
+
+  get objects(): KubeObject[] {
+    return Array.from(this.#members.values(), ({ object }) => object);
+  }
+
+  /** Those that keep it from its goal, or else the one that failed it. */
+  get unmet(): Member[] {
+    return this.#failure ? [this.#failure] : [...this.#unmet.values()];
+  }
+
+  /** Takes everything that is in the scope now. */
+  replace(objects: readonly KubeObject[]): void {
+    this.#change(() => {
+      if (!this.hasLooked && this.#options.goal === "deleted" && !this.#pinned) {
+        for (const object of objects) this.#uids.add(keyOf(object));
+      }
+      const present = new Set(objects.map(keyOf));
+      for (const [key, { object }] of this.#members) if (!present.has(key)) this.#remove(object);
+      for (const object of objects) this.#put(object);
+    });
+  }
+
+  update(object: KubeObject): void {
+    this.#change(() => this.#put(object));
+  }
+
+  /** Takes the last state of an object that is gone, which may have met the goal on its way out. */
+  delete(object: KubeObject): void {
+    this.#change(() => {
+      this.#put(object);
+      const isMet = this.#members.get(keyOf(object))?.verdict.state === "ready";
+      if (!isMet || this.scope.name === undefined) this.#remove(object);
+    });
+  }
+
+  /** Overrules the verdict on a member with one from outside the object, unless it has moved on. */
+  amend(member: Member, verdict: Readiness): void {
+    const key = keyOf(member.object);
+    if (this.#unmet.get(key) !== member) return;
+    this.#change(() => this.#record(key, Object.assign(member, { verdict })));
+  }
+
+  abandon(error: KeelsonError): void {
+    if (this.isSettled) return;
+    this.error = error;
+    this.#announce(failed(error.message));
+  }
+
+  #change(change: () => void): void {
+    if (this.isSettled) return;
+    try {
+      change();
+    } catch (error) {
+      if (!(error instanceof KeelsonError)) throw error;
+      return this.abandon(error);
+    }
+    this.hasLooked = true;
+    const [firstUnmet] = this.#unmet.values();
+    this.lastObject = (this.#failure ?? firstUnmet)?.object ?? this.lastObject;
+    this.#announce(this.#summarize(this.#failure ?? firstUnmet));
+  }
+
+  #put(object: KubeObject): void {
+    const key = keyOf(object);
+    const { goal } = this.#options;
+    if (this.#pinned || goal === "deleted") {
+      if (!this.#uids.has(key)) return void (this.#absence = "replaced");
+    } else if (!object.metadata.deletionTimestamp) {
+      this.#uids.add(key);
+    }
+    this.lastObject = object;
+    const verdict = this.#judge(object);
+    if (!verdict) {
+      this.#drop(key);
+      if (this.scope.name) this.#absence = "it is being deleted, and no replacement has appeared";
+      return;
+    }
+    const before = this.#members.get(key);
+    const isSameSpec = before?.object.metadata.generation === object.metadata.generation;
+    const stuckSince = isSameSpec ? before?.stuckSince : undefined;
+    const member = { object, ownVerdict: verdict, verdict, stuckSince };
+    this.#record(key, member);
+    if (verdict.state === "progressing") this.#options.onUnmet(member);
+  }
+
+  /** Nothing for an object on its way out that we wait past. */
+  #judge(object: KubeObject): Readiness | undefined {
+    const { goal } = this.#options;
+    if (goal === "deleted") return judge(object, goal);
+    const { generation, deletionTimestamp } = object.metadata;
+    const least = countOf(this.#pinned?.metadata.generation);
+    if (countOf(generation, least) < least) {
+      return progressing(`generation ${least} was written, the server shows ${generation}`);
+    }
+    if (deletionTimestamp) {
+      const verdict = this.#mayMeetWhileLeaving(object) ? judge(object, goal) : undefined;
+      if (verdict?.state === "ready") return verdict;
+      return this.#pinned && failed("it is being deleted");
+    }
+    if (goal === "ready" && lacksStatusForGood(object, this.scope.resource)) {
+      return ready("exists, and its kind has no status subresource");
+    }
+    return judge(object, goal);
+  }
+
+  #mayMeetWhileLeaving(object: KubeObject): boolean {
+    if (hasRunItsCourse(object)) return true;
+    // What an object showed before the wait began says nothing about its replacement.
+    const wasAwaited = this.scope.name !== undefined && this.#uids.has(keyOf(object));
+    return wasAwaited && this.#options.goal !== "ready";
+  }
+
+  #record(key: string, member: Member): void {
+    this.#members.set(key, member);
+    if (member.verdict.state === "ready") this.#unmet.delete(key);
+    else this.#unmet.set(key, member);
+    if (member.verdict.state === "failed") this.#failure ??= member;
+  }
+
+  #remove(object: KubeObject): void {
+    const key = keyOf(object);
+    // A Job that completed still counts once its TTL has removed it.
+    if (this.#members.get(key)?.verdict.state === "ready" && hasRunItsCourse(object)) return;
+    this.#drop(key);
+    if (this.scope.name && this.#absence !== "replaced") this.#absence = "deleted during the wait";
+  }
+
+  #drop(key: string): void {
+    if (this.#failure === this.#members.get(key)) this.#failure = undefined;
+    this.#members.delete(key);
+    this.#unmet.delete(key);
+  }
+
+  #summarize(worst: Member | undefined): Readiness {
+    const isDeletion = this.#options.goal === "deleted";
+    const total = this.#members.size;
+    if (total === 0) {
+      if (isDeletion) return ready("deleted");
+      if (!this.#pinned) return progressing(this.#absence);
+      const fate = this.#absence === "replaced" ? "replaced by another of that name" : "deleted";
+      return failed(`it was ${fate}`);
+    }
+    const [first] = this.#members.values();
+    if (this.scope.name !== undefined && first) return (worst ?? first).verdict;
+    const counts = isDeletion ? `${total} left` : `${total - this.#unmet.size} of ${total} done`;
+    if (!worst) return ready(counts);
+    const reason = `${counts}; ${worst.object.metadata.name}: ${worst.verdict.reason}`;
+    return { ...worst.verdict, reason };
+  }
+
+  #announce(verdict: Readiness): void {
+    const before = this.verdict;
+    this.verdict = verdict;
+    const { state, reason, stuck } = verdict;
+    if (state === before.state && reason === before.reason && stuck === before.stuck) return;
+    this.#options.onEvent?.({
+      type: "wait",
+      ref: this.ref,
+      done: state === "ready",
+      reason,
+      stuck,
+    });
+    if (this.isSettled) this.#options.onSettled(this);
+  }
+}
+
+function keyOf({ metadata }: KubeObject): string {
+  return metadata.uid ?? `${metadata.namespace}/${metadata.name}`;
+}
+
+/** A kubelet also marks a server's pod Succeeded when it is shut down, which is no success. */
+function hasRunItsCourse(object: KubeObject): boolean {
+  const isServer = groupKindOf(object) === "Pod" && object.spec?.restartPolicy === "Always";
+  return isFinished(object) && !isServer;
+}

@@ -1,0 +1,198 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import type { Served } from "../cluster/served.ts";
+import { isObjectTarget, resolveTarget, type Selection, type Target } from "../cluster/target.ts";
+import { Deadline } from "../core/deadline.ts";
+import { type Duration, toMilliseconds } from "../core/duration.ts";
+import {
+  CancelledError,
+  ConnectionError,
+  FailedError,
+  InputError,
+  type KeelsonError,
+  listLines,
+  type Problem,
+  throwIfProblems,
+  TimeoutError,
+} from "../core/errors.ts";
+import { toArray } from "../core/json.ts";
+import type { KubeObject, Untyped } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+import { maskSecret } from "../core/secrets.ts";
+import { checkGoal, type Goal } from "./goal.ts";
+import { OVERTIME_MS, waitAll, type WaitItem } from "./wait_all.ts";
+
+/** Options of {@link waitFor}. */
+export interface WaitOptions<T = KubeObject> extends CallOptions {
+  /**
+   * What to wait for. A predicate sees real Secret values.
+   * @default "ready"
+   */
+  for?: Goal<T>;
+  /**
+   * One limit for all targets. With 0 it looks once.
+   * @default "2m"
+   */
+  timeout?: Duration;
+  /**
+   * Fail a target that stays stuck this long, itself or through its current pods.
+   * @default no limit
+   */
+  stuckTimeout?: Duration;
+}
+
+/**
+ * Waits until objects are deleted: absent, or replaced by others of the same name.
+ *
+ * @param cluster The connection.
+ * @param targets Objects, names or selectors. A selector stands for what it matches at the start.
+ * @param options `for: "deleted"`, and how long to wait.
+ * @throws {TimeoutError} If the time runs out. It names the finalizers that are left.
+ */
+export function waitFor(
+  cluster: Cluster,
+  targets: Target | readonly Target[],
+  options: WaitOptions & { for: "deleted" },
+): Promise<void>;
+/**
+ * Waits until one object is ready, or meets another goal.
+ *
+ * Given a name, it waits for the object to appear. Given an object from the cluster, it waits for
+ * that one, and fails if it is deleted or replaced. It sits out outages until its time is up.
+ *
+ * @example Wait for a rollout, then for a condition
+ * ```ts ignore
+ * import assert from "node:assert/strict";
+ * import { connect, waitFor } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * const web = await waitFor(cluster, "deploy/web", { timeout: "5m" });
+ * assert.equal(web.status.availableReplicas, web.spec.replicas);
+ * await waitFor(cluster, "certificate/shop-tls", { for: { condition: "Ready" } });
+ * ```
+ *
+ * @typeParam T The shape of the object.
+ * @param cluster The connection.
+ * @param target An object, `{ kind, name }` or text such as `"deploy/web"`.
+ * @param options The goal, and how long to wait.
+ * @returns The state that met the goal, with Secret values masked.
+ * @throws {TimeoutError} If the time runs out. It says what is unmet, and what pods and events show.
+ * @throws {FailedError} If the goal cannot be met unless someone acts.
+ * @throws {CancelledError} If the signal fires.
+ * @throws {InputError} If the kind is unknown, or an option is wrong.
+ */
+export function waitFor<T = KubeObject>(
+  cluster: Cluster,
+  target: `${string}/${string}` | {
+    kind: string;
+    name: string;
+    apiVersion?: string;
+    namespace?: string;
+  } | {
+    metadata: object;
+    [field: string]: Untyped;
+  },
+  options?: WaitOptions<Served<T>> & { for?: Exclude<Goal<Served<T>>, "deleted"> },
+): Promise<Served<T>>;
+/**
+ * Waits until several objects are ready, or meet another goal. A selector must match at least one.
+ *
+ * @typeParam T The shape of the objects.
+ * @param cluster The connection.
+ * @param targets A selector, or a list of any targets.
+ * @param options The goal, and one time limit for all.
+ * @returns The states that met the goal, in the order of the targets, with Secret values masked.
+ * @throws {FailedError} As soon as one of them cannot meet the goal.
+ */
+export function waitFor<T = KubeObject>(
+  cluster: Cluster,
+  targets: readonly Target[] | (Selection & { name?: never; metadata?: never }),
+  options?: WaitOptions<Served<T>> & { for?: Exclude<Goal<Served<T>>, "deleted"> },
+): Promise<Served<T>[]>;
+/**
+ * Waits for targets or a goal that are known only at run time.
+ *
+ * @typeParam T The shape of the objects.
+ * @param cluster The connection.
+ * @param targets Any target, or a list of them.
+ * @param options The goal, and one time limit for all.
+ * @returns One object for a target with a name, nothing for `"deleted"`, and otherwise a list.
+ */
+export function waitFor<T = KubeObject>(
+  cluster: Cluster,
+  targets: Target | readonly Target[],
+  options?: WaitOptions<Served<T>>,
+): Promise<Served<T> | Served<T>[] | undefined>;
+export async function waitFor(
+  cluster: Cluster,
+  targets: Target | readonly Target[],
+  options: WaitOptions<Untyped> = {},
+): Promise<unknown> {
+  const { for: goal = "ready", stuckTimeout, onEvent } = options;
+  const timeoutMs = toMilliseconds(options.timeout ?? "2m");
+  checkGoal(goal);
+  const startedAt = performance.now();
+  using deadline = new Deadline(timeoutMs, options.signal);
+  if (timeoutMs === 0) deadline.abort(new TimeoutError("Timed out after 0ms"));
+
+  const items = await resolveItems(cluster, toArray(targets), timeoutMs, options);
+  const { signal } = deadline;
+  const outcomes = await waitAll(cluster, items, {
+    for: goal,
+    stuckTimeout,
+    signal,
+    onEvent,
+    startedAt,
+  });
+  throwIfAny(outcomes.flatMap(({ error }) => error ?? []));
+  if (goal === "deleted") return undefined;
+  const objects = outcomes.flatMap(({ objects }) => objects).map(maskSecret);
+  return !Array.isArray(targets) && items[0]?.scope.name !== undefined ? objects[0] : objects;
+}
+
+/** Even a wait that looks only once must learn its kinds first, so this has time of its own. */
+async function resolveItems(
+  cluster: Cluster,
+  targets: readonly Target[],
+  timeoutMs: number,
+  options: CallOptions,
+): Promise<WaitItem[]> {
+  using deadline = new Deadline(Math.max(timeoutMs, OVERTIME_MS), options.signal);
+  let setback: string | undefined;
+  const call: CallOptions = {
+    namespace: options.namespace,
+    signal: deadline.signal,
+    onEvent: (event) => {
+      if (event.type === "retry") setback = event.message.replace(/; trying again in \S+$/, "");
+      options.onEvent?.(event);
+    },
+  };
+  const problems = new Map<string, Problem>();
+  const items = await Promise.all(targets.map(async (target): Promise<WaitItem[]> => {
+    try {
+      const scope = await resolveTarget(cluster, target, call);
+      return [isObjectTarget(target) ? { scope, earlier: target as KubeObject } : { scope }];
+    } catch (error) {
+      if (error instanceof TimeoutError) {
+        throw new ConnectionError(setback ?? `No reply from the cluster at ${cluster.server}`);
+      }
+      if (!(error instanceof InputError)) throw error;
+      for (const problem of error.problems) problems.set(problem.message, problem);
+      return [];
+    }
+  }));
+  throwIfProblems([...problems.values()]);
+  return items.flat();
+}
+
+/** One error for all, of the gravest class among them, with the first such error's object. */
+function throwIfAny(errors: readonly KeelsonError[]): void {
+  const gravest = errors.find((error) => error instanceof FailedError) ??
+    errors.find((error) => !(error instanceof TimeoutError)) ?? errors[0];
+  if (!gravest) return;
+  const messages = [...new Set(errors.map(({ message }) => message))];
+  const Class = [FailedError, TimeoutError, CancelledError].find((one) => gravest instanceof one);
+  if (!Class || messages.length === 1) throw gravest;
+  const { object, cause } = gravest as FailedError;
+  const message = listLines(`${messages.length} targets did not reach the goal`, messages);
+  throw new Class(message, cause === undefined ? { object } : { object, cause });
+}
