@@ -1,6 +1,7 @@
 import type { Problem } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
+import { checkKeys } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { Allowance, LimitError, MOST_LEVELS, noteProblem } from "./limits.ts";
@@ -48,6 +49,7 @@ export class Normalizer implements Checked {
   readonly #allowance = new Allowance();
 
   constructor(defaults: ManifestDefaults = {}) {
+    checkKeys("default", defaults, ["apiVersion", "kind", "name", "namespace"]);
     this.#defaults = defaults;
   }
 
@@ -98,7 +100,7 @@ export class Normalizer implements Checked {
 
 /** A custom kind may end in `List` too, but has no `items`. */
 function isList({ kind, items }: Fields): boolean {
-  if (kind === "List") return true;
+  if (kind === "List" || kind === "list") return true;
   return typeof kind === "string" && kind.endsWith("List") &&
     (items === null || Array.isArray(items));
 }

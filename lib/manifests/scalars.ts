@@ -29,7 +29,8 @@ export function resolvePlain(text: string): Scalar {
   if (text.charCodeAt(0) >= 0x3a) return text;
   if (SMALL_INTEGER.test(text)) return Number(text);
   if (text.startsWith(".") && STRAY_UNDERSCORE.test(text)) return text;
-  const digits = text.replaceAll("_", "");
+  // kubectl also takes a sign that follows 0b.
+  const digits = text.replaceAll("_", "").replace(/^0b([-+])/, "$10b");
   return toInteger(digits) ?? toFloat(digits) ?? text;
 }
 

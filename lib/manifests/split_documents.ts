@@ -14,7 +14,7 @@ export interface DocumentText {
 }
 
 const SEPARATOR = /(?:^|\n)\uFEFF?---([^\n]*)/g;
-const CONTENT_LINE = /(?:^|\n)[ \t\uFEFF]*[^ \t\uFEFF\n#]/;
+const CONTENT_LINE = /(?:^|\n)[ \t\uFEFF]*[^ \t\uFEFF\r\n#]/;
 const NO_VALUE = /^(?:null|~|\.\.\.)\s*$/;
 const NOT_SPACE = /\S/g;
 
@@ -27,7 +27,8 @@ export function splitDocuments(
   file: string | undefined,
   allowance: Allowance,
 ): DocumentText[] {
-  const text = source.includes("\r") ? source.replace(/\r\n?/g, "\n") : source;
+  // CRLF is left to the parser: replacing millions of them takes too much memory.
+  const text = source.replace(/\r(?!\n)/g, "\n");
   const documents: DocumentText[] = [];
   const lineAt = lineCounter(text);
 
@@ -88,7 +89,7 @@ const SMALL_DOCUMENT = 100_000;
 /** At least how many objects a YAML document holds: a long list takes seconds to parse. */
 function countObjects(yaml: string): number {
   if (yaml.length < SMALL_DOCUMENT || !/^kind: ["']?\w*List\b/m.test(yaml)) return 1;
-  const first = /^items: *(\n *- )/m.exec(yaml);
+  const first = /^items: *\r?(\n *- )/m.exec(yaml);
   if (!first) return 1;
   const dash = first[1]!;
   const rest = yaml.slice(first.index);

@@ -13,8 +13,8 @@ const READING = new Schema({
     new Type("", {
       kind: "scalar",
       multi: true,
-      resolve: (text, tag = "") => resolveTagged(text ?? "", tag) !== undefined,
-      construct: (text, tag = "") => resolveTagged(text ?? "", tag),
+      resolve: (text, tag = "") => resolveTagged(String(text ?? ""), tag) !== undefined,
+      construct: (text, tag = "") => resolveTagged(String(text ?? ""), tag),
     }),
     new Type("", { kind: "sequence", multi: true }),
     new Type("", { kind: "mapping", multi: true }),

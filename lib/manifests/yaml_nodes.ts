@@ -26,8 +26,9 @@ export interface NodeState {
 // The parser's depth also counts a scalar, and the first bracket of a path twice.
 const DEEPEST_NODE = MOST_LEVELS + 2;
 // What a copied value costs beyond its text. Charging for memory stops a bomb of empty lists early.
-const SCALAR_BYTES = 16;
-const COLLECTION_BYTES = 64;
+const SCALAR_BYTES = 8;
+const KEY_BYTES = 16;
+const COLLECTION_BYTES = 32;
 // Takes the place of `<<`, so that the parser does not merge by its own precedence.
 const MERGE_MARK = "\0<<";
 const MAP_AS_KEY = String({});
@@ -152,7 +153,7 @@ export class YamlNodes {
       for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
         if (!isFields(source)) this.#fail(line, "<< takes a map or a list of maps");
         const names = Object.keys(source);
-        this.#allowance.spendBytes(names.length * COLLECTION_BYTES, origin, "aliases");
+        this.#allowance.spendBytes(names.length * KEY_BYTES, origin, "aliases");
         for (const name of names) setOwn(map, name, source[name]);
       }
     }
@@ -169,7 +170,7 @@ export class YamlNodes {
     if (Array.isArray(value)) return value.map((item) => this.#copy(item, depth + 1, origin));
     const copy: Fields = {};
     for (const key of Object.keys(value)) {
-      this.#allowance.spendBytes(COLLECTION_BYTES + key.length, origin, "aliases");
+      this.#allowance.spendBytes(KEY_BYTES + key.length, origin, "aliases");
       setOwn(copy, key, this.#copy((value as Fields)[key], depth + 1, origin));
     }
     return copy;
