@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
+import { bareEnv, ROOT, runDeno } from "../support/process.ts";
+import { tempFolder } from "../support/temp.ts";
+import { OVERSIZED } from "./oversized.ts";
+import { configMap } from "./problems.ts";
+
+const LOAD_IN_512_MB = [
+  "eval",
+  "--v8-flags=--max-old-space-size=512",
+  `import { loadManifests } from "./lib/manifests/load_manifests.ts";
+  await loadManifests(Deno.args).catch((error) => console.log(error.name, error.message));`,
+];
+
+async function refusalIn512Mb(path: string) {
+  const { stdout } = await runDeno([...LOAD_IN_512_MB, path], { check: true });
+  assert.match(stdout, /^InputError /);
+  return stdout;
+}
+
+function endless() {
+  const chunk = new TextEncoder().encode("# more\n".repeat(10_000));
+  return new ReadableStream({ pull: (controller) => controller.enqueue(chunk) });
+}
+
+for (const [name, [limit, build]] of Object.entries(OVERSIZED)) {
+  Deno.test(`loadManifests refuses ${name} within 512 MB, naming the limit`, async () => {
+    using folder = tempFolder();
+    build().forEach((content, index) => folder.write(`${index}.yaml`, content));
+    assert.match(await refusalIn512Mb(folder.path), limit);
+  });
+}
+
+Deno.test("loadManifests reads 60 MiB of CRLF within 512 MB", async () => {
+  using folder = tempFolder({ "a.yaml": "\r\n".repeat(30 * 2 ** 20) });
+  assert.match(await refusalIn512Mb(folder.path), /Found no objects/);
+});
+
+Deno.test("loadManifests refuses an endless download within 512 MB", async () => {
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response(endless()),
+  );
+  assert.match(await refusalIn512Mb(`http://127.0.0.1:${server.addr.port}`), /limit of 64 MiB/);
+});
+
+Deno.test("loadManifests refuses endless standard input within 512 MB", async () => {
+  using home = tempFolder();
+  const child = new Deno.Command(Deno.execPath(), {
+    args: [...LOAD_IN_512_MB, "-"],
+    cwd: ROOT,
+    clearEnv: true,
+    env: bareEnv(home.path),
+    stdin: "piped",
+    stdout: "piped",
+  }).spawn();
+  const [{ stdout }] = await Promise.all([
+    child.output(),
+    assert.rejects(endless().pipeTo(child.stdin)),
+  ]);
+  assert.match(new TextDecoder().decode(stdout), /^InputError <stdin>: .*limit of 64 MiB/);
+});
+
+Deno.test("parseManifests takes exactly 200 levels", () => {
+  const brackets = (levels: number) => `${"[".repeat(levels - 1)}1${"]".repeat(levels - 1)}`;
+  const spellings = [
+    (levels: number) => `${configMap("a")}v:\n  ${brackets(levels)}`,
+    (levels: number) => `${configMap("a")}v:\n${"- ".repeat(levels - 1)}1`,
+    (levels: number) => `{"apiVersion": "v1", "kind": "A", "v": ${brackets(levels)}}`,
+  ];
+  for (const spell of spellings) {
+    assert.equal(parseManifests(spell(200)).length, 1);
+    assert.throws(() => parseManifests(spell(201)), /limit of 200 levels/);
+  }
+});
+
+Deno.test("parseManifests takes exactly 50,000 objects", () => {
+  const object = '{"apiVersion": "v1", "kind": "A"}';
+  const spellings = [
+    (count: number) => "apiVersion: v1\nkind: A\n---\n".repeat(count),
+    (count: number) => `kind: List\nitems:\n${`- ${object}\n`.repeat(count)}other:\n- 1\n`,
+    (count: number) => `{"kind": "List", "items": [${new Array(count).fill(object)}]}`,
+  ];
+  for (const spell of spellings) {
+    assert.equal(parseManifests(spell(50_000)).length, 50_000);
+    assert.throws(() => parseManifests(spell(50_001)), /limit of 50,000 objects/);
+  }
+});
+
+Deno.test("parseManifests counts its text in bytes", () => {
+  assert.deepEqual(parseManifests("#".repeat(64 * 2 ** 20)), []);
+  assert.throws(() => parseManifests(`#${"é".repeat(32 * 2 ** 20)}`), /limit of 64 MiB/);
+});
