@@ -1,5 +1,6 @@
 // @ts-types="@types/js-yaml"
 import { dump, FAILSAFE_SCHEMA, loadAll, Schema, Type, YAMLException } from "js-yaml";
+import { InputError } from "../core/errors.ts";
 import type { Untyped } from "../core/object.ts";
 import type { Allowance } from "./limits.ts";
 import { resolvePlain, resolveTagged } from "./scalars.ts";
@@ -51,7 +52,7 @@ const WRITING = FAILSAFE_SCHEMA.extend({
       kind: "scalar",
       resolve: (text) => resolvePlain(text) !== text || LOOKS_SPECIAL.test(text),
       predicate: (value: unknown) =>
-        value === null || ["boolean", "number", "bigint"].includes(typeof value),
+        value === null || Number.isFinite(value) || ["boolean", "bigint"].includes(typeof value),
       represent: String,
     }),
     // kubectl cannot tell the indentation of a block that starts with a tab.
@@ -69,13 +70,33 @@ const WRITING = FAILSAFE_SCHEMA.extend({
   ],
 });
 
-/** YAML in kubectl's layout, which it and Keelson read back as the same value. Keys keep order. */
+/**
+ * Writes YAML in kubectl's layout, which kubectl and Keelson read back as the same value.
+ *
+ * @example Text that looks like a boolean stays text
+ * ```ts
+ * import { toYaml } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * assert.equal(toYaml({ debug: "no", replicas: 2 }), 'debug: "no"\nreplicas: 2\n');
+ * ```
+ *
+ * @param value Any JSON value, bigints and dates included. Secret values are not masked.
+ * @returns One document, with keys in the order given.
+ * @throws {InputError} If the value holds something that JSON cannot express.
+ */
 export function toYaml(value: unknown): string {
-  return dump(value, {
-    schema: WRITING,
-    lineWidth: -1,
-    noArrayIndent: true,
-    noRefs: true,
-    quotingType: '"',
-  });
+  try {
+    return dump(value, {
+      schema: WRITING,
+      lineWidth: -1,
+      noArrayIndent: true,
+      noRefs: true,
+      quotingType: '"',
+    });
+  } catch (cause) {
+    const message =
+      "Cannot write YAML: the value holds a cycle, or a type that JSON cannot express";
+    throw new InputError(message, { cause });
+  }
 }

@@ -131,3 +131,9 @@ Deno.test("toYaml keeps the order of keys, and writes no alias and no folded lin
       'at: "1970-01-01T00:00:00.000Z"\n',
   );
 });
+
+Deno.test("toYaml refuses what JSON cannot express", () => {
+  const loop: unknown[] = [];
+  loop.push(loop);
+  for (const v of [NaN, new Map(), () => 1, loop]) assert.throws(() => toYaml({ v }), InputError);
+});
