@@ -86,6 +86,7 @@ export function readiness(object: Manifest): Readiness {
   return hasSucceeded ? verdict : failed("it is being deleted");
 }
 
+/** Whether the status is missing or empty. */
 export function hasNoStatus({ status }: Manifest): boolean {
   return !isFields(status) || Object.keys(status).length === 0;
 }

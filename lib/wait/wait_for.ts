@@ -15,7 +15,7 @@ import {
   TimeoutError,
 } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
-import type { KubeObject, Untyped } from "../core/object.ts";
+import type { KubeObject, Manifest, Untyped } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { maskSecret } from "../core/secrets.ts";
 import { checkGoal, type Goal } from "./goal.ts";
@@ -54,6 +54,21 @@ export function waitFor(
   options: WaitOptions & { for: "deleted" },
 ): Promise<void>;
 /**
+ * Waits until several objects are ready, or meet another goal. A selector must match at least one.
+ *
+ * @typeParam T The shape of the objects.
+ * @param cluster The connection.
+ * @param targets A selector, or a list of any targets.
+ * @param options The goal, and one time limit for all.
+ * @returns The states that met the goal, in the order of the targets, with Secret values masked.
+ * @throws {FailedError} As soon as one of them cannot meet the goal.
+ */
+export function waitFor<T = KubeObject>(
+  cluster: Cluster,
+  targets: readonly Target[] | (Selection & { name?: never; metadata?: never }),
+  options?: WaitOptions<Served<T>> & { for?: Exclude<Goal<Served<T>>, "deleted"> },
+): Promise<Served<NoInfer<T>>[]>;
+/**
  * Waits until one object is ready, or meets another goal.
  *
  * Given a name, it waits for the object to appear. Given an object from the cluster, it waits for
@@ -82,32 +97,12 @@ export function waitFor(
  */
 export function waitFor<T = KubeObject>(
   cluster: Cluster,
-  target: `${string}/${string}` | {
-    kind: string;
-    name: string;
-    apiVersion?: string;
-    namespace?: string;
-  } | {
-    metadata: object;
-    [field: string]: Untyped;
-  },
+  target:
+    | `${string}/${string}`
+    | (Selection & { name: string })
+    | (Manifest & { metadata: object }),
   options?: WaitOptions<Served<T>> & { for?: Exclude<Goal<Served<T>>, "deleted"> },
-): Promise<Served<T>>;
-/**
- * Waits until several objects are ready, or meet another goal. A selector must match at least one.
- *
- * @typeParam T The shape of the objects.
- * @param cluster The connection.
- * @param targets A selector, or a list of any targets.
- * @param options The goal, and one time limit for all.
- * @returns The states that met the goal, in the order of the targets, with Secret values masked.
- * @throws {FailedError} As soon as one of them cannot meet the goal.
- */
-export function waitFor<T = KubeObject>(
-  cluster: Cluster,
-  targets: readonly Target[] | (Selection & { name?: never; metadata?: never }),
-  options?: WaitOptions<Served<T>> & { for?: Exclude<Goal<Served<T>>, "deleted"> },
-): Promise<Served<T>[]>;
+): Promise<Served<NoInfer<T>>>;
 /**
  * Waits for targets or a goal that are known only at run time.
  *
@@ -121,7 +116,7 @@ export function waitFor<T = KubeObject>(
   cluster: Cluster,
   targets: Target | readonly Target[],
   options?: WaitOptions<Served<T>>,
-): Promise<Served<T> | Served<T>[] | undefined>;
+): Promise<Served<NoInfer<T>> | Served<NoInfer<T>>[] | undefined>;
 export async function waitFor(
   cluster: Cluster,
   targets: Target | readonly Target[],

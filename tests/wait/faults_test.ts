@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { connect } from "../../lib/cluster/connect.ts";
+import { resolveTarget } from "../../lib/cluster/target.ts";
+import { ApiError, ConnectionError, TimeoutError } from "../../lib/core/errors.ts";
+import type { KubeObject } from "../../lib/core/object.ts";
+import { waitAll } from "../../lib/wait/wait_all.ts";
+import { waitFor } from "../../lib/wait/wait_for.ts";
+import { eventually } from "../support/eventually.ts";
+import { startProxy } from "../support/proxy.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { tempFolder } from "../support/temp.ts";
+import { change, configMap, create, isWatch, progress, rejection, through } from "./fixtures.ts";
+
+const sandbox = useSandbox({ controllers: false });
+const isOn = ({ data }: KubeObject) => data?.on === "yes";
+const ON = { data: { on: "yes" } };
+const may = (
+  verbs: string[],
+  resourceNames?: string[],
+) => [{ apiGroups: [""], resources: ["configmaps"], verbs, resourceNames }];
+
+async function twoConfigMaps() {
+  const admin = await sandbox.namespace();
+  for (const name of ["a", "b"]) await create(admin, configMap(name));
+  return admin;
+}
+
+/** Starts a wait, and gives a way to let its time run out at a chosen moment. */
+async function startWait(cluster: Parameters<typeof waitAll>[0]) {
+  const controller = new AbortController();
+  const items = [{ scope: await resolveTarget(cluster, "cm/a") }];
+  const outcomes = waitAll(cluster, items, { for: isOn, signal: controller.signal });
+  return async () => {
+    controller.abort(new TimeoutError("Timed out"));
+    return (await outcomes)[0]!;
+  };
+}
+
+for (
+  const [what, rules, watches] of [
+    ["only get", may(["get"]), 0],
+    ["only list", may(["list"]), 0],
+    ["its objects by name", may(["list", "watch"], ["a", "b"]), 2],
+  ] as const
+) {
+  Deno.test(`waitFor works for an account that is granted ${what}`, async () => {
+    const admin = await twoConfigMaps();
+    const { kubeconfig } = await sandbox.account(admin.namespace, rules);
+    await using front = await through(kubeconfig, admin.namespace);
+    const targets = ["cm/a", "cm/b"];
+    const { onEvent, reasons } = progress();
+    const waiting = waitFor(front.cluster, targets, { for: isOn, onEvent });
+    await eventually(() => assert.equal(reasons.length, 2));
+    for (const target of targets) await change(admin, target, ON);
+    assert.deepEqual((await waiting).map(isOn), [true, true]);
+    assert.equal(front.watches().filter(({ status }) => status === 200).length, watches);
+    assert.equal((await waitFor(front.cluster, targets, { for: isOn, timeout: 0 })).length, 2);
+  });
+}
+
+Deno.test("waitFor gives one error for an account that may read nothing", async () => {
+  const admin = await twoConfigMaps();
+  await using cluster = await connect(
+    await sandbox.account(admin.namespace, may(["create"])).then(({ kubeconfig }) => ({
+      kubeconfig,
+    })),
+  );
+  for (const timeout of [0, "1m"]) {
+    const error = await rejection(waitFor(cluster, ["cm/a", "cm/b"], { timeout }), ApiError);
+    assert.match(error.message, /^Forbidden.*cannot (get|list) resource "configmaps".*$/);
+  }
+});
+
+Deno.test("waitFor gives a connection error, not a timeout, if it never reaches the cluster", async () => {
+  await using front = await through(sandbox.kubeconfig, "default", () => "reset");
+  const error = await rejection(waitFor(front.cluster, "cm/a", { timeout: 0 }), ConnectionError);
+  assert.match(error.message, /connection to https:\/\/127.0.0.1/);
+});
+
+Deno.test("waitAll takes a last look, which finds what a frozen stream hid", async () => {
+  const admin = await twoConfigMaps();
+  await using front = await through(
+    sandbox.kubeconfig,
+    admin.namespace,
+    (request) => isWatch(request) ? "freeze" : "pass",
+  );
+  const expire = await startWait(front.cluster);
+  await front.openWatch();
+  const changed = await change(admin, "cm/a", ON);
+  assert.deepEqual(await expire(), { objects: [changed] });
+});
+
+Deno.test("waitAll says so when the time runs out during an outage", async () => {
+  const admin = await twoConfigMaps();
+  await using front = await through(sandbox.kubeconfig, admin.namespace);
+  const expire = await startWait(front.cluster);
+  const watch = await front.openWatch();
+  front.proxy.intercept = () => ({ status: 503, body: "upstream is down" });
+  watch.reset();
+  await eventually(() => assert.equal(front.proxy.requests.at(-1)?.status, 503));
+  const { error } = await expire();
+  assert.match(
+    String(error),
+    /^TimeoutError.*predicate is false\n.*out of date.*upstream is down$/,
+  );
+});
+
+Deno.test("waitFor reconnects with a token that was rotated during the wait", async () => {
+  const admin = await twoConfigMaps();
+  const old = await sandbox.account(admin.namespace, may(["list", "watch"]));
+  const fresh = await sandbox.account(admin.namespace, may(["list", "watch"]));
+  await using proxy = await startProxy(old);
+  using folder = tempFolder();
+  const config = JSON.parse(await Deno.readTextFile(proxy.kubeconfig));
+  config.users[0].user = { tokenFile: folder.write("token", old.token) };
+  await using cluster = await connect({
+    kubeconfig: folder.write("config", JSON.stringify(config)),
+  });
+  const waiting = waitFor(cluster, "cm/a", { for: isOn });
+  const watch = await eventually(() =>
+    proxy.requests.find((one) => isWatch(one) && one.status) ?? assert.fail()
+  );
+
+  folder.write("token", fresh.token);
+  // The server would go on accepting a revoked token from its cache for ten seconds.
+  proxy.intercept = ({ headers }) =>
+    headers.authorization === `Bearer ${old.token}` ? { status: 401 } : "pass";
+  watch.reset();
+  await change(admin, "cm/a", ON);
+  assert.ok(isOn(await waiting));
+  assert.equal(proxy.requests.at(-1)?.headers.authorization, `Bearer ${fresh.token}`);
+});
+
+Deno.test("waitFor outlasts a restart of the API server", async () => {
+  const admin = await twoConfigMaps();
+  const { kubeconfig } = await sandbox.account(admin.namespace, may(["list", "watch"]));
+  await using front = await through(kubeconfig, admin.namespace);
+  const waiting = waitFor(front.cluster, "cm/a", { for: isOn });
+  await front.openWatch();
+  await sandbox.running.restartApiServer();
+  await change(admin, "cm/a", ON);
+  assert.ok(isOn(await waiting));
+  assert.ok(front.watches().length > 1);
+});
