@@ -52,7 +52,7 @@ export async function apply(
 
 async function writeInStages(run: ApplyRun, tasks: ManifestTask[]): Promise<void> {
   const { dryRun, continueOnError, concurrency } = run.options;
-  const served = tasks.filter((task) => !task.awaitsCrd);
+  const served = tasks.filter((task) => task.crd !== "unserved");
   const known = await readInBulk(run.cluster, served, run.options);
   const step = (task: ManifestTask): Promise<Outcome> => {
     const outcome = converge(run, task, known);

@@ -1,9 +1,9 @@
-import { readObject } from "../cluster/read.ts";
+import { isUnserved } from "../cluster/read.ts";
 import { ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 import { raceRule } from "./conflicts.ts";
-import type { LiveState } from "./live_state.ts";
+import { type LiveState, takeLive } from "./live_state.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { ManifestTask } from "./plan.ts";
 import { convergeProject, isProject } from "./projects.ts";
@@ -14,7 +14,7 @@ export type ApplyRun = Run<ApplyOptions & { fieldManager: string }>;
 
 /** A kind can answer 404 for a moment after its CRD is established. */
 const NOT_SERVED_YET: RetryRule = {
-  matches: (error) => hasStatus(error, 404) && error.objectName === undefined,
+  matches: isUnserved,
   attempts: 40,
   delayMs: () => 250,
 };
@@ -31,13 +31,12 @@ export async function converge(
   const { scope, manifest } = task;
   const { strategy = "three-way" } = options;
   if (isProject(task.ref)) return await convergeProject({ cluster, scope, manifest, options });
-  if (task.awaitsCrd && options.dryRun) return wouldCreate(task);
+  if (task.crd === "unserved" && options.dryRun) return wouldCreate(task);
 
   let before: KubeObject | undefined;
   let mayHaveWritten = false;
   const attempt = async (): Promise<Outcome> => {
-    const live = known.has(task) ? known.get(task) : await readObject(cluster, scope, options);
-    known.delete(task);
+    const live = await takeLive(cluster, task, known, options);
     // After a lost reply, what we read may be our own write, which is still a change to report.
     if (!mayHaveWritten) before = live;
     if (!live && options.create === false) return { skipped: "It does not exist" };
@@ -51,7 +50,7 @@ export async function converge(
       throw error;
     }
   };
-  const rules = [raceRule(scope.name), ...task.awaitsCrd ? [NOT_SERVED_YET] : []];
+  const rules = [raceRule(scope.name), ...task.crd ? [NOT_SERVED_YET] : []];
   return await retry(attempt, rules, { signal: options.signal });
 }
 

@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { type Page, PAGE_SIZE, type ReadOptions, readPage } from "../cluster/read.ts";
+import { type Page, PAGE_SIZE, readObject, type ReadOptions, readPage } from "../cluster/read.ts";
 import type { Scope } from "../cluster/resource.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { ApiError } from "../core/errors.ts";
@@ -36,6 +36,17 @@ export async function readInBulk(
   const byKind = Map.groupBy(tasks, ({ ref }) => `${ref.apiVersion} ${ref.kind}`);
   await mapConcurrently([...byKind.values()], DEFAULT_CONCURRENCY, readKind);
   return state;
+}
+
+/** What the bulk read found, the first time. After that, and if it found out nothing, a fresh read. */
+export async function takeLive(
+  cluster: Cluster,
+  task: Task,
+  state: LiveState,
+  options: ReadOptions,
+): Promise<KubeObject | undefined> {
+  const live = state.get(task);
+  return state.delete(task) ? live : await readObject(cluster, task.scope, options);
 }
 
 async function settle(

@@ -4,7 +4,7 @@ import { InputError } from "../core/errors.ts";
 import { type CallOptions, checkChoice, checkWriteOptions } from "../core/options.ts";
 import type { LabelSelector } from "../core/selector.ts";
 import type { ManifestDefaults } from "../manifests/normalize.ts";
-import type { Goal } from "../wait/goal.ts";
+import { checkGoal, type Goal } from "../wait/goal.ts";
 
 /** How `apply` and `remove` read the objects that they are given. */
 export interface InputOptions extends CallOptions {
@@ -90,6 +90,7 @@ export function checkApplyOptions(options: ApplyOptions): void {
   checkBodyOptions(options);
   checkChoice("strategy", strategy, ["three-way", "server-side", "patch", "replace"]);
   for (const type of patchTypes ?? []) checkChoice("patch type", type, ["strategic", "merge"]);
+  if (typeof options.wait !== "boolean") checkGoal(options.wait);
   toMilliseconds(stuckTimeout, "stuckTimeout");
   if (patchTypes && (strategy !== "patch" || patchTypes.length === 0)) {
     throw new InputError("Patch types need the strategy patch, and at least one type");

@@ -18,8 +18,8 @@ import { CRD } from "./stages.ts";
 export interface ManifestTask extends Task {
   /** With the cluster's spelling of its type, and a namespace exactly if its kind has one. */
   manifest: Manifest;
-  /** Not served yet: a CRD in the same input defines it. */
-  awaitsCrd: boolean;
+  /** Set if a CRD in the same input defines its kind: whether the cluster served that kind already. */
+  crd?: "served" | "unserved";
 }
 
 export interface Plan {
@@ -27,7 +27,7 @@ export interface Plan {
   problems: Problem[];
 }
 
-type Lookup = { resource: Resource; awaitsCrd: boolean } | InputError;
+type Lookup = { resource: Resource; crd?: ManifestTask["crd"] } | InputError;
 
 /** Checks the whole input against the cluster, and writes nothing. */
 export async function planManifests(
@@ -71,7 +71,7 @@ export async function planManifests(
 function toTask(
   cluster: Cluster,
   written: Manifest,
-  { resource, awaitsCrd }: Exclude<Lookup, InputError>,
+  { resource, crd }: Exclude<Lookup, InputError>,
   askedNamespace: string | undefined,
   rename: ((manifest: Manifest) => Manifest) | undefined,
 ): ManifestTask {
@@ -87,7 +87,7 @@ function toTask(
   if (rename && HOLDS_TEXT.has(groupKindOf(manifest))) manifest = rename(manifest);
   const name = manifest.metadata?.name ?? "";
   pathSegment(name);
-  return { ...taskFor(storedScope({ resource, namespace, name })), manifest, awaitsCrd };
+  return { ...taskFor(storedScope({ resource, namespace, name })), manifest, crd };
 }
 
 const HOLDS_TEXT = new Map([
@@ -139,12 +139,11 @@ async function lookUpKinds(
     const own = defined.find((resource) =>
       resource.kind === kind && resource.apiVersion === (apiVersion ?? resource.apiVersion)
     );
-    if (own && !await findKind(cluster, own, options)) return { resource: own, awaitsCrd: true };
+    if (own) {
+      return { resource: own, crd: await findKind(cluster, own, options) ? "served" : "unserved" };
+    }
     try {
-      return {
-        resource: await resolveKind(cluster, own ?? { apiVersion, kind }, options),
-        awaitsCrd: false,
-      };
+      return { resource: await resolveKind(cluster, { apiVersion, kind }, options) };
     } catch (error) {
       if (error instanceof InputError) return error;
       throw error;

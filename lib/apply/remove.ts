@@ -1,12 +1,12 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { readObject } from "../cluster/read.ts";
+import { isUnserved } from "../cluster/read.ts";
 import { isObjectTarget, type Target } from "../cluster/target.ts";
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import { checkChoice, checkWriteOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { deleteObject, type DeleteOptions } from "./delete.ts";
-import { readInBulk } from "./live_state.ts";
+import { readInBulk, takeLive } from "./live_state.ts";
 import { INPUT_OPTIONS, type InputOptions } from "./options.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
 import { type Outcome, Run, type Task } from "./run.ts";
@@ -58,13 +58,16 @@ export async function remove(
   run.plan(tasks);
 
   await run.attempt(async () => {
-    const unread = tasks.filter((task) => !task.object && !task.awaitsCrd);
-    const known = await readInBulk(cluster, unread, run.options);
+    const known = await readInBulk(cluster, tasks.filter((task) => !task.object), run.options);
     const step = async (task: Removal): Promise<Outcome> => {
-      if (task.awaitsCrd) return {};
-      const live = task.object ??
-        (known.has(task) ? known.get(task) : await readObject(cluster, task.scope, run.options));
-      return live ? await deleteObject(cluster, task.scope, live, run.options) : {};
+      try {
+        const live = task.object ?? await takeLive(cluster, task, known, run.options);
+        return live ? await deleteObject(cluster, task.scope, live, run.options) : {};
+      } catch (error) {
+        // Its CRD is gone, and took it along.
+        if (task.crd && isUnserved(error)) return {};
+        throw error;
+      }
     };
     for (const stage of inStages(tasks).reverse()) {
       await run.handle(stage, step);

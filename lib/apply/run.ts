@@ -16,7 +16,7 @@ import { WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
 import { formatRef, type ObjectRef } from "../core/ref.ts";
 import { type Report, ReportError, type Result } from "../core/result.ts";
 import { maskSecret } from "../core/secrets.ts";
-import type { Goal } from "../wait/goal.ts";
+import type { InternalGoal } from "../wait/goal.ts";
 
 /** One object that a run handles. */
 export interface Task {
@@ -98,7 +98,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
   }
 
   /** Waits for those of `tasks` that were handled. A dry run has nothing to wait for. */
-  async wait(tasks: readonly Task[], goal: Goal, stuckTimeout?: Duration): Promise<void> {
+  async wait(tasks: readonly Task[], goal: InternalGoal, stuckTimeout?: Duration): Promise<void> {
     const handled = tasks.filter(({ object, result }) =>
       object && result?.action !== "failed" && result?.action !== "skipped"
     );

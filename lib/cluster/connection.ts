@@ -123,13 +123,13 @@ export class Connection implements Cluster {
   ): Promise<IncomingMessage> {
     const { method = "GET", accept = "application/json", contentType = "application/json" } =
       options;
-    const body = options.body === undefined ? undefined : stringifyJson(options.body);
+    const body = options.body === undefined ? undefined : Buffer.from(stringifyJson(options.body));
     const headers = {
       "user-agent": "keelson",
       accept,
       "accept-encoding": encoding,
       // Without a length, node:http would send the body of a DELETE unframed.
-      ...(body && { "content-type": contentType, "content-length": `${Buffer.byteLength(body)}` }),
+      ...(body && { "content-type": contentType, "content-length": `${body.length}` }),
     };
     const wire = { method, path: withQuery(path, options), headers, body, credentials, signal };
     const reply = await this.#transport.send(wire);

@@ -28,7 +28,7 @@ export async function get<T = KubeObject>(
   cluster: Cluster,
   target: Target,
   options: CallOptions = {},
-): Promise<Served<T> | undefined> {
+): Promise<Served<NoInfer<T>> | undefined> {
   const scope = await resolveNamed(cluster, target, options);
   return await readObject(cluster, scope, options) as Served<T> | undefined;
 }

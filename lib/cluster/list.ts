@@ -36,7 +36,7 @@ export async function list<T = KubeObject>(
   cluster: Cluster,
   target: Target,
   options: ListOptions = {},
-): Promise<Served<T>[]> {
+): Promise<Served<NoInfer<T>>[]> {
   const scope = await resolveTarget(cluster, target, options);
   return (await readList(cluster, scope, options)).items as Served<T>[];
 }

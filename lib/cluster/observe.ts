@@ -1,11 +1,10 @@
 import { Deadline, sleep, throwIfAborted } from "../core/deadline.ts";
-import { formatDuration } from "../core/duration.ts";
-import { ApiError, hasStatus, InputError, messageOf } from "../core/errors.ts";
+import { ApiError, hasStatus, InputError } from "../core/errors.ts";
 import { parseJson } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { formatRef, groupKindOf } from "../core/ref.ts";
-import { backoffMs } from "../core/retry.ts";
+import { backoffMs, pauseAfter } from "../core/retry.ts";
 import type { Cluster, RequestOptions } from "./cluster.ts";
 import { forgetDiscovery, resolveKind } from "./discovery.ts";
 import { readList, readObject } from "./read.ts";
@@ -201,14 +200,9 @@ class Observer {
     this.#excusedRefusals = 0;
   }
 
-  async #pause(error?: unknown): Promise<void> {
-    const askedMs = error instanceof ApiError ? error.retryAfterMs ?? 0 : 0;
-    const delayMs = Math.max(backoffMs(++this.#failures, LONGEST_PAUSE_MS), askedMs);
-    if (error) {
-      const message = `${messageOf(error)}; trying again in ${formatDuration(delayMs)}`;
-      this.#options.onEvent?.({ type: "retry", message, delayMs });
-    }
-    await sleep(delayMs, this.#options.signal);
+  #pause(error?: unknown): Promise<void> {
+    const delayMs = backoffMs(++this.#failures, LONGEST_PAUSE_MS);
+    return error ? pauseAfter(error, delayMs, this.#options) : sleep(delayMs, this.#options.signal);
   }
 }
 

@@ -2,6 +2,7 @@ import { hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { retry } from "../core/retry.ts";
 import type { Cluster, RequestOptions } from "./cluster.ts";
+import { forgetDiscovery } from "./discovery.ts";
 import {
   collectionPath,
   type NamedScope,
@@ -28,6 +29,10 @@ export function provesAbsence(error: unknown): boolean {
   return hasStatus(error, 404) && error.objectName !== undefined;
 }
 
+export function isUnserved(error: unknown): boolean {
+  return hasStatus(error, 404) && !provesAbsence(error);
+}
+
 /** Throws the server's 404 for a missing object. */
 export async function readExisting(
   cluster: Cluster,
@@ -46,6 +51,7 @@ export async function readObject(
     return await readExisting(cluster, scope, options);
   } catch (error) {
     if (provesAbsence(error)) return undefined;
+    if (isUnserved(error)) forgetDiscovery(cluster);
     throw error;
   }
 }

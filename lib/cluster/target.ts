@@ -62,6 +62,9 @@ export function toSelection(target: Target): Selection {
     throw new InputError('A target needs a kind, as in "deploy/web" or { kind, name }');
   }
   if (name === "") throw new InputError(`The target of kind ${kind} has an empty name`);
+  if (fieldSelector !== undefined && !String(fieldSelector).includes("=")) {
+    throw new InputError(`Cannot read field selector "${fieldSelector}": expected FIELD=VALUE`);
+  }
   if (name !== undefined) pathSegment(name);
   if (name !== undefined && (labelSelector !== undefined || fieldSelector !== undefined)) {
     throw new InputError(`The target ${kind}/${name} has both a name and a selector: give one`);

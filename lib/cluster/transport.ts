@@ -12,14 +12,15 @@ export interface WireRequest {
   /** With its query, and without the server's prefix. */
   path: string;
   headers: Record<string, string>;
-  body?: string;
+  /** Bytes, because node:http would encode the headers along with a string. */
+  body?: Uint8Array;
   credentials: Credentials;
   /** Ends the request, or the reading of its reply. */
   signal: AbortSignal;
 }
 
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|EHOSTUNREACH|ENETUNREACH)$/;
-const UNTRUSTED = /CERT|SIGNATURE|^ERR_(TLS|SSL|OSSL)|^EPROTO$|certificate/i;
+const UNTRUSTED = /CERT|SIGNATURE|^ERR_(TLS|SSL|OSSL)|^EPROTO$|certificate|unsupported protocol/i;
 
 /** Moves bytes to and from one server over kept-alive connections. It never sends twice. */
 export class Transport implements Disposable {
@@ -48,9 +49,13 @@ export class Transport implements Disposable {
           path: pathname.replace(/\/+$/, "") + path,
           headers: { ...headers, ...credentials.headers },
         }, resolve);
+        // Deno resends any request, a POST too, when a connection that it sees as reused breaks.
+        outgoing.on("socket", () => outgoing.reusedSocket = false);
         let reply: IncomingMessage | undefined;
         const abort = (): void => {
           if (!reply?.readableEnded) (reply ?? outgoing).destroy(abortError(signal));
+          // A request that has no socket yet does not hear that it was destroyed.
+          reject(abortError(signal));
         };
         signal.addEventListener("abort", abort, { once: true });
         // Whoever reads the reply hears its errors; this listener covers the time before that.
@@ -113,7 +118,7 @@ export class Transport implements Disposable {
     }
     if (UNTRUSTED.test(code) || UNTRUSTED.test(detail)) {
       return new ConnectionError(
-        `Cannot set up TLS with ${origin}: ${detail}; check the kubeconfig's server and certificates`,
+        `Cannot set up TLS with ${origin}: ${detail}; check the kubeconfig's server, its certificates and that the client key matches`,
       );
     }
     return new NetworkError(`Lost the connection to ${origin}: ${detail}`, true);

@@ -47,7 +47,7 @@ export class Deadline implements Disposable {
 
   /** Lets the process exit although the time is not up. */
   unref(): void {
-    if (this.#timer !== undefined) Deno.unrefTimer(Number(this.#timer));
+    if (this.#timer !== undefined) Deno.unrefTimer(this.#timer);
   }
 
   abort(reason: KeelsonError): void {

@@ -33,11 +33,19 @@ export async function retry<T>(
       const failures = (failuresByRule.get(rule) ?? 0) + 1;
       if (failures >= rule.attempts) throw error;
       failuresByRule.set(rule, failures);
-      const askedMs = error instanceof ApiError ? error.retryAfterMs ?? 0 : 0;
-      const delayMs = Math.max((rule.delayMs ?? backoffMs)(failures), askedMs);
-      const message = `${messageOf(error)}; trying again in ${formatDuration(delayMs)}`;
-      onEvent?.({ type: "retry", message, delayMs });
-      await sleep(delayMs, signal);
+      await pauseAfter(error, (rule.delayMs ?? backoffMs)(failures), { signal, onEvent });
     }
   }
+}
+
+/** Announces a failure and sleeps, for longer than `leastMs` if the server asked for that. */
+export function pauseAfter(
+  error: unknown,
+  leastMs: number,
+  { signal, onEvent }: Pick<CallOptions, "signal" | "onEvent">,
+): Promise<void> {
+  const delayMs = Math.max(leastMs, error instanceof ApiError ? error.retryAfterMs ?? 0 : 0);
+  const message = `${messageOf(error)}; trying again in ${formatDuration(delayMs)}`;
+  onEvent?.({ type: "retry", message, delayMs });
+  return sleep(delayMs, signal);
 }

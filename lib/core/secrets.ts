@@ -6,7 +6,7 @@ import { groupKindOf } from "./ref.ts";
 export const MASK = "***";
 
 export function isSecret(object: Manifest): boolean {
-  return groupKindOf(object) === "Secret";
+  return /^secrets?$/i.test(groupKindOf(object));
 }
 
 /** A Secret with its values hidden, in every place that holds them. Other kinds pass through. */
@@ -48,7 +48,12 @@ export function secretValues(...secrets: (Fields | undefined)[]): string[] {
       Buffer.from(value).toString("base64"),
       Buffer.from(value, "base64").toString(),
     ])
-    .flatMap((value) => [value, value.trim(), JSON.stringify(value).slice(1, -1)]);
+    .flatMap((value) => [value, value.trim(), JSON.stringify(value).slice(1, -1)])
+    .flatMap((value) => [value, value.replace(/[<>&]/g, asGoEscapes)]);
+}
+
+function asGoEscapes(character: string): string {
+  return `\\u00${character.charCodeAt(0).toString(16)}`;
 }
 
 function leaves(value: unknown): string[] {

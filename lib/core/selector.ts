@@ -20,7 +20,7 @@ type Labels = Record<string, string> | undefined;
 export function selectorText(selector: LabelSelector): string {
   const text = typeof selector === "string"
     ? selector
-    : Object.entries(selector).map(([key, value]) => {
+    : Object.entries(selector ?? {}).map(([key, value]) => {
       if (isLabelKey(key) && typeof value === "string" && isLabelValue(value)) {
         return `${key}=${value}`;
       }
@@ -62,9 +62,12 @@ function parseRequirement(term: string): ((labels: Labels) => boolean) | undefin
   const operator = comparison ?? membership;
   const values = (value ?? members ?? "").split(",").map((member) => member.trim());
   if (!isLabelKey(key) || !values.every(isLabelValue) || (negated && operator)) return undefined;
+  const isNumeric = operator === "<" || operator === ">";
+  if (isNumeric && !/^\d+$/.test(value ?? "")) return undefined;
   return (labels) => {
     const actual = getOwn(labels, key);
     if (!operator) return (actual === undefined) === Boolean(negated);
+    if (isNumeric && !/^\d+$/.test(actual)) return false;
     if (operator === "<") return Number(actual) < Number(value);
     if (operator === ">") return Number(actual) > Number(value);
     return values.includes(actual) !== (operator === "!=" || operator === "notin");

@@ -43,7 +43,7 @@ Deno.test("compareQuantities() orders by value, beyond the precision of a number
 });
 
 Deno.test("compareQuantities() agrees with integer arithmetic across units", () => {
-  fc.assert(
+  return fc.assert(
     fc.property(fc.nat(5000), fc.nat(5), (mebi, gibi) => {
       assert.equal(compareQuantities(`${mebi}Mi`, `${gibi}Gi`), Math.sign(mebi - gibi * 1024));
       assert.equal(compareQuantities(`${mebi}m`, mebi / 1000), 0);

@@ -84,7 +84,7 @@ for (const [kind, manifests] of Object.entries({ Deployment: workloads, Widget: 
   );
 
   Deno.test(`computeApplyPatch() takes an undisturbed ${kind} to exactly what is desired`, () => {
-    fc.assert(
+    return fc.assert(
       fc.property(manifests, manifests, (last, desired) => {
         assert.deepEqual(contentOf(converge(create(last), desired)), desired);
       }),
@@ -93,7 +93,7 @@ for (const [kind, manifests] of Object.entries({ Deployment: workloads, Widget: 
   });
 
   Deno.test(`computeApplyPatch() takes any ${kind} to the desired state and then settles`, () => {
-    fc.assert(
+    return fc.assert(
       fc.property(drifted, manifests, (live, desired) => {
         const after = converge(live, desired);
         assertContains(after, desired);
@@ -104,7 +104,7 @@ for (const [kind, manifests] of Object.entries({ Deployment: workloads, Widget: 
   });
 
   Deno.test(`computeApplyPatch() mends any drift of a ${kind} whose manifest is unchanged`, () => {
-    fc.assert(
+    return fc.assert(
       fc.property(manifests, manifests, (desired, now) => {
         const { annotations } = create(desired).metadata;
         const live = applyMergePatch(now, { metadata: { annotations } });
@@ -115,7 +115,7 @@ for (const [kind, manifests] of Object.entries({ Deployment: workloads, Widget: 
   });
 
   Deno.test(`A patch for a ${kind} neither alters nor shares its input`, () => {
-    fc.assert(
+    return fc.assert(
       fc.property(manifests, manifests, drifted, (last, desired, live) => {
         const inputs = new Set(objectsIn([last, desired, live]).map(Object.freeze));
         const outputs = [
@@ -132,7 +132,7 @@ for (const [kind, manifests] of Object.entries({ Deployment: workloads, Widget: 
 
 Deno.test("computeApplyPatch() keeps what other writers added, wherever they put it", () => {
   const foreign = () => ({ name: "foreign" });
-  fc.assert(
+  return fc.assert(
     fc.property(workloads, workloads, fc.nat(3), (last, desired, position) => {
       const insert = (items: Fields[] = []) => items.toSpliced(position, 0, foreign());
       const fields = {

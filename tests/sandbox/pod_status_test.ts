@@ -49,7 +49,7 @@ Deno.test("nextPodStatus settles after one write and leaves its input alone", ()
     const stored = JSON.parse(JSON.stringify(status));
     assert.equal(nextPodStatus(pod(fate, spec, stored), assert.fail), undefined);
   });
-  fc.assert(settles, { seed: 1, numRuns: 300 });
+  return fc.assert(settles, { seed: 1, numRuns: 300 });
 });
 
 Deno.test("nextPodStatus holds readiness back until every gate is open", () => {

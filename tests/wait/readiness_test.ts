@@ -94,7 +94,7 @@ Deno.test("readiness gives a one-line verdict whatever replaces a part of the ob
     fc.constantFrom<unknown>(null, [null], { toString: 1 }, 2n ** 60n),
   );
   const part = fc.constantFrom("status", "status", "spec", "metadata");
-  fc.assert(
+  return fc.assert(
     fc.property(
       samples,
       part,
