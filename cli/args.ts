@@ -1,0 +1,83 @@
+import { parseArgs } from "node:util";
+import { InputError } from "../lib/core/errors.ts";
+import { getOwn } from "../lib/core/json.ts";
+import type { Fields } from "../lib/core/object.ts";
+import { checkChoice } from "../lib/core/options.ts";
+import { didYouMean } from "../lib/core/suggest.ts";
+import type { Flag, Flags } from "./command.ts";
+
+export function takesValue(flag: Flag): boolean {
+  return flag.bare === undefined && (flag.value !== undefined || flag.choices !== undefined);
+}
+
+/** Where the first argument that is neither a flag nor a flag's value stands. */
+export function indexOfFirstWord(args: string[], flags: Flags): number {
+  return tokenize(args, flags).find((token) => token.kind === "positional")?.index ?? args.length;
+}
+
+export function parseFlags(
+  args: string[],
+  flags: Flags,
+): { values: Fields; positionals: string[] } {
+  const values: Fields = {};
+  const positionals: string[] = [];
+  for (const token of tokenize(args, flags)) {
+    if (token.kind === "positional") positionals.push(token.value);
+    if (token.kind !== "option") continue;
+    const flag: Flag | undefined = getOwn(flags, token.name);
+    if (!flag) {
+      const names = Object.keys(flags).map((name) => `--${name}`);
+      throw new InputError(`Unknown flag ${token.rawName}${didYouMean(token.rawName, names)}`);
+    }
+    // Otherwise `-n $UNSET --dry-run` would take the dry run for a namespace.
+    const swallowedFlag = !token.inlineValue && /^--?[a-z]/i.test(token.value ?? "");
+    const isShort = !token.rawName.startsWith("--");
+    const given = isShort && token.inlineValue ? token.value.replace(/^=/, "") : token.value;
+    const value = readValue(token.rawName, flag, swallowedFlag ? undefined : given);
+    values[token.name] = flag.multiple ? [...values[token.name] ?? [], value] : value;
+  }
+  return { values, positionals };
+}
+
+type Token =
+  | { kind: "positional"; index: number; value: string }
+  | {
+    kind: "option";
+    index: number;
+    name: string;
+    rawName: string;
+    value: string;
+    inlineValue: true;
+  }
+  | {
+    kind: "option";
+    index: number;
+    name: string;
+    rawName: string;
+    value?: string;
+    inlineValue?: false;
+  }
+  | { kind: "option-terminator"; index: number };
+
+function tokenize(args: string[], flags: Flags): Token[] {
+  const options = Object.fromEntries(
+    Object.entries(flags).map(([name, flag]) => [name, {
+      type: takesValue(flag) ? "string" as const : "boolean" as const,
+      ...flag.short && { short: flag.short },
+    }]),
+  );
+  return parseArgs({ args, options, strict: false, tokens: true }).tokens as Token[];
+}
+
+function readValue(name: string, flag: Flag, given: string | undefined): string | number | boolean {
+  if (flag.value === undefined && flag.choices === undefined) {
+    checkChoice(name, given, ["true", "false"]);
+    return given !== "false";
+  }
+  const value = given ?? flag.bare;
+  if (!value) throw new InputError(`The flag ${name} needs a value`);
+  if (flag.choices) checkChoice(name, value, flag.choices);
+  if (!flag.integer) return value;
+  if (/^\d{1,15}$/.test(value)) return Number(value);
+  throw new InputError(`Cannot use ${name} "${value}": expected a whole number`);
+}

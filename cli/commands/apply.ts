@@ -1,0 +1,36 @@
+import { apply } from "../../lib/apply/apply.ts";
+import { APPLY_FLAGS, applyOptions } from "../apply_flags.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { CLUSTER_WRITE_FLAGS } from "../flags.ts";
+import { GOAL_FLAGS, readGoal } from "../goal_flags.ts";
+import { readFiles } from "../input.ts";
+import { writeToCluster } from "../session.ts";
+
+const command: Command = defineCommand({
+  summary: "Make the cluster hold the objects in some manifests",
+  usage: "-f PATH... [FLAGS]",
+  examples: [
+    "keelson apply -f deploy/ --wait",
+    "keelson apply -f app.yaml -n shop --server-side --dry-run",
+  ],
+  flags: {
+    ...APPLY_FLAGS,
+    wait: { help: "Wait until every object is ready, or meets --for" },
+    ...GOAL_FLAGS,
+    diff: { help: "Print each change as a unified diff" },
+    ...CLUSTER_WRITE_FLAGS,
+  },
+  async run(flags): Promise<void> {
+    const options = {
+      ...applyOptions(flags),
+      wait: (flags.wait ?? flags.for !== undefined) && readGoal(flags.for),
+      stuckTimeout: flags["stuck-timeout"],
+    };
+    await writeToCluster(
+      flags,
+      async (cluster, common) =>
+        apply(cluster, await readFiles(cluster, flags), { ...options, ...common }),
+    );
+  },
+});
+export default command;

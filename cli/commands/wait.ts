@@ -1,0 +1,55 @@
+import { toSelection } from "../../lib/cluster/target.ts";
+import type { KubeObject } from "../../lib/core/object.ts";
+import { formatRef, refOf } from "../../lib/core/ref.ts";
+import { waitFor } from "../../lib/wait/wait_for.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { CLUSTER_FLAGS, FILE_FLAGS, REPORT_FLAGS, SELECTION_FLAGS } from "../flags.ts";
+import { GOAL_FLAGS, readGoal } from "../goal_flags.ts";
+import { readFilesOrTargets } from "../input.ts";
+import { printObjects } from "../print_objects.ts";
+import { showProgress } from "../progress.ts";
+import { connectWith } from "../session.ts";
+import { print } from "../terminal.ts";
+
+const command: Command = defineCommand({
+  summary: "Wait until objects are ready, exist, are gone or meet a condition",
+  usage: "(-f PATH... | KIND/NAME... | KIND [-l LABELS]) [FLAGS]",
+  positionals: true,
+  examples: [
+    "keelson wait deploy/web job/migrate --timeout 5m",
+    "keelson wait pods -l app=old --for deleted",
+    "keelson wait certificate/shop --for condition=Issuing=false",
+  ],
+  flags: {
+    ...FILE_FLAGS,
+    ...SELECTION_FLAGS,
+    ...GOAL_FLAGS,
+    timeout: { value: "DURATION", help: "How long to wait (default 2m); 0 looks once" },
+    ...REPORT_FLAGS,
+    ...CLUSTER_FLAGS,
+  },
+  async run(flags, words): Promise<void> {
+    const goal = readGoal(flags.for);
+    using cluster = await connectWith(flags);
+    // By name alone: an exported file may carry the uid of an object that is long gone.
+    const targets = (await readFilesOrTargets(cluster, flags, words)).map(toSelection);
+    let objects: KubeObject[];
+    {
+      using progress = showProgress(flags.quiet);
+      const met = await waitFor(cluster, targets, {
+        for: goal,
+        namespace: flags.namespace,
+        timeout: flags.timeout,
+        stuckTimeout: flags["stuck-timeout"],
+        onEvent: progress.onEvent,
+      });
+      objects = [met ?? []].flat();
+    }
+    if (flags.output) printObjects(objects, flags.output);
+    else if (!flags.quiet) {
+      const word = typeof goal === "string" ? goal : "met";
+      print(objects.map((object) => `${word}  ${formatRef(refOf(object))}`));
+    }
+  },
+});
+export default command;

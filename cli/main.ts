@@ -1,0 +1,79 @@
+/**
+ * The `keelson` command. Run this module, or call {@link main} from a program of your own.
+ *
+ * @example
+ * ```sh
+ * deno run -A jsr:@keelson/keelson/cli apply -f deploy/ --wait
+ * ```
+ *
+ * @module
+ */
+
+import { InputError, KeelsonError, TimeoutError } from "../lib/core/errors.ts";
+import { getOwn } from "../lib/core/json.ts";
+import { ReportError } from "../lib/core/result.ts";
+import { didYouMean } from "../lib/core/suggest.ts";
+import { indexOfFirstWord, parseFlags } from "./args.ts";
+import { type Command, EXIT } from "./command.ts";
+import { COMMANDS } from "./commands.ts";
+import { CLUSTER_FLAGS } from "./flags.ts";
+import { print, printAside } from "./terminal.ts";
+
+/**
+ * Runs one command, printing as the `keelson` program does.
+ *
+ * @param args The command line, without the program's name.
+ * @returns The exit code.
+ */
+export async function main(args: readonly string[]): Promise<number> {
+  try {
+    return await dispatch([...args]) ?? EXIT.done;
+  } catch (error) {
+    const expected = error instanceof KeelsonError || error instanceof Deno.errors.NotCapable;
+    printAside({ text: `Error: ${expected ? error.message : Deno.inspect(error)}`, style: "red" });
+    return exitCode(error);
+  }
+}
+
+async function dispatch(args: string[]): Promise<number | void> {
+  if (args[0] === "help") args = [...args.slice(1), "--help"];
+  if (args[0] === "--version") args = ["version"];
+  const wantsHelp = args.includes("--help") || args.includes("-h");
+
+  // Flags may come before the command, as in `keelson -n shop apply`.
+  const start = indexOfFirstWord(args, CLUSTER_FLAGS);
+  const [first = "", second = ""] = args.slice(start);
+  const isGroup = Object.keys(COMMANDS).some((name) => name.startsWith(`${first} `));
+  const words = !isGroup ? [first] : /^[^-]/.test(second) ? [first, second] : [first];
+  const name = words.join(" ");
+  const load: (() => Promise<{ default: Command }>) | undefined = getOwn(COMMANDS, name);
+
+  if (!load) {
+    if (name !== "" && (!isGroup || name !== first)) {
+      const known = Object.keys(COMMANDS).flatMap((name) => [name, name.replace(/ .*/, "")]);
+      const advice = didYouMean(name, known) || ": keelson --help lists them";
+      throw new InputError(`Unknown command "${name}"${advice}`);
+    }
+    const lines = await (await import("./help.ts")).overview(COMMANDS, name);
+    (wantsHelp ? print : printAside)(lines);
+    return wantsHelp ? EXIT.done : EXIT.badInput;
+  }
+
+  const { default: command } = await load();
+  if (wantsHelp) return void print((await import("./help.ts")).commandHelp(name, command));
+  const { values, positionals } = parseFlags(args.toSpliced(start, words.length), command.flags);
+  if (positionals.length > 0 && !command.positionals) {
+    throw new InputError(
+      `Unexpected "${positionals[0]}": the usage is keelson ${name} ${command.usage}`,
+    );
+  }
+  return await command.run(values, positionals);
+}
+
+function exitCode(error: unknown): number {
+  if (error instanceof InputError) return EXIT.badInput;
+  const cause = error instanceof ReportError ? error.cause : error;
+  return cause instanceof TimeoutError ? EXIT.timedOut : EXIT.failed;
+}
+
+if (import.meta.main) Deno.exit(await main(Deno.args));

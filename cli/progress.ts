@@ -1,0 +1,96 @@
+import { formatDuration } from "../lib/core/duration.ts";
+import { formatRef } from "../lib/core/ref.ts";
+import type { KeelsonEvent } from "../lib/core/result.ts";
+import { type Line, printable, printAside, printWarning, writeRaw } from "./terminal.ts";
+
+/** Shows events on stderr until it is disposed of. */
+export interface Progress extends Disposable {
+  onEvent(event: KeelsonEvent): void;
+}
+
+export function showProgress(quiet = false): Progress {
+  if (quiet) return { onEvent() {}, [Symbol.dispose]() {} };
+  return Deno.stderr.isTerminal() && Deno.stdout.isTerminal() ? liveProgress() : plainProgress();
+}
+
+function plainProgress(): Progress {
+  const waitingFor = new Set<string>();
+  return {
+    onEvent(event: KeelsonEvent): void {
+      // In a log, a retry that works is no news, and one that does not ends as the error.
+      if (event.type === "warning") printWarning(event.message);
+      if (event.type !== "wait") return;
+      const name = formatRef(event.ref);
+      if (!event.done) {
+        waitingFor.add(name);
+        printAside(`Waiting for ${name}: ${event.reason}`);
+      } else if (waitingFor.delete(name)) printAside(`Done with ${name}: ${event.reason}`);
+    },
+    [Symbol.dispose]() {},
+  };
+}
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+const MOST_ROWS = 8;
+
+function liveProgress(): Progress {
+  const started = performance.now();
+  const handled = new Set<string>();
+  const waitingFor = new Map<string, Line & object>();
+  let planned = 0;
+  let rowsDrawn = 0;
+  let setback: (Line & object) | undefined;
+  let setbackEnds = 0;
+
+  const erase = (): void => {
+    if (rowsDrawn > 0) writeRaw(Deno.stderr, `\x1b[${rowsDrawn}A\x1b[J`);
+    rowsDrawn = 0;
+  };
+  const draw = (): void => {
+    const elapsed = performance.now() - started;
+    const doing = waitingFor.size > 0
+      ? `Waiting for ${waitingFor.size}`
+      : planned > 0
+      ? `${handled.size} of ${planned} done`
+      : "Working";
+    const spinner = SPINNER[Math.floor(elapsed / FRAME_MS) % SPINNER.length];
+    // A row that wrapped or scrolled away could not be erased.
+    const { columns, rows: height } = Deno.consoleSize();
+    const rows = [
+      { text: `${spinner} ${doing} (${formatDuration(elapsed)})`, style: "cyan" as const },
+      ...setback && performance.now() < setbackEnds ? [setback] : [],
+      ...waitingFor.values().take(Math.max(0, Math.min(MOST_ROWS, (height || 24) - 4))),
+    ].map((row) => ({
+      ...row,
+      text: printable(row.text).replace(/[\n\t]/g, " ").slice(0, (columns || 80) - 1),
+    }));
+    erase();
+    printAside(rows);
+    rowsDrawn = rows.length;
+  };
+  const timer = setInterval(draw, FRAME_MS);
+
+  return {
+    onEvent(event: KeelsonEvent): void {
+      if (event.type === "plan") planned += event.refs.length;
+      else if (event.type === "result") handled.add(formatRef(event.result.ref));
+      else if (event.type === "wait") {
+        const name = formatRef(event.ref);
+        const text = `  ${name}: ${event.reason}`;
+        if (event.done) waitingFor.delete(name);
+        else waitingFor.set(name, { text, style: event.stuck ? "yellow" : "dim" });
+      } else if (event.type === "retry") {
+        setback = { text: `  ${event.message}`, style: "yellow" };
+        setbackEnds = performance.now() + event.delayMs + FRAME_MS;
+      } else {
+        erase();
+        printWarning(event.message);
+      }
+    },
+    [Symbol.dispose](): void {
+      clearInterval(timer);
+      erase();
+    },
+  };
+}

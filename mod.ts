@@ -1,0 +1,78 @@
+/**
+ * Drive Kubernetes from a short script: converge a cluster, learn exactly what changed, and wait
+ * until it works.
+ *
+ * @example Deploy a folder of manifests
+ * ```ts ignore
+ * import { apply, connect, loadManifests } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * const report = await apply(cluster, await loadManifests("deploy/"), { wait: true });
+ * console.log(report.changed ? "deployed" : "already up to date");
+ * ```
+ *
+ * @module
+ */
+
+// What every area shares
+export type { Duration } from "./lib/core/duration.ts";
+export {
+  ApiError,
+  CancelledError,
+  ConnectionError,
+  FailedError,
+  InputError,
+  KeelsonError,
+  type Problem,
+  type Refusal,
+  TimeoutError,
+  UnfinishedError,
+} from "./lib/core/errors.ts";
+export type { Fields, KubeObject, Manifest, ObjectMeta, Untyped } from "./lib/core/object.ts";
+export type { CallOptions, WriteOptions } from "./lib/core/options.ts";
+export type { ObjectRef } from "./lib/core/ref.ts";
+export {
+  type Action,
+  type Diff,
+  type KeelsonEvent,
+  type Report,
+  ReportError,
+  type Result,
+} from "./lib/core/result.ts";
+export type { LabelSelector } from "./lib/core/selector.ts";
+
+// Manifests
+export { appendHash } from "./lib/manifests/append_hash.ts";
+export { loadManifests, type LoadManifestsOptions } from "./lib/manifests/load_manifests.ts";
+export type { ManifestDefaults } from "./lib/manifests/normalize.ts";
+export { parseManifests, type ParseManifestsOptions } from "./lib/manifests/parse_manifests.ts";
+export { toYaml } from "./lib/manifests/yaml.ts";
+
+// Patches and diffs
+export { computeApplyPatch } from "./lib/merge/compute_apply_patch.ts";
+export { formatDiff } from "./lib/merge/format_diff.ts";
+export { threeWayMerge } from "./lib/merge/three_way_merge.ts";
+
+// Connecting and reading
+export type { Cluster, ClusterResponse, RequestOptions } from "./lib/cluster/cluster.ts";
+export { connect, type ConnectOptions } from "./lib/cluster/connect.ts";
+export { get } from "./lib/cluster/get.ts";
+export { list, type ListOptions } from "./lib/cluster/list.ts";
+export { patch, type PatchOptions } from "./lib/cluster/patch.ts";
+export type { AsJson, JsonKey, Served } from "./lib/cluster/served.ts";
+export type { Selection, Target } from "./lib/cluster/target.ts";
+export { watch, type WatchEvent, type WatchOptions } from "./lib/cluster/watch.ts";
+export type { BodyOptions, PatchType, Validation } from "./lib/cluster/write.ts";
+
+// Waiting
+export type { ConditionGoal, Goal } from "./lib/wait/goal.ts";
+export { readiness } from "./lib/wait/readiness.ts";
+export type { Readiness } from "./lib/wait/verdict.ts";
+export { waitFor, type WaitOptions } from "./lib/wait/wait_for.ts";
+
+// Applying and removing
+export { apply } from "./lib/apply/apply.ts";
+export type { DeleteOptions } from "./lib/apply/delete.ts";
+export type { ApplyOptions, InputOptions, Strategy } from "./lib/apply/options.ts";
+export { remove, type RemoveOptions } from "./lib/apply/remove.ts";
+export type { SelectOptions } from "./lib/apply/select.ts";
