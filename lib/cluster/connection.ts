@@ -16,6 +16,11 @@ import { Transport } from "./transport.ts";
 
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
 
+export interface GuardedRequest extends RequestOptions {
+  /** Runs just before each attempt, and stops the request by throwing. */
+  beforeSend?: () => void;
+}
+
 /** Gives a transport what every request needs: credentials, time limits, retries, safe errors. */
 export class Connection implements Cluster {
   readonly server: string;
@@ -116,7 +121,7 @@ export class Connection implements Cluster {
   /** Resolves with a reply that is a success, and throws any other. */
   async #send(
     path: string,
-    options: RequestOptions,
+    options: GuardedRequest,
     credentials: Credentials,
     signal: AbortSignal,
     encoding: string,
@@ -132,6 +137,7 @@ export class Connection implements Cluster {
       ...(body && { "content-type": contentType, "content-length": `${body.length}` }),
     };
     const wire = { method, path: withQuery(path, options), headers, body, credentials, signal };
+    options.beforeSend?.();
     const reply = await this.#transport.send(wire);
     this.#everAnswered = true;
     const status = reply.statusCode ?? 0;
