@@ -4,6 +4,18 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** `a number`, `a list`, `a Map`: what a value is, with nothing of what it holds. */
+export function describeType(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  if (Array.isArray(value)) return "a list";
+  if (typeof value === "string") return "text";
+  if (typeof value !== "object") {
+    return typeof value === "bigint" ? "a number" : `a ${typeof value}`;
+  }
+  const name = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  return name === "Object" ? "a map" : `${/^[AEIO]/.test(name) ? "an" : "a"} ${name}`;
+}
+
 /** Reads a key that came from outside, so `constructor` is as ordinary as any other. */
 export function getOwn(fields: Fields | undefined | null, key: string): Untyped {
   return fields && Object.hasOwn(fields, key) ? fields[key] : undefined;

@@ -1,20 +1,10 @@
 import { InputError } from "../core/errors.ts";
-import { setOwn } from "../core/json.ts";
+import { describeType, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { type Allowance, LimitError, MOST_LEVELS } from "./limits.ts";
 import type { Origin } from "./origin.ts";
 
-/** `a number`, `a list`, `a Map`: what a value is, with nothing of what it holds. */
-export function describeType(value: unknown): string {
-  if (value === null || value === undefined) return String(value);
-  if (Array.isArray(value)) return "a list";
-  if (typeof value === "string") return "text";
-  if (typeof value !== "object") {
-    return typeof value === "bigint" ? "a number" : `a ${typeof value}`;
-  }
-  const name = Object.prototype.toString.call(value).slice("[object ".length, -1);
-  return name === "Object" ? "a map" : `${/^[AEIO]/.test(name) ? "an" : "a"} ${name}`;
-}
+export { describeType };
 
 /**
  * The object as JSON will carry it, copied only along the paths to its dates. Refuses whatever JSON
