@@ -17,6 +17,7 @@ import { formatRef, type ObjectRef } from "../core/ref.ts";
 import { type Report, ReportError, type Result } from "../core/result.ts";
 import { maskSecret } from "../core/secrets.ts";
 import type { InternalGoal } from "../wait/goal.ts";
+import type { WaitItem } from "../wait/tracker.ts";
 
 /** One object that a run handles. */
 export interface Task {
@@ -24,6 +25,8 @@ export interface Task {
   ref: ObjectRef;
   /** The latest state seen, unmasked. */
   object?: KubeObject;
+  /** What a wait follows. @default the object, as it was written */
+  awaited?: WaitItem;
   result?: Result;
 }
 
@@ -105,7 +108,9 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     if (this.options.dryRun || this.#cutOff || handled.length === 0) return;
     const { waitAll } = await import("../wait/wait_all.ts");
     const { signal, onEvent } = this.options;
-    const items = handled.map(({ scope, object }) => ({ scope, written: object }));
+    const items = handled.map((task) =>
+      task.awaited ?? { scope: task.scope, written: task.object }
+    );
     const outcomes = await waitAll(this.cluster, items, {
       for: goal,
       stuckTimeout,
@@ -114,7 +119,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     });
     handled.forEach((task, i) => {
       const { objects: [object] = [], error } = outcomes[i] ?? {};
-      if (object && task.result) {
+      if (object?.kind === task.ref.kind && task.result) {
         task.object = object;
         task.result = { ...task.result, object: maskSecret(object) };
       }

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../core/object.ts";
 import { checkChoice, type WriteOptions } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
-import type { Action, Result } from "../core/result.ts";
+import type { Action, Diff, Result } from "../core/result.ts";
 import { isSecret, maskSecret, secretValues } from "../core/secrets.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
@@ -90,12 +90,14 @@ export interface Change {
   warnings?: string[];
   /** What to call a difference between two existing states. @default "updated" */
   action?: Action;
+  /** For a change that the two states do not show. It must hold no secret. */
+  diff?: Diff;
 }
 
 /** `changed` comes from what the server answered, never from what was sent. */
 export function resultOf(ref: ObjectRef, change: Change): Result {
   const { before, after, warnings = [], action = "updated" } = change;
-  const diff = before === after ? undefined : diffObjects(before, after);
+  const diff = change.diff ?? diffObjects(before, after);
   const latest = after ?? before;
   const object = latest && maskSecret(latest);
   if (!diff) return { ref, action: "unchanged", changed: false, object, warnings };
