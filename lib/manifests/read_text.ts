@@ -46,7 +46,8 @@ export async function readSource(
   }
 }
 
-async function readBytes(
+/** `spend` hears of every piece before it is kept, and may throw to end the reading. */
+export async function readBytes(
   source: Source,
   spend: (bytes: number) => void,
   signal: AbortSignal | undefined,
