@@ -36,7 +36,7 @@ export function unreadable(file: string, cause: unknown): InputError {
   return new InputError([{ file, message: `Cannot read it: ${explain(cause)}` }]);
 }
 
-function explain(cause: unknown): string {
+export function explain(cause: unknown): string {
   if (cause instanceof Deno.errors.NotFound) return "no such file or folder";
   if (cause instanceof Deno.errors.IsADirectory) return "it is a folder, not a file";
   if (cause instanceof Error && cause.cause instanceof Error) return explain(cause.cause);
