@@ -1,0 +1,123 @@
+import { InputError } from "../core/errors.ts";
+import { describeType, isFields } from "../core/json.ts";
+import type { Fields } from "../core/object.ts";
+import {
+  buildConfiguration,
+  type KubeSchedulerConfiguration,
+  PROFILE_OPTIONS,
+  type SchedulerProfileOptions,
+} from "./configuration.ts";
+import { convertExtenders } from "./convert_extenders.ts";
+import { convertPredicates } from "./convert_predicates.ts";
+import { convertPriorities } from "./convert_priorities.ts";
+import { Draft } from "./draft.ts";
+import { type Field, Findings } from "./field.ts";
+
+/** Options of {@link convertSchedulerPolicy}. */
+export interface ConvertSchedulerPolicyOptions extends SchedulerProfileOptions {
+  /**
+   * What today's nodes call the Policy's labels, such as `{ zone: "topology.kubernetes.io/zone" }`.
+   * @default {}
+   */
+  renameLabels?: Record<string, string>;
+}
+
+/** What {@link convertSchedulerPolicy} returns. */
+export interface SchedulerConversion {
+  /** The file for `kube-scheduler --config`. It holds an extender's TLS key, if the Policy did. */
+  config: KubeSchedulerConfiguration;
+  /** One for each part of the Policy that was dropped or now works differently, naming it. */
+  warnings: string[];
+}
+
+const POLICY_FIELDS = [
+  "kind",
+  "apiVersion",
+  "predicates",
+  "priorities",
+  "extenders",
+  "hardPodAffinitySymmetricWeight",
+  "alwaysCheckAllPredicates",
+] as const;
+
+/**
+ * Converts a legacy scheduler Policy to the configuration that today's kube-scheduler reads.
+ *
+ * @example Carry OpenShift 3.11's defaults to a current cluster
+ * ```ts
+ * import { convertSchedulerPolicy, schedulerPolicy } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * const policy = schedulerPolicy({ deploymentType: "origin", version: "3.11" });
+ * const { config, warnings } = convertSchedulerPolicy(policy, {
+ *   renameLabels: { zone: "topology.kubernetes.io/zone" },
+ * });
+ * const [heaviest] = config.profiles[0]?.plugins.score?.enabled ?? [];
+ * assert.deepEqual(heaviest, { name: "PodTopologySpread", weight: 3 });
+ * assert.equal(warnings.length, 3);
+ * ```
+ *
+ * @param policy Any Policy: one from {@link schedulerPolicy}, or a parsed `scheduler.json`.
+ * @param options The scheduler's name and kubeconfig, and new names for node labels.
+ * @returns The configuration, and a warning for whatever it cannot express.
+ * @throws {InputError} With every unknown name, and every weight or argument that is out of range.
+ */
+export function convertSchedulerPolicy(
+  policy: Fields,
+  options: ConvertSchedulerPolicyOptions = {},
+): SchedulerConversion {
+  const findings = new Findings();
+  const given = findings.options(options, [...PROFILE_OPTIONS, "renameLabels"]);
+  const draft = new Draft(readRenames(given.get("renameLabels")));
+  const fields = readPolicy(policy, findings);
+
+  if (fields.priorities.given) convertPriorities(fields.priorities, draft);
+  if (fields.predicates.given) convertPredicates(fields.predicates, draft);
+  draft.hardPodAffinityWeight = fields.hardPodAffinitySymmetricWeight.given?.integer(0, 100);
+  if (fields.alwaysCheckAllPredicates.given?.boolean()) {
+    fields.alwaysCheckAllPredicates.warn("has no equivalent, and is dropped");
+  }
+  const config = buildConfiguration(draft.finish(Boolean(fields.priorities.given)), given);
+  const extenders = fields.extenders.given ? convertExtenders(fields.extenders) : [];
+  if (extenders.length > 0) config.extenders = extenders;
+
+  findings.throwIfProblems();
+  return { config, warnings: findings.warnings };
+}
+
+function readPolicy(
+  policy: unknown,
+  findings: Findings,
+): Record<typeof POLICY_FIELDS[number], Field> {
+  if (!isFields(policy)) {
+    throw new InputError(`Expected a Policy, received ${describeType(policy)}`);
+  }
+  const fields = findings.field("Policy", policy).members(POLICY_FIELDS)!;
+  const kind = fields.kind.value;
+  // The old scheduler did not insist on a kind.
+  const hasLists = fields.predicates.given || fields.priorities.given || fields.extenders.given;
+  if (kind === "Policy" || (kind === undefined && hasLists)) {
+    const { value: apiVersion } = fields.apiVersion;
+    // Audit logs and authorization have a kind called Policy too.
+    if ([undefined, "v1", "kubescheduler.config.k8s.io/v1"].includes(apiVersion as string)) {
+      return fields;
+    }
+    const found = typeof apiVersion === "string" ? `"${apiVersion}"` : describeType(apiVersion);
+    throw new InputError(`Expected a scheduler Policy, whose apiVersion is v1, received ${found}`);
+  }
+  const found = typeof kind === "string" ? `the kind ${kind}` : "a map with no kind";
+  throw new InputError(`Expected a Policy, received ${found}${adviceFor(kind)}`);
+}
+
+function adviceFor(kind: unknown): string {
+  if (kind === "KubeSchedulerConfiguration") return ", which needs no conversion";
+  if (kind === "ConfigMap") return ": pass the Policy that its key policy.cfg holds";
+  if (kind !== "Scheduler") return "";
+  return ": convert the ConfigMap that its spec.policy names, or ask for its spec.profile by name";
+}
+
+function readRenames(renames: Field): Map<string, string> {
+  return new Map(
+    Object.keys(renames.given?.map() ?? {}).map((key) => [key, renames.get(key).label() ?? key]),
+  );
+}

@@ -1,0 +1,47 @@
+import { getOwn, isFields } from "../core/json.ts";
+import { didYouMean } from "../core/suggest.ts";
+import type { Draft } from "./draft.ts";
+import type { Field } from "./field.ts";
+
+/** One predicate or priority of a Policy. Messages about any of its fields name it. */
+export interface Entry {
+  whole: Field;
+  name: Field;
+  argument: Field;
+}
+
+/** What each built-in name, and each key of an `argument`, adds to the draft. */
+export interface Rules<E extends Entry> {
+  names: Record<string, (entry: E, draft: Draft) => void>;
+  arguments: Record<string, (argument: Field, entry: E, draft: Draft) => void>;
+}
+
+/** The items of a list, each called by its number and name: `Priority 8 (Zone)`. */
+export function numbered(noun: string, list: Field): Field[] {
+  return list.items().map((item, index) => {
+    const { value: name } = item.get("name");
+    return item.as(`${noun} ${index + 1}${name && typeof name === "string" ? ` (${name})` : ""}`);
+  });
+}
+
+export function convertEntry<E extends Entry>(entry: E, rules: Rules<E>, draft: Draft): void {
+  const name = entry.name.text();
+  if (name === undefined) return;
+  const { argument } = entry;
+  const builtIn: Rules<E>["names"][string] | undefined = getOwn(rules.names, name);
+  if (builtIn) {
+    argument.given?.warn("is dropped, because a built-in name takes none");
+    return builtIn(entry, draft);
+  }
+  if (!argument.given) {
+    const advice = didYouMean(name, Object.keys(rules.names));
+    return entry.whole.fail(`is not built in, and has no argument${advice}`);
+  }
+  const kinds = Object.keys(rules.arguments);
+  const members = argument.members(kinds);
+  if (!members) return;
+  const [only, ...others] = Object.entries(members).filter(([, member]) => member.given);
+  if (only && others.length === 0) return rules.arguments[only[0]]?.(only[1], entry, draft);
+  const [typed = ""] = !only && isFields(argument.value) ? Object.keys(argument.value) : [];
+  argument.fail(`must hold exactly one of ${kinds.join(", ")}${didYouMean(typed, kinds)}`);
+}

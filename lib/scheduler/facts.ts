@@ -1,0 +1,110 @@
+import type { Fields } from "../core/object.ts";
+import type { SchedulerPredicatesOptions, SchedulerPrioritiesOptions } from "./defaults.ts";
+import { type Field, Findings } from "./field.ts";
+import { Lookup } from "./lookup.ts";
+import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./policy.ts";
+
+/**
+ * {@link schedulerPriorities} for the Ansible variables of an OpenShift master.
+ *
+ * The type is `openshift.common.deployment_type`. The version is the first present of
+ * `openshift.common.short_version`, `openshift_release` and `openshift_version`. The override is
+ * `openshift_master_scheduler_priorities`, or else `openshift.master.scheduler_priorities`.
+ *
+ * @example A master of OpenShift Origin 1.4
+ * ```ts
+ * import { schedulerPrioritiesFromFacts } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * const priorities = schedulerPrioritiesFromFacts({
+ *   openshift: { master: {}, common: { deployment_type: "origin" } },
+ *   openshift_release: "v1.4.1",
+ * });
+ * assert.deepEqual(priorities[3], { name: "NodePreferAvoidPodsPriority", weight: 10000 });
+ * ```
+ *
+ * @param variables The host's variables, with its facts gathered. `null` counts as missing.
+ * @param options Whether to spread over zones.
+ * @returns A fresh list, in the release's order.
+ * @throws {InputError} If there are no facts, the host is no master, or the release is unknown.
+ */
+export function schedulerPrioritiesFromFacts(
+  variables: Fields,
+  options: Pick<SchedulerPrioritiesOptions, "zonesEnabled"> = {},
+): SchedulerPriority[] {
+  const findings = new Findings();
+  const zonesEnabled = findings.options(options, ["zonesEnabled"]).get("zonesEnabled");
+  const { lookup, overrides } = readFacts(variables, findings);
+  const priorities = lookup.priorities(overrides.priorities, zonesEnabled);
+  findings.throwIfProblems();
+  return priorities;
+}
+
+/**
+ * {@link schedulerPredicates} for the Ansible variables of an OpenShift master. It reads them as
+ * {@link schedulerPrioritiesFromFacts} does, with overrides whose names end in `_predicates`.
+ *
+ * @param variables The host's variables, with its facts gathered. `null` counts as missing.
+ * @param options Whether to keep a Service in one region.
+ * @returns A fresh list, in the release's order.
+ * @throws {InputError} If there are no facts, the host is no master, or the release is unknown.
+ */
+export function schedulerPredicatesFromFacts(
+  variables: Fields,
+  options: Pick<SchedulerPredicatesOptions, "regionsEnabled"> = {},
+): SchedulerPredicate[] {
+  const findings = new Findings();
+  const regionsEnabled = findings.options(options, ["regionsEnabled"]).get("regionsEnabled");
+  const { lookup, overrides } = readFacts(variables, findings);
+  const predicates = lookup.predicates(overrides.predicates, regionsEnabled);
+  findings.throwIfProblems();
+  return predicates;
+}
+
+/**
+ * The Policy made of {@link schedulerPredicatesFromFacts} and {@link schedulerPrioritiesFromFacts}.
+ *
+ * @param variables The host's variables, with its facts gathered. `null` counts as missing.
+ * @param options Whether to spread over zones, and to keep a Service in one region.
+ * @returns The content of the master's `scheduler.json`.
+ * @throws {InputError} If there are no facts, the host is no master, or the release is unknown.
+ */
+export function schedulerPolicyFromFacts(
+  variables: Fields,
+  options:
+    & Pick<SchedulerPrioritiesOptions, "zonesEnabled">
+    & Pick<SchedulerPredicatesOptions, "regionsEnabled"> = {},
+): SchedulerPolicy {
+  const findings = new Findings();
+  const switches = findings.options(options, ["zonesEnabled", "regionsEnabled"]);
+  const { lookup, overrides } = readFacts(variables, findings);
+  const policy = lookup.policy(overrides, switches);
+  findings.throwIfProblems();
+  return policy;
+}
+
+function readFacts(
+  variables: unknown,
+  findings: Findings,
+): { lookup: Lookup; overrides: Record<"priorities" | "predicates", Field> } {
+  const host = findings.field("Host variables", variables);
+  const openshift = host.get("openshift");
+  const master = openshift.get("master");
+  if (!openshift.given) openshift.fail("is missing: gather the OpenShift facts first");
+  else if (!master.given) master.fail("is missing: the host is not a master");
+  findings.throwIfProblems();
+
+  const common = openshift.get("common");
+  const version = common.get("short_version").given ?? host.get("openshift_release").given ??
+    host.get("openshift_version").given ??
+    findings.field(
+      "The version (openshift.common.short_version, openshift_release or openshift_version)",
+      undefined,
+    );
+  const override = (list: string): Field =>
+    host.get(`openshift_master_scheduler_${list}`).given ?? master.get(`scheduler_${list}`);
+  return {
+    lookup: new Lookup(common.get("deployment_type"), version),
+    overrides: { priorities: override("priorities"), predicates: override("predicates") },
+  };
+}

@@ -1,0 +1,129 @@
+import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
+import { describeType, getOwn, isFields } from "../core/json.ts";
+import { isLabelKey } from "../core/names.ts";
+import type { Fields } from "../core/object.ts";
+import { checkKeys } from "../core/options.ts";
+import { didYouMean } from "../core/suggest.ts";
+
+/** What reading one input has turned up. */
+export class Findings {
+  readonly problems: Problem[] = [];
+  readonly warnings: string[] = [];
+
+  /** The root of a value. `subject` starts every message about it. */
+  field(subject: string, value: unknown): Field {
+    return new Field(this, subject, "", value);
+  }
+
+  /** A function's options, which must have none but the `known` keys. */
+  options(value: unknown, known: readonly string[]): Field {
+    if (!isFields(value)) {
+      throw new InputError(`Expected an object of options, received ${describeType(value)}`);
+    }
+    checkKeys("option", value, known);
+    return this.field("Options", value);
+  }
+
+  throwIfProblems(): void {
+    throwIfProblems(this.problems);
+  }
+}
+
+/**
+ * A value from outside, and where it was found. A reader that meets the wrong type notes that and
+ * gives nothing, so that one error can list every problem. It never quotes text, which may be a key.
+ */
+export class Field {
+  constructor(
+    readonly findings: Findings,
+    readonly subject: string,
+    readonly path: string,
+    readonly value: unknown,
+  ) {}
+
+  /** This field, unless it is missing or `null`: `field.given?.text()` reads an optional one. */
+  get given(): Field | undefined {
+    return this.value === undefined || this.value === null ? undefined : this;
+  }
+
+  fail(predicate: string): undefined {
+    this.findings.problems.push({ message: this.#sentence(predicate) });
+  }
+
+  warn(predicate: string): void {
+    this.findings.warnings.push(this.#sentence(predicate));
+  }
+
+  expected(what: string): undefined {
+    if (!this.given) return this.fail(`is missing: expected ${what}`);
+    const isNumber = typeof this.value === "number" || typeof this.value === "bigint";
+    const received = isNumber ? this.value : this.value === "" ? "empty" : describeType(this.value);
+    return this.fail(`must be ${what}, not ${received}`);
+  }
+
+  /** The same value as the subject of its own messages. */
+  as(subject: string): Field {
+    return this.findings.field(subject, this.value);
+  }
+
+  get(key: string): Field {
+    return this.#child(key, isFields(this.value) ? getOwn(this.value, key) : undefined);
+  }
+
+  text(what = "text"): string | undefined {
+    return typeof this.value === "string" && this.value !== "" ? this.value : this.expected(what);
+  }
+
+  boolean(): boolean | undefined {
+    return typeof this.value === "boolean" ? this.value : this.expected("true or false");
+  }
+
+  integer(least: number, most: number): number | undefined {
+    const value = this.value as number;
+    if (Number.isInteger(value) && value >= least && value <= most) return value;
+    return this.expected(`a whole number from ${least} to ${most}`);
+  }
+
+  label(): string | undefined {
+    const key = this.text("the key of a label");
+    if (key === undefined || isLabelKey(key)) return key;
+    return this.fail(`"${key}" is not a valid label key`);
+  }
+
+  map(): Fields | undefined {
+    return isFields(this.value) ? this.value : this.expected("a map");
+  }
+
+  items(): Field[] {
+    if (!Array.isArray(this.value)) return this.expected("a list") ?? [];
+    const { findings, subject, path } = this;
+    return Array.from(this.value, (item, i) => new Field(findings, subject, `${path}[${i}]`, item));
+  }
+
+  /** Matches `keys` whatever their case, as the old scheduler did, and warns of any other key. */
+  members<Key extends string>(keys: readonly Key[]): Record<Key, Field> | undefined {
+    const map = this.map();
+    if (!map) return undefined;
+    const members = Object.fromEntries(keys.map((key) => [key, this.#child(key, undefined)]));
+    for (const [spelling, value] of Object.entries(map)) {
+      const member = this.#child(spelling, value);
+      if (!member.given) continue;
+      const key = keys.find((key) => key.toLowerCase() === spelling.toLowerCase());
+      if (key === undefined) {
+        member.warn(`is not a known field, and is dropped${didYouMean(spelling, keys)}`);
+        continue;
+      }
+      members[key]?.given?.warn(`is dropped, because ${spelling} follows it`);
+      members[key] = member;
+    }
+    return members as Record<Key, Field>;
+  }
+
+  #child(key: string, value: unknown): Field {
+    return new Field(this.findings, this.subject, this.path ? `${this.path}.${key}` : key, value);
+  }
+
+  #sentence(predicate: string): string {
+    return `${this.subject}${this.path && `: ${this.path}`} ${predicate}`;
+  }
+}
