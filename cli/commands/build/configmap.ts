@@ -1,0 +1,19 @@
+import { buildConfigMap } from "../../../lib/manifests/builders/build.ts";
+import { BUILD_FLAGS, readBuildOptions } from "../../build_flags.ts";
+import { type Command, defineCommand } from "../../command.ts";
+import { printData } from "../../print_data.ts";
+
+const command: Command = defineCommand({
+  summary: "Print a ConfigMap made from literals and files",
+  usage: "NAME [FLAGS]",
+  positionals: true,
+  examples: [
+    "keelson build configmap settings --from-literal mode=fast --from-file nginx.conf",
+    "keelson build configmap site --from-file public/ --append-hash | keelson apply -f -",
+  ],
+  flags: BUILD_FLAGS,
+  async run(flags, words): Promise<void> {
+    printData(await buildConfigMap(readBuildOptions(flags, words)), flags.output);
+  },
+});
+export default command;

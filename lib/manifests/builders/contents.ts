@@ -1,0 +1,132 @@
+import { Buffer } from "node:buffer";
+import { basename, join } from "node:path";
+import { throwIfAborted, untilAborted } from "../../core/deadline.ts";
+import { InputError, type Problem } from "../../core/errors.ts";
+import { toArray } from "../../core/json.ts";
+import { noteProblem } from "../limits.ts";
+import type { Origin } from "../origin.ts";
+import { describeType } from "../plain_json.ts";
+import { readBytes, readText } from "../read_text.ts";
+import { type Source, toSource, unreadable } from "../source.ts";
+import { parseEnvFile } from "./env_file.ts";
+import type { BuildConfigMapOptions } from "./options.ts";
+
+const MOST_CONTENT_BYTES = 2 ** 20;
+const DATA_KEY = /^(?!\.$|\.\.)[-.\w]{1,253}$/;
+
+/** The values that the options give, in the order of their keys. Adds to `problems`. */
+export async function readContents(
+  { literals = {}, files = [], envFiles = [], signal }: BuildConfigMapOptions,
+  problems: Problem[],
+): Promise<[key: string, bytes: Buffer][]> {
+  const contents = new Contents(problems, signal);
+  const steps = [
+    ...Object.entries(literals).map(([key, value]) => () => contents.addValue(key, value, {})),
+    ...toArray(files).map((file) => () => contents.addPath(file)),
+    ...toArray(envFiles).map((file) => () => contents.addEnvFile(file)),
+  ];
+  throwIfAborted(signal);
+  for (const step of steps) await contents.attempt(step);
+  return [...contents.values].sort(([a], [b]) => a < b ? -1 : 1);
+}
+
+class Contents {
+  readonly values = new Map<string, Buffer>();
+  readonly #problems: Problem[];
+  readonly #signal?: AbortSignal;
+  #bytesLeft = MOST_CONTENT_BYTES;
+
+  constructor(problems: Problem[], signal: AbortSignal | undefined) {
+    this.#problems = problems;
+    this.#signal = signal;
+  }
+
+  /** Notes a failure and goes on, except that nothing more is read once past the limit. */
+  async attempt(step: () => void | Promise<void>): Promise<void> {
+    if (this.#bytesLeft < 0) return;
+    try {
+      await step();
+    } catch (error) {
+      noteProblem(error, this.#problems);
+    }
+  }
+
+  addValue(key: string, value: unknown, origin: Origin): void {
+    if (typeof value !== "string" && !(value instanceof Uint8Array)) {
+      refuse(origin, `The value of "${key}" must be text or bytes, not ${describeType(value)}`);
+    }
+    if (typeof value === "string" && !value.isWellFormed()) {
+      refuse(origin, `The value of "${key}" holds half of a Unicode surrogate pair`);
+    }
+    this.#spend(Buffer.byteLength(value), origin);
+    this.#set(key, Buffer.from(value), origin);
+  }
+
+  async addPath(given: string | URL): Promise<void> {
+    const [, key, path] = typeof given === "string" && /^([^=/\\]*)=(.*)$/s.exec(given) || [];
+    const source = toSource(path ?? given);
+    const names = await filesIn(source);
+    if (!names) return await this.#addFile(key ?? basename(source.name), source);
+    if (key !== undefined) {
+      refuse(
+        { file: source.name },
+        `Cannot give a folder the key "${key}": its files are the keys`,
+      );
+    }
+    for (const name of names) {
+      const file: Source = { type: "path", name: join(source.name, name) };
+      await this.attempt(() => this.#addFile(name, file));
+    }
+  }
+
+  async addEnvFile(path: string | URL): Promise<void> {
+    const text = await readText(path, { signal: this.#signal });
+    const file = toSource(path).name;
+    for (const { key, value, line } of parseEnvFile(text, file, this.#problems)) {
+      await this.attempt(() => this.addValue(key, value, { file, line }));
+    }
+  }
+
+  async #addFile(key: string, source: Source): Promise<void> {
+    const origin = { file: source.name };
+    const reading = readBytes(source, (count) => this.#spend(count, origin), this.#signal);
+    const bytes = await untilAborted(reading, this.#signal).catch((error) => {
+      throwIfAborted(this.#signal);
+      throw error instanceof InputError ? error : unreadable(source.name, error);
+    });
+    this.#set(key, Buffer.from(bytes), origin);
+  }
+
+  #set(key: string, bytes: Buffer, origin: Origin): void {
+    if (!DATA_KEY.test(key)) {
+      refuse(
+        origin,
+        `Cannot use the key "${key}": a key has 1 to 253 letters, digits, "-", "_" and ".", ` +
+          'is not "." and does not start with ".."',
+      );
+    }
+    if (this.values.has(key)) refuse(origin, `The key "${key}" is given twice; rename or drop one`);
+    this.values.set(key, bytes);
+  }
+
+  #spend(count: number, origin: Origin): void {
+    this.#bytesLeft -= count;
+    if (this.#bytesLeft >= 0) return;
+    refuse(origin, "The values add up to more than the limit of 1 MiB; split them over objects");
+  }
+}
+
+/** A folder's regular files, which are all that kubectl takes, or `undefined` for no folder. */
+async function filesIn({ type, name }: Source): Promise<string[] | undefined> {
+  try {
+    if (type !== "path" || !(await Deno.stat(name)).isDirectory) return undefined;
+    const entries = await Array.fromAsync(Deno.readDir(name));
+    return entries.filter((entry) => entry.isFile).map((entry) => entry.name).sort();
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+}
+
+function refuse(origin: Origin, message: string): never {
+  throw new InputError([{ ...origin, message }]);
+}

@@ -1,0 +1,33 @@
+import type { Problem } from "../../core/errors.ts";
+
+export interface Assignment {
+  key: string;
+  value: string;
+  line: number;
+}
+
+const VARIABLE = /^[-._a-zA-Z][-.\w]*$/;
+
+/** Reads `KEY=value` lines as kubectl does: quotes, `#` and spaces after the `=` are the value's. */
+export function parseEnvFile(text: string, file: string, problems: Problem[]): Assignment[] {
+  return text.split("\n").flatMap((written, index) => {
+    const line = index + 1;
+    const content = written.replace(/\r$/, "").replace(/^\p{White_Space}+/u, "");
+    const [key = ""] = content.split("=", 1);
+    // No message quotes the line, which may be part of a secret that runs over several.
+    const refuse = (message: string): [] => (problems.push({ file, line, message }), []);
+    if (content.includes("\r")) {
+      return refuse("Found a carriage return inside a line; save the file with LF or CRLF endings");
+    }
+    if (content === "" || content.startsWith("#")) return [];
+    if (/^export\s/.test(key)) return refuse('Expected KEY=value; remove the word "export"');
+    if (!VARIABLE.test(key)) {
+      return refuse(
+        'Expected KEY=value, where KEY has only letters, digits, "-", "_" and "." and does not ' +
+          "start with a digit",
+      );
+    }
+    const value = content === key ? Deno.env.get(key) ?? "" : content.slice(key.length + 1);
+    return [{ key, value, line }];
+  });
+}
