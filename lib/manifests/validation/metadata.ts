@@ -1,0 +1,85 @@
+import { isFields } from "../../core/json.ts";
+import { isDnsSubdomain, isLabelKey, isLabelValue, isPathSegment } from "../../core/names.ts";
+import type { Manifest } from "../../core/object.ts";
+import { groupOf } from "../../core/ref.ts";
+import { checkBuiltIn } from "./built_in.ts";
+import type { Findings, Path } from "./findings.ts";
+import type { Schema } from "./schema.ts";
+
+const TEXT: Schema = { type: "string" };
+const FLAG: Schema = { type: "boolean" };
+const COUNT: Schema = { type: "integer" };
+const TIME: Schema = { $ref: "io.k8s.Time" };
+const TEXTS_BY_KEY: Schema = { type: "object", additionalProperties: TEXT };
+
+// No CRD describes metadata, and a custom resource can be checked with no schema file at hand.
+const OBJECT_META: Schema = {
+  type: "object",
+  properties: {
+    name: TEXT,
+    generateName: TEXT,
+    namespace: TEXT,
+    selfLink: TEXT,
+    uid: TEXT,
+    resourceVersion: TEXT,
+    generation: COUNT,
+    creationTimestamp: TIME,
+    deletionTimestamp: TIME,
+    deletionGracePeriodSeconds: COUNT,
+    labels: TEXTS_BY_KEY,
+    annotations: TEXTS_BY_KEY,
+    finalizers: { type: "array", items: TEXT },
+    managedFields: { type: "array", items: { type: "object" } },
+    ownerReferences: {
+      type: "array",
+      items: {
+        type: "object",
+        required: ["apiVersion", "kind", "name", "uid"],
+        properties: {
+          apiVersion: TEXT,
+          kind: TEXT,
+          name: TEXT,
+          uid: TEXT,
+          controller: FLAG,
+          blockOwnerDeletion: FLAG,
+        },
+      },
+    },
+  },
+};
+
+/** The keys and types in the metadata of a custom resource, or of an object embedded in one. */
+export function checkObjectMeta(metadata: unknown, path: Path, findings: Findings): void {
+  checkBuiltIn(metadata, OBJECT_META, path, { definitions: {}, findings });
+}
+
+// Other built-in groups have kinds with freer names, such as the role `system:node`.
+const GROUPS_WITH_DNS_NAMES = ["", "apps", "batch", "autoscaling"];
+
+/** The rules for names and labels, which no schema states. */
+export function checkNames(manifest: Manifest, isCustom: boolean, findings: Findings): void {
+  const { name, generateName, labels, annotations } = manifest.metadata ?? {};
+  const needsDnsName = isCustom ||
+    (GROUPS_WITH_DNS_NAMES.includes(groupOf(manifest.apiVersion)) && manifest.kind !== "Event");
+  if (!name) {
+    // A review is a question to the server, which stores nothing.
+    const isReview = !isCustom && manifest.kind?.endsWith("Review");
+    if (!generateName && !isReview) findings.missing(["metadata", "name"]);
+  } else if (needsDnsName ? !isDnsSubdomain(name) : !isPathSegment(name)) {
+    const rule = needsDnsName
+      ? 'of at most 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end'
+      : 'with no "/" or "%"';
+    findings.invalid(["metadata", "name"], `Expected a name ${rule}`);
+  }
+
+  const rule = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
+  const badKey = `Expected a key of ${rule}, after an optional prefix such as example.com/`;
+  for (const [key, value] of Object.entries(isFields(labels) ? labels : {})) {
+    const path = ["metadata", "labels", key];
+    if (!isLabelKey(key)) findings.invalid(path, badKey);
+    if (!isLabelValue(value ?? "")) findings.invalid(path, `Expected ${rule}`);
+  }
+  for (const key of Object.keys(annotations ?? {})) {
+    if (!isLabelKey(key.toLowerCase())) findings.invalid(["metadata", "annotations", key], badKey);
+  }
+}

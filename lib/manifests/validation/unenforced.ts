@@ -1,0 +1,35 @@
+/**
+ * Fields that the published schemas call required, although the server gives them a default or
+ * accepts their zero value. Keyed by the last part of the definition's name.
+ */
+export const UNENFORCED: Record<string, readonly string[]> = {
+  CSIDriver: ["spec"],
+  CSINode: ["spec"],
+  CSINodeSpec: ["drivers"],
+  ControllerRevision: ["revision"],
+  Counter: ["value"],
+  CustomResourceDefinitionVersion: ["served", "storage"],
+  DeviceCapacity: ["value"],
+  DeviceClass: ["spec"],
+  EndpointSlice: ["endpoints"],
+  Event: ["involvedObject"],
+  HTTPHeader: ["value"],
+  ISCSIPersistentVolumeSource: ["lun"],
+  ISCSIVolumeSource: ["lun"],
+  LimitRangeSpec: ["limits"],
+  PodFailurePolicy: ["rules"],
+  PodFailurePolicyOnPodConditionsPattern: ["status"],
+  PreferredSchedulingTerm: ["preference"],
+  PriorityClass: ["value"],
+  ResourceClaim: ["spec"],
+  ResourceClaimTemplate: ["spec"],
+  ResourceClaimTemplateSpec: ["spec"],
+  ResourcePool: ["generation"],
+  RoleRef: ["apiGroup"],
+  ScaleIOPersistentVolumeSource: ["secretRef"],
+  ScaleIOVolumeSource: ["secretRef"],
+  SleepAction: ["seconds"],
+  StatefulSetSpec: ["serviceName"],
+  Sysctl: ["value"],
+  TokenRequest: ["audience"],
+};
