@@ -1,0 +1,56 @@
+import type { Target } from "../../lib/cluster/target.ts";
+import { InputError } from "../../lib/core/errors.ts";
+import { followLogs, type LogOptions, readLogs } from "../../lib/operations/logs.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { CLUSTER_FLAGS, SELECTOR_FLAGS } from "../flags.ts";
+import { connectWith } from "../session.ts";
+import { printWarning } from "../terminal.ts";
+import { printLogs } from "./operations/print_logs.ts";
+
+const command: Command = defineCommand({
+  summary: "Print or follow the logs of a pod, a workload or matching pods",
+  usage: "(POD | KIND/NAME | -l LABELS) [FLAGS]",
+  positionals: true,
+  examples: ["keelson logs job/migrate", "keelson logs -l app=web --since 10m -f --prefix"],
+  flags: {
+    ...SELECTOR_FLAGS,
+    container: { short: "c", value: "NAME", help: "The container (default the pod's default)" },
+    "all-containers": { help: "Every container, init containers included" },
+    follow: { short: "f", help: "Keep printing until the containers end" },
+    tail: { value: "LINES", integer: true, help: "Only each container's latest lines" },
+    since: { value: "DURATION", help: "Only lines newer than this, such as 10m" },
+    "since-time": { value: "TIME", help: "Only lines after this RFC 3339 time" },
+    previous: { short: "p", help: "The run before the container's last restart" },
+    timestamps: { help: "Start each line with its time" },
+    prefix: { help: "Name each line's pod and container (default if several, unless following)" },
+    timeout: { value: "DURATION", help: "When to give up (default 5m, or never when following)" },
+    ...CLUSTER_FLAGS,
+  },
+  async run(flags, words): Promise<void> {
+    const { selector: labelSelector, "since-time": sinceTime } = flags;
+    if (words.length !== (labelSelector ? 0 : 1)) {
+      throw new InputError("Name one pod or workload, as in deploy/web, or select pods with -l");
+    }
+    if (flags.since && sinceTime) throw new InputError("Give either --since or --since-time");
+    const target: Target = words[0] ?? { apiVersion: "v1", kind: "Pod", labelSelector };
+    const options: LogOptions = {
+      namespace: flags.namespace,
+      container: flags.container,
+      allContainers: flags["all-containers"],
+      tail: flags.tail,
+      since: sinceTime ? new Date(sinceTime) : flags.since,
+      previous: flags.previous,
+      timestamps: flags.timestamps,
+      timeout: flags.timeout,
+      onEvent: (event) => event.type === "warning" && printWarning(event.message),
+    };
+    using cluster = await connectWith(flags);
+    if (!flags.follow) {
+      return void printLogs(await readLogs(cluster, target, options), flags.prefix);
+    }
+    for await (const line of followLogs(cluster, target, options)) {
+      if (!printLogs([line], flags.prefix)) return;
+    }
+  },
+});
+export default command;

@@ -1,0 +1,33 @@
+import type { OperationOptions } from "../../../lib/operations/operation.ts";
+import type { Target } from "../../../lib/cluster/target.ts";
+import { InputError } from "../../../lib/core/errors.ts";
+import type { Flags, FlagValues } from "../../command.ts";
+import { CLUSTER_WRITE_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../../flags.ts";
+
+export const WORKLOAD_FLAGS = {
+  ...FILE_FLAGS,
+  ...SELECTION_FLAGS,
+  all: { help: "Every object of the kind in the namespace" },
+  wait: { help: "Wait until the change has rolled out" },
+  ...CLUSTER_WRITE_FLAGS,
+} as const satisfies Flags;
+
+export const NODE_FLAGS = {
+  ...SELECTION_FLAGS,
+  all: { help: "Every node" },
+  ...CLUSTER_WRITE_FLAGS,
+} as const satisfies Flags;
+
+export function allAndWait({ all, wait }: OperationOptions): OperationOptions {
+  return { all, wait };
+}
+
+/** The nodes that are named, or else those that the flags select. */
+export function readNodes(names: string[], flags: FlagValues<typeof NODE_FLAGS>): Target[] {
+  const { selector: labelSelector, "field-selector": fieldSelector, all } = flags;
+  const selects = Boolean(labelSelector ?? fieldSelector ?? all);
+  if (selects === names.length > 0) {
+    throw new InputError("Either name the nodes, or select them with -l or --all");
+  }
+  return selects ? [{ apiVersion: "v1", kind: "Node", labelSelector, fieldSelector }] : names;
+}

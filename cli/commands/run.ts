@@ -1,0 +1,42 @@
+import { InputError } from "../../lib/core/errors.ts";
+import { JobFailedError, type JobResult, runJob } from "../../lib/operations/run_job.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { CLUSTER_WRITE_FLAGS, FILE_FLAGS } from "../flags.ts";
+import { GOAL_FLAGS } from "../goal_flags.ts";
+import { readFilesOrTargets } from "../input.ts";
+import { printOutcome } from "../print_report.ts";
+import { writeToCluster } from "../session.ts";
+import { printLogs } from "./operations/print_logs.ts";
+
+const command: Command = defineCommand({
+  summary: "Run a Job, or a CronJob now, and print its logs",
+  usage: "(cronjob/NAME | -f PATH) [FLAGS]",
+  positionals: true,
+  examples: ["keelson run cronjob/backup --timeout 1h", "keelson run -f migrate.yaml --tail 50"],
+  flags: {
+    filename: FILE_FLAGS.filename,
+    name: { value: "NAME", help: "The Job's name (default the manifest's, or a new one)" },
+    tail: { value: "LINES", integer: true, help: "Only each container's last lines; 0 for none" },
+    wait: { help: "With --wait=false, return once the Job exists" },
+    "stuck-timeout": GOAL_FLAGS["stuck-timeout"],
+    ...CLUSTER_WRITE_FLAGS,
+  },
+  async run(flags, words): Promise<void> {
+    const { name, tail, wait, output, quiet, "stuck-timeout": stuckTimeout } = flags;
+    let result: JobResult;
+    try {
+      result = await writeToCluster(flags, async (cluster, common) => {
+        const [job, ...others] = await readFilesOrTargets(cluster, flags, words);
+        if (!job || others.length > 0) throw new InputError("Expected one Job or one CronJob");
+        return await runJob(cluster, job, { ...common, name, tail, wait, stuckTimeout });
+      });
+    } catch (error) {
+      if (!(error instanceof JobFailedError)) throw error;
+      await printOutcome(error.result, flags);
+      if (!output) printLogs(error.result.logs);
+      throw error;
+    }
+    if (!output && !quiet) printLogs(result.logs);
+  },
+});
+export default command;

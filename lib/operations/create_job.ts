@@ -1,0 +1,59 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { readExisting } from "../cluster/read.ts";
+import { collectionPath, type NamedScope, refOfScope } from "../cluster/resource.ts";
+import { resolveNamed } from "../cluster/target.ts";
+import { type Change, writeRequest, type Written } from "../cluster/write.ts";
+import { hasStatus, InputError, KeelsonError } from "../core/errors.ts";
+import { jsonEqual } from "../core/json.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
+import type { WriteOptions } from "../core/options.ts";
+import { formatRef } from "../core/ref.ts";
+import { drawName } from "./job_source.ts";
+
+export type StartedJob = Change & { scope: NamedScope; after: KubeObject };
+
+/** Creates the Job once. One of the same name that does the same work is taken up instead. */
+export async function createJob(
+  cluster: Cluster,
+  manifest: Manifest,
+  options: WriteOptions & { name?: string },
+): Promise<StartedJob> {
+  const { generateName, name: own, ...metadata } = manifest.metadata ?? {};
+  const fixedName = options.name ?? own;
+  if (fixedName === undefined && !generateName) {
+    throw new InputError("The Job needs a metadata.name or a metadata.generateName");
+  }
+  const named = (name: string): Manifest => ({ ...manifest, metadata: { ...metadata, name } });
+  const job = named(fixedName ?? drawName(generateName ?? ""));
+  const scope = await resolveNamed(cluster, job, options);
+  const post = (body: Manifest, dryRun: boolean | undefined): Promise<Written> =>
+    cluster.request(collectionPath(scope), {
+      ...writeRequest({ ...options, dryRun, fieldManager: "keelson" }),
+      method: "POST",
+      body,
+    });
+
+  let isOurs: boolean;
+  try {
+    const { body: after, warnings } = await post(job, options.dryRun);
+    return { scope, after, warnings };
+  } catch (error) {
+    if (!hasStatus(error, 409) || error.reason !== "AlreadyExists") throw error;
+    isOurs = error.repeated;
+  }
+  if (fixedName === undefined && !isOurs) return await createJob(cluster, manifest, options);
+
+  const live = await readExisting(cluster, scope, options);
+  if (fixedName !== undefined) {
+    // Only the server can fill in the defaults that make the two comparable.
+    const { body: twin } = await post(named(drawName(fixedName)), true);
+    if (!jsonEqual(twin.spec.template.spec, live.spec.template.spec)) {
+      throw new KeelsonError(
+        `Cannot run ${formatRef(refOfScope(scope))}: a Job of that name runs other pods, ` +
+          "so delete it or use generateName",
+      );
+    }
+  }
+  if (isOurs) return { scope, after: live };
+  return { scope, before: live, after: live, warnings: ["It exists, so it was not run again"] };
+}

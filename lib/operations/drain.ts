@@ -1,0 +1,126 @@
+import { deleteObject } from "../apply/delete.ts";
+import { DEFAULT_CONCURRENCY, type Outcome, Run, type Task } from "../apply/run.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import type { Target } from "../cluster/target.ts";
+import { mapConcurrently } from "../core/concurrency.ts";
+import { KeelsonError } from "../core/errors.ts";
+import type { Report } from "../core/result.ts";
+import { type LabelSelector, selectorText } from "../core/selector.ts";
+import { setUnschedulable } from "./cordon.ts";
+import { type DrainRules, podJudge, type Ruling } from "./drain_rules.ts";
+import { evict } from "./evict.ts";
+import { planNodes, podsOn, type PodTask, tolerates } from "./nodes.ts";
+import { checkCount, checkOperationOptions, type OperationOptions } from "./operation.ts";
+
+/** Options of {@link drain}. */
+export interface DrainOptions extends OperationOptions, DrainRules {
+  /**
+   * Wait until a node's pods are gone before going on to the next node, and before returning.
+   * @default true
+   */
+  wait?: boolean;
+  /**
+   * Only the pods whose labels match.
+   * @default every pod
+   */
+  podSelector?: LabelSelector;
+  /**
+   * How long a pod gets to stop.
+   * @default the pod's own
+   */
+  gracePeriodSeconds?: number;
+  /**
+   * Delete pods in place of evicting them, which ignores disruption budgets.
+   * @default false
+   */
+  disableEviction?: boolean;
+}
+
+type RuledPod = PodTask & Ruling;
+
+const CORDON = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
+
+/**
+ * Cordons all the nodes, then evicts their pods, one node at a time. If any pod is refused, as
+ * `kubectl drain` would refuse it, the error lists them all and none is evicted. An eviction that a
+ * disruption budget holds up is tried again until the time runs out. The nodes stay cordoned.
+ *
+ * @example Empty a pool
+ * ```ts ignore
+ * import { connect, drain } from "@keelson/keelson";
+ *
+ * await using cluster = await connect();
+ * const pool = { kind: "Node", labelSelector: "pool=old" };
+ * await drain(cluster, pool, { ignoreDaemonSets: true, timeout: "30m" });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param nodes Names such as `"node-1"`, selections or objects.
+ * @param options Which pods may go, a dry run and the like. `namespace` does not narrow a drain.
+ * @returns A result for each node, then one for each pod: `deleted`, or `skipped` with the reason.
+ * @throws {ReportError} If a pod is refused, a step failed or the time ran out.
+ */
+export async function drain(
+  cluster: Cluster,
+  nodes: Target | readonly Target[],
+  options: DrainOptions = {},
+): Promise<Report> {
+  checkOperationOptions(options, [
+    "force",
+    "ignoreDaemonSets",
+    "deleteEmptyDirData",
+    "skipOverdueAfter",
+    "podSelector",
+    "gracePeriodSeconds",
+    "disableEviction",
+  ]);
+  checkCount("gracePeriodSeconds", options.gracePeriodSeconds);
+  const { podSelector, dryRun } = options;
+  const selector = podSelector === undefined ? undefined : selectorText(podSelector);
+  using run = new Run(cluster, "drain", options);
+  const judge = podJudge(run);
+  const survey = (tasks: Task[], isWanted: (pod: PodTask) => boolean): Promise<RuledPod[][]> =>
+    mapConcurrently(tasks, DEFAULT_CONCURRENCY, async (node) => {
+      const pods = (await podsOn(run, node, selector)).filter(isWanted);
+      return await Promise.all(pods.map(async (pod) => ({ ...pod, ...await judge(pod.object) })));
+    });
+
+  const tasks = await planNodes(run, nodes);
+  await setUnschedulable(run, tasks, true);
+  await run.attempt(async () => {
+    if (run.troubled) return;
+    const found = await survey(tasks, () => true);
+    const uids = new Set(found.flat().map(({ object }) => object.metadata.uid));
+    await clear(run, found);
+    if (run.troubled || dryRun) return;
+    // The scheduler may have placed a pod just before it heard of the cordon. One that tolerates
+    // the cordon would only come back again.
+    const isLate = ({ object }: PodTask): boolean =>
+      !uids.has(object.metadata.uid) && !tolerates(object, CORDON);
+    await clear(run, await survey(tasks, isLate));
+  });
+  return run.finish();
+}
+
+async function clear(run: Run<DrainOptions>, podsByNode: RuledPod[][]): Promise<void> {
+  const all = podsByNode.flat();
+  if (all.length > 0) run.plan(all);
+  await run.handle(all.filter(({ refusals }) => refusals.length > 0), ({ refusals }) => {
+    throw new KeelsonError(`Not evicted: ${refusals.join("; ")}`);
+  });
+  for (const pods of podsByNode) {
+    if (run.troubled) return;
+    // All at once, so that pods which wait for a budget do not keep the others waiting.
+    await run.handle(pods, (pod) => removePod(run, pod), Infinity);
+    if (run.options.wait ?? true) await run.wait(pods, "deleted");
+  }
+}
+
+async function removePod({ cluster, options }: Run<DrainOptions>, pod: RuledPod): Promise<Outcome> {
+  const { scope, object, skipped, warnings } = pod;
+  if (skipped) return { skipped, object };
+  const change = options.disableEviction
+    ? await deleteObject(cluster, scope, object, options)
+    : await evict(cluster, pod, options);
+  return { ...change, warnings: [...warnings, ...change.warnings ?? []] };
+}

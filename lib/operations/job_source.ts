@@ -1,0 +1,53 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { readExisting } from "../cluster/read.ts";
+import { isObjectTarget, resolveNamed, type Target } from "../cluster/target.ts";
+import { InputError } from "../core/errors.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+import { groupKindOf } from "../core/ref.ts";
+
+// The API server's own, with no vowels, so that a suffix spells no word.
+const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
+const SUFFIX_LENGTH = 5;
+// A Job's name becomes the value of a label.
+const LONGEST_NAME = 63;
+
+/** The Job that a manifest describes, or that a CronJob on the cluster would start. */
+export async function toJobManifest(
+  cluster: Cluster,
+  source: Target,
+  options: CallOptions,
+): Promise<Manifest> {
+  if (isObjectTarget(source) && source.kind === "Job") return { apiVersion: "batch/v1", ...source };
+  const scope = await resolveNamed(cluster, source, options);
+  if (groupKindOf(scope.resource) !== "CronJob.batch") {
+    throw new InputError(
+      `Cannot run ${scope.resource.kind} ${scope.name}: expected a Job's manifest or "cronjob/NAME"`,
+    );
+  }
+  return fromCronJob(await readExisting(cluster, scope, options));
+}
+
+/** Drawn here and not by the server, so that a request sent twice cannot start two Jobs. */
+export function drawName(prefix: string): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(SUFFIX_LENGTH));
+  const suffix = Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join("");
+  return String(prefix).slice(0, LONGEST_NAME - SUFFIX_LENGTH) + suffix;
+}
+
+function fromCronJob({ apiVersion, kind, metadata, spec: { jobTemplate } }: KubeObject): Manifest {
+  const { name, namespace, uid = "" } = metadata;
+  const { labels, annotations } = jobTemplate.metadata ?? {};
+  return {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    metadata: {
+      generateName: `${name}-manual-`,
+      namespace,
+      labels,
+      annotations: { "cronjob.kubernetes.io/instantiate": "manual", ...annotations },
+      ownerReferences: [{ apiVersion, kind, name, uid, controller: true }],
+    },
+    spec: jobTemplate.spec,
+  };
+}

@@ -1,0 +1,204 @@
+import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
+import { objectPath } from "../cluster/resource.ts";
+import type { Target } from "../cluster/target.ts";
+import { mapConcurrently } from "../core/concurrency.ts";
+import { Deadline } from "../core/deadline.ts";
+import { type Duration, toMilliseconds } from "../core/duration.ts";
+import { FailedError, hasStatus, InputError } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
+import { type CallOptions, checkKeys } from "../core/options.ts";
+import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
+import { findSources, hasStarted, type LogSource } from "./log_sources.ts";
+import { checkCount } from "./operation.ts";
+
+/** One line that a container wrote. */
+export interface LogLine {
+  /** The pod's name. */
+  pod: string;
+  /** The container's name. */
+  container: string;
+  /** The line, without its ending. */
+  text: string;
+}
+
+/** Options of {@link readLogs} and {@link followLogs}. */
+export interface LogOptions extends CallOptions {
+  /**
+   * The container to read. Pods that lack it are passed over.
+   * @default the one that `kubectl.kubernetes.io/default-container` names, or else the first
+   */
+  container?: string;
+  /**
+   * Read every container, init containers included.
+   * @default false
+   */
+  allContainers?: boolean;
+  /**
+   * Only this many of each container's latest lines.
+   * @default all
+   */
+  tail?: number;
+  /**
+   * Only lines newer than this age or time.
+   * @default all
+   */
+  since?: Duration | Date;
+  /**
+   * Read the run before the container's last restart.
+   * @default false
+   */
+  previous?: boolean;
+  /**
+   * Start each line with the time at which it was written.
+   * @default false
+   */
+  timestamps?: boolean;
+  /**
+   * Ends the call with a `TimeoutError`.
+   * @default "5m" for `readLogs`, and no limit for `followLogs`
+   */
+  timeout?: Duration;
+}
+
+type Query = RequestOptions["query"];
+type Call = LogOptions & { signal: AbortSignal };
+
+const LOGS_AT_ONCE = 8;
+
+/**
+ * Reads the logs of a pod, of every pod of a workload, or of the pods that a selector matches.
+ * Among several containers, one that has no log yet is a `warning` event and not an error.
+ *
+ * @example Look for errors in the last hour
+ * ```ts ignore
+ * import assert from "node:assert/strict";
+ * import { connect, readLogs } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * const lines = await readLogs(cluster, "deploy/web", { since: "1h" });
+ * assert.deepEqual(lines.filter(({ text }) => text.includes("ERROR")), []);
+ * ```
+ *
+ * @param cluster The connection.
+ * @param target A pod's name, a name such as `"job/migrate"`, a selection or an object.
+ * @param options Which containers and which lines.
+ * @returns The lines, container by container, oldest pod first.
+ * @throws {InputError} If the target selects no pods by its nature, or no pod has the container.
+ * @throws {ApiError} If the target is missing, or a log is refused.
+ */
+export async function readLogs(
+  cluster: Cluster,
+  target: Target,
+  options: LogOptions = {},
+): Promise<LogLine[]> {
+  const query = toQuery(options);
+  using deadline = new Deadline(options.timeout ?? "5m", options.signal, cluster.signal);
+  const call = { ...options, signal: deadline.signal };
+  const sources = await findSources(cluster, target, call);
+  const logs = await mapConcurrently(
+    sources,
+    LOGS_AT_ONCE,
+    (source) =>
+      Array.fromAsync(linesOf(cluster, source, query, call))
+        .catch((error) => passOver(error, sources, call) ?? []),
+  );
+  return logs.flat();
+}
+
+/**
+ * Like {@link readLogs}, but yields lines as they are written, until the containers end or the loop
+ * is left. It follows the pods that exist when it starts, and waits for those that are pending.
+ *
+ * @example Follow a server until it listens
+ * ```ts ignore
+ * import { connect, followLogs } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * for await (const { text } of followLogs(cluster, "deploy/web", { timeout: "2m" })) {
+ *   if (text.includes("listening")) break;
+ * }
+ * ```
+ *
+ * @param cluster The connection.
+ * @param target A pod's name, a name such as `"job/migrate"`, a selection or an object.
+ * @param options Which containers and which lines, and when to stop.
+ * @returns The lines of all containers, in order of arrival.
+ * @throws {ConnectionError} If a connection breaks, since lines may then have been missed.
+ * @throws {CancelledError} When the signal fires.
+ */
+export async function* followLogs(
+  cluster: Cluster,
+  target: Target,
+  options: LogOptions = {},
+): AsyncGenerator<LogLine, void> {
+  const query = { ...toQuery(options), follow: true };
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
+  const call = { ...options, signal: deadline.signal };
+  const sources = await findSources(cluster, target, call);
+  const { readable, writable } = new TransformStream<LogLine, LogLine>();
+  const merged = writable.getWriter();
+  const follow = async (source: LogSource): Promise<void> => {
+    await untilStarted(cluster, source, call);
+    for await (const line of linesOf(cluster, source, query, call)) await merged.write(line);
+  };
+  Promise.all(sources.map((one) => follow(one).catch((error) => passOver(error, sources, call))))
+    .then(() => merged.close())
+    .catch((error) => merged.abort(error));
+  yield* readable;
+}
+
+function toQuery(options: LogOptions): Query {
+  const { container, allContainers, tail, since, previous, timestamps } = options;
+  const own = ["container", "allContainers", "tail", "since", "previous", "timestamps", "timeout"];
+  checkKeys("option", options, ["namespace", "signal", "onEvent", ...own]);
+  checkCount("tail", tail);
+  if (container !== undefined && allContainers) {
+    throw new InputError("Ask for either one container or all containers, not both");
+  }
+  const query = { tailLines: tail, previous, timestamps };
+  if (since === undefined) return query;
+  if (!(since instanceof Date)) {
+    return { ...query, sinceSeconds: Math.ceil(toMilliseconds(since, "since") / 1000) || 1 };
+  }
+  if (Number.isNaN(since.getTime())) throw new InputError("Cannot use since: the date is invalid");
+  return { ...query, sinceTime: since.toISOString() };
+}
+
+async function* linesOf(
+  cluster: Cluster,
+  { scope, container }: LogSource,
+  query: Query,
+  { signal, onEvent }: Call,
+): AsyncGenerator<LogLine> {
+  const { createInterface } = await import("node:readline");
+  const { Readable } = await import("node:stream");
+  const request = { query: { ...query, container }, signal, onEvent };
+  const input = Readable.from(cluster.stream(objectPath(scope, "log"), request));
+  for await (const text of createInterface({ input, crlfDelay: Infinity })) {
+    yield { pod: scope.name, container, text };
+  }
+}
+
+async function untilStarted(
+  cluster: Cluster,
+  { scope, pod, container }: LogSource,
+  { signal, onEvent }: Call,
+): Promise<void> {
+  if (hasStarted(pod, container)) return;
+  const judge = (pod: KubeObject): Readiness => {
+    if (hasStarted(pod, container)) return ready(`${container} has started`);
+    const verdict = pod.status?.phase === "Failed" ? failed : progressing;
+    return verdict(`${container} has not started`);
+  };
+  const { waitAll } = await import("../wait/wait_all.ts");
+  const items = [{ scope, written: pod }];
+  const [outcome] = await waitAll(cluster, items, { for: judge, signal, onEvent });
+  if (outcome?.error) throw outcome.error;
+}
+
+/** A pod that has gone or has not started must not cost the caller the logs of the others. */
+function passOver(error: unknown, sources: LogSource[], { onEvent }: Call): undefined {
+  const hasNoLog = hasStatus(error, 400, 404) || error instanceof FailedError;
+  if (!hasNoLog || sources.length === 1) throw error;
+  onEvent?.({ type: "warning", message: error.message });
+}

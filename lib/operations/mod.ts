@@ -1,0 +1,10 @@
+export { cordon, uncordon } from "./cordon.ts";
+export { drain, type DrainOptions } from "./drain.ts";
+export type { DrainRules } from "./drain_rules.ts";
+export { followLogs, type LogLine, type LogOptions, readLogs } from "./logs.ts";
+export type { OperationOptions } from "./operation.ts";
+export { restart } from "./restart.ts";
+export { rollback, type RollbackOptions } from "./rollback.ts";
+export { JobFailedError, type JobResult, runJob, type RunJobOptions } from "./run_job.ts";
+export { scale, type ScaleOptions } from "./scale.ts";
+export { taint, type TaintOptions } from "./taint.ts";

@@ -1,0 +1,42 @@
+import { type Run, type Task, taskFor } from "../apply/run.ts";
+import { resolveKind } from "../cluster/discovery.ts";
+import { readList } from "../cluster/read.ts";
+import type { Target } from "../cluster/target.ts";
+import { toArray } from "../core/json.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
+import { groupKindOf } from "../core/ref.ts";
+import { type OperationOptions, planTargets, withKind } from "./operation.ts";
+
+export type PodTask = Task & { object: KubeObject };
+
+export function planNodes(
+  run: Run<OperationOptions>,
+  nodes: Target | readonly Target[],
+): Promise<Task[]> {
+  return planTargets(run, toArray(nodes).map((node) => withKind("Node", node)), {
+    accepts: (resource) => groupKindOf(resource) === "Node",
+    expected: "a Node",
+  });
+}
+
+/** The pods of every namespace that are bound to the node. */
+export async function podsOn(
+  { cluster, options }: Run,
+  node: Task,
+  labelSelector?: string,
+): Promise<PodTask[]> {
+  const resource = await resolveKind(cluster, { apiVersion: "v1", kind: "Pod" }, options);
+  const fieldSelector = `spec.nodeName=${node.ref.name}`;
+  const { items } = await readList(cluster, { resource, labelSelector, fieldSelector }, options);
+  return items.map((object) => {
+    const { namespace, name } = object.metadata;
+    return { ...taskFor({ resource, namespace, name }), object };
+  });
+}
+
+export function tolerates(pod: KubeObject, taint: Fields): boolean {
+  return (pod.spec.tolerations ?? []).some(({ key, operator, value = "", effect }: Fields) =>
+    (!key || key === taint.key) && (!effect || effect === taint.effect) &&
+    (operator === "Exists" || value === (taint.value ?? ""))
+  );
+}

@@ -1,0 +1,63 @@
+import type { Run, Task } from "../apply/run.ts";
+import { type SelectOptions, selectTasks } from "../apply/select.ts";
+import type { Resource } from "../cluster/resource.ts";
+import type { Target } from "../cluster/target.ts";
+import { InputError, throwIfProblems } from "../core/errors.ts";
+import { toArray } from "../core/json.ts";
+import { checkWriteOptions, type WriteOptions } from "../core/options.ts";
+import { formatRef } from "../core/ref.ts";
+
+/** What every operation on workloads or nodes takes. */
+export interface OperationOptions extends WriteOptions, SelectOptions {
+  /**
+   * Wait until the change has taken effect, for unchanged objects too.
+   * @default false
+   */
+  wait?: boolean;
+}
+
+/** The kinds that an operation works on. */
+export interface Kinds {
+  accepts(resource: Resource): boolean;
+  /** Completes "expected …". */
+  expected: string;
+}
+
+export function checkOperationOptions(options: OperationOptions, own: string[] = []): void {
+  checkWriteOptions(options, ["all", "wait", ...own]);
+}
+
+const LARGEST_COUNT = 2 ** 31 - 1;
+
+/** Passes `undefined`, as an option that was not given. */
+export function checkCount(name: string, value: number | undefined): void {
+  if (value === undefined || (Number.isInteger(value) && value >= 0 && value <= LARGEST_COUNT)) {
+    return;
+  }
+  const given = typeof value === "string" ? `the text "${value}"` : value;
+  throw new InputError(
+    `Cannot use ${name}: expected a whole number from 0 to ${LARGEST_COUNT}, received ${given}`,
+  );
+}
+
+/** Adds the targets' objects to the run, unless any is of the wrong kind. */
+export async function planTargets(
+  run: Run<OperationOptions>,
+  targets: Target | readonly Target[],
+  { accepts, expected }: Kinds,
+): Promise<Task[]> {
+  const tasks = await selectTasks(run.cluster, toArray(targets), run.options);
+  throwIfProblems(
+    tasks.filter(({ scope }) => !accepts(scope.resource)).map(({ ref }) => ({
+      message: `Cannot use ${formatRef(ref)}: expected ${expected}`,
+    })),
+  );
+  run.plan(tasks);
+  return tasks;
+}
+
+/** Reads text with no slash as the name of an object of `kind`. */
+export function withKind(kind: string, target: Target): Target {
+  const isBareName = typeof target === "string" && !target.includes("/");
+  return isBareName ? { apiVersion: "v1", kind, name: target } : target;
+}

@@ -1,0 +1,49 @@
+import { Run } from "../apply/run.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import type { Target } from "../cluster/target.ts";
+import type { KubeObject } from "../core/object.ts";
+import type { Report } from "../core/result.ts";
+import { type Edit, editObject } from "./edit.ts";
+import { checkOperationOptions, type OperationOptions, planTargets } from "./operation.ts";
+import { noteHeldPods, refuseIfPaused, ROLLING } from "./rollout.ts";
+
+const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
+
+/**
+ * Replaces the pods of Deployments, DaemonSets or StatefulSets by a rollout, as
+ * `kubectl rollout restart` does. Every call is a new restart.
+ *
+ * @example Pick up new settings
+ * ```ts ignore
+ * import { apply, connect, loadManifests, restart } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * const { changed } = await apply(cluster, await loadManifests("settings.yaml"));
+ * if (changed) await restart(cluster, "deploy/web", { wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"deploy/web"`, selections or objects.
+ * @param options Waiting for the rollout, a dry run and the like.
+ * @returns A result for each object.
+ * @throws {InputError} If a target is of another kind, before any write.
+ * @throws {ReportError} If any object is paused or failed, or the time ran out.
+ */
+export async function restart(
+  cluster: Cluster,
+  targets: Target | readonly Target[],
+  options: OperationOptions = {},
+): Promise<Report> {
+  checkOperationOptions(options);
+  using run = new Run(cluster, "restart", options);
+  const tasks = await planTargets(run, targets, ROLLING);
+  const now = new Date().toISOString();
+  const stamp = (live: KubeObject): Edit | undefined => {
+    if (live.spec.template.metadata?.annotations?.[RESTARTED_AT] === now) return undefined;
+    refuseIfPaused("restart", live);
+    return { body: { spec: { template: { metadata: { annotations: { [RESTARTED_AT]: now } } } } } };
+  };
+  await run.handle(tasks, (task) => editObject(run, task, stamp).then(noteHeldPods));
+  if (options.wait) await run.wait(tasks, "ready");
+  return run.finish();
+}

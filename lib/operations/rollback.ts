@@ -1,0 +1,96 @@
+import { Run, type Task } from "../apply/run.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import type { Target } from "../cluster/target.ts";
+import type { Change } from "../cluster/write.ts";
+import { KeelsonError } from "../core/errors.ts";
+import { type Fields, type KubeObject, LAST_APPLIED } from "../core/object.ts";
+import { formatRef } from "../core/ref.ts";
+import type { Report } from "../core/result.ts";
+import { without } from "../merge/copy.ts";
+import { editObject } from "./edit.ts";
+import {
+  checkCount,
+  checkOperationOptions,
+  type OperationOptions,
+  planTargets,
+} from "./operation.ts";
+import { findRevision, hasTemplate, type Revision } from "./revisions.ts";
+import { noteHeldPods, refuseIfPaused, ROLLING } from "./rollout.ts";
+
+/** Options of {@link rollback}. */
+export interface RollbackOptions extends OperationOptions {
+  /**
+   * The revision to return to, as `kubectl rollout history` numbers them.
+   * @default 0, the one before the present template
+   */
+  toRevision?: number;
+}
+
+const BOOKKEEPING = [
+  LAST_APPLIED,
+  "deployment.kubernetes.io/revision",
+  "deployment.kubernetes.io/revision-history",
+  "deployment.kubernetes.io/desired-replicas",
+  "deployment.kubernetes.io/max-replicas",
+  "deprecated.deployment.rollback.to",
+];
+
+/**
+ * Returns Deployments, DaemonSets or StatefulSets to an earlier pod template, as
+ * `kubectl rollout undo` does. Without `toRevision`, a second call undoes the first.
+ *
+ * @example Undo a release
+ * ```ts ignore
+ * import { connect, rollback } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * await rollback(cluster, "deploy/web", { wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"deploy/web"`, selections or objects.
+ * @param options The revision, waiting for the rollout, a dry run and the like.
+ * @returns A result for each object.
+ * @throws {InputError} If a target is of another kind, before any write.
+ * @throws {ReportError} If any object lacks the revision, is paused or failed, or the time ran out.
+ */
+export async function rollback(
+  cluster: Cluster,
+  targets: Target | readonly Target[],
+  options: RollbackOptions = {},
+): Promise<Report> {
+  checkOperationOptions(options, ["toRevision"]);
+  checkCount("toRevision", options.toRevision);
+  using run = new Run(cluster, "roll back", options);
+  const tasks = await planTargets(run, targets, ROLLING);
+  await run.handle(tasks, (task) => rollBackOne(run, task).then(noteHeldPods));
+  if (options.wait) await run.wait(tasks, "ready");
+  return run.finish();
+}
+
+function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Change> {
+  let first: KubeObject | undefined;
+  let revision: Revision | undefined;
+  return editObject(run, task, async (live) => {
+    first ??= live;
+    // Chosen once: after a write whose reply was lost, "the previous" is the one we just left.
+    revision ??= await findRevision(run, live, run.options.toRevision ?? 0);
+    if (hasTemplate(live, revision.template)) return undefined;
+    refuseIfPaused("roll back", live);
+    if (!hasTemplate(live, first.spec.template)) {
+      throw new KeelsonError(
+        `Cannot roll back ${formatRef(task.ref)}: its pod template has just been changed again, ` +
+          "so check its history first",
+      );
+    }
+    const metadata = { annotations: revision.annotations && restore(live, revision.annotations) };
+    const template = { ...revision.template, $patch: "replace" };
+    return { type: "strategic", body: { metadata, spec: { template } } };
+  });
+}
+
+/** The patch that brings back a Deployment's earlier annotations, such as the change cause. */
+function restore({ metadata }: KubeObject, earlier: Fields): Fields {
+  const cleared = Object.fromEntries(Object.keys(metadata.annotations ?? {}).map((k) => [k, null]));
+  return without({ ...cleared, ...earlier }, BOOKKEEPING);
+}

@@ -1,0 +1,176 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { refOfScope } from "../cluster/resource.ts";
+import type { Target } from "../cluster/target.ts";
+import { resultOf, sendPatch } from "../cluster/write.ts";
+import { Deadline } from "../core/deadline.ts";
+import { type Duration, toMilliseconds } from "../core/duration.ts";
+import { FailedError, KeelsonError } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
+import { checkWriteOptions, WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
+import type { KeelsonEvent, Result } from "../core/result.ts";
+import { judgeJob } from "../wait/workload_rules.ts";
+import { createJob, type StartedJob } from "./create_job.ts";
+import { toJobManifest } from "./job_source.ts";
+import { type LogLine, readLogs } from "./logs.ts";
+import { checkCount } from "./operation.ts";
+
+/** Options of {@link runJob}. */
+export interface RunJobOptions extends WriteOptions {
+  /**
+   * The Job's name.
+   * @default the manifest's; or its `generateName`, or the CronJob's name, with a random suffix
+   */
+  name?: string;
+  /**
+   * Wait until the Job has finished, and read its logs.
+   * @default true
+   */
+  wait?: boolean;
+  /**
+   * Give up once the Job has been stuck this long, as on an image that cannot be pulled.
+   * @default no limit
+   */
+  stuckTimeout?: Duration;
+  /**
+   * Only this many of each container's last lines. With 0, no log is read.
+   * @default all
+   */
+  tail?: number;
+}
+
+/** How a Job ended, and what it wrote. */
+export interface JobResult extends Result {
+  /** `unfinished` is for a dry run, and for a call that did not wait. */
+  outcome: "succeeded" | "failed" | "unfinished";
+  /** The lines of every container, oldest pod first. If they cannot be read, `warnings` says why. */
+  logs: LogLine[];
+}
+
+/** A Job ran and failed. */
+export class JobFailedError extends FailedError {
+  /** The name of the class. */
+  override name = "JobFailedError";
+  /** The Job's last state, its outcome and its logs. */
+  readonly result: JobResult;
+
+  /** Takes the finished result. */
+  constructor(message: string, result: JobResult) {
+    super(message, { object: result.object });
+    this.result = result;
+    // An uncaught error prints its enumerable fields, and logs may be long or private.
+    Object.defineProperty(this, "result", { enumerable: false });
+  }
+}
+
+type Call = RunJobOptions & { signal: AbortSignal };
+
+// A shorter time to live is raised to this until the outcome and logs have been read. Unlike a
+// finalizer, it cleans up by itself if we are killed.
+const HOLD_SECONDS = 300;
+
+/**
+ * Runs a Job, or a CronJob now, and waits for its outcome and logs. If a Job with the same name and
+ * pods exists, that one is waited for, so a script that was killed can be run again.
+ *
+ * @example Take a backup now
+ * ```ts ignore
+ * import { connect, runJob } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * const { logs } = await runJob(cluster, "cronjob/backup", { timeout: "1h" });
+ * for (const { text } of logs) console.log(text);
+ * ```
+ *
+ * @param cluster The connection.
+ * @param job A Job's manifest, which may have a `generateName`, or `"cronjob/NAME"`.
+ * @param options Waiting, how much of the logs, a dry run and the like.
+ * @returns The Job, its outcome and its logs.
+ * @throws {JobFailedError} If the Job failed. It carries the result, logs included.
+ * @throws {TimeoutError} If the time ran out. The Job is left running.
+ */
+export async function runJob(
+  cluster: Cluster,
+  job: Target,
+  options: RunJobOptions = {},
+): Promise<JobResult> {
+  checkWriteOptions(options, ["name", "wait", "stuckTimeout", "tail"]);
+  checkCount("tail", options.tail);
+  toMilliseconds(options.stuckTimeout ?? 0, "stuckTimeout");
+  using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
+  const call = { ...options, signal: deadline.signal };
+  const manifest = await toJobManifest(cluster, job, call);
+  const waits = (options.wait ?? true) && !options.dryRun;
+  const ttl = manifest.spec?.ttlSecondsAfterFinished;
+  const holds = waits && Number.isInteger(ttl) && ttl >= 0 && ttl < HOLD_SECONDS;
+  const spec = holds ? { ...manifest.spec, ttlSecondsAfterFinished: HOLD_SECONDS } : manifest.spec;
+
+  const started = await createJob(cluster, { ...manifest, spec }, call);
+  const result: JobResult = {
+    ...resultOf(refOfScope(started.scope), started),
+    outcome: "unfinished",
+    logs: [],
+  };
+  options.onEvent?.({ type: "result", result });
+  if (!waits) return result;
+  try {
+    return await awaitOutcome(cluster, started, result, call);
+  } finally {
+    if (holds) await restoreTtl(cluster, started, ttl, result.warnings);
+  }
+}
+
+async function awaitOutcome(
+  cluster: Cluster,
+  { scope, after }: StartedJob,
+  sofar: JobResult,
+  call: Call,
+): Promise<JobResult> {
+  const { waitAll } = await import("../wait/wait_all.ts");
+  const { stuckTimeout, signal, onEvent } = call;
+  const items = [{ scope, written: after }];
+  const [waited] = await waitAll(cluster, items, { stuckTimeout, signal, onEvent });
+  const error = waited?.error;
+  const object = waited?.objects[0] ?? (error instanceof FailedError && error.object || after);
+  if (error && judgeJob(object).state !== "failed") throw error;
+
+  const logs = call.tail === 0 ? [] : await readJobLogs(cluster, object, call, sofar.warnings);
+  if (!error) return { ...sofar, object, outcome: "succeeded", logs };
+  const result = { ...sofar, action: "failed", object, outcome: "failed", logs, error } as const;
+  onEvent?.({ type: "result", result });
+  throw new JobFailedError(error.message, result);
+}
+
+/** The outcome matters more than the logs, so a failure to read them is only a warning. */
+async function readJobLogs(
+  cluster: Cluster,
+  job: KubeObject,
+  { tail, signal }: Call,
+  warnings: string[],
+): Promise<LogLine[]> {
+  const onEvent = (event: KeelsonEvent): void => {
+    if (event.type === "warning") warnings.push(event.message);
+  };
+  try {
+    return await readLogs(cluster, job, { allContainers: true, tail, signal, onEvent });
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    warnings.push(`Cannot read its logs: ${error.message}`);
+    return [];
+  }
+}
+
+async function restoreTtl(
+  cluster: Cluster,
+  { scope, after }: StartedJob,
+  ttlSecondsAfterFinished: number,
+  warnings: string[],
+): Promise<void> {
+  using patience = new Deadline("5s");
+  const body = { metadata: { uid: after.metadata.uid }, spec: { ttlSecondsAfterFinished } };
+  try {
+    await sendPatch(cluster, scope, { type: "merge", body }, { signal: patience.signal });
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    warnings.push(`It will be kept for ${HOLD_SECONDS} s after it ends: ${error.message}`);
+  }
+}

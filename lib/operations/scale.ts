@@ -1,0 +1,138 @@
+import { Run, type Task } from "../apply/run.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { readExisting } from "../cluster/read.ts";
+import { objectPath } from "../cluster/resource.ts";
+import type { Target } from "../cluster/target.ts";
+import type { Change } from "../cluster/write.ts";
+import { hasStatus, KeelsonError } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
+import { formatRef, groupKindOf, groupOf } from "../core/ref.ts";
+import type { Report } from "../core/result.ts";
+import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
+import { countOf } from "../wait/status.ts";
+import { progressing, type Readiness, ready } from "../wait/verdict.ts";
+import { judgeReplicaSet } from "../wait/workload_rules.ts";
+import { editObject } from "./edit.ts";
+import {
+  checkCount,
+  checkOperationOptions,
+  type Kinds,
+  type OperationOptions,
+  planTargets,
+} from "./operation.ts";
+
+/** Options of {@link scale}. */
+export interface ScaleOptions extends OperationOptions {
+  /**
+   * Fail for an object that has neither this count nor the wanted one.
+   * @default any count
+   */
+  currentReplicas?: number;
+}
+
+const SCALABLE: Kinds = {
+  accepts: (resource) => isJob(resource) || resource.subresources.includes("scale"),
+  expected: "a Job, or a kind with the scale subresource",
+};
+
+/**
+ * Sets the replicas of any kind that has the scale subresource, or the parallelism of a Job.
+ *
+ * @example Stop every worker
+ * ```ts ignore
+ * import { connect, scale } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * await scale(cluster, { kind: "Deployment", labelSelector: "tier=worker" }, 0, { wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"deploy/web"`, selections or objects.
+ * @param replicas The wanted count.
+ * @param options A precondition, waiting, a dry run and the like.
+ * @returns A result for each object.
+ * @throws {InputError} If the count is wrong or a kind cannot be scaled, before any write.
+ * @throws {ReportError} If any object failed or the time ran out. It carries the report.
+ */
+export async function scale(
+  cluster: Cluster,
+  targets: Target | readonly Target[],
+  replicas: number,
+  options: ScaleOptions = {},
+): Promise<Report> {
+  checkOperationOptions(options, ["currentReplicas"]);
+  checkCount("replicas", replicas ?? NaN);
+  checkCount("currentReplicas", options.currentReplicas);
+  using run = new Run(cluster, "scale", options);
+  const tasks = await planTargets(run, targets, SCALABLE);
+  await run.handle(tasks, (task) => scaleOne(run, task, replicas));
+  if (options.wait) await run.wait(tasks, (object) => judgeScaled(object, replicas));
+  return run.finish();
+}
+
+function isJob(type: { apiVersion: string; kind: string }): boolean {
+  return groupKindOf(type) === "Job.batch";
+}
+
+async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): Promise<Change> {
+  const { currentReplicas, dryRun } = run.options;
+  const change = await editObject(run, task, async (live) => {
+    const count = await countReplicas(run, task, live);
+    if (count === replicas) return undefined;
+    if (currentReplicas !== undefined && count !== currentReplicas) {
+      throw new KeelsonError(
+        `Cannot scale ${formatRef(task.ref)}: expected ${currentReplicas} replicas, ` +
+          `found ${count ?? "none set"}`,
+      );
+    }
+    return isJob(live)
+      ? { body: { spec: { parallelism: replicas } } }
+      : { body: { spec: { replicas } }, subresource: "scale" };
+  });
+  const { before, after } = change;
+  if (!before || !after || groupKindOf(after) !== "Scale.autoscaling") return change;
+  // The server answered with a Scale, and a result is about the object itself.
+  const scaled = dryRun
+    ? { ...before, spec: { ...before.spec, replicas: countOf(after.spec?.replicas) } }
+    : await readExisting(run.cluster, task.scope, run.options);
+  return { ...change, after: scaled };
+}
+
+async function countReplicas(
+  { cluster, options: { signal, onEvent } }: Run,
+  { scope }: Task,
+  live: KubeObject,
+): Promise<number | undefined> {
+  if (isJob(live)) return live.spec.parallelism;
+  if (["", "apps"].includes(groupOf(live.apiVersion))) return live.spec.replicas;
+  // A custom kind may keep its count anywhere, and answers with a 500 while it has none.
+  try {
+    const request = { signal, onEvent, retry: "refused" } as const;
+    const { body } = await cluster.request(objectPath(scope, "scale"), request);
+    return countOf(body.spec?.replicas);
+  } catch (error) {
+    if (hasStatus(error, 500) && error.message.includes("spec replicas field")) return undefined;
+    throw error;
+  }
+}
+
+function judgeScaled(object: KubeObject, replicas: number): Readiness {
+  const verdict = readiness(object);
+  if (isJob(object)) return verdict.state === "progressing" ? judgeParallelism(object) : verdict;
+  if (verdict.state !== "ready" || !isJudgedByConvention(object)) return verdict;
+  if (groupKindOf(object) === "ReplicationController") return judgeReplicaSet(object);
+  // Without observedGeneration, a Ready condition may date from before the change.
+  const count = countOf(object.status?.replicas, replicas);
+  return count === replicas ? verdict : progressing(`${count} of ${replicas} replicas`);
+}
+
+/** A Job has been scaled once it runs as many pods as it has work for, long before it completes. */
+function judgeParallelism({ spec, status }: KubeObject): Readiness {
+  const active = countOf(status?.active);
+  const succeeded = countOf(status?.succeeded);
+  // With no count of completions, no pod is started after the first success.
+  const unbounded = succeeded > 0 ? active : Infinity;
+  const work = spec.completions === undefined ? unbounded : spec.completions - succeeded;
+  const wanted = spec.suspend ? 0 : Math.min(spec.parallelism, work);
+  return (active === wanted ? ready : progressing)(`${active} of ${wanted} pods active`);
+}

@@ -1,0 +1,97 @@
+import { DEFAULT_CONCURRENCY, Run, type Task } from "../apply/run.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import type { Target } from "../cluster/target.ts";
+import { mapConcurrently } from "../core/concurrency.ts";
+import { InputError, KeelsonError } from "../core/errors.ts";
+import { toArray } from "../core/json.ts";
+import type { KubeObject } from "../core/object.ts";
+import type { Report } from "../core/result.ts";
+import { type Edit, editObject } from "./edit.ts";
+import { planNodes, podsOn, tolerates } from "./nodes.ts";
+import { checkOperationOptions, type OperationOptions } from "./operation.ts";
+import { changeTaints, overlap, parseTaints, type Taint } from "./taint_list.ts";
+
+/** Options of {@link taint}. */
+export interface TaintOptions extends OperationOptions {
+  /**
+   * With `false`, fail for a node that has the same key and effect with another value.
+   * @default true
+   */
+  overwrite?: boolean;
+  /**
+   * Remove every other taint, except those that Kubernetes sets from the node's state.
+   * @default false
+   */
+  replace?: boolean;
+}
+
+/**
+ * Adds, updates and removes taints. With `wait`, it waits until the pods that do not tolerate a
+ * given `NoExecute` taint are gone.
+ *
+ * @example Reserve a node
+ * ```ts ignore
+ * import { connect, taint } from "@keelson/keelson";
+ *
+ * await using cluster = await connect();
+ * await taint(cluster, "node-1", ["dedicated=db:NoSchedule", "spare-"]);
+ * ```
+ *
+ * @param cluster The connection.
+ * @param nodes Names such as `"node-1"`, selections or objects.
+ * @param taints `KEY[=VALUE]:EFFECT` adds or updates one, and `KEY[:EFFECT]-` removes one.
+ * @param options What becomes of other taints, a dry run and the like.
+ * @returns A result for each node.
+ * @throws {InputError} With every taint that cannot be read, before any write.
+ * @throws {ReportError} If any node failed or the time ran out. It carries the report.
+ */
+export async function taint(
+  cluster: Cluster,
+  nodes: Target | readonly Target[],
+  taints: string | readonly string[],
+  options: TaintOptions = {},
+): Promise<Report> {
+  checkOperationOptions(options, ["overwrite", "replace"]);
+  const { overwrite = true, replace } = options;
+  if (toArray(taints).length === 0 && !replace) {
+    throw new InputError("Give at least one taint, as in dedicated=db:NoSchedule");
+  }
+  const changes = parseTaints(toArray(taints));
+  using run = new Run(cluster, "taint", options);
+  const tasks = await planNodes(run, nodes);
+  const decide = (node: KubeObject): Edit | undefined => {
+    if (!overwrite) refuseNewValues(node, changes.add);
+    const next = changeTaints(node.spec?.taints ?? [], changes, replace);
+    return next && { body: { spec: { taints: next } } };
+  };
+  await run.handle(tasks, (task) => editObject(run, task, decide));
+  if (options.wait && !options.dryRun && !run.troubled) {
+    await run.attempt(() => waitForExpelled(run, tasks, changes.add));
+  }
+  return run.finish();
+}
+
+function refuseNewValues({ metadata, spec }: KubeObject, added: readonly Taint[]): void {
+  const clash = spec?.taints?.find((old: Taint) =>
+    added.some((taint) => overlap(old, taint) && old.value !== taint.value)
+  );
+  if (!clash) return;
+  throw new KeelsonError(
+    `Cannot taint Node ${metadata.name}: it has ${clash.key}=${clash.value ?? ""}:${clash.effect}` +
+      ", and overwrite is off",
+  );
+}
+
+async function waitForExpelled(run: Run, nodes: readonly Task[], added: Taint[]): Promise<void> {
+  const expelling = added.filter(({ effect }) => effect === "NoExecute");
+  if (expelling.length === 0) return;
+  const pods = await mapConcurrently(nodes, DEFAULT_CONCURRENCY, (node) => podsOn(run, node));
+  const items = pods.flat()
+    .filter(({ object }) => expelling.some((taint) => !tolerates(object, taint)))
+    .map(({ scope, object }) => ({ scope, written: object }));
+  const { waitAll } = await import("../wait/wait_all.ts");
+  const { signal, onEvent } = run.options;
+  const outcomes = await waitAll(run.cluster, items, { for: "deleted", signal, onEvent });
+  const error = outcomes.find((outcome) => outcome.error)?.error;
+  if (error) throw error;
+}
