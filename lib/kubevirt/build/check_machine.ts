@@ -1,0 +1,99 @@
+import type { Fields, Untyped } from "../../core/object.ts";
+import { compareQuantities, parseQuantity } from "../../core/quantity.ts";
+import { type Findings, quote } from "./findings.ts";
+import { given, type Path, pathOf } from "./paths.ts";
+
+interface Setting {
+  value: Untyped;
+  path: Path;
+}
+
+/** The member as a list of one, or of none if it is not there. */
+function setting(node: Fields | undefined, key: string): Setting[] {
+  return node?.[key] === undefined ? [] : [{ value: node[key], path: pathOf(node, key) }];
+}
+
+/** Checks what ties the fields of size, instancetype and firmware together. */
+export function checkMachine(vm: Fields, findings: Findings): void {
+  const isNameLost = [["name"], ["definition"]].some((path) => findings.wasDropped(path));
+  if (vm.metadata.name === undefined && !isNameLost) {
+    findings.add(`The VM has no name: give ${findings.spell(["name"])}`, ["name"]);
+  }
+  const { domain } = vm.spec.template.spec;
+  checkSize(domain, findings);
+  checkMatchers(vm.spec, findings);
+  checkFirmware(domain, findings);
+  findings.unique(domain.devices.inputs ?? [], "name", "rename one");
+}
+
+function memorySettings({ resources, memory }: Fields): Setting[] {
+  return [
+    ...setting(resources?.requests, "memory"),
+    ...setting(memory, "guest"),
+    ...setting(resources?.limits, "memory"),
+  ];
+}
+
+function checkSize(domain: Fields, findings: Findings): void {
+  for (const resource of ["memory", "cpu"]) {
+    const [request] = setting(domain.resources?.requests, resource);
+    const [limit] = setting(domain.resources?.limits, resource);
+    if (!request || !limit || compareQuantities(request.value, limit.value) !== 1) continue;
+    const reason =
+      `the request ${request.value} is above the limit ${limit.value}; raise the limit`;
+    findings.conflict(request.path, limit.path, reason);
+  }
+
+  const [memory] = memorySettings(domain);
+  const [page] = setting(domain.memory?.hugepages, "pageSize");
+  const [bytes, pageBytes] = [parseQuantity(memory?.value), parseQuantity(page?.value)];
+  if (!memory || !page || !bytes || !pageBytes || bytes % pageBytes === 0n) return;
+  if (findings.wasDropped(memory.path)) return;
+  const reason = `${memory.value} is not a whole number of ${page.value} pages; make it a multiple`;
+  findings.conflict(memory.path, page.path, reason);
+}
+
+function checkMatchers(spec: Fields, findings: Findings): void {
+  const { domain, volumes = [] } = spec.template.spec;
+  for (const matcher of given(spec, ["instancetype", "preference"]).map((key) => spec[key])) {
+    const { name, inferFromVolume: volume } = matcher;
+    if (volume === undefined) {
+      if (name === undefined) findings.lacks(pathOf(matcher), "it needs name or inferFromVolume");
+      continue;
+    }
+    findings.atMostOne(
+      matcher,
+      ["inferFromVolume", "name", "kind"],
+      "the volume decides; keep one",
+    );
+    if (volumes.some(({ name }: Fields) => name === volume)) continue;
+    const names = volumes.map(({ name }: Fields) => quote(name)).join(", ") || "none";
+    const reason = `the VM has no such volume; it has ${names}`;
+    findings.refuseValue(pathOf(matcher, "inferFromVolume"), volume, reason);
+  }
+
+  if (!spec.instancetype) return;
+  const sizes = [
+    ...memorySettings(domain),
+    ...setting(domain.resources?.requests, "cpu"),
+    ...setting(domain.resources?.limits, "cpu"),
+    ...["cores", "sockets", "threads"].flatMap((key) => setting(domain.cpu, key)),
+  ];
+  for (const { path } of sizes) {
+    const reason = "an instancetype fixes the CPUs and the memory; remove one of the two";
+    findings.conflict(path, pathOf(spec.instancetype), reason);
+  }
+}
+
+function checkFirmware({ firmware, features, launchSecurity }: Fields, findings: Findings): void {
+  const bootloader = firmware?.bootloader ?? {};
+  findings.atMostOne(bootloader, ["bios", "efi"], "a VM has one bootloader; keep one");
+  const hasSmm = features?.smm && features.smm.enabled !== false;
+  if (!bootloader.efi || bootloader.efi.secureBoot === false || hasSmm || launchSecurity?.tdx) {
+    return;
+  }
+  findings.refuse(
+    pathOf(bootloader, "efi"),
+    "Secure Boot needs SMM; set secureBoot to false, or turn on domain.features.smm",
+  );
+}

@@ -1,0 +1,106 @@
+import type { Fields } from "../../core/object.ts";
+import type { Findings } from "./findings.ts";
+import { derived, given, merge, mergeAt, moved, omit, pathOf } from "./paths.ts";
+
+/** The keys of an entry of which it may have only one. */
+export type Group = (entry: Fields) => string[];
+
+export function oneOf(keys: readonly string[]): Group {
+  return (entry) => given(entry, keys);
+}
+
+/** Whatever a volume or a network has besides its name is a source. */
+export const sourcesOf: Group = (entry) => Object.keys(entry).filter((key) => key !== "name");
+
+/** Merges deeply, except that the higher entry's choice within the group ousts the lower one's. */
+export function overlay(lower: Fields, higher: Fields, group: Group): Fields {
+  const chosen = group(higher);
+  const ousted = chosen.length === 0 ? [] : group(lower).filter((key) => !chosen.includes(key));
+  return merge(omit(lower, ousted), higher);
+}
+
+// On every entry at once, these would clash.
+const PER_DEVICE = ["name", "bootOrder", "serial", "macAddress", "pciAddress"];
+
+/** A list of `defaults` as one entry, in which earlier entries win. */
+export function foldDefaults(entries: Fields[] | undefined, group: Group): Fields {
+  const folded = (entries ?? []).reduceRight((lower, entry) => overlay(lower, entry, group), {});
+  const shared = omit(folded, PER_DEVICE);
+  if (shared.disk) shared.disk = omit(shared.disk, PER_DEVICE);
+  return shared;
+}
+
+/** The source that a default device takes: the one of its own name, or else the first. */
+export function defaultSourceFor(device: Fields, sources: Fields[] = []): Fields | undefined {
+  const source = sources.find(({ name }) => name === device.name) ?? sources[0];
+  return source && omit(source, ["name"]);
+}
+
+/** The entry's name as a map, to lay under a device or its source. */
+export function nameOf(entry: Fields, fallback: string): Fields {
+  return merge(derived({ name: fallback }, pathOf(entry)), moved(entry, "name", "name"));
+}
+
+/** A name made from where the caller put the entry, which a `null` before it does not shift. */
+export function numbered(prefix: string, entry: Fields): string {
+  return `${prefix}${pathOf(entry).at(-1)}`;
+}
+
+/** The volume or network source that an entry spells out under `key`. */
+export function spelledSource(
+  entry: Fields,
+  key: string,
+  name: Fields,
+  findings: Findings,
+): Fields {
+  const source = entry[key] ?? {};
+  if (source.name !== undefined && source.name !== name.name) {
+    findings.refuse(pathOf(source, "name"), `a ${key} has its entry's name; give the name there`);
+  }
+  return omit(source, ["name"]);
+}
+
+/** A list of the VM, which starts as the definition has it and is joined by name. */
+export class NamedList {
+  readonly #inherited = new Map<string, number>();
+  readonly #touched: number[] = [];
+
+  constructor(
+    readonly parent: Fields,
+    readonly key: string,
+    readonly nameIn: (entry: Fields) => string = (entry) => entry.name,
+  ) {
+    this.entries.forEach((entry, index) => this.#inherited.set(nameIn(entry), index));
+  }
+
+  get entries(): Fields[] {
+    return this.parent[this.key] ?? [];
+  }
+
+  /** The definition's entry, unless an option has joined it: a second one is a duplicate. */
+  inherited(name: string): Fields | undefined {
+    return this.entries[this.#inherited.get(name) ?? -1];
+  }
+
+  /** Takes the place of the definition's entry of that name, or goes last. */
+  replace(entry: Fields): void {
+    const name = this.nameIn(entry);
+    const index = this.#inherited.get(name) ?? this.entries.length;
+    this.#inherited.delete(name);
+    (this.parent[this.key] ??= [])[index] = entry;
+    this.#touched.push(index);
+  }
+
+  /** Merges deeply with the definition's entry of that name. */
+  join(entry: Fields, group: Group = () => []): void {
+    this.replace(overlay(this.inherited(this.nameIn(entry)) ?? {}, entry, group));
+  }
+
+  /** Adds built-in defaults to each entry that did not come from the definition alone. */
+  fillIn(missing: (entry: Fields) => Fields): void {
+    for (const index of this.#touched) {
+      const entry = this.entries[index]!;
+      this.entries[index] = mergeAt(pathOf(entry), entry, derived(missing(entry), pathOf(entry)));
+    }
+  }
+}

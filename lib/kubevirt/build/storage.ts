@@ -1,0 +1,70 @@
+import type { Fields } from "../../core/object.ts";
+import { addCloudInit } from "./cloud_init.ts";
+import { addDataVolumes } from "./data_volumes.ts";
+import { DISK_TARGETS } from "./device_rules.ts";
+import type { Findings } from "./findings.ts";
+import {
+  defaultSourceFor,
+  foldDefaults,
+  NamedList,
+  nameOf,
+  numbered,
+  oneOf,
+  overlay,
+  sourcesOf,
+  spelledSource,
+} from "./named_list.ts";
+import { derived, merge, mergeAt, moved, omit, pathOf } from "./paths.ts";
+
+const SOURCES = ["volume", "image", "pvc"];
+const targetsOf = oneOf(DISK_TARGETS);
+const DEFAULT_BUS: Fields = { disk: "virtio", cdrom: "sata" };
+
+/** Adds the disks and volumes: `image`, `disks`, `dataVolumes` and cloud-init, in that order. */
+export function addStorage(vm: Fields, options: Fields, findings: Findings): void {
+  const instance = vm.spec.template.spec;
+  const disks = new NamedList(instance.domain.devices, "disks");
+  const volumes = new NamedList(instance, "volumes");
+  const attach = (disk: Fields, source?: Fields): void => {
+    disks.join(disk, targetsOf);
+    if (source) volumes.replace(mergeAt(pathOf(disk), moved(disk, "name", "name"), source));
+  };
+
+  const { defaults = {}, image } = options;
+  if (image === undefined && options.disks === undefined) {
+    for (const disk of defaults.disks ?? []) {
+      const name = nameOf(disk, numbered("disk", disk));
+      attach(merge(name, disk), defaultSourceFor(disk, defaults.volumes));
+    }
+  }
+
+  const baseDisk = foldDefaults(defaults.disks, targetsOf);
+  const baseSource = foldDefaults(defaults.volumes, sourcesOf);
+  const root = image === undefined ? [] : [derived({ name: "rootdisk", image }, ["image"])];
+  for (const entry of [...root, ...options.disks ?? []]) {
+    const name = nameOf(entry, numbered("disk", entry));
+    const own = ownSource(entry, name, findings);
+    const needsNone = sourcesOf(own).length === 0 && (entry.cdrom || volumes.inherited(name.name));
+    const source = needsNone ? {} : overlay(baseSource, own, sourcesOf);
+    const disk = merge(name, overlay(baseDisk, omit(entry, SOURCES), targetsOf));
+    attach(disk, sourcesOf(source).length > 0 ? source : undefined);
+  }
+
+  addDataVolumes(vm, options.dataVolumes ?? [], attach, findings);
+  addCloudInit(instance, options, attach, findings);
+
+  disks.fillIn((disk) => {
+    const [target = "disk"] = targetsOf(disk);
+    // A preference knows the guest better: Windows has no virtio driver.
+    const isOpen = disk[target]?.bus === undefined && !vm.spec.preference;
+    const bus = DEFAULT_BUS[target];
+    return { [target]: isOpen && bus ? { bus } : {} };
+  });
+}
+
+function ownSource(entry: Fields, name: Fields, findings: Findings): Fields {
+  const key = findings.atMostOne(entry, SOURCES, "a disk has one source; keep one");
+  if (key === "image") return moved(entry, key, "containerDisk.image");
+  if (key === "pvc") return moved(entry, key, "persistentVolumeClaim.claimName");
+  return spelledSource(entry, "volume", name, findings);
+}

@@ -1,0 +1,21 @@
+export { buildVm } from "./build/build_vm.ts";
+export type {
+  VmAccessCredential,
+  VmCloudInit,
+  VmCloudInitSource,
+  VmDataVolume,
+  VmDisk,
+  VmDiskDevice,
+  VmInterface,
+  VmStorage,
+} from "./build/device_options.ts";
+export type {
+  BuildVmOptions,
+  VmAffinity,
+  VmMatcher,
+  VmMatchExpression,
+  VmNodeRule,
+  VmPodRule,
+  VmRunStrategy,
+} from "./build/options.ts";
+export type { VirtualMachine } from "./build/virtual_machine.ts";
