@@ -158,10 +158,12 @@ function toQuery(options: LogOptions): Query {
   const query = { tailLines: tail, previous, timestamps };
   if (since === undefined) return query;
   if (!(since instanceof Date)) {
-    return { ...query, sinceSeconds: Math.ceil(toMilliseconds(since, "since") / 1000) || 1 };
+    const sinceSeconds = Math.ceil(toMilliseconds(since, "since") / 1000) || 1;
+    checkCount("since, in seconds", sinceSeconds);
+    return { ...query, sinceSeconds };
   }
   if (Number.isNaN(since.getTime())) throw new InputError("Cannot use since: the date is invalid");
-  return { ...query, sinceTime: since.toISOString() };
+  return { ...query, sinceTime: since.toISOString().replace(/\.\d+/, "") };
 }
 
 async function* linesOf(
@@ -174,9 +176,9 @@ async function* linesOf(
   const { Readable } = await import("node:stream");
   const request = { query: { ...query, container }, signal, onEvent };
   const input = Readable.from(cluster.stream(objectPath(scope, "log"), request));
-  for await (const text of createInterface({ input, crlfDelay: Infinity })) {
-    yield { pod: scope.name, container, text };
-  }
+  // Once the caller has left the loop, nothing else listens for the end of the request.
+  const lines = createInterface({ input, crlfDelay: Infinity }).on("error", () => {});
+  for await (const text of lines) yield { pod: scope.name, container, text };
 }
 
 async function untilStarted(

@@ -11,6 +11,8 @@ import { without } from "../merge/copy.ts";
 /** One entry in a workload's history. */
 export interface Revision {
   number: number;
+  /** The numbers that a Deployment's revision had before it was rolled back to. */
+  formerNumbers?: number[];
   template: Fields;
   /** A Deployment's annotations at the time. */
   annotations?: Record<string, string>;
@@ -25,7 +27,9 @@ export async function findRevision(
   const history = await readHistory(run, workload);
   const found = number === 0
     ? previousOf(workload, history)
-    : history.find((revision) => revision.number === number);
+    : history.find((revision) =>
+      [revision.number, ...revision.formerNumbers ?? []].includes(number)
+    );
   if (found) return found;
   const kept = history.map((revision) => revision.number).reverse().join(", ") || "none";
   throw new KeelsonError(
@@ -66,7 +70,15 @@ function fromReplicaSet({ metadata: { annotations = {} }, spec }: KubeObject): R
   const { metadata } = spec.template;
   const labels = without(metadata.labels, ["pod-template-hash"]);
   const number = Number(annotations["deployment.kubernetes.io/revision"]);
-  return { number, template: { ...spec.template, metadata: { ...metadata, labels } }, annotations };
+  const formerNumbers = annotations["deployment.kubernetes.io/revision-history"]?.split(",").map(
+    Number,
+  );
+  return {
+    number,
+    formerNumbers,
+    template: { ...spec.template, metadata: { ...metadata, labels } },
+    annotations,
+  };
 }
 
 function fromControllerRevision({ revision, data }: KubeObject): Revision {

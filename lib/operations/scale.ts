@@ -8,6 +8,7 @@ import { hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, groupOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
+import { lacksStatusForGood } from "../wait/outside_facts.ts";
 import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
 import { countOf } from "../wait/status.ts";
 import { progressing, type Readiness, ready } from "../wait/verdict.ts";
@@ -66,7 +67,12 @@ export async function scale(
   using run = new Run(cluster, "scale", options);
   const tasks = await planTargets(run, targets, SCALABLE);
   await run.handle(tasks, (task) => scaleOne(run, task, replicas));
-  if (options.wait) await run.wait(tasks, (object) => judgeScaled(object, replicas));
+  if (options.wait) {
+    const reporting = tasks.filter(({ object, scope }) =>
+      object && !lacksStatusForGood(object, scope.resource)
+    );
+    await run.wait(reporting, (object) => judgeScaled(object, replicas));
+  }
   return run.finish();
 }
 
