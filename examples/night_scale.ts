@@ -1,0 +1,46 @@
+// Scales a namespace down for the night, and back up in the morning:
+//
+//   0 20 * * 1-5  deno run -A night_scale.ts down staging
+//   0 7  * * 1-5  deno run -A night_scale.ts up staging
+//
+// Each workload remembers its own count in an annotation, written before it is scaled down and
+// removed after it is scaled up. So a run may be repeated, or killed at any point.
+import { connect, type KubeObject, list, patch, scale, waitFor } from "@keelson/keelson";
+
+const DAY_REPLICAS = "example.com/day-replicas";
+
+const [direction, namespace] = Deno.args;
+if ((direction !== "down" && direction !== "up") || !namespace) {
+  console.error("Usage: night_scale.ts down|up NAMESPACE");
+  Deno.exit(2);
+}
+
+await using cluster = await connect({ namespace });
+const workloads = [...await list(cluster, "deployments"), ...await list(cluster, "statefulsets")];
+await Promise.all(workloads.map(direction === "down" ? scaleDown : scaleUp));
+await waitFor(cluster, workloads, { timeout: "10m" });
+
+async function scaleDown(workload: KubeObject): Promise<void> {
+  const { replicas } = workload.spec;
+  if (replicas === 0) return;
+  await remember(workload, String(replicas));
+  await resize(workload, 0);
+}
+
+async function scaleUp(workload: KubeObject): Promise<void> {
+  const remembered = workload.metadata.annotations?.[DAY_REPLICAS];
+  if (remembered === undefined) return;
+  // If someone scaled it up during the night, their count stands.
+  if (workload.spec.replicas === 0) await resize(workload, Number(remembered));
+  await remember(workload, null);
+}
+
+async function remember(workload: KubeObject, count: string | null): Promise<void> {
+  await patch(cluster, workload, { metadata: { annotations: { [DAY_REPLICAS]: count } } });
+}
+
+async function resize(workload: KubeObject, replicas: number): Promise<void> {
+  const { kind, metadata, spec } = workload;
+  await scale(cluster, workload, replicas, { currentReplicas: spec.replicas });
+  console.log(`${kind} ${metadata.name}: ${spec.replicas} -> ${replicas}`);
+}

@@ -1,0 +1,287 @@
+// The sandbox has no kubelet to ask, so a proxy answers for the logs.
+import assert from "node:assert/strict";
+import {
+  ApiError,
+  apply,
+  connect,
+  FailedError,
+  followLogs,
+  get,
+  InputError,
+  JobFailedError,
+  list,
+  patch,
+  readLogs,
+  runJob,
+  TimeoutError,
+} from "../../mod.ts";
+import { eventually } from "../support/eventually.ts";
+import { deployment, job, service } from "../support/objects.ts";
+import { startProxy } from "../support/proxy.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { dropFirstReply, pod, read, rule } from "./support.ts";
+
+const sandbox = useSandbox();
+const texts = (lines) => lines.map(({ text }) => text);
+const isLog = ({ path }) => path.endsWith("/log");
+const serveLogs = (request) =>
+  isLog(request) ? { status: 200, body: `from ${request.query.container}\n` } : undefined;
+
+/** An account of one namespace, with the documented roles, behind the stand-in. */
+async function standIn() {
+  const admin = await sandbox.namespace();
+  const proxy = await startProxy(
+    await sandbox.account(admin.namespace, [
+      rule("batch", "jobs", "create get list watch patch"),
+      rule("batch", "cronjobs", "get"),
+      rule("apps", "deployments", "get"),
+      rule("", "services pods/log", "get"),
+      rule("", "pods", "get list watch"),
+    ]),
+    { intercept: serveLogs },
+  );
+  const cluster = await connect({ kubeconfig: proxy.kubeconfig });
+  return {
+    admin,
+    cluster,
+    proxy,
+    keelson: (line, stdin?) =>
+      sandbox.keelson(line.split(" "), { stdin, env: { KUBECONFIG: proxy.kubeconfig } }),
+    async [Symbol.asyncDispose]() {
+      cluster[Symbol.dispose]();
+      await proxy[Symbol.asyncDispose]();
+    },
+  };
+}
+
+function cronJob(name) {
+  const jobTemplate = {
+    metadata: { labels: { a: "b" }, annotations: { c: "d" } },
+    spec: job("x").spec,
+  };
+  const spec = { schedule: "0 0 1 1 *", suspend: true, jobTemplate };
+  return { apiVersion: "batch/v1", kind: "CronJob", metadata: { name }, spec };
+}
+
+Deno.test("runJob starts the same Job from a CronJob as kubectl does", async () => {
+  await using test = await standIn();
+  const { admin, cluster } = test;
+  await apply(admin, [cronJob("backup"), cronJob("x".repeat(52))]);
+  const rehearsal = await runJob(cluster, `cronjob/${"x".repeat(52)}`, { dryRun: true });
+  assert.deepEqual([rehearsal.action, rehearsal.outcome, await list(admin, "jobs")], [
+    "created",
+    "unfinished",
+    [],
+  ]);
+
+  const { ref, object, outcome, logs } = await runJob(cluster, "cronjob/backup");
+  assert.match(ref.name, /^backup-manual-\w{5}$/);
+  assert.deepEqual([outcome, texts(logs)], ["succeeded", ["from main"]]);
+  await sandbox.kubectl(
+    ["create", "job", "theirs", "--from=cronjob/backup", "-n", admin.namespace],
+    { check: true },
+  );
+  const shape = ({ metadata: { name, uid, labels, annotations, ownerReferences }, spec }) =>
+    JSON.parse(
+      JSON.stringify({ labels, annotations, ownerReferences, spec }).replaceAll(name, "")
+        .replaceAll(uid, ""),
+    );
+  assert.deepEqual(shape(object), shape(await read(admin, "job/theirs")));
+});
+
+Deno.test("runJob gives the outcome and logs of a Job that lives 0 s, and of one that fails", async () => {
+  await using test = await standIn();
+  const [good, bad] = [job("good"), job("bad", { simulate: "fail" })];
+  for (const { spec } of [good, bad]) spec.ttlSecondsAfterFinished = 0;
+  const result = await runJob(test.cluster, good);
+  assert.deepEqual([result.outcome, texts(result.logs), result.warnings], ["succeeded", [
+    "from main",
+  ], []]);
+  const error = await runJob(test.cluster, bad).catch((error) => error);
+  assert(error instanceof JobFailedError && error instanceof FailedError);
+  assert.match(error.message, /BackoffLimitExceeded/);
+  assert.deepEqual([error.result.outcome, texts(error.result.logs)], ["failed", ["from main"]]);
+  await eventually(async () => assert.deepEqual(await list(test.admin, "jobs"), []));
+});
+
+Deno.test("runJob starts one Job when a reply is lost, and logs that fail are a warning", async () => {
+  await using test = await standIn();
+  const drop = dropFirstReply("POST");
+  test.proxy.intercept = (request) => isLog(request) ? { status: 403 } : drop(request);
+  const result = await runJob(test.cluster, {
+    ...job("once"),
+    metadata: { generateName: "once-" },
+  });
+  assert.deepEqual([result.action, result.outcome], ["created", "succeeded"]);
+  assert.match(result.warnings.join(), /Cannot read its logs/);
+  assert.equal((await list(test.admin, "jobs")).length, 1);
+});
+
+Deno.test("runJob takes up a Job of its name only if that runs the same pods", async () => {
+  await using test = await standIn();
+  const { cluster } = test;
+  assert.equal((await runJob(cluster, job("migrate"), { wait: false })).outcome, "unfinished");
+  const again = await runJob(cluster, job("migrate"));
+  assert.deepEqual([again.changed, again.outcome], [false, "succeeded"]);
+  await assert.rejects(runJob(cluster, job("migrate", { image: "app:2" })), /runs other pods/);
+  for (
+    const slip of [
+      "job/migrate",
+      "cronjob",
+      deployment("web"),
+      { ...job("x"), metadata: {} },
+      undefined,
+    ]
+  ) {
+    await assert.rejects(runJob(cluster, slip), InputError);
+  }
+});
+
+Deno.test("runJob leaves a Job running when it gives up, and says what holds it", async () => {
+  await using test = await standIn();
+  const stuck = job("stuck", { simulate: "image-pull-error" });
+  await assert.rejects(
+    runJob(test.cluster, stuck, { stuckTimeout: "1s" }),
+    (error) => !(error instanceof JobFailedError) && /ImagePullBackOff/.test(error.message),
+  );
+  await assert.rejects(runJob(test.cluster, stuck, { timeout: "2s" }), TimeoutError);
+  assert(await get(test.admin, stuck));
+});
+
+Deno.test("readLogs asks for the same container and lines as kubectl does", async () => {
+  await using test = await standIn();
+  const { admin, cluster, proxy } = test;
+  const containers = ["proxy", "app"].map((name) => ({ name, image: "app:1" }));
+  const annotations = { "kubectl.kubernetes.io/default-container": "app" };
+  const initContainers = [{ name: "setup", image: "app:1" }];
+  await apply(admin, [
+    pod("a", { containers, initContainers }, { annotations }),
+    pod("b", { containers }),
+  ], { wait: true });
+  const time = "2024-01-02T03:04:05Z";
+  const cases = [
+    ["a", {}, []],
+    ["b", { tail: 0, since: "90s" }, ["--tail=0", "--since=90s"]],
+    ["pod/a", { container: "setup", previous: true }, ["-c", "setup", "-p"]],
+    ["a", { since: new Date(time), timestamps: true }, [`--since-time=${time}`, "--timestamps"]],
+    ["a", { allContainers: true }, ["--all-containers"]],
+  ];
+  const asked = () =>
+    proxy.requests.splice(0).filter(isLog).map(({ path, query }) => ({ path, ...query }))
+      .sort((a, b) => a.container.localeCompare(b.container));
+  for (const [target, options, flags] of cases) {
+    const lines = await readLogs(cluster, target, options);
+    const ours = asked();
+    const { stdout } = await sandbox.kubectl(["logs", target, ...flags], {
+      env: { KUBECONFIG: proxy.kubeconfig },
+      check: true,
+    });
+    assert.deepEqual(ours, asked());
+    assert.deepEqual(texts(lines).sort(), stdout.trim().split("\n").sort());
+  }
+  await assert.rejects(
+    readLogs(cluster, "a", { container: "ap" }),
+    /expected setup or proxy or app/,
+  );
+  for (
+    const options of [{ tail: -1 }, { since: "5" }, { since: new Date("x") }, { since: Infinity }, {
+      follow: true,
+    }]
+  ) {
+    await assert.rejects(readLogs(cluster, "a", options), InputError);
+  }
+});
+
+Deno.test("readLogs reads every pod of a workload, past one that has no log", async () => {
+  await using test = await standIn();
+  const { admin, cluster, proxy } = test;
+  await apply(admin, [
+    deployment("web", { replicas: 2 }),
+    service("web"),
+    pod("other"),
+    cronJob("c"),
+  ], { wait: true });
+  const selection = { kind: "Pod", labelSelector: "app=web" };
+  const names = (await list(admin, selection)).map((pod) => pod.metadata.name);
+  for (const target of ["deploy/web", "svc/web", selection]) {
+    assert.deepEqual((await readLogs(cluster, target)).map(({ pod }) => pod).sort(), names);
+  }
+  await assert.rejects(readLogs(cluster, "cronjob/c"), /selects no pods/);
+
+  proxy.intercept = (request) =>
+    request.path.endsWith(`${names[0]}/log`)
+      ? { status: 400, body: "waiting to start" }
+      : serveLogs(request);
+  const events = [];
+  assert.equal(
+    (await readLogs(cluster, "deploy/web", { onEvent: (event) => events.push(event) })).length,
+    1,
+  );
+  assert.match(events[0].message, /waiting to start/);
+  await assert.rejects(readLogs(cluster, names[0]), ApiError);
+});
+
+Deno.test("readLogs and followLogs keep lines whole, wherever the pieces break", async () => {
+  await using test = await standIn();
+  await apply(test.admin, pod("a"), { wait: true });
+  const lines = [
+    "",
+    "dos",
+    "€".repeat(100_000),
+    ...Array.from({ length: 20_000 }, (_, i) => `é ${i}`),
+    "",
+    "no ending",
+  ];
+  const body = lines.join("\n").replace("dos", "dos\r");
+  test.proxy.intercept = (request) => isLog(request) ? { status: 200, body } : undefined;
+  assert.deepEqual(texts(await readLogs(test.cluster, "a")), lines);
+  assert.deepEqual(texts(await Array.fromAsync(followLogs(test.cluster, "a"))), lines);
+});
+
+Deno.test("followLogs waits for a pending pod while it yields the others", async () => {
+  await using test = await standIn();
+  const { admin, cluster, proxy } = test;
+  const simulate = (value) => ({
+    labels: { app: "x" },
+    annotations: { "sandbox.keelson.dev/simulate": value },
+  });
+  await apply(admin, [pod("a", {}, simulate("pending")), pod("b", {}, simulate("run"))]);
+  const seen = [];
+  for await (const { pod } of followLogs(cluster, { kind: "Pod", labelSelector: "app=x" })) {
+    seen.push(pod);
+    await patch(admin, "pod/a", { metadata: simulate("run") });
+  }
+  assert.deepEqual(seen, ["b", "a"]);
+  assert.deepEqual(proxy.requests.filter(isLog).map(({ query }) => query.follow), ["true", "true"]);
+});
+
+Deno.test("followLogs ends with a break or a timeout, and never hides a cut connection", async () => {
+  await using test = await standIn();
+  const { admin, cluster, proxy } = test;
+  await apply(admin, pod("a"), { wait: true });
+  // A length that is never reached keeps the reply open.
+  const headers = { "content-length": "1000" };
+  proxy.intercept = (request) =>
+    isLog(request) ? { status: 200, body: "one\ntwo\n", headers } : undefined;
+  for await (const { text } of followLogs(cluster, "a")) if (text === "one") break;
+  await assert.rejects(Array.fromAsync(followLogs(cluster, "a", { timeout: "1s" })), TimeoutError);
+  await assert.rejects(async () => {
+    for await (const _ of followLogs(cluster, "a")) proxy.requests.findLast(isLog).reset();
+  }, /Lost the connection/);
+});
+
+Deno.test("the run and logs commands print logs, and a failed Job exits 3", async () => {
+  await using test = await standIn();
+  const manifest = (simulate) =>
+    JSON.stringify({ ...job("j", { simulate }), metadata: { generateName: "j-" } });
+  const good = await test.keelson("run -f - --name good", manifest("succeed"));
+  assert.match(good.stdout, /^created +Job .*good\nfrom main\n$/, good.stderr);
+  const bad = await test.keelson("run -f - -q", manifest("fail"));
+  assert.equal(bad.code, 3);
+  assert.match(bad.stdout, /^failed +Job .*\nfrom main\n$/);
+  assert.equal((await test.keelson("logs job/good -f")).stdout, "from main\n");
+  assert.match(
+    (await test.keelson("logs -l app=j")).stdout,
+    /^(\[pod\/\S+\/main\] from main\n){2}$/,
+  );
+});
