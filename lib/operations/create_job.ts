@@ -3,7 +3,7 @@ import { readExisting } from "../cluster/read.ts";
 import { collectionPath, type NamedScope, refOfScope } from "../cluster/resource.ts";
 import { resolveNamed } from "../cluster/target.ts";
 import { type Change, writeRequest, type Written } from "../cluster/write.ts";
-import { hasStatus, InputError, KeelsonError } from "../core/errors.ts";
+import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { jsonEqual } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
@@ -19,10 +19,7 @@ export async function createJob(
   options: WriteOptions & { name?: string },
 ): Promise<StartedJob> {
   const { generateName, name: own, ...metadata } = manifest.metadata ?? {};
-  const fixedName = options.name ?? own;
-  if (fixedName === undefined && !generateName) {
-    throw new InputError("The Job needs a metadata.name or a metadata.generateName");
-  }
+  const fixedName = options.name ?? (own || undefined);
   const named = (name: string): Manifest => ({ ...manifest, metadata: { ...metadata, name } });
   const job = named(fixedName ?? drawName(generateName ?? ""));
   const scope = await resolveNamed(cluster, job, options);

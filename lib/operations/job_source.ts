@@ -5,6 +5,7 @@ import { InputError } from "../core/errors.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
+import { originOf } from "../manifests/origin.ts";
 
 // The API server's own, with no vowels, so that a suffix spells no word.
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
@@ -16,9 +17,15 @@ const LONGEST_NAME = 63;
 export async function toJobManifest(
   cluster: Cluster,
   source: Target,
-  options: CallOptions,
+  options: CallOptions & { name?: string },
 ): Promise<Manifest> {
-  if (isObjectTarget(source) && source.kind === "Job") return { apiVersion: "batch/v1", ...source };
+  if (isObjectTarget(source) && String(source.kind).toLowerCase() === "job") {
+    if (options.name || source.metadata?.name || source.metadata?.generateName) {
+      return { apiVersion: "batch/v1", ...source, kind: "Job" };
+    }
+    const message = "The Job needs a metadata.name or a metadata.generateName";
+    throw new InputError([{ ...originOf(source), message }]);
+  }
   const scope = await resolveNamed(cluster, source, options);
   if (groupKindOf(scope.resource) !== "CronJob.batch") {
     throw new InputError(

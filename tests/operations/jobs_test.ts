@@ -121,7 +121,7 @@ Deno.test("runJob takes up a Job of its name only if that runs the same pods", a
   await using test = await standIn();
   const { cluster } = test;
   assert.equal((await runJob(cluster, job("migrate"), { wait: false })).outcome, "unfinished");
-  const again = await runJob(cluster, job("migrate"));
+  const again = await runJob(cluster, { ...job("migrate"), kind: "job" });
   assert.deepEqual([again.changed, again.outcome], [false, "succeeded"]);
   await assert.rejects(runJob(cluster, job("migrate", { image: "app:2" })), /runs other pods/);
   for (
@@ -129,7 +129,7 @@ Deno.test("runJob takes up a Job of its name only if that runs the same pods", a
       "job/migrate",
       "cronjob",
       deployment("web"),
-      { ...job("x"), metadata: {} },
+      { ...job("x"), metadata: { name: null } },
       undefined,
     ]
   ) {
