@@ -1,5 +1,4 @@
-import type { Problem } from "../../core/errors.ts";
-import { InputError } from "../../core/errors.ts";
+import { InputError, type Problem } from "../../core/errors.ts";
 import { isFields } from "../../core/json.ts";
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "../../core/names.ts";
 import { checkKeys } from "../../core/options.ts";

@@ -2,6 +2,7 @@ import { getOwn, isFields } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
 import { parseQuantity } from "../../core/quantity.ts";
 import type { Findings, Path } from "./findings.ts";
+import { checkInnerLabels } from "./labels.ts";
 import {
   A_TIME,
   checkEnum,
@@ -86,23 +87,25 @@ function checkStruct(
 
   // What an extension server makes of its own `required` lists cannot be known.
   const isKubernetes = name === "" || name.startsWith("io.k8s.");
+  if (isKubernetes) checkInnerLabels(lastPart(name), struct, path, findings);
+  const severity = isKubernetes ? "error" : "warning";
   const excused: string[] = isKubernetes && getOwn(UNENFORCED, lastPart(name)) || [];
   for (const [key, field] of Object.entries(properties)) {
     const value = getOwn(struct, key) ?? undefined;
     if (isStatus(key, field)) continue;
     if (required.includes(key) && !excused.includes(key)) {
-      const isEmptyList = Array.isArray(value) && value.length === 0 && field.type === "array";
-      if (
-        value === undefined || isEmptyList ||
-        ((value === "" || value === 0) && value === field.default)
-      ) {
-        findings.missing([...path, key], isKubernetes ? "error" : "warning");
-      }
+      if (isUnset(value, field)) findings.missing([...path, key], severity);
     } else if (value === undefined && isFields(field.default) && !absent.includes(name)) {
       // A default of `{}` marks a struct that is there even when it is not written.
       checkBuiltIn({}, field, [...path, key], { ...decoding, absent: [...absent, name] });
     }
   }
+}
+
+/** Where Go has no pointer, the schema's default is the zero that stands for nothing. */
+function isUnset(value: unknown, field: Schema): boolean {
+  if (Array.isArray(value)) return value.length === 0 && field.type === "array";
+  return value === undefined || ((value === "" || value === 0) && value === field.default);
 }
 
 function isStatus(key: string, field: Schema): boolean {

@@ -47,7 +47,10 @@ function checkText(text: string, schema: Schema, path: Path, findings: Findings)
 function checkNumber(value: number | bigint, schema: Schema, path: Path, findings: Findings): void {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
   if (schema.type === "integer" && isInteger(value)) {
-    checkRange(value, schema.format === "int32" ? 32 : 64, path, findings);
+    // The server stores what is too large for an int32, and leaves the controller to fail on it.
+    if (checkRange(value, 64, path, findings) && schema.format === "int32") {
+      checkRange(value, 32, path, findings, "warning");
+    }
   }
   if (minimum !== undefined && (exclusiveMinimum ? value <= minimum : value < minimum)) {
     findings.invalid(path, `Expected ${exclusiveMinimum ? "more than" : "at least"} ${minimum}`);
@@ -56,6 +59,12 @@ function checkNumber(value: number | bigint, schema: Schema, path: Path, finding
     findings.invalid(path, `Expected ${exclusiveMaximum ? "less than" : "at most"} ${maximum}`);
   }
   if (!multipleOf) return;
+  if (isInteger(value) && multipleOf < 1) {
+    return findings.invalid(
+      path,
+      `The server refuses any whole number for multipleOf ${multipleOf}`,
+    );
+  }
   const times = Number(value) / Number(multipleOf);
   const isMultiple = isInteger(value) && isInteger(multipleOf)
     ? BigInt(value) % BigInt(multipleOf) === 0n

@@ -47,6 +47,10 @@ function checkStructure(schema: Schema, path: Path, findings: Findings): void {
   if (type) checkEnum(type, Object.keys(TYPES), [...path, "type"], findings);
   else if (!isOpen && !isIntOrString) findings.missing([...path, "type"]);
   if (type === "array" && !items) findings.missing([...path, "items"]);
+  const isBare = Object.keys(properties).length === 0;
+  if (schema["x-kubernetes-embedded-resource"] && isBare && !isOpen) {
+    findings.missing([...path, "properties"]);
+  }
   if (isOpen === false) {
     findings.invalid(
       [...path, "x-kubernetes-preserve-unknown-fields"],
@@ -54,7 +58,7 @@ function checkStructure(schema: Schema, path: Path, findings: Findings): void {
     );
   }
   if (schema.$ref !== undefined) findings.invalid([...path, "$ref"], "A CRD cannot use $ref");
-  if (others !== undefined && others !== true && Object.keys(properties).length > 0) {
+  if (others !== undefined && others !== true && !isBare) {
     findings.invalid(path, "Expected properties or additionalProperties, not both");
   }
   checkListKeys(schema, path, findings);

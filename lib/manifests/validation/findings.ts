@@ -1,6 +1,6 @@
-import { didYouMean } from "../../core/suggest.ts";
 import type { Problem } from "../../core/errors.ts";
 import type { ObjectRef } from "../../core/ref.ts";
+import { didYouMean } from "../../core/suggest.ts";
 import { describeType } from "../plain_json.ts";
 
 /** One thing that {@link validateManifests} found. Its message quotes no value of the manifest. */

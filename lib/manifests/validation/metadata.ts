@@ -1,9 +1,9 @@
-import { isFields } from "../../core/json.ts";
-import { isDnsSubdomain, isLabelKey, isLabelValue, isPathSegment } from "../../core/names.ts";
+import { isDnsSubdomain, isPathSegment } from "../../core/names.ts";
 import type { Manifest } from "../../core/object.ts";
 import { groupOf } from "../../core/ref.ts";
 import { checkBuiltIn } from "./built_in.ts";
 import type { Findings, Path } from "./findings.ts";
+import { checkAnnotations, checkLabels } from "./labels.ts";
 import type { Schema } from "./schema.ts";
 
 const TEXT: Schema = { type: "string" };
@@ -62,24 +62,15 @@ export function checkNames(manifest: Manifest, isCustom: boolean, findings: Find
   const needsDnsName = isCustom ||
     (GROUPS_WITH_DNS_NAMES.includes(groupOf(manifest.apiVersion)) && manifest.kind !== "Event");
   if (!name) {
-    // A review is a question to the server, which stores nothing.
-    const isReview = !isCustom && manifest.kind?.endsWith("Review");
-    if (!generateName && !isReview) findings.missing(["metadata", "name"]);
+    // The server stores no review, and makes up a name for a LimitRange.
+    const needsNone = !isCustom && /Review$|^LimitRange$/.test(manifest.kind ?? "");
+    if (!generateName && !needsNone) findings.missing(["metadata", "name"]);
   } else if (needsDnsName ? !isDnsSubdomain(name) : !isPathSegment(name)) {
     const rule = needsDnsName
       ? 'of at most 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end'
       : 'with no "/" or "%"';
     findings.invalid(["metadata", "name"], `Expected a name ${rule}`);
   }
-
-  const rule = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
-  const badKey = `Expected a key of ${rule}, after an optional prefix such as example.com/`;
-  for (const [key, value] of Object.entries(isFields(labels) ? labels : {})) {
-    const path = ["metadata", "labels", key];
-    if (!isLabelKey(key)) findings.invalid(path, badKey);
-    if (!isLabelValue(value ?? "")) findings.invalid(path, `Expected ${rule}`);
-  }
-  for (const key of Object.keys(annotations ?? {})) {
-    if (!isLabelKey(key.toLowerCase())) findings.invalid(["metadata", "annotations", key], badKey);
-  }
+  checkLabels(labels, ["metadata", "labels"], findings);
+  checkAnnotations(annotations, ["metadata", "annotations"], findings);
 }

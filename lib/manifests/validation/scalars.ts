@@ -27,15 +27,19 @@ export const INT_OR_STRING: Test<unknown> = {
   holds: (value) => typeof value === "string" || isInteger(value),
 };
 
+/** Tells whether the number fits. */
 export function checkRange(
   value: number | bigint,
   bits: 32 | 64,
   path: Path,
   findings: Findings,
-): void {
-  if (BigInt.asIntN(bits, BigInt(value)) === BigInt(value)) return;
+  severity?: "warning",
+): boolean {
+  if (BigInt.asIntN(bits, BigInt(value)) === BigInt(value)) return true;
   const limit = 2n ** BigInt(bits - 1);
-  findings.invalid(path, `Expected a whole number from ${-limit} to ${limit - 1n}`);
+  const message = `Expected a whole number from ${-limit} to ${limit - 1n}`;
+  findings.add("invalid-value", path, message, severity);
+  return false;
 }
 
 export function checkEnum(

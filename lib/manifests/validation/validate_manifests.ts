@@ -1,10 +1,11 @@
-import type { Problem } from "../../core/errors.ts";
+import { InputError, type Problem } from "../../core/errors.ts";
 import { toArray } from "../../core/json.ts";
 import type { Manifest } from "../../core/object.ts";
 import { checkKeys } from "../../core/options.ts";
 import { refOf } from "../../core/ref.ts";
 import { type Checked, normalizeManifests } from "../normalize.ts";
 import { originOf } from "../origin.ts";
+import { describeType } from "../plain_json.ts";
 import { checkBuiltIn } from "./built_in.ts";
 import { checkCrd, isCrd } from "./crd.ts";
 import { checkCustomResource } from "./custom_resource.ts";
@@ -78,6 +79,10 @@ export function validateInput(
 ): ValidationReport {
   checkKeys("option", options, ["schemas", "strict", "allowMissingSchemas"]);
   const { schemas, strict = true, allowMissingSchemas = false } = options;
+  for (const [key, value] of Object.entries({ strict, allowMissingSchemas })) {
+    if (typeof value === "boolean") continue;
+    throw new InputError(`The option ${key} must be a boolean, not ${describeType(value)}`);
+  }
   const kinds = new KnownKinds(schemas === undefined ? schemas : checkSchemas(schemas), manifests);
   const all = problems.map(asFinding);
   let checked = 0;
