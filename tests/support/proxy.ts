@@ -115,6 +115,8 @@ export async function startProxy(
       request.status = response.statusCode;
       response.on("error", () => frozen || request.reset());
       if (verdict === "drop-reply") return request.reset();
+      // Deno may never finish a reply whose `end` has nothing left to write, which stalls the next.
+      delete response.headers["content-length"];
       reply.writeHead(response.statusCode ?? 502, response.headers).flushHeaders();
       response.on("data", (chunk) => frozen || reply.write(chunk));
       response.on("end", () => frozen || reply.end());
