@@ -3,9 +3,10 @@ import { groupOf } from "../core/ref.ts";
 import { BUILT_IN_SHAPES } from "./built_in_shapes.ts";
 import { METADATA } from "./common_shapes.ts";
 import { alike, FREE_FORM, type Shape } from "./shape.ts";
+import { VM_SHAPES } from "./vm_rules.ts";
 
 /** Every table of rules, each by API group and then by kind. A new family of kinds goes here. */
-const TABLES: readonly Record<string, Record<string, Shape>>[] = [BUILT_IN_SHAPES];
+const TABLES: readonly Record<string, Record<string, Shape>>[] = [BUILT_IN_SHAPES, VM_SHAPES];
 
 const IDENTITY: Shape = { identity: true };
 
