@@ -1,0 +1,98 @@
+import { type Outcome, Run } from "../../apply/run.ts";
+import { selectTasks } from "../../apply/select.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
+import { readExisting } from "../../cluster/read.ts";
+import { toMilliseconds } from "../../core/duration.ts";
+import { KeelsonError } from "../../core/errors.ts";
+import { toArray } from "../../core/json.ts";
+import type { Fields, KubeObject } from "../../core/object.ts";
+import { checkWriteOptions } from "../../core/options.ts";
+import type { Diff, Report } from "../../core/result.ts";
+import { type Machine, readMachine, stateOf } from "./machine.ts";
+import { perform } from "./perform.ts";
+import { toVmSelection, type VmTarget } from "./target.ts";
+import type { Stage, Verb, VmLifecycleOptions, VmTask } from "./verb.ts";
+
+export type VmRun = Run<VmLifecycleOptions>;
+
+/** Handles one VM, whose state has just been read. */
+export type Step = (run: VmRun, task: VmTask, verb: Verb) => Promise<Outcome>;
+
+export function checkLifecycleOptions(options: VmLifecycleOptions, own: readonly string[]): void {
+  checkWriteOptions(options, ["wait", "stuckTimeout", "all", ...own]);
+  if (options.stuckTimeout !== undefined) toMilliseconds(options.stuckTimeout, "stuckTimeout");
+}
+
+/** Carries out a verb for every VM that the targets name or select, and then waits if asked to. */
+export async function drive(
+  cluster: Cluster,
+  targets: VmTarget | readonly VmTarget[],
+  verb: Verb,
+  options: VmLifecycleOptions,
+  step: Step = changeState,
+): Promise<Report> {
+  const selections = toArray(targets).map(toVmSelection);
+  using run = new Run(cluster, verb.name, options);
+  const tasks = await selectTasks(cluster, selections, run.options) as VmTask[];
+  run.plan(tasks);
+  await run.handle(tasks, async (task) => {
+    task.before = await readMachine(cluster, task.scope, run.options);
+    return await step(run, task, verb);
+  });
+  for (const stage of options.wait ? verb.stages : []) {
+    if (!run.troubled) await waitThrough(run, tasks, stage);
+  }
+  return run.finish();
+}
+
+async function changeState(run: VmRun, task: VmTask, verb: Verb): Promise<Outcome> {
+  const { scope, before } = task;
+  const { dryRun } = run.options;
+  const answer = await perform({ run, scope, verb, before, dryRun });
+  const warnings = [...answer.warnings, ...verb.warnings?.(before) ?? []];
+  if (!answer.changed) return { before: before.vm, after: before.vm, warnings };
+  const after = dryRun ? before.vm : await readAgain(run, task);
+  return { before: before.vm, after, warnings, diff: diffOf(before, verb) };
+}
+
+/** The change is made, and must be reported even if this read fails. */
+function readAgain({ cluster, options: { signal } }: VmRun, task: VmTask): Promise<KubeObject> {
+  return readExisting(cluster, task.scope, { signal, retry: "never" }).catch((error) =>
+    error instanceof KeelsonError ? task.before.vm : Promise.reject(error)
+  );
+}
+
+function diffOf(machine: Machine, verb: Verb): Diff {
+  const before: Fields = { state: stateOf(machine) };
+  const after: Fields = { state: verb.state };
+  const flipped = verb.flips?.[machine.strategy];
+  if (flipped) {
+    const spec = (runStrategy: string): Fields =>
+      machine.vm.spec?.runStrategy ? { runStrategy } : { running: runStrategy === "Always" };
+    before.spec = spec(machine.strategy);
+    after.spec = spec(flipped);
+  }
+  const { gracePeriod, gracePeriodSeconds = gracePeriod } = verb.body ?? {};
+  if (gracePeriodSeconds !== undefined) after.gracePeriodSeconds = gracePeriodSeconds;
+  return { before, after };
+}
+
+async function waitThrough(run: VmRun, tasks: readonly VmTask[], stage: Stage): Promise<void> {
+  const byName = new Map<string, VmTask>();
+  for (const task of tasks) {
+    task.awaited = stage.follow(task);
+    if (task.awaited) byName.set(keyOf(task.awaited.scope), task);
+  }
+  const { goal } = stage;
+  await run.wait(
+    [...byName.values()],
+    goal === "deleted"
+      ? goal
+      : (object: KubeObject) => goal(object, byName.get(keyOf(object.metadata)) as VmTask),
+    run.options.stuckTimeout,
+  );
+}
+
+function keyOf({ namespace, name }: { namespace?: string; name?: string }): string {
+  return `${namespace}/${name}`;
+}

@@ -1,0 +1,65 @@
+import type { Cluster } from "../../cluster/cluster.ts";
+import { readExisting, readObject, type ReadOptions } from "../../cluster/read.ts";
+import type { NamedScope } from "../../cluster/resource.ts";
+import type { KubeObject } from "../../core/object.ts";
+import { runStrategyOf } from "../../wait/kubevirt_rules.ts";
+import { conditionIf, entriesOf, textOf } from "../../wait/status.ts";
+
+/** A VM and the instance that runs it, if there is one. */
+export interface Machine {
+  vm: KubeObject;
+  instance?: KubeObject;
+  strategy: string;
+  /** The `Start` and `Stop` requests that KubeVirt's controller has yet to finish, oldest first. */
+  queue: string[];
+}
+
+export async function readMachine(
+  cluster: Cluster,
+  scope: NamedScope,
+  { signal, onEvent }: ReadOptions,
+): Promise<Machine> {
+  // In this order, a request that has left the queue shows its effect in the instance.
+  const vm = await readExisting(cluster, scope, { signal, onEvent });
+  const instance = await readObject(cluster, instanceScope(scope), { signal, onEvent });
+  return { vm, instance, strategy: runStrategyOf(vm), queue: queueOf(vm) };
+}
+
+export function queueOf({ status }: KubeObject): string[] {
+  return entriesOf(status?.stateChangeRequests).map(({ action }) => textOf(action));
+}
+
+/** The object of that name and another kind, in the VM's namespace and API version. */
+export function siblingScope(vm: NamedScope, kind: string, name: string): NamedScope {
+  const resource = { ...vm.resource, kind, plural: `${kind.toLowerCase()}s` };
+  return { resource, namespace: vm.namespace, name };
+}
+
+export function instanceScope(vm: NamedScope): NamedScope {
+  return siblingScope(vm, "VirtualMachineInstance", vm.name);
+}
+
+export function hasFinished(instance: KubeObject | undefined): boolean {
+  return ["Succeeded", "Failed"].includes(instance?.status?.phase);
+}
+
+/** It is running or on its way there. */
+export function isActive(instance: KubeObject | undefined): boolean {
+  return instance !== undefined && !hasFinished(instance) && !instance.metadata.deletionTimestamp;
+}
+
+export function isRunning(instance: KubeObject | undefined): boolean {
+  return isActive(instance) && instance?.status?.phase === "Running";
+}
+
+export function isPaused(object: KubeObject | undefined): boolean {
+  return object !== undefined && conditionIf(object, "Paused") !== undefined;
+}
+
+/** One word for diffs and messages. */
+export function stateOf({ instance, strategy, queue }: Machine): string {
+  if (queue.includes("Start")) return queue.includes("Stop") ? "restarting" : "starting";
+  if (!instance || hasFinished(instance)) return "stopped";
+  if (strategy === "Halted" || queue.includes("Stop") || !isActive(instance)) return "stopping";
+  return !isRunning(instance) ? "starting" : isPaused(instance) ? "paused" : "running";
+}

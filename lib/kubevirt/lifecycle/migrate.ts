@@ -1,0 +1,140 @@
+import type { Outcome } from "../../apply/run.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
+import { readObject } from "../../cluster/read.ts";
+import { collectionPath, type NamedScope } from "../../cluster/resource.ts";
+import { writeRequest, type Written } from "../../cluster/write.ts";
+import { ApiError, InputError } from "../../core/errors.ts";
+import { isFields } from "../../core/json.ts";
+import { isLabelKey, isLabelValue } from "../../core/names.ts";
+import type { KubeObject } from "../../core/object.ts";
+import type { Report } from "../../core/result.ts";
+import { conditionIf, describePhase, explained, textOf } from "../../wait/status.ts";
+import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
+import { checkLifecycleOptions, drive, type VmRun } from "./drive.ts";
+import { type Machine, siblingScope, stateOf } from "./machine.ts";
+import { cannot, perform, reworded } from "./perform.ts";
+import type { VmTarget } from "./target.ts";
+import { unlessRunning, type Verb, type VmLifecycleOptions, type VmTask } from "./verb.ts";
+
+/** Options of {@link migrateVm}. */
+export interface MigrateVmOptions extends VmLifecycleOptions {
+  /**
+   * Labels that the new node must have, besides those that the VM asks for.
+   * @default any other node that suits the VM
+   */
+  nodeSelector?: Record<string, string>;
+}
+
+const MIGRATION = "VirtualMachineInstanceMigration";
+// With its suffix, a migration's name must still fit in a label.
+const LONGEST_PREFIX = 46;
+
+/**
+ * Moves running virtual machines to other nodes without stopping them. Each gets one
+ * VirtualMachineInstanceMigration, which its result's diff names.
+ *
+ * @example Move a VM to a given node
+ * ```ts ignore
+ * import { connect, migrateVm } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "lab" });
+ * const nodeSelector = { "kubernetes.io/hostname": "node-2" };
+ * await migrateVm(cluster, "web", { nodeSelector, wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"web"`, selections or VirtualMachines.
+ * @param options Waiting, where to go, a dry run and the like.
+ * @returns A result for each VM, in input order.
+ * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
+ * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
+ */
+export async function migrateVm(
+  cluster: Cluster,
+  targets: VmTarget | readonly VmTarget[],
+  options: MigrateVmOptions = {},
+): Promise<Report> {
+  checkLifecycleOptions(options, ["nodeSelector"]);
+  checkNodeSelector(options.nodeSelector ?? {});
+  const verb: Verb = {
+    name: "migrate",
+    body: { addedNodeSelector: options.nodeSelector },
+    state: "migrating",
+    obstacle: (machine) => unlessRunning(machine) ?? unlessMigratable(machine),
+    stages: [{
+      follow: ({ scope, migration }) =>
+        migration &&
+        { scope: siblingScope(scope, MIGRATION, migration.metadata.name), written: migration },
+      goal: judgeMigration,
+    }],
+  };
+  return await drive(cluster, targets, verb, options, migrate);
+}
+
+/** The subresource does not say which migration it made, so it is only asked whether it would. */
+async function migrate(run: VmRun, task: VmTask, verb: Verb): Promise<Outcome> {
+  const { scope, before } = task;
+  const { warnings } = await perform({ run, scope, verb, before, dryRun: true });
+  if (!run.options.dryRun) {
+    const created = await createMigration(run, scope, verb);
+    task.migration = created.body;
+    warnings.push(...created.warnings);
+  }
+  const node = textOf(before.instance?.status?.nodeName);
+  const migration = task.migration?.metadata.name;
+  const diff = {
+    before: { state: stateOf(before), ...(node && { node }) },
+    after: { state: verb.state, ...(migration && { migration }) },
+  };
+  return { before: before.vm, after: before.vm, warnings, diff };
+}
+
+/** We choose the name, so that a repeat after a lost reply cannot make a second migration. */
+async function createMigration(
+  { cluster, options }: VmRun,
+  vm: NamedScope,
+  verb: Verb,
+): Promise<Pick<Written, "body" | "warnings">> {
+  const prefix = vm.name.slice(0, LONGEST_PREFIX).replace(/[-.]+$/, "");
+  const name = `${prefix}-migrate-${crypto.randomUUID().slice(0, 8)}`;
+  const scope = siblingScope(vm, MIGRATION, name);
+  const { apiVersion, kind } = scope.resource;
+  const body = { apiVersion, kind, metadata: { name }, spec: { vmiName: vm.name, ...verb.body } };
+  try {
+    const request = writeRequest({ ...options, fieldManager: "keelson" });
+    return await cluster.request(collectionPath(scope), { ...request, method: "POST", body });
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    const ours = error.repeated && await readObject(cluster, scope, options);
+    if (ours) return { body: ours, warnings: [] };
+    throw reworded(error, cannot({ verb, scope: vm }, error.message));
+  }
+}
+
+function unlessMigratable({ instance }: Machine): string | undefined {
+  const state = instance?.status?.migrationState;
+  if (state && !state.completed && !state.failed) {
+    return "it is migrating already; wait until that is over";
+  }
+  const verdict = instance && conditionIf(instance, "LiveMigratable", "False");
+  return verdict &&
+    `${explained("it cannot move while it runs", verdict)}; mend that, or restart it instead`;
+}
+
+function judgeMigration(migration: KubeObject): Readiness {
+  const { phase, migrationState } = migration.status ?? {};
+  const node = textOf(migrationState?.targetNode);
+  if (phase === "Succeeded") return ready(node ? `moved to ${node}` : "moved");
+  if (phase !== "Failed") return progressing(describePhase(migration));
+  return failed(explained("the migration failed", { message: migrationState?.failureReason }));
+}
+
+function checkNodeSelector(labels: unknown): void {
+  if (!isFields(labels)) {
+    throw new InputError('Cannot use nodeSelector: expected labels, as in { zone: "a" }');
+  }
+  for (const [key, value] of Object.entries(labels)) {
+    if (isLabelKey(key) && typeof value === "string" && isLabelValue(value)) continue;
+    throw new InputError(`Cannot use "${key}=${value}" in nodeSelector: it is not a valid label`);
+  }
+}

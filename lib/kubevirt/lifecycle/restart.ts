@@ -1,0 +1,67 @@
+import type { Cluster } from "../../cluster/cluster.ts";
+import type { Report } from "../../core/result.ts";
+import { checkLifecycleOptions, drive } from "./drive.ts";
+import { type Machine, stateOf } from "./machine.ts";
+import { untilUp } from "./stages.ts";
+import type { VmTarget } from "./target.ts";
+import type { VmLifecycleOptions } from "./verb.ts";
+
+/** Options of {@link restartVm}. */
+export interface RestartVmOptions extends VmLifecycleOptions {
+  /**
+   * Give the guest no time to shut down. It may lose what it has not written to disk.
+   * @default false
+   */
+  force?: boolean;
+}
+
+/**
+ * Restarts virtual machines, each in a new instance that takes up any change to its spec. A request
+ * whose reply is lost is never sent again.
+ *
+ * @example Restart a VM and wait until its new instance is ready
+ * ```ts ignore
+ * import { connect, restartVm } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "lab" });
+ * await restartVm(cluster, "web", { wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"web"`, selections or VirtualMachines.
+ * @param options Waiting, force, a dry run and the like.
+ * @returns A result for each VM, in input order.
+ * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
+ * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
+ */
+export async function restartVm(
+  cluster: Cluster,
+  targets: VmTarget | readonly VmTarget[],
+  options: RestartVmOptions = {},
+): Promise<Report> {
+  checkLifecycleOptions(options, ["force"]);
+  return await drive(cluster, targets, {
+    name: "restart",
+    body: { gracePeriodSeconds: options.force === true ? 0 : undefined },
+    state: "restarting",
+    hasBegun,
+    obstacle,
+    stages: untilUp({ isNew: () => true }),
+  }, options);
+}
+
+function hasBegun(before: Machine, { instance, queue }: Machine): boolean {
+  return queue.includes("Start") ||
+    (instance !== undefined && instance.metadata.uid !== before.instance?.metadata.uid);
+}
+
+function obstacle(machine: Machine): string | undefined {
+  const { instance, strategy, queue } = machine;
+  if (strategy === "Once") {
+    return "the run strategy Once allows no restart; use Manual or RerunOnFailure";
+  }
+  if (queue.length > 0) return `it is ${stateOf(machine)} already; wait until that is over`;
+  if (strategy === "Always" && !instance) return "it has no instance yet; wait until it runs";
+  if (strategy === "Halted" || !instance) return `it is ${stateOf(machine)}; start it instead`;
+  return undefined;
+}

@@ -1,0 +1,84 @@
+import type { Cluster } from "../../cluster/cluster.ts";
+import type { Report } from "../../core/result.ts";
+import { conditionIf, explained } from "../../wait/status.ts";
+import { checkLifecycleOptions, drive } from "./drive.ts";
+import { hasFinished, isActive, isPaused, isRunning, type Machine } from "./machine.ts";
+import { untilUp } from "./stages.ts";
+import type { VmTarget } from "./target.ts";
+import type { VmLifecycleOptions } from "./verb.ts";
+
+/** Options of {@link startVm}. */
+export interface StartVmOptions extends VmLifecycleOptions {
+  /**
+   * Hold the guest before its first instruction, until {@link unpauseVm}.
+   * @default false
+   */
+  paused?: boolean;
+}
+
+/**
+ * Starts virtual machines. One that is running, or about to, is unchanged. The run strategy
+ * `Halted` becomes `Always`.
+ *
+ * @example Start a VM and wait until it is ready
+ * ```ts ignore
+ * import { connect, startVm } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "lab" });
+ * const { changed } = await startVm(cluster, "web", { wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"web"`, selections or VirtualMachines.
+ * @param options Waiting, a paused start, a dry run and the like.
+ * @returns A result for each VM, in input order.
+ * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
+ * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
+ */
+export async function startVm(
+  cluster: Cluster,
+  targets: VmTarget | readonly VmTarget[],
+  options: StartVmOptions = {},
+): Promise<Report> {
+  checkLifecycleOptions(options, ["paused"]);
+  const { paused } = options;
+  return await drive(cluster, targets, {
+    name: "start",
+    body: { paused },
+    state: "starting",
+    flips: { Halted: "Always" },
+    isMet,
+    obstacle,
+    warnings: (machine) => warningsAbout(machine, paused),
+    stages: untilUp({ paused, isNew: ({ before }) => !isActive(before.instance) }),
+  }, options);
+}
+
+function isMet({ instance, strategy, queue }: Machine): boolean {
+  if (strategy === "Always" || queue.at(-1) === "Start") return true;
+  if (strategy === "Halted" || queue.length > 0) return false;
+  if (strategy === "Once" && !hasFinished(instance)) return true;
+  return isActive(instance) ||
+    (strategy === "RerunOnFailure" && instance?.status?.phase === "Failed");
+}
+
+function obstacle({ instance, strategy, queue }: Machine): string | undefined {
+  if (strategy === "Once") {
+    return "it has run, and the run strategy Once does not start it again; " +
+      "delete its VirtualMachineInstance to repeat the run, or use the strategy Manual";
+  }
+  const isStopping = queue.length > 0 || (instance && !hasFinished(instance));
+  return isStopping ? "it is still stopping; wait until it has stopped, then start it" : undefined;
+}
+
+function warningsAbout(machine: Machine, paused = false): string[] {
+  const { vm, instance } = machine;
+  if (!isMet(machine)) return [];
+  const outdated = conditionIf(vm, "RestartRequired");
+  return [
+    outdated && explained("A change awaits a restart", outdated),
+    instance?.status?.phase === "Failed" && "Its instance failed, and KubeVirt will start another",
+    isPaused(instance) && !paused && "It is paused, and stays so until it is unpaused",
+    isRunning(instance) && !isPaused(instance) && paused && "It runs already, and was not paused",
+  ].filter((warning) => typeof warning === "string");
+}

@@ -1,0 +1,107 @@
+import type { Cluster } from "../../cluster/cluster.ts";
+import { InputError } from "../../core/errors.ts";
+import type { KubeObject } from "../../core/object.ts";
+import type { Report } from "../../core/result.ts";
+import { runStrategyOf } from "../../wait/kubevirt_rules.ts";
+import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
+import { checkLifecycleOptions, drive } from "./drive.ts";
+import { hasFinished, isActive, type Machine, queueOf } from "./machine.ts";
+import { describeStatus, sameInstance, showsFinished, theVm } from "./stages.ts";
+import type { VmTarget } from "./target.ts";
+import type { Stage, VmLifecycleOptions } from "./verb.ts";
+
+/** Options of {@link stopVm}. */
+export interface StopVmOptions extends VmLifecycleOptions {
+  /**
+   * How long the guest gets to shut down; 0 cuts its power. It can shorten a stop under way.
+   * @default the VM's own
+   */
+  gracePeriodSeconds?: number;
+}
+
+const FLIPS = { Always: "Halted", Once: "Halted" };
+
+/**
+ * Stops virtual machines. One that is stopped, or stopping, is unchanged. The run strategies
+ * `Always` and `Once` become `Halted`.
+ *
+ * @example Stop a fleet for the night
+ * ```ts ignore
+ * import { connect, stopVm } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "lab" });
+ * await stopVm(cluster, { labelSelector: "hours=office" }, { wait: true });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"web"`, selections or VirtualMachines.
+ * @param options Waiting, the grace period, a dry run and the like.
+ * @returns A result for each VM, in input order.
+ * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
+ * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
+ */
+export async function stopVm(
+  cluster: Cluster,
+  targets: VmTarget | readonly VmTarget[],
+  options: StopVmOptions = {},
+): Promise<Report> {
+  checkLifecycleOptions(options, ["gracePeriodSeconds"]);
+  const { gracePeriodSeconds: gracePeriod } = options;
+  if (gracePeriod !== undefined && !(Number.isSafeInteger(gracePeriod) && gracePeriod >= 0)) {
+    throw new InputError(`Cannot use the grace period ${gracePeriod}: expected whole seconds`);
+  }
+  return await drive(cluster, targets, {
+    name: "stop",
+    body: { gracePeriod },
+    state: "stopping",
+    flips: FLIPS,
+    isMet: (machine) => isHeadingDown(machine) && !shortens(gracePeriod, machine.instance),
+    obstacle,
+    stages: STAGES,
+  }, options);
+}
+
+function isHeadingDown(machine: Machine): boolean {
+  const { instance, strategy, queue } = machine;
+  if (strategy in FLIPS || strategy === "WaitAsReceiver" || queue.includes("Start")) return false;
+  if (strategy === "Halted" || queue.includes("Stop")) return true;
+  return !isActive(instance) && !willRerun(machine);
+}
+
+/** `RerunOnFailure` starts by itself after a failure, and when it is new to the VM. */
+function willRerun({ vm: { status }, instance, strategy }: Machine): boolean {
+  if (strategy !== "RerunOnFailure") return false;
+  if (instance) return instance.status?.phase === "Failed";
+  // Older releases do not record the strategy that they last acted on.
+  return status?.runStrategy
+    ? status.runStrategy !== strategy
+    : status?.printableStatus !== "Stopped";
+}
+
+function shortens(seconds: number | undefined, instance: KubeObject | undefined): boolean {
+  if (seconds === undefined || !instance || hasFinished(instance)) return false;
+  return seconds < (instance.spec?.terminationGracePeriodSeconds ?? Infinity);
+}
+
+function obstacle({ instance, strategy }: Machine): string | undefined {
+  if (strategy in FLIPS || (instance && !hasFinished(instance))) return undefined;
+  return "it is about to start, and has no instance to stop yet; " +
+    "stop it once it has started, or set its run strategy to Halted";
+}
+
+const STAGES: Stage[] = [
+  {
+    // Just after a start, the VM's status still says that it is stopped.
+    follow: (task) =>
+      task.before.instance && !hasFinished(task.before.instance) ? sameInstance(task) : undefined,
+    goal: "deleted",
+  },
+  { follow: theVm, goal: judgeStopped },
+];
+
+function judgeStopped(vm: KubeObject): Readiness {
+  if (queueOf(vm).length > 0) return progressing("a request is pending");
+  if (runStrategyOf(vm) in FLIPS) return failed("it was started again in the meantime");
+  const isGone = vm.status?.printableStatus === "Stopped" && !vm.status.created;
+  return isGone || showsFinished(vm) ? ready("stopped") : progressing(describeStatus(vm));
+}
