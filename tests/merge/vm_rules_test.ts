@@ -120,6 +120,18 @@ Deno.test("a pool's quantities compare by value, and it has no identity to keep"
   assert.deepEqual(spec.template.spec.domain.firmware, { uuid: null });
 });
 
+Deno.test("an instance and a replica set with the same additions need no patch", () => {
+  const common = { apiVersion: "kubevirt.io/v1", metadata: { name: "web" } };
+  const siblings = ({ spec: { template } }) => [
+    { ...common, kind: "VirtualMachineInstance", spec: template.spec },
+    { ...common, kind: "VirtualMachineInstanceReplicaSet", spec: { template } },
+  ];
+  siblings(writtenVm()).forEach((desired, i) => {
+    const live = { ...stored(desired), spec: siblings(LIVE)[i].spec };
+    assert.deepEqual(computeApplyPatch(live, desired), {});
+  });
+});
+
 Deno.test("no series of edits loses what the cluster added", async () => {
   const edits = [
     (_spec, _guest, domain) => delete domain.firmware,
