@@ -48,7 +48,8 @@ export async function pauseVm(
 }
 
 /**
- * Lets paused virtual machines run on. One that is running is unchanged.
+ * Lets paused virtual machines run on. One that is running is unchanged. It takes, returns and
+ * throws the same as {@link pauseVm}.
  *
  * @example Resume a VM and wait until it is ready
  * ```ts ignore
@@ -57,13 +58,6 @@ export async function pauseVm(
  * await using cluster = await connect({ namespace: "lab" });
  * await unpauseVm(cluster, "web", { wait: true });
  * ```
- *
- * @param cluster The connection.
- * @param targets Names such as `"web"`, selections or VirtualMachines.
- * @param options Waiting, a dry run and the like.
- * @returns A result for each VM, in input order.
- * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
- * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
 export async function unpauseVm(
   cluster: Cluster,
