@@ -19,3 +19,16 @@ export type {
   VmRunStrategy,
 } from "./build/options.ts";
 export type { VirtualMachine } from "./build/virtual_machine.ts";
+export {
+  vmToInstance,
+  vmToPool,
+  type VmToPoolOptions,
+  vmToReplicaSet,
+  type VmToReplicaSetOptions,
+} from "./siblings/convert.ts";
+export { processTemplate, type ProcessTemplateOptions } from "./siblings/process_template.ts";
+export {
+  type TemplateParameter,
+  wrapInTemplate,
+  type WrapInTemplateOptions,
+} from "./siblings/template.ts";

@@ -1,8 +1,7 @@
 import { InputError } from "../../core/errors.ts";
-import { setOwn } from "../../core/json.ts";
+import { describeType, setOwn } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
 import { Allowance, LimitError, MOST_LEVELS } from "../../manifests/limits.ts";
-import { describeType } from "../../manifests/plain_json.ts";
 import type { Findings } from "./findings.ts";
 import { type Key, type Path, setPaths } from "./paths.ts";
 

@@ -1,7 +1,6 @@
-import { getOwn, isFields } from "../../core/json.ts";
+import { describeType, getOwn, isFields } from "../../core/json.ts";
 import type { Fields, Untyped } from "../../core/object.ts";
 import { didYouMean } from "../../core/suggest.ts";
-import { describeType } from "../../manifests/plain_json.ts";
 import { alternatives, type Findings } from "./findings.ts";
 import { type Key, type Path, pathOf, setPaths } from "./paths.ts";
 
