@@ -105,7 +105,7 @@ function readPolicy(
     const found = typeof apiVersion === "string" ? `"${apiVersion}"` : describeType(apiVersion);
     throw new InputError(`Expected a scheduler Policy, whose apiVersion is v1, received ${found}`);
   }
-  const found = typeof kind === "string" ? `the kind ${kind}` : "a map with no kind";
+  const found = typeof kind === "string" ? `the kind "${kind}"` : "a map with no kind";
   throw new InputError(`Expected a Policy, received ${found}${adviceFor(kind)}`);
 }
 
