@@ -1,3 +1,4 @@
+import type { DataKind } from "../lib/apply/data_guard.ts";
 import type { ApplyOptions } from "../lib/apply/options.ts";
 import { InputError } from "../lib/core/errors.ts";
 import type { Flags, FlagValues } from "./command.ts";
@@ -19,6 +20,16 @@ export const APPLY_FLAGS = {
     help: "With --strategy patch, the types to try",
   },
   create: { help: "With --create=false, skip objects that do not exist" },
+  prune: {
+    value: "SET",
+    help: "Delete what an earlier run of this set applied and this one does not",
+  },
+  recreate: { help: "Delete and create again to change an immutable field" },
+  "allow-data-loss": {
+    value: "KIND",
+    multiple: true,
+    help: "Let --prune and --recreate delete this kind although data goes with it",
+  },
   "continue-on-error": { help: "Go on to the later stages after a failure" },
   concurrency: { value: "N", integer: true, help: "How many objects to write at once" },
   ...BODY_FLAGS,
@@ -36,6 +47,9 @@ export function applyOptions(flags: FlagValues<typeof APPLY_FLAGS>): ApplyOption
     forceConflicts: flags["force-conflicts"],
     patchTypes: flags["patch-type"],
     create: flags.create,
+    prune: flags.prune,
+    recreate: flags.recreate,
+    allowDataLoss: flags["allow-data-loss"]?.flatMap((kinds) => kinds.split(",") as DataKind[]),
     continueOnError: flags["continue-on-error"],
     concurrency: flags.concurrency,
     validate: validation(flags.validate),

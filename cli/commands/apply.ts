@@ -11,6 +11,7 @@ const command: Command = defineCommand({
   usage: "-f PATH... [FLAGS]",
   examples: [
     "keelson apply -f deploy/ --wait",
+    "keelson apply -f deploy/ -n shop --prune shop --wait --quiet",
     "keelson apply -f app.yaml -n shop --server-side --dry-run",
   ],
   flags: {

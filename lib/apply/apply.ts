@@ -8,6 +8,7 @@ import { type ApplyRun, converge, forgiveMissing } from "./converge.ts";
 import { readInBulk } from "./live_state.ts";
 import { type ApplyOptions, checkApplyOptions } from "./options.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
+import type { Pruner } from "./prune/pruner.ts";
 import { type Outcome, Run } from "./run.ts";
 import { CRD, inStages } from "./stages.ts";
 
@@ -26,8 +27,8 @@ import { CRD, inStages } from "./stages.ts";
  *
  * @param cluster The connection.
  * @param objects One object or many. Lists are flattened, and nothing is altered.
- * @param options The strategy, waiting, a dry run and the like.
- * @returns A result for each object, in input order.
+ * @param options The strategy, waiting, pruning, a dry run and the like.
+ * @returns A result for each object, in input order, and then one for each that was pruned.
  * @throws {InputError} With every problem in the input, before any write.
  * @throws {ReportError} If any object failed or the time ran out. It carries the report.
  */
@@ -37,20 +38,24 @@ export async function apply(
   options: ApplyOptions = {},
 ): Promise<Report> {
   checkApplyOptions(options);
-  const { fieldManager = "keelson", wait, stuckTimeout, continueOnError } = options;
+  const { fieldManager = "keelson", wait, stuckTimeout, continueOnError, prune } = options;
   using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager });
   const { tasks, problems } = await planManifests(cluster, toArray(objects), run.options);
   throwIfProblems(problems);
+  const pruner = prune === undefined
+    ? undefined
+    : await (await import("./prune/pruner.ts")).Pruner.open(run, prune, tasks);
   run.plan(tasks);
 
-  await run.attempt(() => writeInStages(run, tasks));
+  await run.attempt(() => writeInStages(run, tasks, pruner));
   if (wait && (continueOnError || !run.troubled)) {
     await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout);
   }
+  if (pruner && !run.troubled) await run.attempt(() => pruner.prune());
   return run.finish();
 }
 
-async function writeInStages(run: ApplyRun, tasks: ManifestTask[]): Promise<void> {
+async function writeInStages(run: ApplyRun, tasks: ManifestTask[], pruner?: Pruner): Promise<void> {
   const { dryRun, continueOnError, concurrency } = run.options;
   const served = tasks.filter((task) => task.crd !== "unserved");
   const known = await readInBulk(run.cluster, served, run.options);
@@ -58,7 +63,9 @@ async function writeInStages(run: ApplyRun, tasks: ManifestTask[]): Promise<void
     const outcome = converge(run, task, known);
     return dryRun ? outcome.catch((error) => forgiveMissing(error, task, tasks)) : outcome;
   };
-  for (const stage of inStages(tasks)) {
+  await pruner?.record(step);
+  if (run.troubled) return;
+  for (const stage of inStages(tasks.filter((task) => !task.result))) {
     await run.handle(stage, step, concurrency);
     await run.wait(stage.filter((task) => groupKindOf(task.ref) === CRD), "ready");
     if (run.troubled && !continueOnError) return;

@@ -7,6 +7,7 @@ import { type LiveState, takeLive } from "./live_state.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { ManifestTask } from "./plan.ts";
 import { convergeProject, isProject } from "./projects.ts";
+import { respectingSet } from "./prune/membership.ts";
 import type { Outcome, Run } from "./run.ts";
 import { STRATEGIES, wholeObject } from "./strategies.ts";
 
@@ -40,14 +41,16 @@ export async function converge(
     // After a lost reply, what we read may be our own write, which is still a change to report.
     if (!mayHaveWritten) before = live;
     if (!live && options.create === false) return { skipped: "It does not exist" };
+    const write = { cluster, scope, manifest: respectingSet(manifest, live), live, options };
     try {
-      const write = { cluster, scope, manifest, live, options };
       const { body: after, warnings } = await STRATEGIES[strategy](write);
       if (after.metadata.deletionTimestamp) warnings.push(TERMINATING);
       return { before, after, warnings, action: strategy === "replace" ? "replaced" : "updated" };
     } catch (error) {
       mayHaveWritten ||= error instanceof ApiError && error.repeated;
-      throw error;
+      if (!live || !hasStatus(error, 422)) throw error;
+      const { recreateIfImmutable } = await import("./recreate.ts");
+      return await recreateIfImmutable(error, { ...write, live }, task);
     }
   };
   const rules = [raceRule(scope.name), ...task.crd ? [NOT_SERVED_YET] : []];

@@ -1,7 +1,7 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import { type NamedScope, objectPath } from "../cluster/resource.ts";
-import type { Change } from "../cluster/write.ts";
+import { type Change, writeRequest } from "../cluster/write.ts";
 import { hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
@@ -39,7 +39,12 @@ export async function deleteObject(
     dryRun: dryRun ? ["All"] : undefined,
   };
   try {
-    const request = { method: "DELETE", retry: "repeatable", body, signal, onEvent } as const;
+    const request = {
+      ...writeRequest({ signal, onEvent }, live),
+      method: "DELETE",
+      query: {},
+      body,
+    } as const;
     return { before: live, warnings: (await cluster.request(objectPath(scope), request)).warnings };
   } catch (error) {
     const gone = provesAbsence(error) || (hasStatus(error, 409) && /\bUID\b/.test(error.message));

@@ -1,10 +1,12 @@
 import { type BodyOptions, checkBodyOptions } from "../cluster/write.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import { InputError } from "../core/errors.ts";
+import { isDnsLabel } from "../core/names.ts";
 import { type CallOptions, checkChoice, checkWriteOptions } from "../core/options.ts";
 import type { LabelSelector } from "../core/selector.ts";
 import type { ManifestDefaults } from "../manifests/normalize.ts";
 import { checkGoal, type Goal } from "../wait/goal.ts";
+import { DATA_KINDS, type DataKind } from "./data_guard.ts";
 
 /** How `apply` and `remove` read the objects that they are given. */
 export interface InputOptions extends CallOptions {
@@ -61,6 +63,22 @@ export interface ApplyOptions extends BodyOptions, InputOptions {
    */
   stuckTimeout?: Duration;
   /**
+   * The name of a set. Once all else has succeeded, deletes what an earlier run of that set
+   * applied and this one does not. The set is recorded in the connection's namespace.
+   * @default none
+   */
+  prune?: string;
+  /**
+   * Delete an object and create it again when the change is to a field that cannot be changed.
+   * @default false
+   */
+  recreate?: boolean;
+  /**
+   * The kinds that `prune` and `recreate` may delete although data goes with them.
+   * @default []
+   */
+  allowDataLoss?: readonly DataKind[];
+  /**
    * Go on to the later stages after a failure. The call still throws at the end.
    * @default false
    */
@@ -86,8 +104,12 @@ export function checkApplyOptions(options: ApplyOptions): void {
     "stuckTimeout",
     "continueOnError",
     "concurrency",
+    "prune",
+    "recreate",
+    "allowDataLoss",
   ]);
   checkBodyOptions(options);
+  checkDeletionOptions(options);
   checkChoice("strategy", strategy, ["three-way", "server-side", "patch", "replace"]);
   for (const type of patchTypes ?? []) checkChoice("patch type", type, ["strategic", "merge"]);
   if (typeof options.wait !== "boolean") checkGoal(options.wait);
@@ -100,5 +122,23 @@ export function checkApplyOptions(options: ApplyOptions): void {
   }
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new InputError(`Cannot use concurrency ${concurrency}: expected a whole number from 1`);
+  }
+}
+
+function checkDeletionOptions({ prune, labelSelector, allowDataLoss = [] }: ApplyOptions): void {
+  if (!Array.isArray(allowDataLoss)) {
+    throw new InputError("The option allowDataLoss is a list of kinds");
+  }
+  for (const kind of allowDataLoss) checkChoice("the kind", kind, DATA_KINDS);
+  if (prune === undefined) return;
+  if (typeof prune !== "string" || !isDnsLabel(prune)) {
+    throw new InputError(
+      `Cannot name a set "${prune}": expected lower-case letters, digits and hyphens`,
+    );
+  }
+  if (labelSelector !== undefined) {
+    throw new InputError(
+      "Cannot prune with a label selector: it would delete what that leaves out",
+    );
   }
 }

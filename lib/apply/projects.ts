@@ -2,6 +2,7 @@ import { readObject } from "../cluster/read.ts";
 import type { NamedScope } from "../cluster/resource.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { groupKindOf, type ObjectRef } from "../core/ref.ts";
+import { respectingSet } from "./prune/membership.ts";
 import type { Outcome } from "./run.ts";
 import { create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
@@ -29,7 +30,11 @@ export async function convergeProject(write: Omit<Write, "live">): Promise<Outco
   });
   if (!live && options.create === false) return { skipped: "It does not exist" };
   if (!mustRequest) {
-    const { body, warnings } = await STRATEGIES.patch({ ...write, live });
+    const { body, warnings } = await STRATEGIES.patch({
+      ...write,
+      manifest: respectingSet(manifest, live),
+      live,
+    });
     return { before: live, after: body, warnings };
   }
   if (live) return { before: live, after: live };

@@ -16,7 +16,7 @@ export interface Write {
   scope: NamedScope;
   manifest: Manifest;
   live: KubeObject | undefined;
-  options: ApplyOptions & { fieldManager: string };
+  options: ApplyOptions & { fieldManager: string; signal: AbortSignal };
 }
 
 export type Answer = Pick<Written, "body" | "warnings">;

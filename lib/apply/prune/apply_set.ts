@@ -1,0 +1,159 @@
+import { Buffer } from "node:buffer";
+import type { Cluster } from "../../cluster/cluster.ts";
+import { readObject } from "../../cluster/read.ts";
+import { collectionPath, type NamedScope, type Resource } from "../../cluster/resource.ts";
+import { sendPatch, writeRequest } from "../../cluster/write.ts";
+import { InputError } from "../../core/errors.ts";
+import type { Fields, KubeObject } from "../../core/object.ts";
+import type { WriteOptions } from "../../core/options.ts";
+import { retry } from "../../core/retry.ts";
+import { raceRule } from "../conflicts.ts";
+
+/** An object that some run of a set applied, whatever its API version. */
+export interface Member {
+  groupKind: string;
+  /** Empty for a cluster-scoped kind. */
+  namespace: string;
+  name: string;
+}
+
+const KEY = "applyset.kubernetes.io/";
+/** Names the tool and, by its version, the format of the parent. */
+const TOOLING = "keelson/v1";
+const LARGEST_CONFIG_MAP = 1024 * 1024;
+const CONFIG_MAPS: Resource = {
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  plural: "configmaps",
+  namespaced: true,
+  aliases: [],
+  verbs: [],
+  subresources: [],
+};
+
+export function memberKey({ groupKind, namespace, name }: Member): string {
+  return `${groupKind}/${namespace}/${name}`;
+}
+
+/**
+ * The parent of an ApplySet. Beside the standard keys it lists its members by name, so pruning
+ * needs no permission to list, and cannot mistake an object that only inherited the label.
+ */
+export class ApplySet {
+  readonly id: string;
+  readonly scope: NamedScope;
+  readonly #cluster: Cluster;
+  readonly #options: WriteOptions;
+  #parent?: KubeObject;
+  #members: Member[] = [];
+
+  private constructor(cluster: Cluster, scope: NamedScope, id: string, options: WriteOptions) {
+    this.id = id;
+    this.scope = scope;
+    this.#cluster = cluster;
+    this.#options = { signal: options.signal, onEvent: options.onEvent, dryRun: options.dryRun };
+  }
+
+  static async open(cluster: Cluster, name: string, options: WriteOptions): Promise<ApplySet> {
+    const scope = {
+      resource: CONFIG_MAPS,
+      namespace: cluster.namespace,
+      name: `keelson-set-${name}`,
+    };
+    const identity = new TextEncoder().encode(`${scope.name}.${scope.namespace}.ConfigMap.`);
+    const hash = Buffer.from(await crypto.subtle.digest("SHA-256", identity)).toString("base64url");
+    const set = new ApplySet(cluster, scope, `applyset-${hash}-v1`, options);
+    await set.#read();
+    return set;
+  }
+
+  get members(): readonly Member[] {
+    return this.#members;
+  }
+
+  /** Adds and drops members, keeping whatever an overlapping run has added meanwhile. */
+  async update(added: readonly Member[], dropped: readonly Member[] = []): Promise<void> {
+    let stale = false;
+    const attempt = async (): Promise<void> => {
+      if (stale) await this.#read();
+      stale = true;
+      const members = new Map([...this.#members, ...added].map((one) => [memberKey(one), one]));
+      for (const member of dropped) members.delete(memberKey(member));
+      await this.#write([...members.values()]);
+    };
+    await retry(attempt, [raceRule(this.scope.name)], { signal: this.#options.signal });
+  }
+
+  async #read(): Promise<void> {
+    this.#parent = await readObject(this.#cluster, this.scope, this.#options);
+    this.#members = this.#parent ? this.#decode(this.#parent) : [];
+  }
+
+  #decode({ metadata, data }: KubeObject): Member[] {
+    const refuse = (why: string): InputError =>
+      new InputError(`Cannot prune with ConfigMap ${metadata.namespace}/${metadata.name}: ${why}`);
+    const tooling = metadata.annotations?.[`${KEY}tooling`] ?? "no tool";
+    if (tooling !== TOOLING) {
+      const isNewer = tooling.startsWith("keelson/");
+      throw refuse(
+        isNewer ? "a newer Keelson wrote it" : `it belongs to ${tooling}; use another name`,
+      );
+    }
+    if (metadata.labels?.[`${KEY}id`] !== this.id) throw refuse("it has the id of another set");
+    try {
+      const byKind: Record<string, Record<string, string[]>> = JSON.parse(data.members);
+      return Object.entries(byKind).flatMap(([groupKind, byNamespace]) =>
+        Object.entries(byNamespace).flatMap(([namespace, names]) =>
+          names.map((name) => ({ groupKind, namespace, name }))
+        )
+      );
+    } catch {
+      throw refuse("its list of members is damaged; delete it to start the set afresh");
+    }
+  }
+
+  async #write(members: Member[]): Promise<void> {
+    const byKind = grouped(
+      members,
+      "groupKind",
+      (ofKind) => grouped(ofKind, "namespace", (within) => within.map(({ name }) => name).sort()),
+    );
+    const data = { members: JSON.stringify(byKind) };
+    if (Buffer.byteLength(data.members) > LARGEST_CONFIG_MAP) {
+      throw new InputError("The names in this set pass the limit of 1 MiB: split it into two sets");
+    }
+    if (this.#options.dryRun || data.members === this.#parent?.data.members) return;
+
+    const { name, namespace } = this.scope;
+    const elsewhere = new Set(members.map((member) => member.namespace));
+    const metadata = {
+      name,
+      resourceVersion: this.#parent?.metadata.resourceVersion,
+      labels: { [`${KEY}id`]: this.id },
+      annotations: {
+        [`${KEY}tooling`]: TOOLING,
+        [`${KEY}contains-group-kinds`]: Object.keys(byKind).join(","),
+        [`${KEY}additional-namespaces`]: [...elsewhere]
+          .filter((other) => other !== "" && other !== namespace).sort().join(","),
+      },
+    };
+    const body = { apiVersion: "v1", kind: "ConfigMap", metadata, data };
+    const creation = { ...writeRequest(this.#options), method: "POST", body } as const;
+    const answer = this.#parent
+      ? await sendPatch(this.#cluster, this.scope, { type: "merge", body }, this.#options)
+      : await this.#cluster.request(collectionPath(this.scope), creation);
+    this.#parent = answer.body;
+    this.#members = members;
+  }
+}
+
+/** Sorted, so that the same members always give the same text. */
+function grouped(
+  members: Member[],
+  by: keyof Member,
+  encode: (group: Member[]) => unknown,
+): Fields {
+  const groups = [...Map.groupBy(members, (member) => member[by])];
+  groups.sort(([a], [b]) => a < b ? -1 : 1);
+  return Object.fromEntries(groups.map(([key, group]) => [key, encode(group)]));
+}

@@ -1,0 +1,43 @@
+import type { KubeObject } from "../../core/object.ts";
+import { groupKindOf } from "../../core/ref.ts";
+import { dataAtRisk } from "../data_guard.ts";
+import { isProject } from "../projects.ts";
+import { CRD } from "../stages.ts";
+import type { Member } from "./apply_set.ts";
+
+export interface GuardContext {
+  /** What stays: the input, the set's parent, and whatever a guard has spared so far. */
+  staying: readonly Member[];
+  allowDataLoss?: readonly string[];
+}
+
+/** Gives the reason to spare a member that the input no longer has. */
+type Guard = (live: KubeObject, context: GuardContext) => string | undefined;
+
+const takenOverByController: Guard = ({ metadata }) => {
+  const controller = metadata.ownerReferences?.find((owner) => owner.controller)?.kind ??
+    metadata.labels?.["endpoints.kubernetes.io/managed-by"];
+  return controller && `It is now controlled by ${controller}`;
+};
+
+const holdsWhatStays: Guard = (live, { staying }) => {
+  if (groupKindOf(live) !== "Namespace" && !isProject(live)) return undefined;
+  const held = staying.find(({ namespace }) => namespace === live.metadata.name);
+  return held && `It still holds ${held.groupKind} ${held.name}`;
+};
+
+const definesWhatStays: Guard = (live, { staying }) => {
+  if (groupKindOf(live) !== CRD) return undefined;
+  const user = staying.find(({ groupKind }) =>
+    groupKind === `${live.spec.names.kind}.${live.spec.group}`
+  );
+  return user && `It still defines ${user.groupKind} ${user.name}`;
+};
+
+const takesDataAlong: Guard = (live, { allowDataLoss }) => dataAtRisk(live, allowDataLoss);
+
+const GUARDS = [takenOverByController, holdsWhatStays, definesWhatStays, takesDataAlong];
+
+export function reasonToSpare(live: KubeObject, context: GuardContext): string | undefined {
+  return GUARDS.values().map((guard) => guard(live, context)).find(Boolean);
+}

@@ -1,0 +1,27 @@
+import { KeelsonError } from "../../core/errors.ts";
+import type { KubeObject, Manifest } from "../../core/object.ts";
+
+const PART_OF = "applyset.kubernetes.io/part-of";
+
+/** The id of the ApplySet that an object's label names. */
+export function setOf(object: Manifest | undefined): string | undefined {
+  return object?.metadata?.labels?.[PART_OF];
+}
+
+export function asMember(manifest: Manifest, id: string): Manifest {
+  const labels = { ...manifest.metadata?.labels, [PART_OF]: id };
+  return { ...manifest, metadata: { ...manifest.metadata, labels } };
+}
+
+/**
+ * The manifest to write over `live`. A member stays in its set through an apply that names none,
+ * such as a fix to one file, and no other set may take it.
+ */
+export function respectingSet(manifest: Manifest, live: KubeObject | undefined): Manifest {
+  const [wanted, current] = [setOf(manifest), setOf(live)];
+  if (current === undefined || current === wanted) return manifest;
+  if (wanted === undefined) return asMember(manifest, current);
+  throw new KeelsonError(
+    `It belongs to another set: to move it, first remove its label ${PART_OF}`,
+  );
+}

@@ -1,0 +1,111 @@
+import { type Change, resultOf } from "../cluster/write.ts";
+import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
+import { getOwn, isFields } from "../core/json.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
+import { withoutNulls } from "../merge/clean_manifest.ts";
+import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
+import { alreadyMatches } from "../merge/matches.ts";
+import { waitAll } from "../wait/wait_all.ts";
+import { dataAtRisk } from "./data_guard.ts";
+import { deleteObject } from "./delete.ts";
+import type { Task } from "./run.ts";
+import { create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
+
+type Update = Write & { live: KubeObject };
+
+// Each kind words it in its own way.
+const IMMUTABLE =
+  /immutable|(may not|cannot|can not) (change|be (changed|modified|updated))|updates to .* are forbidden/i;
+
+/** Answers a refused update: with a new object if that is asked for and safe, or with advice. */
+export async function recreateIfImmutable(
+  refusal: ApiError,
+  write: Update,
+  task: Task,
+): Promise<Change> {
+  const { live, options } = write;
+  const fields = immutableFields(refusal, write);
+  if (fields.length === 0) throw refusal;
+  const refuse = (advice: string): ApiError =>
+    new ApiError(`Cannot change ${fields.join(", ")} in place. ${advice}`, refusal, {
+      cause: refusal,
+    });
+  if (!options.recreate) {
+    const said = refusal.message.split("\n")[0];
+    throw refuse(`Undo the change, or use the option recreate. ${said}`);
+  }
+  const risk = dataAtRisk(live, options.allowDataLoss);
+  if (risk) throw refuse(risk);
+
+  // The server validates and admits an object before it finds the name taken.
+  await create({ ...write, options: { ...options, dryRun: true } }, wholeObject(write.manifest))
+    .catch((error) => {
+      if (hasStatus(error, 409) && error.reason === "AlreadyExists") return;
+      if (!(error instanceof ApiError)) throw error;
+      throw refuse(
+        `It was left as it is, since the server would refuse the new one: ${error.message}`,
+      );
+    });
+  const warnings = [`Re-created, to change ${fields.join(", ")}`];
+  if (options.dryRun) return { before: live, after: predict(write), warnings, action: "replaced" };
+  const answer = await replace(write, task);
+  return {
+    before: live,
+    after: answer.after,
+    warnings: [...warnings, ...answer.warnings],
+    action: "replaced",
+  };
+}
+
+async function replace(
+  write: Update,
+  task: Task,
+): Promise<{ after: KubeObject; warnings: string[] }> {
+  const { cluster, scope, live, options } = write;
+  await deleteObject(cluster, scope, live, options);
+  // If the rest fails, the report must still say that something changed.
+  task.result = resultOf(task.ref, { before: live });
+  const [gone] = await waitAll(cluster, [{ scope, written: live }], { ...options, for: "deleted" });
+  if (gone?.error) throw gone.error;
+  try {
+    const { body, warnings } = await STRATEGIES[options.strategy ?? "three-way"]({
+      ...write,
+      live: undefined,
+    });
+    return { after: body, warnings };
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status === 409) throw error;
+    const message = `It was deleted, but could not be created again: ${error.message}`;
+    throw new KeelsonError(message, { cause: error });
+  }
+}
+
+function immutableFields({ causes }: ApiError, { live, manifest }: Update): string[] {
+  const fields = causes.filter(({ message = "" }) => IMMUTABLE.test(message)).flatMap((cause) => {
+    if (cause.field !== "spec") return cause.field ?? "a field";
+    // Pods, claims and StatefulSets blame all of `spec`, and quote the fields that may change.
+    const differing = Object.entries(manifest.spec ?? {}).filter(([name, value]) =>
+      !cause.message?.includes(`'${name}'`) &&
+      !alreadyMatches(live, {
+        apiVersion: live.apiVersion,
+        kind: live.kind,
+        spec: { [name]: value },
+      })
+    );
+    return differing.length > 0 ? differing.map(([name]) => `spec.${name}`) : "spec";
+  });
+  return [...new Set(fields)];
+}
+
+/** The server cannot show the new object while the old one has its name. */
+function predict({ live, manifest }: Update): KubeObject {
+  return withoutNulls(overlaid(live, computeApplyPatch(live, manifest))) as KubeObject;
+}
+
+function overlaid(base: Fields, patch: Fields): Fields {
+  const patched = Object.entries(patch).map(([name, value]) => {
+    const old = getOwn(base, name);
+    return [name, isFields(old) && isFields(value) ? overlaid(old, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(patched) };
+}
