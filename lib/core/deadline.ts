@@ -77,7 +77,7 @@ export function untilAborted<T>(promise: Promise<T>, signal: AbortSignal | undef
 
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();
-  const timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS));
+  const timer = setTimeout(resolve, Math.min(Math.max(ms, 0), LONGEST_TIMER_MS));
   try {
     await untilAborted(promise, signal);
   } finally {
