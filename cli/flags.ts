@@ -61,7 +61,12 @@ export const WRITE_FLAGS = {
   ...REPORT_FLAGS,
 } as const satisfies Flags;
 
-export const CLUSTER_WRITE_FLAGS = { ...WRITE_FLAGS, ...CLUSTER_FLAGS } as const satisfies Flags;
+export const CLUSTER_WRITE_FLAGS = {
+  ...WRITE_FLAGS,
+  lock: { value: "NAME", help: "Run only while holding this Lease; exit 5 if another run has it" },
+  "wait-for-lock": { help: "With --lock, wait until it is free" },
+  ...CLUSTER_FLAGS,
+} as const satisfies Flags;
 
 export const BODY_FLAGS = {
   validate: {

@@ -17,6 +17,7 @@ import { indexOfFirstWord, parseFlags } from "./args.ts";
 import { type Command, EXIT } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 import { CLUSTER_FLAGS } from "./flags.ts";
+import { LockHeld } from "./lock_held.ts";
 import { print, printAside } from "./terminal.ts";
 
 /**
@@ -29,6 +30,7 @@ export async function main(args: readonly string[]): Promise<number> {
   try {
     return await dispatch([...args]) ?? EXIT.done;
   } catch (error) {
+    if (error instanceof LockHeld) return EXIT.locked;
     const expected = error instanceof KeelsonError || error instanceof Deno.errors.NotCapable;
     printAside({ text: `Error: ${expected ? error.message : Deno.inspect(error)}`, style: "red" });
     return exitCode(error);

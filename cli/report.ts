@@ -7,18 +7,23 @@ import { showProgress } from "./progress.ts";
 
 export type ReportFlags = FlagValues<typeof WRITE_FLAGS> & { diff?: boolean };
 
-/** Runs a write with progress showing, then prints what was done, even if it fell short. */
+/**
+ * Runs a write with progress showing, then prints what was done, even if it fell short. A write
+ * that can still fail once it has its outcome passes that to `keep`.
+ */
 export async function report<T extends Outcome>(
   flags: ReportFlags,
-  write: (options: Pick<WriteOptions, "dryRun" | "onEvent">) => Promise<T>,
+  write: (options: Pick<WriteOptions, "dryRun" | "onEvent">, keep: (outcome: T) => T) => Promise<T>,
 ): Promise<T> {
   const printing = { ...flags, dryRun: flags["dry-run"] === "server" };
-  let outcome: T;
+  let outcome: T | undefined;
   try {
     using progress = showProgress(flags.quiet);
-    outcome = await write({ dryRun: printing.dryRun, onEvent: progress.onEvent });
+    const options = { dryRun: printing.dryRun, onEvent: progress.onEvent };
+    outcome = await write(options, (kept) => outcome = kept);
   } catch (error) {
-    if (error instanceof ReportError) await printOutcome(error.report, printing);
+    const done = error instanceof ReportError ? error.report : outcome;
+    if (done) await printOutcome(done, printing);
     throw error;
   }
   await printOutcome(outcome, printing);

@@ -1,0 +1,140 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import type { GuardedRequest } from "../cluster/connection.ts";
+import { provesAbsence, type ReadOptions } from "../cluster/read.ts";
+import { collectionPath, type NamedScope, objectPath, type Resource } from "../cluster/resource.ts";
+import { ApiError, hasStatus } from "../core/errors.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
+
+// Spelt out, so that a lock costs no discovery.
+const LEASES: Resource = {
+  apiVersion: "coordination.k8s.io/v1",
+  kind: "Lease",
+  plural: "leases",
+  namespaced: true,
+  aliases: [],
+  verbs: ["get", "create", "update"],
+  subresources: [],
+};
+
+/** The periods of a lease, in client-go's proportions: 15 s, 10 s and 2 s by default. */
+export interface Timing {
+  /** How long others wait for a silent holder. */
+  durationMs: number;
+  /** How long the holder trusts a renewal. The rest is for writes that are under way to land. */
+  trustMs: number;
+  renewMs: number;
+  /** Short enough that a renewal which hangs can be sent again in time. */
+  attemptMs: number;
+  pollMs: number;
+}
+
+export function timingOf(durationMs: number): Timing {
+  const renewMs = durationMs * 2 / 15;
+  const pollMs = Math.min(renewMs / 4, 2000);
+  return { durationMs, trustMs: durationMs * 2 / 3, renewMs, attemptMs: durationMs / 3, pollMs };
+}
+
+/** One run's dealings with one Lease. Every write is guarded by the uid and version last seen. */
+export class Lease {
+  readonly scope: NamedScope;
+  readonly timing: Timing;
+  readonly identity: string = newIdentity();
+  /** The latest state seen, which is `undefined` if there is no Lease. */
+  record?: KubeObject;
+  /** When the last write that succeeded was sent, on the monotonic clock. */
+  writtenAt = -Infinity;
+  /** Whether a write has gone unanswered, so that the Lease may name us without our knowing. */
+  inDoubt = false;
+  readonly #cluster: Cluster;
+
+  constructor(cluster: Cluster, namespace: string, name: string, timing: Timing) {
+    this.#cluster = cluster;
+    this.scope = { resource: LEASES, namespace, name };
+    this.timing = timing;
+  }
+
+  /** `the lock shop/nightly`. */
+  get title(): string {
+    return `the lock ${this.scope.namespace}/${this.scope.name}`;
+  }
+
+  /** Empty when the lock is free. */
+  get holder(): string {
+    return this.record?.spec?.holderIdentity ?? "";
+  }
+
+  get isOurs(): boolean {
+    return this.holder === this.identity;
+  }
+
+  async read(options: ReadOptions): Promise<void> {
+    const timeout = this.isOurs ? this.timing.attemptMs : undefined;
+    this.record = await this.#cluster.request(objectPath(this.scope), { ...options, timeout })
+      .then(
+        ({ body }) => body,
+        (error) => provesAbsence(error) ? undefined : Promise.reject(error),
+      );
+  }
+
+  take(options: ReadOptions): Promise<void> {
+    const before = this.record?.spec?.leaseTransitions ?? 0;
+    const now = microTime();
+    return this.#write({
+      holderIdentity: this.identity,
+      leaseDurationSeconds: this.timing.durationMs / 1000,
+      acquireTime: now,
+      renewTime: now,
+      leaseTransitions: this.record && !this.isOurs ? before + 1 : before,
+    }, options);
+  }
+
+  renew(options: ReadOptions): Promise<void> {
+    return this.#write({ renewTime: microTime() }, options);
+  }
+
+  free(options: ReadOptions): Promise<void> {
+    return this.#write({ holderIdentity: "", renewTime: microTime() }, options);
+  }
+
+  /** Whether a write failed because the Lease is no longer as we saw it. */
+  isOutdated(error: unknown): boolean {
+    return hasStatus(error, 409) || (this.record !== undefined && provesAbsence(error));
+  }
+
+  async #write(changes: Fields, options: ReadOptions): Promise<void> {
+    const { record, scope } = this;
+    const { apiVersion, kind } = LEASES;
+    const base = record ?? { apiVersion, kind, metadata: { name: scope.name } };
+    let sentAt = -Infinity;
+    const request: GuardedRequest = {
+      method: record ? "PUT" : "POST",
+      body: { ...base, spec: { ...record?.spec, ...changes } },
+      timeout: this.timing.attemptMs,
+      retry: "repeatable",
+      ...options,
+      beforeSend: () => {
+        this.inDoubt ||= sentAt > -Infinity;
+        sentAt = performance.now();
+      },
+    };
+    const path = record ? objectPath(scope) : collectionPath(scope);
+    try {
+      this.record = (await this.#cluster.request(path, request)).body;
+      this.writtenAt = sentAt;
+    } catch (error) {
+      this.inDoubt ||= sentAt > -Infinity && !(error instanceof ApiError && error.status < 500);
+      throw error;
+    }
+  }
+}
+
+/** The server insists on six fractional digits. */
+function microTime(): string {
+  return new Date().toISOString().replace("Z", "000Z");
+}
+
+/** The host's name helps to find a holder, but is not worth a permission. */
+function newIdentity(): string {
+  const mayAsk = Deno.permissions.querySync({ name: "sys", kind: "hostname" }).state === "granted";
+  return `${mayAsk ? Deno.hostname() : "keelson"}_${Deno.pid}_${crypto.randomUUID()}`;
+}

@@ -1,0 +1,132 @@
+import type { KubeConfig } from "@kubernetes/client-node";
+import type { Cluster, ClusterResponse } from "../cluster/cluster.ts";
+import type { GuardedRequest } from "../cluster/connection.ts";
+import { abortError, Deadline, throwIfAborted } from "../core/deadline.ts";
+import { CancelledError } from "../core/errors.ts";
+import type { Tenure } from "./tenure.ts";
+
+/** How long a write that is on the wire when the work stops may take to be answered. */
+const LANDING_MS = 2000;
+
+/** A view of a connection that writes only while a lock is held. */
+export class LockedCluster implements Cluster {
+  readonly server: string;
+  readonly namespace: string;
+  readonly signal: AbortSignal;
+  readonly #outer: Cluster;
+  readonly #tenure: Tenure;
+  readonly #life: Deadline;
+  /** Ends even detached writes. */
+  readonly #writable: Deadline;
+  readonly #writes = new Set<Promise<unknown>>();
+  #abandonedWrite = false;
+
+  constructor(outer: Cluster, tenure: Tenure, stop: AbortSignal) {
+    this.server = outer.server;
+    this.namespace = outer.namespace;
+    this.#outer = outer;
+    this.#tenure = tenure;
+    this.#writable = new Deadline(Infinity, tenure.signal);
+    this.#life = new Deadline(Infinity, stop, this.#writable.signal);
+    this.signal = this.#life.signal;
+  }
+
+  async request<T>(path: string, options: GuardedRequest = {}): Promise<ClusterResponse<T>> {
+    using call = this.#startCall(options);
+    if (!isWrite(options)) {
+      return await this.#outer.request(path, { ...options, signal: call.signal });
+    }
+    const write = this.#write<T>(path, options, call.signal);
+    this.#writes.add(write);
+    try {
+      return await write;
+    } finally {
+      this.#writes.delete(write);
+    }
+  }
+
+  async *stream(path: string, options: GuardedRequest = {}): AsyncGenerator<string> {
+    using call = this.#startCall(options);
+    const guarded: GuardedRequest = {
+      ...options,
+      signal: call.signal,
+      beforeSend: isWrite(options) ? () => this.#check(options, call.signal) : undefined,
+    };
+    yield* this.#outer.stream(path, guarded);
+  }
+
+  kubeConfig(): Promise<KubeConfig> {
+    return this.#outer.kubeConfig();
+  }
+
+  /** Refuses further calls and waits for the writes under way. False if one may still land. */
+  async close(): Promise<boolean> {
+    this[Symbol.dispose]();
+    await Promise.allSettled(this.#writes);
+    return !this.#abandonedWrite;
+  }
+
+  /** Leaves the connection itself open: it belongs to the caller of `withLock`. */
+  [Symbol.dispose](): void {
+    this.#writable.abort(
+      new CancelledError("The work under the lock has ended; await every call inside withLock"),
+    );
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.close();
+  }
+
+  #startCall(options: GuardedRequest): Deadline {
+    const detachedLimit = isWrite(options) ? this.#writable.signal : undefined;
+    return new Deadline(Infinity, options.signal, options.detached ? detachedLimit : this.signal);
+  }
+
+  #check(options: GuardedRequest, stop: AbortSignal): void {
+    throwIfAborted(stop);
+    this.#tenure.check();
+    options.beforeSend?.();
+  }
+
+  /** Hanging up does not recall a write, and only its answer shows that it cannot land later. */
+  async #write<T>(
+    path: string,
+    options: GuardedRequest,
+    stop: AbortSignal,
+  ): Promise<ClusterResponse<T>> {
+    throwIfAborted(stop);
+    using flight = new Deadline(Infinity);
+    let onTheWire = false;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const hangUp = (): void => {
+      this.#abandonedWrite ||= onTheWire;
+      flight.abort(abortError(stop));
+    };
+    const onStop = (): void => void (timer = setTimeout(hangUp, onTheWire ? LANDING_MS : 0));
+    stop.addEventListener("abort", onStop);
+    const request: GuardedRequest = {
+      ...options,
+      signal: flight.signal,
+      detached: true,
+      beforeSend: () => {
+        this.#check(options, stop);
+        onTheWire = true;
+      },
+      onEvent: (event) => {
+        if (event.type === "retry") onTheWire = false;
+        if (stop.aborted) hangUp();
+        else options.onEvent?.(event);
+      },
+    };
+    try {
+      return await this.#outer.request(path, request);
+    } finally {
+      stop.removeEventListener("abort", onStop);
+      clearTimeout(timer);
+    }
+  }
+}
+
+function isWrite({ method = "GET" }: GuardedRequest): boolean {
+  return method !== "GET";
+}

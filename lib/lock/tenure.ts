@@ -1,0 +1,121 @@
+import type { ReadOptions } from "../cluster/read.ts";
+import { Deadline, sleep, throwIfAborted } from "../core/deadline.ts";
+import { formatDuration } from "../core/duration.ts";
+import { ApiError, messageOf } from "../core/errors.ts";
+import type { CallOptions } from "../core/options.ts";
+import { pauseAfter } from "../core/retry.ts";
+import { LockLostError } from "./errors.ts";
+import type { Lease } from "./lease.ts";
+
+const RELEASE_TIMEOUT = "3s";
+
+/** Keeps a lease that has just been taken, and knows for how long it can be trusted. */
+export class Tenure implements Disposable {
+  readonly #lease: Lease;
+  readonly #ended = new Deadline(Infinity);
+  #lastFailure?: unknown;
+  /** Fires with a `LockLostError`. */
+  readonly signal: AbortSignal = this.#ended.signal;
+
+  constructor(lease: Lease, onEvent: CallOptions["onEvent"]) {
+    this.#lease = lease;
+    // Each of these rejects only when its signal has fired.
+    this.#keepRenewing(onEvent).catch(() => {});
+    this.#watchTheClock().catch(() => {});
+  }
+
+  /** Reads the clock itself, because code that blocks keeps every timer from firing. */
+  check(): void {
+    if (this.#remainingMs <= 0) {
+      const limit = formatDuration(this.#lease.timing.trustMs);
+      const cause = this.#lastFailure === undefined
+        ? "the server did not answer, or the process was blocked or paused"
+        : messageOf(this.#lastFailure);
+      this.#ended.abort(
+        new LockLostError(`Lost ${this.#lease.title}: it was not renewed for ${limit} (${cause})`),
+      );
+    }
+    throwIfAborted(this.signal);
+  }
+
+  [Symbol.dispose](): void {
+    this.#ended[Symbol.dispose]();
+  }
+
+  get #remainingMs(): number {
+    return this.#lease.writtenAt + this.#lease.timing.trustMs - performance.now();
+  }
+
+  async #watchTheClock(): Promise<never> {
+    while (true) {
+      await sleep(this.#remainingMs, this.signal);
+      this.check();
+    }
+  }
+
+  async #keepRenewing(onEvent: CallOptions["onEvent"]): Promise<void> {
+    const lease = this.#lease;
+    const { signal } = this;
+    // Detached, because work that has been stopped still needs the lock while it winds down.
+    const options: ReadOptions = { signal, retry: "never", detached: true };
+    while (lease.isOurs) {
+      await sleep(lease.writtenAt + lease.timing.renewMs - performance.now(), signal);
+      // A late renewal must not hide that the lease had lapsed.
+      this.check();
+      try {
+        await lease.renew(options).catch((error) =>
+          lease.isOutdated(error) ? lease.read(options) : Promise.reject(error)
+        );
+        this.#lastFailure = undefined;
+      } catch (error) {
+        throwIfAborted(signal);
+        this.#lastFailure = error;
+        await pauseAfter(error, lease.timing.pollMs, { signal, onEvent });
+      }
+    }
+    this.#ended.abort(takenAway(lease));
+  }
+}
+
+/**
+ * Frees the lease if it is ours, even on a connection that has stopped. A failure is only a
+ * warning, since the lease expires by itself. Gives an error if it proves to have been taken away.
+ */
+export async function release(
+  lease: Lease,
+  onEvent: CallOptions["onEvent"],
+): Promise<LockLostError | undefined> {
+  using patience = new Deadline(RELEASE_TIMEOUT);
+  const options = { signal: patience.signal, detached: true };
+  let mayHaveFreed = false;
+  try {
+    // An attempt to take it may have won without our hearing so.
+    if (!lease.isOurs) await lease.read(options);
+    while (lease.isOurs) {
+      try {
+        return void await lease.free(options);
+      } catch (error) {
+        if (!lease.isOutdated(error)) throw error;
+        mayHaveFreed ||= error instanceof ApiError && error.repeated;
+        await lease.read(options);
+      }
+    }
+    return mayHaveFreed ? undefined : takenAway(lease);
+  } catch (error) {
+    warnUnreleased(lease, messageOf(error), onEvent);
+  }
+}
+
+export function warnUnreleased(lease: Lease, cause: string, onEvent: CallOptions["onEvent"]): void {
+  const duration = formatDuration(lease.timing.durationMs);
+  const message =
+    `Did not release ${lease.title}: ${cause}; the next run takes over in ${duration}`;
+  onEvent?.({ type: "warning", message });
+}
+
+export function takenAway({ title, record, holder }: Lease): LockLostError {
+  const cause = holder
+    ? `${JSON.stringify(holder)} has taken it`
+    : `someone ${record ? "cleared" : "deleted"} its Lease`;
+  return new LockLostError(`Lost ${title}: ${cause}`);
+}

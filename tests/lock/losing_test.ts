@@ -1,0 +1,159 @@
+import assert from "node:assert/strict";
+import { sleep } from "../../lib/core/deadline.ts";
+import { apply, get, LockLostError, TimeoutError, withLock } from "../../mod.ts";
+import { configMap, failureOf } from "../support/objects.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import {
+  fired,
+  isLease,
+  leasesOf,
+  leaseSpec,
+  stealLease,
+  throughProxy,
+  warningsTo,
+} from "./support.ts";
+
+const sandbox = useSandbox({ controllers: false });
+const SHORT = { leaseDuration: "4s" };
+
+const create = (cluster, name, options = {}) =>
+  cluster.request(`/api/v1/namespaces/${cluster.namespace}/configmaps`, {
+    method: "POST",
+    body: configMap(name),
+    ...options,
+  });
+const isCreate = ({ method, path }) => method === "POST" && path.endsWith("/configmaps");
+const lostBecause = (message) => ({ name: "LockLostError", message });
+
+function block(ms) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+Deno.test("withLock stops the work and throws when its Lease is taken, though the work returns", async () => {
+  const admin = await sandbox.namespace();
+  await assert.rejects(
+    withLock(admin, "job", async ({ cluster, signal }) => {
+      await stealLease(admin);
+      assert(await fired(signal) instanceof LockLostError);
+      await assert.rejects(create(cluster, "a"), LockLostError);
+      await assert.rejects(create(cluster, "a", { detached: true }), LockLostError);
+    }, SHORT),
+    lostBecause(/"thief" has taken it/),
+  );
+  assert.equal(await get(admin, "cm/a"), undefined);
+  assert.equal((await leaseSpec(admin)).holderIdentity, "thief");
+});
+
+Deno.test("withLock throws when only the release shows the loss, and revives no Lease", async () => {
+  const admin = await sandbox.namespace();
+  const remove = () => admin.request(`${leasesOf(admin)}/job`, { method: "DELETE" });
+  await assert.rejects(withLock(admin, "job", remove), lostBecause(/deleted its Lease/));
+  assert.equal(await leaseSpec(admin), undefined);
+});
+
+Deno.test("withLock rides out failed renewals, and gives up when none gets through", async () => {
+  await using world = await throughProxy(sandbox);
+  await assert.rejects(
+    withLock(world.cluster, "job", async ({ cluster, signal }) => {
+      const faults = [{ status: 500 }, "reset"];
+      world.proxy.intercept = () => faults.shift();
+      await sleep(3000);
+      await create(cluster, "a");
+      world.proxy.intercept = () => ({ status: 403, body: "no more" });
+      await fired(signal);
+    }, SHORT),
+    lostBecause(/not renewed for 2.7s .*403/),
+  );
+  assert(await get(world.admin, "cm/a"));
+});
+
+Deno.test("withLock refuses a write after blocking code, before any timer has fired", async () => {
+  await using world = await throughProxy(sandbox);
+  let refusal;
+  await assert.rejects(
+    withLock(world.cluster, "job", async ({ cluster, signal }) => {
+      block(2800);
+      assert(!signal.aborted);
+      refusal = await create(cluster, "a").catch((error) => error);
+    }, SHORT),
+    lostBecause(/blocked or paused/),
+  );
+  assert(refusal instanceof LockLostError);
+  assert(!world.proxy.requests.some(isCreate));
+});
+
+Deno.test("withLock checks the lease again before a retry", async () => {
+  let attempts = 0;
+  await using world = await throughProxy(sandbox, (request) => {
+    if (isCreate(request) && ++attempts === 1) return { status: 429 };
+  });
+  const onEvent = ({ delayMs }) => {
+    // The timer of the retry is then the first that is overdue.
+    setTimeout(() => block(4200), delayMs - 50);
+  };
+  await assert.rejects(
+    withLock(world.cluster, "job", ({ cluster }) => create(cluster, "a", { onEvent }), {
+      leaseDuration: "6s",
+    }),
+    LockLostError,
+  );
+  assert.equal(attempts, 1);
+});
+
+Deno.test("withLock releases only after a write that the work left under way", async () => {
+  const arrived = Promise.withResolvers();
+  await using world = await throughProxy(sandbox, async (request) => {
+    if (isCreate(request)) await sleep(500, void arrived.resolve());
+    if (request.body?.spec?.holderIdentity === "") assert(await get(world.admin, "cm/a"));
+  });
+  let leaked;
+  await withLock(world.cluster, "job", async ({ cluster }) => {
+    create(leaked = cluster, "a");
+    await arrived.promise;
+  });
+  assert.equal((await leaseSpec(world.admin)).holderIdentity, "");
+  await assert.rejects(create(leaked, "b"), /work under the lock has ended/);
+  assert.equal(await get(world.cluster, "cm/b"), undefined);
+});
+
+Deno.test("withLock lets a write land when stopped, reports it, and then releases", async () => {
+  const stop = new AbortController();
+  await using world = await throughProxy(sandbox, async (request) => {
+    if (isCreate(request)) await sleep(300, void stop.abort());
+  }, { signal: stop.signal });
+  const objects = [configMap("a"), configMap("b")];
+  const { report } = await failureOf(
+    withLock(world.cluster, "job", ({ cluster }) => apply(cluster, objects, { concurrency: 1 })),
+  );
+  assert.deepEqual(report.results.map(({ action }) => action), ["created", "skipped"]);
+  assert.equal((await leaseSpec(world.admin)).holderIdentity, "");
+});
+
+Deno.test("withLock leaves the Lease to expire while a write may still land", async () => {
+  const stop = new AbortController();
+  await using world = await throughProxy(sandbox, (request) => {
+    if (isLease(request)) return "pass";
+    stop.abort();
+    return "hang";
+  });
+  const warnings = [];
+  const options = { signal: stop.signal, onEvent: warningsTo(warnings) };
+  await assert.rejects(
+    withLock(world.cluster, "job", ({ cluster }) => create(cluster, "a"), options),
+    /Cancelled/,
+  );
+  assert.notEqual((await leaseSpec(world.admin)).holderIdentity, "");
+  assert.match(warnings.join(), /a write is still unanswered/);
+});
+
+Deno.test("withLock gives up on work that ignores the connection's deadline", async () => {
+  await using world = await throughProxy(sandbox, undefined, { timeout: "2s" });
+  const warnings = [];
+  const options = { leaseDuration: "3s", onEvent: warningsTo(warnings) };
+  await assert.rejects(
+    withLock(world.cluster, "job", () => new Promise(() => {}), options),
+    TimeoutError,
+  );
+  assert.match(warnings.join(), /the work did not stop/);
+  assert.deepEqual(await withLock(world.admin, "job", () => 1), { acquired: true, value: 1 });
+});
