@@ -1,6 +1,8 @@
 import { toSelection } from "../../lib/cluster/target.ts";
+import { toMilliseconds } from "../../lib/core/duration.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
 import { formatRef, refOf } from "../../lib/core/ref.ts";
+import { OVERTIME_MS } from "../../lib/wait/wait_all.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_FLAGS, FILE_FLAGS, REPORT_FLAGS, SELECTION_FLAGS } from "../flags.ts";
@@ -30,7 +32,9 @@ const command: Command = defineCommand({
   },
   async run(flags, words): Promise<void> {
     const goal = readGoal(flags.for);
-    using cluster = await connectWith(flags);
+    // Bounds reading the input too, and leaves a timeout of 0 the time for its one look.
+    const timeoutMs = toMilliseconds(flags.timeout ?? "2m");
+    using cluster = await connectWith(flags, Math.max(timeoutMs, OVERTIME_MS));
     // By name alone: an exported file may carry the uid of an object that is long gone.
     const targets = (await readFilesOrTargets(cluster, flags, words)).map(toSelection);
     let objects: KubeObject[];
