@@ -3,6 +3,8 @@ import { compareQuantities, parseQuantity } from "../../core/quantity.ts";
 import { type Findings, quote } from "./findings.ts";
 import { given, type Path, pathOf } from "./paths.ts";
 
+const MOST_ENTRIES = 256;
+
 interface Setting {
   value: Untyped;
   path: Path;
@@ -13,14 +15,15 @@ function setting(node: Fields | undefined, key: string): Setting[] {
   return node?.[key] === undefined ? [] : [{ value: node[key], path: pathOf(node, key) }];
 }
 
-/** Checks what ties the fields of size, instancetype and firmware together. */
+/** Checks what ties the fields of size, instancetype and firmware together, and the counts. */
 export function checkMachine(vm: Fields, findings: Findings): void {
   const isNameLost = [["name"], ["definition"]].some((path) => findings.wasDropped(path));
   if (vm.metadata.name === undefined && !isNameLost) {
-    findings.add(`The VM has no name: give ${findings.spell(["name"])}`, ["name"]);
+    findings.add("The VM has no name: set the option name", ["name"]);
   }
   const { domain } = vm.spec.template.spec;
   checkSize(domain, findings);
+  checkCounts(vm.spec.template.spec, findings);
   checkMatchers(vm.spec, findings);
   checkFirmware(domain, findings);
   findings.unique(domain.devices.inputs ?? [], "name", "rename one");
@@ -51,6 +54,15 @@ function checkSize(domain: Fields, findings: Findings): void {
   if (findings.wasDropped(memory.path)) return;
   const reason = `${memory.value} is not a whole number of ${page.value} pages; make it a multiple`;
   findings.conflict(memory.path, page.path, reason);
+}
+
+function checkCounts(instance: Fields, findings: Findings): void {
+  const { domain: { devices }, volumes, networks, accessCredentials } = instance;
+  for (const list of [devices.disks, volumes, devices.interfaces, networks, accessCredentials]) {
+    const surplus = list?.[MOST_ENTRIES];
+    if (!surplus) continue;
+    findings.refuse(pathOf(surplus), `a VM takes at most ${MOST_ENTRIES} of these; remove some`);
+  }
 }
 
 function checkMatchers(spec: Fields, findings: Findings): void {

@@ -1,6 +1,6 @@
 import type { Fields } from "../../core/object.ts";
 import type { Findings } from "./findings.ts";
-import { derived, given, merge, mergeAt, moved, omit, pathOf } from "./paths.ts";
+import { derived, given, merge, moved, omit, pathOf } from "./paths.ts";
 
 /** The keys of an entry of which it may have only one. */
 export type Group = (entry: Fields) => string[];
@@ -100,7 +100,8 @@ export class NamedList {
   fillIn(missing: (entry: Fields) => Fields): void {
     for (const index of this.#touched) {
       const entry = this.entries[index]!;
-      this.entries[index] = mergeAt(pathOf(entry), entry, derived(missing(entry), pathOf(entry)));
+      const filling = derived(missing(entry), pathOf(entry));
+      this.entries[index] = merge(moved(entry, "name", "name"), filling, entry);
     }
   }
 }

@@ -67,8 +67,10 @@ const NODE_AFFINITY = map({
 const CREDENTIAL_SOURCE = map({ secret: map({ secretName: DNS_NAME }) });
 const GUEST_AGENT = map({ users: list(WORD) }, {
   check(agent, findings): void {
-    if (agent.users?.length > 0) return;
-    findings.lacks(pathOf(agent, "users"), "name at least one user who gets the keys");
+    const { users = [] } = agent;
+    const path = pathOf(agent, "users");
+    if (users.length === 0) findings.lacks(path, "name at least one user who gets the keys");
+    if (new Set(users).size < users.length) findings.refuse(path, "name each user only once");
   },
 });
 const CREDENTIAL = map({
