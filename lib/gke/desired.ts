@@ -1,0 +1,168 @@
+import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
+import { getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
+import type { Fields, Untyped } from "../core/object.ts";
+import { didYouMean } from "../core/suggest.ts";
+import { type Origin, originOf } from "../manifests/origin.ts";
+import { describeType } from "../manifests/plain_json.ts";
+import { RULES, TOTAL_LIMITS, ZONE_LIMITS } from "./rules.ts";
+import { expandScope } from "./scopes.ts";
+import { isRecordShape, itemShape, memberShape, NODE_POOL, type Shape } from "./shapes.ts";
+import type { DesiredNodePool, NodePool } from "./types.ts";
+
+interface Finding extends Problem {
+  /** Set where the fault may only be that GKE's API has grown, which the live pool can show. */
+  doubt?: "slight" | "real";
+}
+
+interface Place {
+  path: string;
+  origin: Origin;
+  live: Untyped;
+  findings: Finding[];
+}
+
+/** What is wrong with `desired` whatever the live pool holds, so that no request is needed. */
+export function evidentProblems(desired: unknown): Problem[] {
+  const { findings } = inspect(desired, undefined);
+  if (isFields(desired) && (desired.name ?? null) === null) {
+    findings.unshift({ ...originOf(desired), message: "The node pool needs a name" });
+  }
+  if (isDescription(desired)) return toProblems(findings.filter(({ doubt }) => !doubt));
+  return findings.some(({ doubt }) => doubt !== "real") ? toProblems(findings) : [];
+}
+
+/** A checked copy of `desired` in the API's own spelling, with only the fields that it manages. */
+export function readDesired(desired: unknown, live: NodePool | undefined): DesiredNodePool {
+  const { pool, findings } = inspect(desired, live);
+  throwIfProblems(toProblems(findings));
+  if (live?.name && pool.name && pool.name !== live.name) {
+    throw new InputError(`Cannot compare the node pool "${pool.name}" with "${live.name}"`);
+  }
+  const { config = {}, autoscaling } = pool;
+  // To GKE these mean "the default" when empty, and no call can empty them.
+  for (const field of ["machineType", "diskType", "diskSizeGb", "imageType"]) {
+    if (!config[field]) delete config[field];
+  }
+  if (!pool.locations?.length) delete pool.locations;
+  if (pool.version) pool.version = pool.version.replace(/^v/, "");
+  else delete pool.version;
+  if (config.oauthScopes) config.oauthScopes = [...new Set(config.oauthScopes.map(expandScope))];
+
+  // GKE leaves out `enabled: false`, so limits in a pool's own description imply nothing.
+  const isEcho = isDescription(desired) && jsonEqual(autoscaling, live?.autoscaling);
+  if (autoscaling?.enabled === false) pool.autoscaling = { enabled: false };
+  else if (!isEcho && [...ZONE_LIMITS, ...TOTAL_LIMITS].some((at) => autoscaling?.[at] >= 0)) {
+    autoscaling.enabled = true;
+  }
+  return pool as DesiredNodePool;
+}
+
+/** Whether GKE wrote it, as it did the output of `gcloud container node-pools describe`. */
+function isDescription(pool: unknown): boolean {
+  return isFields(pool) && ("selfLink" in pool || "status" in pool);
+}
+
+function toProblems(findings: readonly Finding[]): Problem[] {
+  return findings.map(({ doubt: _, ...problem }) => problem);
+}
+
+function inspect(desired: unknown, live: unknown): { pool: Fields; findings: Finding[] } {
+  const findings: Finding[] = [];
+  const shape = { ...NODE_POOL, nodeCount: "int32" } as const;
+  return { pool: read(desired, shape, { path: "", origin: {}, live, findings }), findings };
+}
+
+function read(value: unknown, shape: Shape, outer: Place): Untyped {
+  const place = isFields(value)
+    ? { ...outer, origin: { ...outer.origin, ...originOf(value) } }
+    : outer;
+  const copy = readShape(value, shape, place);
+  const fault = copy !== undefined && getOwn(RULES, place.path.replace(/\[\d+]/g, "[]"))?.(copy);
+  if (fault) refuse(place, fault);
+  return copy;
+}
+
+function readShape(value: unknown, shape: Shape, place: Place): Untyped {
+  const expected = (what: string, advice = ""): undefined =>
+    refuse(place, `expected ${what}, received ${show(value)}${advice}`);
+  const item = itemShape(shape);
+  if (item) {
+    if (!Array.isArray(value)) return expected("a list");
+    // A list in another order still shows which fields and words GKE knows.
+    const twin = (member: unknown, i: number): unknown =>
+      place.live?.find?.((other: unknown) => jsonEqual(member, other)) ?? place.live?.[i];
+    return value.map((member, i) =>
+      read(member, item, { ...place, path: `${place.path}[${i}]`, live: twin(member, i) })
+    );
+  }
+  if (shape === "map" || isRecordShape(shape)) {
+    return describeType(value) === "a map"
+      ? readFields(value as Fields, shape, place)
+      : expected("a map");
+  }
+  if (shape instanceof Set) return readWord(value, shape, place);
+  const isNumeric = ["number", "bigint", "string"].includes(typeof value);
+  switch (shape) {
+    case "flag":
+      return typeof value === "boolean" ? value : expected("true or false");
+    case "int32":
+    case "int64": {
+      const limit = shape === "int32" ? 2n ** 31n : 2n ** 63n;
+      if (!isNumeric || !/^\d{1,19}$/.test(`${value}`) || BigInt(`${value}`) >= limit) {
+        return expected(`a whole number from 0 to ${limit - 1n}`);
+      }
+      return shape === "int32" ? Number(value) : `${BigInt(`${value}`)}`;
+    }
+    case "float":
+      return Number.isFinite(value) ? value : expected("a number");
+    case "seconds":
+      return typeof value === "string" && /^\d+(\.\d{1,9})?s$/.test(value)
+        ? value
+        : expected('seconds such as "3600s"');
+    default:
+      if (typeof value === "string") return value;
+      return expected("text", typeof value === "object" ? "" : "; put it in quotes");
+  }
+}
+
+function readFields(fields: Fields, shape: Shape, place: Place): Fields {
+  const copy: Fields = {};
+  for (const [name, value] of Object.entries(fields)) {
+    const member = shape === "map" ? "text" : memberShape(shape, name);
+    // A blank label is a slip, and leaving it out would remove the label.
+    if (value === undefined || (value === null && shape !== "map") || member === "output") continue;
+    const path = place.path ? `${place.path}.${name}` : name;
+    const live = getOwn(place.live, name);
+    if (member) {
+      const checked = read(value, member, { ...place, path, live });
+      if (checked !== undefined) setOwn(copy, name, checked);
+    } else if (!jsonEqual(value, live)) {
+      const advice = didYouMean(name, Object.keys(shape));
+      const message = `Unknown node pool field "${path}"${advice}`;
+      place.findings.push({ ...place.origin, message, doubt: advice ? "slight" : "real" });
+    }
+  }
+  return copy;
+}
+
+function readWord(value: unknown, words: ReadonlySet<string>, place: Place): unknown {
+  if (words.has(value as string) || value === place.live) return value;
+  const offered = [...words].filter((word) => !word.endsWith("UNSPECIFIED"));
+  const isText = typeof value === "string";
+  const advice = isText ? didYouMean(value, offered) : "";
+  const fault = `expected one of ${offered.join(", ")}, received ${show(value)}${advice}`;
+  refuse(place, fault, isText ? "slight" : undefined);
+  return value;
+}
+
+function refuse(place: Place, fault: string, doubt?: Finding["doubt"]): undefined {
+  const message = `Cannot use ${place.path || "the node pool"}: ${fault}`;
+  place.findings.push({ ...place.origin, message, doubt });
+}
+
+function show(value: unknown): string {
+  if (typeof value === "string") return `"${value}"`;
+  return typeof value === "object" || typeof value === "function"
+    ? describeType(value)
+    : String(value);
+}

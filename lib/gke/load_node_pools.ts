@@ -1,0 +1,55 @@
+import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
+import { isFields, toArray } from "../core/json.ts";
+import { originAt, originOf, setOrigin } from "../manifests/origin.ts";
+import { evidentProblems } from "./desired.ts";
+import type { DesiredNodePool } from "./types.ts";
+
+/** Options for {@link loadNodePools}. */
+export interface LoadNodePoolsOptions {
+  /** Ends the reading with a `CancelledError`. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Reads node pools from YAML or JSON, in which each document is a pool or a list of them. The
+ * output of `gcloud container node-pools describe` will do.
+ *
+ * @param sources Files, URLs or `-` for standard input.
+ * @param options A signal.
+ * @returns The pools, in the order written.
+ * @throws {InputError} Listing every problem with its file and line. A source with no pool is one.
+ */
+export async function loadNodePools(
+  sources: string | URL | readonly (string | URL)[],
+  options: LoadNodePoolsOptions = {},
+): Promise<DesiredNodePool[]> {
+  const [{ readDocuments }, { toSource }] = await Promise.all([
+    import("../manifests/read_text.ts"),
+    import("../manifests/source.ts"),
+  ]);
+  const pools: DesiredNodePool[] = [];
+  const problems: Problem[] = [];
+  for (const source of toArray(sources)) {
+    try {
+      const file = toSource(source).name;
+      const found = (await readDocuments(source, options))
+        .flatMap(({ value, line }) => toArray(value).map((pool) => ({ pool, line })));
+      if (found.length === 0) problems.push({ file, message: "It holds no node pool" });
+      for (const { pool, line } of found) {
+        const origin = { ...originAt(file, line), ...isFields(pool) && originOf(pool) };
+        problems.push(...evidentProblems(pool).map((problem) => ({ ...origin, ...problem })));
+        if (!isFields(pool)) continue;
+        setOrigin(pool, origin);
+        if (pool.name && pools.some(({ name }) => name === pool.name)) {
+          problems.push({ ...origin, message: `The node pool "${pool.name}" is given twice` });
+        }
+        pools.push(pool as DesiredNodePool);
+      }
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+  throwIfProblems(problems);
+  return pools;
+}

@@ -1,0 +1,196 @@
+import type { Duration } from "../core/duration.ts";
+import { FailedError, hasStatus, InputError, KeelsonError } from "../core/errors.ts";
+import type { Fields } from "../core/object.ts";
+import { checkKeys } from "../core/options.ts";
+import type { ObjectRef } from "../core/ref.ts";
+import { retry, type RetryRule } from "../core/retry.ts";
+import type { Gke, GkeRequest } from "./connection.ts";
+import { isBusy, isTransient, THROTTLED, TRANSIENT } from "./failures.ts";
+import { resultOf } from "./result.ts";
+import { checkPoolName, type NodePoolReadOptions, READ_OPTIONS, Session } from "./session.ts";
+import type { NodePool, NodePoolPlan, NodePoolResult, NodePoolStep } from "./types.ts";
+import { failureOf, Waiter } from "./waiter.ts";
+
+/** What every write to a node pool takes. */
+export interface NodePoolWriteOptions extends NodePoolReadOptions {
+  /**
+   * Report what would change, and change nothing.
+   * @default false
+   */
+  dryRun?: boolean;
+  /**
+   * Bounds the whole call, waiting included. An operation that has begun carries on without it.
+   * @default "1h"
+   */
+  timeout?: Duration;
+}
+
+export const POOL_TIMEOUT = "1h";
+
+const WRITE_RULES: readonly RetryRule[] = [
+  { matches: isBusy, attempts: Infinity },
+  THROTTLED,
+  TRANSIENT,
+  // Someone else has created, changed or deleted the pool since it was read.
+  { matches: (error) => hasStatus(error, 404, 409), attempts: 5 },
+];
+
+export function checkPoolOptions(options: NodePoolWriteOptions, ...own: string[]): void {
+  checkKeys("option", options, [...READ_OPTIONS, "dryRun", ...own]);
+  // The text "false" must not pass for consent.
+  const bad = ["dryRun", ...own].find((name) =>
+    !["boolean", "undefined"].includes(typeof (options as Fields)[name])
+  );
+  if (bad) throw new InputError(`Cannot use ${bad}: expected true or false`);
+}
+
+/** One write to one pool: read, plan, take the first step and wait, until no step is left. */
+export class PoolWrite extends Session {
+  readonly ref: ObjectRef;
+  /** The latest state seen. */
+  pool?: NodePool;
+  /** The state before the first step. */
+  original?: NodePool;
+  /** What has been done or, in a dry run, would be. */
+  readonly steps: NodePoolStep[] = [];
+  readonly warnings: Set<string> = new Set();
+  readonly #dryRun: boolean;
+  readonly #waiter: Waiter;
+  /** A write whose reply was lost. The next plan shows whether it landed. */
+  #inDoubt?: NodePoolStep;
+  /** The second half of a re-creation that has begun. */
+  #replacement?: NodePoolStep;
+  /** What the last write was answered with. Reads have had their own retries. */
+  #refusal?: unknown;
+
+  constructor(gke: Gke, name: string, options: NodePoolWriteOptions) {
+    checkPoolName(name);
+    super(gke, { ...options, timeout: options.timeout ?? POOL_TIMEOUT });
+    this.ref = { apiVersion: "container.googleapis.com/v1", kind: "NodePool", name };
+    this.#dryRun = options.dryRun ?? false;
+    this.#waiter = new Waiter(this, this.ref);
+  }
+
+  /** Runs `work` between the first event and the last. */
+  async report(work: () => Promise<void>): Promise<NodePoolResult> {
+    this.onEvent({ type: "plan", refs: [this.ref] });
+    try {
+      await work();
+    } catch (thrown) {
+      const error = this.explain(thrown, `NodePool ${this.ref.name}`);
+      if (error instanceof KeelsonError) {
+        this.onEvent({ type: "result", result: { ...resultOf(this), action: "failed", error } });
+      }
+      throw error;
+    }
+    const result = resultOf(this);
+    this.onEvent({ type: "result", result });
+    return result;
+  }
+
+  /** Takes each step that `plan` asks for, once. Resolves to those that it still asks for. */
+  async converge(plan: (pool?: NodePool) => Promise<NodePoolPlan>): Promise<NodePoolStep[]> {
+    const rules = WRITE_RULES.map((rule) => ({
+      ...rule,
+      matches: (error: unknown) => error === this.#refusal && rule.matches(error),
+    }));
+    const advance = async (): Promise<NodePoolStep[] | undefined> => {
+      this.pool = await this.#waiter.settledPool();
+      if (this.steps.length === 0 && !this.#inDoubt) this.original = this.pool;
+      const { steps, warnings } = await plan(this.pool);
+      for (const warning of warnings) this.warnings.add(warning);
+      if (this.#dryRun) {
+        this.steps.push(...steps);
+        return [];
+      }
+      const step = this.#choose(steps);
+      if (!step) return steps;
+      await this.#take(step);
+    };
+    while (true) {
+      const left = await retry(advance, rules, this);
+      if (left) return left;
+    }
+  }
+
+  #choose(steps: readonly NodePoolStep[]): NodePoolStep | undefined {
+    const doubted = this.#inDoubt;
+    this.#inDoubt = undefined;
+    if (doubted && !steps.some((step) => overlap(step, doubted))) this.#note(doubted);
+    if (this.#replacement && !this.pool) return this.#replacement;
+    // A pool that we have just made as asked gets no second try.
+    if (this.steps.some(({ call }) => call.endsWith("create"))) return undefined;
+    return steps.find((step) => !this.steps.some((done) => overlap(step, done)));
+  }
+
+  get #isRecreating(): boolean {
+    return this.steps.at(-1)?.call === "recreate";
+  }
+
+  #note(step: NodePoolStep): void {
+    if (step === this.#replacement) this.#replacement = undefined;
+    if (!this.#isRecreating) this.steps.push(step);
+  }
+
+  async #take(step: NodePoolStep): Promise<void> {
+    const request = this.#requestFor(step);
+    // Planned while the old pool was there to be read, so that it keeps what was left out.
+    if (step.call === "recreate") this.#replacement = { ...step, call: "create", changes: [] };
+    let operation: Fields;
+    try {
+      operation = await this.gke.send(request, this.signal);
+    } catch (error) {
+      if (isTransient(error)) this.#inDoubt = step;
+      // On a creation, it is the cluster that is missing.
+      if (step.call !== "create" || !hasStatus(error, 404)) this.#refusal = error;
+      const name = isBusy(error) && /\boperation-[-\w]*\w/.exec(error.message)?.[0];
+      if (name) await this.#waiter.outlast({ name });
+      throw error;
+    }
+    this.heldUpBy = undefined;
+    const purpose = this.#isRecreating ? "Create the pool again" : step.summary;
+    this.#note(step);
+    const failure = failureOf(await this.#waiter.finished(operation, purpose));
+    if (!failure) return;
+    const aftermath = step.call === "create" ? `; ${await this.#aftermath()}` : "";
+    throw new FailedError(
+      `Cannot ${request.doing}: ${operation.name} failed: ${failure}${aftermath}`,
+    );
+  }
+
+  #requestFor({ call, body }: NodePoolStep): GkeRequest {
+    const { name } = this.ref;
+    const path = `${this.gke.poolsPath}/${name}`;
+    if (call === "create") {
+      const doing = `create NodePool ${name}${
+        this.#isRecreating ? " again after deleting it" : ""
+      }`;
+      return { doing, method: "POST", path: this.gke.poolsPath, body };
+    }
+    if (call === "delete" || call === "recreate") {
+      return { doing: `delete NodePool ${name}`, method: "DELETE", path };
+    }
+    const doing = `${call === "setSize" ? "resize" : "update"} NodePool ${name}`;
+    return call === "update"
+      ? { doing, method: "PUT", path, body: { ...body, etag: this.pool?.etag } }
+      : { doing, method: "POST", path: `${path}:${call}`, body };
+  }
+
+  async #aftermath(): Promise<string> {
+    try {
+      this.pool = await this.getPool(this.ref.name);
+    } catch (error) {
+      if (!(error instanceof KeelsonError)) throw error;
+      return "the pool may exist all the same";
+    }
+    if (!this.pool) return "the pool does not exist";
+    return `the pool exists all the same, as ${this.pool.status}, and may hold nodes`;
+  }
+}
+
+/** Whether two steps set out to do the same. */
+function overlap(a: NodePoolStep, b: NodePoolStep): boolean {
+  if (a.call !== b.call) return false;
+  return a.call !== "update" ||
+    a.changes.some(({ field }) => b.changes.some((change) => change.field === field));
+}

@@ -1,0 +1,49 @@
+import { checkKeys } from "../core/options.ts";
+import type { Gke } from "./connection.ts";
+import { checkPoolName, type NodePoolReadOptions, READ_OPTIONS, Session } from "./session.ts";
+import type { NodePool } from "./types.ts";
+
+/**
+ * Reads one node pool.
+ *
+ * @param gke What `connectGke` returned.
+ * @param name The pool's name.
+ * @param options A signal, a timeout and progress.
+ * @returns The pool, or `undefined` if it or its cluster does not exist.
+ * @throws {ApiError} If GKE refuses, as it does without permission.
+ */
+export async function getNodePool(
+  gke: Gke,
+  name: string,
+  options: NodePoolReadOptions = {},
+): Promise<NodePool | undefined> {
+  checkPoolName(name);
+  return await read(gke, options, `NodePool ${name}`, (session) => session.getPool(name));
+}
+
+/**
+ * Reads every node pool of the cluster.
+ *
+ * @param gke What `connectGke` returned.
+ * @param options A signal, a timeout and progress.
+ * @returns The pools, in GKE's order.
+ * @throws {ApiError} If the cluster does not exist, or GKE refuses.
+ */
+export function listNodePools(gke: Gke, options: NodePoolReadOptions = {}): Promise<NodePool[]> {
+  return read(gke, options, "the list of node pools", (session) => session.listPools());
+}
+
+async function read<T>(
+  gke: Gke,
+  options: NodePoolReadOptions,
+  subject: string,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  checkKeys("option", options, READ_OPTIONS);
+  using session = new Session(gke, options);
+  try {
+    return await work(session);
+  } catch (error) {
+    throw session.explain(error, subject);
+  }
+}

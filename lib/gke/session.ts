@@ -1,0 +1,120 @@
+import { abortError, Deadline } from "../core/deadline.ts";
+import type { Duration } from "../core/duration.ts";
+import {
+  ApiError,
+  CancelledError,
+  FailedError,
+  hasStatus,
+  InputError,
+  TimeoutError,
+} from "../core/errors.ts";
+import type { Fields } from "../core/object.ts";
+import type { KeelsonEvent } from "../core/result.ts";
+import { retry, type RetryRule } from "../core/retry.ts";
+import { type Gke, GkeConnection, type GkeRequest } from "./connection.ts";
+import { THROTTLED, TRANSIENT } from "./failures.ts";
+import { nameFault } from "./rules.ts";
+import type { NodePool } from "./types.ts";
+
+/** What every read of node pools takes. */
+export interface NodePoolReadOptions {
+  /** Ends the call with a `CancelledError`. */
+  signal?: AbortSignal;
+  /** Receives progress as it happens. */
+  onEvent?: (event: KeelsonEvent) => void;
+  /**
+   * Bounds the whole call, retries included.
+   * @default "2m"
+   */
+  timeout?: Duration;
+}
+
+export const READ_OPTIONS = ["signal", "onEvent", "timeout"];
+const READ_TIMEOUT = "2m";
+
+const GROUP_PATH = /\/(projects\/\w[-\w.:]*\/zones\/[-\w]+)\/instanceGroup(?:Manager)?s\/([-\w]+)$/;
+
+export function checkPoolName(name: unknown): void {
+  const fault = nameFault(name);
+  if (fault) throw new InputError(`Cannot use the node pool's name: ${fault}`);
+}
+
+export function noSuchPool({ project, location, cluster }: Gke, name: string): ApiError {
+  const message = `There is no NodePool ${name} in the cluster ${project}/${location}/${cluster}`;
+  return new ApiError(message, { status: 404, reason: "NOT_FOUND" });
+}
+
+/** The requests of one call, under its deadline. */
+export class Session implements Disposable {
+  readonly gke: GkeConnection;
+  readonly signal: AbortSignal;
+  /** What the call is held up by, for the error if it ends now. */
+  heldUpBy?: string;
+  readonly #deadline: Deadline;
+  readonly #onEvent?: (event: KeelsonEvent) => void;
+
+  constructor(gke: Gke, { timeout = READ_TIMEOUT, signal, onEvent }: NodePoolReadOptions) {
+    this.gke = GkeConnection.of(gke);
+    this.#deadline = new Deadline(timeout, signal, gke.signal);
+    this.signal = this.#deadline.signal;
+    this.#onEvent = onEvent;
+  }
+
+  readonly onEvent = (event: KeelsonEvent): void => {
+    if (event.type === "retry") this.heldUpBy ??= event.message.replace(/; trying again.*/s, "");
+    this.#onEvent?.(event);
+  };
+
+  async read(request: GkeRequest, transient: RetryRule = TRANSIENT): Promise<Fields> {
+    const { heldUpBy } = this;
+    const send = (): Promise<Fields> => this.gke.send(request, this.signal);
+    const reply = await retry(send, [THROTTLED, transient], this);
+    this.heldUpBy = heldUpBy;
+    return reply;
+  }
+
+  /** Only a 404 means absent: a 403 says nothing of the pool. */
+  async find(request: GkeRequest, transient?: RetryRule): Promise<Fields | undefined> {
+    try {
+      return await this.read(request, transient);
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async getPool(name: string, transient?: RetryRule): Promise<NodePool | undefined> {
+    const request = { doing: `read NodePool ${name}`, path: `${this.gke.poolsPath}/${name}` };
+    return await this.find(request, transient) as NodePool | undefined;
+  }
+
+  async listPools(): Promise<NodePool[]> {
+    const doing = `list the node pools of ${this.gke.cluster}`;
+    return (await this.read({ doing, path: this.gke.poolsPath })).nodePools ?? [];
+  }
+
+  /** The real size in each zone. A group that is gone is left out. */
+  async targetSizes({ name, instanceGroupUrls = [] }: NodePool): Promise<number[]> {
+    const doing = `read the size of NodePool ${name}`;
+    const groups = await Promise.all(instanceGroupUrls.map(async (url) => {
+      const [, zone, group] = GROUP_PATH.exec(url) ?? [];
+      if (!group) throw new FailedError(`Cannot ${doing}: "${url}" names no instance group`);
+      const path = `${zone}/instanceGroupManagers/${group}`;
+      return await this.find({ doing, path, api: "compute" });
+    }));
+    return groups.flatMap((group) => group ? [group.targetSize ?? 0] : []);
+  }
+
+  /** Adds what was under way to a timeout or a cancellation. Other errors say so themselves. */
+  explain(error: unknown, subject: string): unknown {
+    if (!this.signal.aborted || error !== abortError(this.signal)) return error;
+    const isTimeout = error instanceof TimeoutError;
+    if (!isTimeout && !(error instanceof CancelledError)) return error;
+    const message = `${error.message} on ${subject}${this.heldUpBy ? `: ${this.heldUpBy}` : ""}`;
+    return new (isTimeout ? TimeoutError : CancelledError)(message, { cause: error.cause });
+  }
+
+  [Symbol.dispose](): void {
+    this.#deadline[Symbol.dispose]();
+  }
+}

@@ -1,0 +1,104 @@
+import { ConnectionError, InputError, KeelsonError, messageOf } from "../core/errors.ts";
+import type { Fields, Untyped } from "../core/object.ts";
+import type { GkeCredentials } from "./credentials.ts";
+import { NoReplyError, parseObject } from "./failures.ts";
+
+export const GOOGLE_TOKEN_URL = "https://oauth2.googleapis.com/token";
+const TOKEN_TIMEOUT_MS = 30_000;
+
+export interface TokenSettings {
+  credentials: GkeCredentials;
+  project: string;
+  scopes: string[];
+  tokenUrl: string;
+}
+
+interface Client {
+  getRequestHeaders(): Promise<Headers>;
+}
+
+/** The headers that say who is calling. Google's library caches a token and renews it in time. */
+export class Tokens {
+  readonly #settings: TokenSettings;
+  #client?: Promise<Client>;
+
+  constructor(settings: TokenSettings) {
+    this.#settings = settings;
+  }
+
+  async headers(): Promise<Headers> {
+    try {
+      return await (await (this.#client ??= openClient(this.#settings))).getRequestHeaders();
+    } catch (error) {
+      this.forget();
+      throw explain(error);
+    }
+  }
+
+  /** Makes the next request fetch a new token, and read the key again. */
+  forget(): void {
+    this.#client = undefined;
+  }
+}
+
+async function openClient(settings: TokenSettings): Promise<Client> {
+  const { credentials, project, scopes, tokenUrl } = settings;
+  if (typeof credentials === "object" && "accessToken" in credentials) {
+    const { accessToken: token } = credentials;
+    return {
+      getRequestHeaders: async () => bearer(typeof token === "string" ? token : await token()),
+    };
+  }
+  const { Compute, GoogleAuth, JWT } = await import("google-auth-library");
+  // The library has Google's address built in, and ignores the one in a key.
+  const fetchImplementation: Untyped = (url: URL, init: RequestInit) =>
+    fetch(`${url}` === GOOGLE_TOKEN_URL ? tokenUrl : url, {
+      ...init,
+      redirect: "manual",
+      signal: AbortSignal.timeout(TOKEN_TIMEOUT_MS),
+    });
+  const clientOptions = { transporterOptions: { fetchImplementation } };
+  if (credentials === "application-default") {
+    // Without a project, the library would run gcloud to find one.
+    return await new GoogleAuth({ projectId: project, scopes, clientOptions }).getClient();
+  }
+  if ("machineAccount" in credentials) {
+    return new Compute({ serviceAccountEmail: credentials.machineAccount, scopes });
+  }
+  const { client_email: email, private_key: key, private_key_id: keyId, universe_domain } =
+    await readKey(credentials);
+  return new JWT({ ...clientOptions, email, key, keyId, universe_domain, scopes });
+}
+
+function bearer(token: unknown): Headers {
+  if (typeof token !== "string" || !/^[!-~]+$/.test(token.trim())) {
+    throw new InputError("Cannot use the access token: expected one word of printable ASCII");
+  }
+  return new Headers({ authorization: `Bearer ${token.trim()}` });
+}
+
+async function readKey(given: { keyFile: string } | { key: string | Fields }): Promise<Fields> {
+  const file = "keyFile" in given ? given.keyFile : undefined;
+  const contents = "keyFile" in given
+    ? await (await import("../manifests/read_text.ts")).readText(given.keyFile)
+    : given.key;
+  const key = typeof contents === "string" ? parseObject(contents.trim()) : contents;
+  if (typeof key?.client_email === "string" && typeof key.private_key === "string") return key;
+  const fault = key
+    ? "it lacks client_email or private_key; for other kinds of credentials, set GOOGLE_APPLICATION_CREDENTIALS"
+    : "it is not JSON";
+  throw new InputError([{ file, message: `Cannot use the service account key: ${fault}` }]);
+}
+
+// The original is left off as a cause: it holds the request, and so a signed assertion.
+function explain(error: Untyped): KeelsonError {
+  if (error instanceof KeelsonError) return error;
+  // A JSON parser quotes the text around a fault.
+  const detail = error instanceof SyntaxError
+    ? "the file of credentials is not JSON"
+    : messageOf(error).replace(/\.$/, "");
+  const status = error?.response?.status;
+  const mayPass = status === 429 || status >= 500 ||
+    (error?.config && !status && !/Requires \w+ access/.test(detail));
+  return new (mayPass ? NoReplyError : ConnectionError)(`Cannot get a Google token: ${detail}`);
+}

@@ -1,0 +1,69 @@
+import type { Fields, Untyped } from "../core/object.ts";
+
+/** Fields that travel in one update. */
+export interface UpdateGroup {
+  /** Their paths in a pool. Each covers everything below it. */
+  fields: readonly string[];
+  replacesNodes: boolean;
+}
+
+function each(replacesNodes: boolean, ...fields: string[]): UpdateGroup[] {
+  return fields.map((field) => ({ fields: [field], replacesNodes }));
+}
+
+function inConfig(names: string): string[] {
+  return names.split(" ").map((name) => `config.${name}`);
+}
+
+/** In order: the settings that govern a roll of the nodes go ahead of what causes one. */
+export const UPDATE_GROUPS: readonly UpdateGroup[] = [
+  ...each(false, "upgradeSettings", "nodeDrainConfig", "locations"),
+  ...each(false, ...inConfig("labels resourceLabels tags taints")),
+  ...each(true, "version", "config.imageType"),
+  // Together, so that the nodes roll once.
+  {
+    fields: inConfig("machineType diskType diskSizeGb bootDisk storagePools"),
+    replacesNodes: true,
+  },
+  ...each(
+    true,
+    ...inConfig("workloadMetadataConfig kubeletConfig linuxNodeConfig windowsNodeConfig"),
+    ...inConfig("containerdConfig gcfsConfig gvnic fastSocket confidentialNodes loggingConfig"),
+    ...inConfig("resourceManagerTags consolidationDelay accelerators flexStart maxRunDuration"),
+    "queuedProvisioning",
+    "networkConfig.enablePrivateNodes",
+    "networkConfig.networkPerformanceConfig",
+  ),
+];
+
+export function isWithin(path: string, field: string): boolean {
+  return path === field || path.startsWith(`${field}.`);
+}
+
+export function valueAt(pool: Fields, path: string): Untyped {
+  return path.split(".").reduce((value, name) => value?.[name], pool);
+}
+
+/** The part of an update request that gives `field` the value it has in `target`. */
+export function updateFor(field: string, target: Fields): Fields {
+  if (isWithin(field, "networkConfig")) {
+    const { createPodRange: _, ...nodeNetworkConfig } = target.networkConfig;
+    return { nodeNetworkConfig };
+  }
+  const value = valueAt(target, field);
+  const name = field.replace("config.", "");
+  switch (name) {
+    case "version":
+      return { nodeVersion: value };
+    case "diskSizeGb":
+      return { diskSizeGb: `${value}` };
+    case "labels":
+    case "resourceLabels":
+      return { [name]: { labels: value } };
+    case "tags":
+    case "taints":
+      return { [name]: { [name]: value } };
+    default:
+      return { [name]: value };
+  }
+}

@@ -1,0 +1,121 @@
+import { sleep } from "../core/deadline.ts";
+import { FailedError, hasStatus } from "../core/errors.ts";
+import type { Fields } from "../core/object.ts";
+import type { ObjectRef } from "../core/ref.ts";
+import { backoffMs, type RetryRule } from "../core/retry.ts";
+import { TRANSIENT } from "./failures.ts";
+import type { Session } from "./session.ts";
+import type { NodePool } from "./types.ts";
+
+const IN_FLUX = ["PROVISIONING", "RECONCILING", "STOPPING"];
+
+// An outage must not make us walk away from work that goes on without us.
+const PATIENT: RetryRule = { ...TRANSIENT, attempts: Infinity };
+
+/** Why a finished operation failed, if it did. */
+export function failureOf({ error, statusMessage }: Fields): string | undefined {
+  if (!error?.code && !error?.message && !statusMessage) return undefined;
+  return String(error?.message || statusMessage || `code ${error.code}`).replace(/\.$/, "");
+}
+
+/** Waits for one pool and for operations, and tells of it. */
+export class Waiter {
+  readonly #session: Session;
+  readonly #ref: ObjectRef;
+  #mayList = true;
+  #reason?: string;
+
+  constructor(session: Session, ref: ObjectRef) {
+    this.#session = session;
+    this.#ref = ref;
+  }
+
+  /** The pool once nothing is at work on it. This is how a run takes over from a killed one. */
+  async settledPool(): Promise<NodePool | undefined> {
+    for (const operation of await this.#unfinished()) await this.outlast(operation);
+    let pool = await this.#session.getPool(this.#ref.name);
+    for (let polls = 1; IN_FLUX.includes(pool?.status ?? ""); polls++) {
+      this.#announce(`the pool is ${pool?.status}`);
+      await this.#pause(polls);
+      pool = await this.#session.getPool(this.#ref.name, PATIENT);
+    }
+    this.#finish(pool ? `the pool is ${pool.status}` : "the pool is gone");
+    return pool;
+  }
+
+  /** Waits for someone else's operation, whose outcome is not ours to judge. */
+  async outlast(operation: Fields): Promise<void> {
+    try {
+      await this.finished(operation);
+    } catch (error) {
+      if (!hasStatus(error, 403, 404)) throw error;
+      this.#finish(`${operation.name} cannot be read`);
+    }
+  }
+
+  /** The operation once it is `DONE`, which it also is when it has failed. */
+  async finished(operation: Fields, purpose?: string): Promise<Fields> {
+    const { name, operationType } = operation;
+    if (typeof name !== "string" || !/^\w[-\w.]*$/.test(name)) {
+      throw new FailedError(
+        `Cannot follow the work on NodePool ${this.#ref.name}: GKE named no operation`,
+      );
+    }
+    // The operation's own links may name another host or version.
+    const request = { doing: `read ${name}`, path: `${this.#session.gke.operationsPath}/${name}` };
+    const about = purpose ?? operationType;
+    for (let polls = 0; operation.status !== "DONE"; polls++) {
+      this.#announce(
+        `${name}${about ? ` (${about})` : ""} has not finished`,
+        progressOf(operation),
+      );
+      if (polls > 0) await this.#pause(polls);
+      operation = await this.#session.read(request, PATIENT);
+    }
+    this.#finish(`${name} ${failureOf(operation) ? "has failed" : "is done"}`);
+    return operation;
+  }
+
+  async #unfinished(): Promise<Fields[]> {
+    if (!this.#mayList) return [];
+    const { operationsPath: path, cluster, location } = this.#session.gke;
+    const suffix = `/clusters/${cluster}/nodePools/${this.#ref.name}`;
+    try {
+      const reply = await this.#session.find({ doing: `list the operations in ${location}`, path });
+      return (reply?.operations ?? []).filter(({ status, targetLink }: Fields) =>
+        status !== "DONE" && targetLink?.endsWith(suffix)
+      );
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw error;
+      // A write will be refused as busy, with the operation's name.
+      this.#mayList = false;
+      return [];
+    }
+  }
+
+  /** From 1 s to 10 s. */
+  #pause(polls: number): Promise<void> {
+    return sleep(backoffMs(polls + 2), this.#session.signal);
+  }
+
+  #announce(what: string, progress?: string): void {
+    const reason = progress ? `${what}: ${progress}` : what;
+    this.#session.heldUpBy = `${reason}; GKE carries on, and the next run will wait for it`;
+    if (reason === this.#reason) return;
+    this.#reason = reason;
+    this.#session.onEvent({ type: "wait", ref: this.#ref, done: false, reason, stuck: false });
+  }
+
+  #finish(reason: string): void {
+    if (this.#reason === undefined) return;
+    this.#reason = this.#session.heldUpBy = undefined;
+    this.#session.onEvent({ type: "wait", ref: this.#ref, done: true, reason, stuck: false });
+  }
+}
+
+function progressOf({ detail, progress }: Fields): string | undefined {
+  const count = (name: RegExp): string | undefined =>
+    progress?.metrics?.find((metric: Fields) => name.test(metric.name))?.intValue;
+  const total = count(/^nodes.total$/i);
+  return detail || total && `${count(/^nodes.done$/i) ?? 0} of ${total} nodes`;
+}

@@ -1,0 +1,191 @@
+import { FailedError, InputError, throwIfProblems } from "../core/errors.ts";
+import type { Fields } from "../core/object.ts";
+import type { Gke } from "./connection.ts";
+import { evidentProblems, readDesired } from "./desired.ts";
+import { planNodePool, planSize } from "./plan_node_pool.ts";
+import { checkPoolOptions, type NodePoolWriteOptions, PoolWrite } from "./pool_write.ts";
+import { vanishedWarnings } from "./server_owned.ts";
+import { noSuchPool } from "./session.ts";
+import type {
+  DesiredNodePool,
+  NodePool,
+  NodePoolPlan,
+  NodePoolResult,
+  NodePoolStep,
+} from "./types.ts";
+
+/** Options for {@link applyNodePool}. */
+export interface ApplyNodePoolOptions extends NodePoolWriteOptions {
+  /**
+   * If a field differs that GKE cannot change, delete the pool with all its nodes and create it again.
+   * @default false
+   */
+  recreate?: boolean;
+}
+
+/** Options for {@link resizeNodePool}. */
+export interface ResizeNodePoolOptions extends NodePoolWriteOptions {
+  /**
+   * Resize although autoscaling is on, and may undo it.
+   * @default false
+   */
+  force?: boolean;
+}
+
+/**
+ * Creates a GKE node pool or changes the fields in which it differs, and waits until that is done.
+ * It first waits for any work on the pool, so a killed run is finished by the next.
+ *
+ * @example Keep a pool as it should be
+ * ```ts ignore
+ * import { applyNodePool, connectGke } from "@keelson/keelson";
+ *
+ * const gke = connectGke({ project: "shop", location: "us-central1", cluster: "main" });
+ * const pool = { name: "web", nodeCount: 2, config: { machineType: "e2-standard-4" } };
+ * const { steps } = await applyNodePool(gke, pool);
+ * for (const step of steps) console.log(step.summary);
+ * ```
+ *
+ * @param gke What `connectGke` returned.
+ * @param desired The fields to manage. A pool's own description will do.
+ * @param options A dry run, consent to re-creation, a timeout and the like.
+ * @returns What was done, with the pool as it then was.
+ * @throws {InputError} For a misspelt field, a bad value or a re-creation without consent.
+ * @throws {FailedError} If an operation failed, the pool is in error, or a change did not hold.
+ * @throws {TimeoutError} Naming the operation, which carries on.
+ */
+export async function applyNodePool(
+  gke: Gke,
+  desired: DesiredNodePool,
+  options: ApplyNodePoolOptions = {},
+): Promise<NodePoolResult> {
+  checkPoolOptions(options, "recreate");
+  throwIfProblems(evidentProblems(desired));
+  using write = new PoolWrite(gke, desired.name, options);
+
+  const plan = async (pool?: NodePool): Promise<NodePoolPlan> => {
+    // Between the halves of a re-creation there is no pool to vouch for fields that are new to us.
+    const wanted = readDesired(desired, pool ?? write.original);
+    const isSized = wanted.nodeCount !== undefined &&
+      !(wanted.autoscaling?.enabled ?? pool?.autoscaling?.enabled);
+    const targetSizes = pool && isSized ? await write.targetSizes(pool) : undefined;
+    const plan = planNodePool(pool, pool ? desired : wanted, { targetSizes });
+    const [first] = plan.steps;
+    if (first?.call === "recreate" && !options.recreate) {
+      if (write.steps.length > 0) throw stillDiffers(write, [first]);
+      throw new InputError(
+        `Cannot change NodePool ${desired.name} in place; only the option recreate (--recreate), which destroys every node, allows this step: ${first.summary}`,
+      );
+    }
+    // A missing cluster looks like a missing pool until the pool is created.
+    if (!pool && options.dryRun) await write.listPools();
+    return plan;
+  };
+
+  return await write.report(async () => {
+    const left = await write.converge(plan);
+    const { original, pool } = write;
+    if (original && pool && write.steps.every(({ call }) => call !== "recreate")) {
+      for (const warning of vanishedWarnings(original, pool)) write.warnings.add(warning);
+    }
+    checkHealth(write, options);
+    if (left.length > 0) throw stillDiffers(write, left);
+  });
+}
+
+/**
+ * Sets the number of nodes in each zone of a GKE node pool, and waits until that is done.
+ *
+ * @example Stop paying for a pool
+ * ```ts ignore
+ * import { connectGke, resizeNodePool } from "@keelson/keelson";
+ *
+ * const gke = connectGke({ project: "shop", location: "us-central1", cluster: "main" });
+ * const { changed } = await resizeNodePool(gke, "batch", 0);
+ * ```
+ *
+ * @param gke What `connectGke` returned.
+ * @param name The pool's name.
+ * @param nodeCount Nodes per zone.
+ * @param options A dry run, a timeout and the like.
+ * @returns What was done.
+ * @throws {InputError} If the pool is autoscaled, unless `force` is given.
+ * @throws {ApiError} With status 404 if there is no such pool.
+ * @throws {FailedError} If the operation failed or the pool is in error.
+ */
+export async function resizeNodePool(
+  gke: Gke,
+  name: string,
+  nodeCount: number,
+  options: ResizeNodePoolOptions = {},
+): Promise<NodePoolResult> {
+  checkPoolOptions(options, "force");
+  if (!Number.isInteger(nodeCount) || nodeCount < 0 || nodeCount >= 2 ** 31) {
+    throw new InputError(`Cannot resize to "${nodeCount}": expected a whole number of nodes`);
+  }
+  using write = new PoolWrite(gke, name, options);
+  const plan = async (pool?: NodePool): Promise<NodePoolPlan> => {
+    if (!pool) throw noSuchPool(gke, name);
+    if (pool.autoscaling?.enabled && !options.force) {
+      throw new InputError(
+        `Cannot resize NodePool ${name}: its autoscaler may undo that; change its limits, or use the option force (--force)`,
+      );
+    }
+    return planSize(await write.targetSizes(pool), nodeCount);
+  };
+  return await write.report(async () => {
+    const left = await write.converge(plan);
+    checkHealth(write, options);
+    if (left.length === 0) return;
+    if (!write.pool?.autoscaling?.enabled) throw stillDiffers(write, left);
+    write.warnings.add("The autoscaler has already changed the size again");
+  });
+}
+
+/**
+ * Deletes a GKE node pool with its nodes, and waits until it is gone.
+ *
+ * @param gke What `connectGke` returned.
+ * @param name The pool's name.
+ * @param options A dry run, a timeout and the like.
+ * @returns What was done: `unchanged` if there was no such pool.
+ * @throws {FailedError} If the operation failed.
+ */
+export async function removeNodePool(
+  gke: Gke,
+  name: string,
+  options: NodePoolWriteOptions = {},
+): Promise<NodePoolResult> {
+  checkPoolOptions(options);
+  using write = new PoolWrite(gke, name, options);
+  const summary = "Delete the pool";
+  const step: NodePoolStep = { call: "delete", summary, changes: [], replacesNodes: false };
+  return await write.report(async () => {
+    const left = await write.converge((pool) =>
+      Promise.resolve({ steps: pool ? [step] : [], warnings: [] })
+    );
+    if (left.length > 0) throw stillDiffers(write, left);
+  });
+}
+
+/** Waiting does not cure these states, but a change may. */
+function checkHealth({ pool, steps, warnings }: PoolWrite, { dryRun }: NodePoolWriteOptions): void {
+  if (pool?.status !== "ERROR" && pool?.status !== "RUNNING_WITH_ERROR") return;
+  const said = [
+    ...(pool.conditions ?? []).map(({ message }: Fields) => message),
+    pool.statusMessage,
+  ];
+  const reasons = new Set(said.filter(Boolean).map((text) => text.replace(/\.$/, "")));
+  const state = `in the state ${pool.status}: ${[...reasons].join("; ") || "GKE gives no reason"}`;
+  if (dryRun && steps.length > 0) warnings.add(`The pool is ${state}`);
+  else {throw new FailedError(
+      `NodePool ${pool.name} is ${state}; mend the cause, or delete the pool`,
+    );}
+}
+
+function stillDiffers({ ref }: PoolWrite, left: readonly NodePoolStep[]): FailedError {
+  const steps = left.map((step) => step.summary).join("; ");
+  return new FailedError(
+    `NodePool ${ref.name} still differs after GKE reported success; check whether something else manages it, then see to this: ${steps}`,
+  );
+}
