@@ -1,0 +1,33 @@
+// Moves the pods off a GKE node pool, within their disruption budgets, and then deletes the pool:
+//
+//   deno run -A examples/retire_pool.ts gke.json old
+//
+// gke.json holds the options of connectGke, and KUBECONFIG must lead to the same cluster.
+// If the script is interrupted, run it again.
+import {
+  applyNodePool,
+  connect,
+  connectGke,
+  drain,
+  getNodePool,
+  list,
+  removeNodePool,
+} from "@keelson/keelson";
+
+const [settings, name] = Deno.args;
+if (!settings || !name) throw new Error("Usage: retire_pool.ts SETTINGS POOL");
+
+const gke = connectGke(JSON.parse(await Deno.readTextFile(settings)));
+await using cluster = await connect();
+
+// An autoscaler would answer the evictions with new nodes in this very pool.
+const pool = await getNodePool(gke, name);
+if (pool?.autoscaling?.enabled) await applyNodePool(gke, { name, autoscaling: { enabled: false } });
+
+const nodes = { kind: "Node", labelSelector: { "cloud.google.com/gke-nodepool": name } };
+if ((await list(cluster, nodes)).length > 0) {
+  await drain(cluster, nodes, { ignoreDaemonSets: true, timeout: "1h" });
+}
+
+const { changed } = await removeNodePool(gke, name);
+console.log(changed ? `Retired ${name}` : `There is no pool ${name}`);
