@@ -32,7 +32,7 @@ export interface Command<F extends Flags = Flags> {
   flags: F;
   examples: readonly string[];
   /** Resolves to an exit code other than 0 only for an outcome that is not an error. */
-  run(flags: FlagValues<F>, positionals: string[]): Promise<number | void>;
+  run(flags: FlagValues<F>, positionals: string[], table: CommandTable): Promise<number | void>;
 }
 
 /** Infers the types that `run` receives from the table of flags. */

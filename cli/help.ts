@@ -1,5 +1,5 @@
 import { takesValue } from "./args.ts";
-import type { Command, CommandTable, Flag } from "./command.ts";
+import type { Command, CommandTable, Flag, Flags } from "./command.ts";
 import { columns, type Line } from "./terminal.ts";
 
 /** The commands under `group`, or all of them. */
@@ -23,16 +23,20 @@ export async function overview(table: CommandTable, group = ""): Promise<Line[]>
 }
 
 export function commandHelp(name: string, { summary, usage, flags, examples }: Command): Line[] {
-  const rows = Object.entries(flags).map(([name, flag]) => [
-    spelling(name, flag),
-    flag.choices ? `${flag.help}: ${flag.choices.join(", ")}` : flag.help,
-  ]);
+  const rows = flagRows(flags);
   return [
     summary,
     ...section("Usage", [`  keelson ${name} ${usage}`.trimEnd()]),
     ...section("Examples", examples.map((example) => `  ${example}`)),
     ...rows.length > 0 ? section("Flags", columns(rows, "  ")) : [],
   ];
+}
+
+export function flagRows(flags: Flags): string[][] {
+  return Object.entries(flags).map(([name, flag]) => [
+    spelling(name, flag),
+    flag.choices ? `${flag.help}: ${flag.choices.join(", ")}` : flag.help,
+  ]);
 }
 
 function spelling(name: string, flag: Flag): string {

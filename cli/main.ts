@@ -69,7 +69,7 @@ async function dispatch(args: string[]): Promise<number | void> {
       `Unexpected "${positionals[0]}": the usage is keelson ${name} ${command.usage}`,
     );
   }
-  return await command.run(values, positionals);
+  return await command.run(values, positionals, COMMANDS);
 }
 
 function exitCode(error: unknown): number {

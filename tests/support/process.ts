@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { tempFolder } from "./temp.ts";
+import { type TempFolder, tempFolder } from "./temp.ts";
 
 /** The root of the repository. */
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -80,4 +80,12 @@ export function scriptArgs(script: string): string[] {
 /** The command line tool. It has no kubeconfig unless `args` or `env` gives one. */
 export function runKeelson(args: readonly string[], options?: RunOptions): Promise<Output> {
   return runDeno([...scriptArgs(join(ROOT, "cli/main.ts")), ...args], options);
+}
+
+/** Puts a `keelson` program into `folder`, and returns a `PATH` that finds it. */
+export function keelsonOnPath(folder: TempFolder): string {
+  const words = [Deno.execPath(), ...scriptArgs(join(ROOT, "cli/main.ts"))];
+  const script = `#!/bin/sh\nexec ${words.map((word) => `'${word}'`).join(" ")} "$@"\n`;
+  folder.write("bin/keelson", script, { mode: 0o755 });
+  return `${folder.join("bin")}:${Deno.env.get("PATH")}`;
 }
