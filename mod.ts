@@ -48,6 +48,26 @@ export type { ManifestDefaults } from "./lib/manifests/normalize.ts";
 export { parseManifests, type ParseManifestsOptions } from "./lib/manifests/parse_manifests.ts";
 export { toYaml } from "./lib/manifests/yaml.ts";
 
+// Builders and offline validation
+export { pullSchemas, type PullSchemasOptions } from "./lib/cluster/pull_schemas.ts";
+export { buildConfigMap, buildSecret } from "./lib/manifests/builders/build.ts";
+export type {
+  BuildConfigMapOptions,
+  BuildSecretOptions,
+} from "./lib/manifests/builders/options.ts";
+export type { ValidationFinding } from "./lib/manifests/validation/findings.ts";
+export {
+  loadSchemas,
+  type LoadSchemasOptions,
+  saveSchemas,
+  type Schemas,
+} from "./lib/manifests/validation/schema_file.ts";
+export {
+  validateManifests,
+  type ValidateManifestsOptions,
+  type ValidationReport,
+} from "./lib/manifests/validation/validate_manifests.ts";
+
 // Patches and diffs
 export { computeApplyPatch } from "./lib/merge/compute_apply_patch.ts";
 export { formatDiff } from "./lib/merge/format_diff.ts";
@@ -72,7 +92,15 @@ export { waitFor, type WaitOptions } from "./lib/wait/wait_for.ts";
 
 // Applying and removing
 export { apply } from "./lib/apply/apply.ts";
+export type { DataKind } from "./lib/apply/data_guard.ts";
 export type { DeleteOptions } from "./lib/apply/delete.ts";
 export type { ApplyOptions, InputOptions, Strategy } from "./lib/apply/options.ts";
 export { remove, type RemoveOptions } from "./lib/apply/remove.ts";
 export type { SelectOptions } from "./lib/apply/select.ts";
+
+// Areas that keep their own list of exports
+export * from "./lib/gke/mod.ts";
+export * from "./lib/kubevirt/mod.ts";
+export * from "./lib/lock/mod.ts";
+export * from "./lib/operations/mod.ts";
+export * from "./lib/scheduler/mod.ts";

@@ -2,7 +2,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import { type NamedScope, objectPath } from "../cluster/resource.ts";
 import { type Change, writeRequest } from "../cluster/write.ts";
-import { hasStatus } from "../core/errors.ts";
+import { type ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
 
@@ -47,8 +47,12 @@ export async function deleteObject(
     } as const;
     return { before: live, warnings: (await cluster.request(objectPath(scope), request)).warnings };
   } catch (error) {
-    const gone = provesAbsence(error) || (hasStatus(error, 409) && /\bUID\b/.test(error.message));
-    if (!gone || !hasStatus(error, 404, 409)) throw error;
+    if (!isGone(error)) throw error;
     return error.repeated ? { before: live } : {};
   }
+}
+
+/** Whether a refused deletion means that the object with the given uid no longer exists. */
+export function isGone(error: unknown): error is ApiError {
+  return provesAbsence(error) || (hasStatus(error, 409) && /\bUID\b/.test(error.message));
 }

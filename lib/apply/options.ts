@@ -35,7 +35,10 @@ export type Strategy = "three-way" | "server-side" | "patch" | "replace";
 
 /** Options of {@link apply}. */
 export interface ApplyOptions extends BodyOptions, InputOptions {
-  /** @default "three-way" */
+  /**
+   * How an existing object is brought into line.
+   * @default "three-way"
+   */
   strategy?: Strategy;
   /**
    * For the strategy `patch`: the next type is tried only if the kind does not take the one before.

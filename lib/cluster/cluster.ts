@@ -3,6 +3,12 @@ import type { Duration } from "../core/duration.ts";
 import type { Untyped } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 
+/**
+ * client-node's `KubeConfig`, which that package documents.
+ * @ignore
+ */
+export type ClientNodeConfig = KubeConfig;
+
 /** A connection to one cluster, from `connect`. Every function that talks to one takes it first. */
 export interface Cluster extends Disposable, AsyncDisposable {
   /** The URL of the API server. */
@@ -19,20 +25,29 @@ export interface Cluster extends Disposable, AsyncDisposable {
   /** Like `request`, for a reply that keeps coming: yields its text in pieces as it arrives. */
   stream(path: string, options?: RequestOptions): AsyncIterable<string>;
   /** The same connection as client-node's `KubeConfig`, for its exec and port-forward. */
-  kubeConfig(): Promise<KubeConfig>;
+  kubeConfig(): Promise<ClientNodeConfig>;
 }
 
 /** Options of {@link Cluster.request}. */
 export interface RequestOptions extends Omit<CallOptions, "namespace"> {
-  /** @default "GET" */
+  /**
+   * The HTTP method.
+   * @default "GET"
+   */
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** Query parameters. Those that are `undefined` are left out. */
   query?: Record<string, string | number | boolean | undefined>;
   /** Sent as JSON. */
   body?: unknown;
-  /** @default "application/json" */
+  /**
+   * The type of `body`.
+   * @default "application/json"
+   */
   contentType?: string;
-  /** @default "application/json" */
+  /**
+   * The type of reply wanted.
+   * @default "application/json"
+   */
   accept?: string;
   /**
    * Bounds each attempt; for a stream, until the reply starts.

@@ -1,8 +1,7 @@
-import type { KubeConfig } from "@kubernetes/client-node";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import { stopOnSignals } from "../core/signals.ts";
-import type { Cluster } from "./cluster.ts";
+import type { ClientNodeConfig, Cluster } from "./cluster.ts";
 import { Connection } from "./connection.ts";
 import { resolveEndpoint } from "./resolve_endpoint.ts";
 
@@ -12,8 +11,11 @@ export interface ConnectOptions {
    * A path, or client-node's `KubeConfig`.
    * @default the files in `KUBECONFIG`, then `~/.kube/config`, then the in-cluster account
    */
-  kubeconfig?: string | KubeConfig;
-  /** @default the kubeconfig's current context */
+  kubeconfig?: string | ClientNodeConfig;
+  /**
+   * The context of the kubeconfig to use.
+   * @default the kubeconfig's current context
+   */
   context?: string;
   /**
    * The namespace for whatever names none.

@@ -18,7 +18,10 @@ import {
 
 /** Options of {@link patch}. */
 export interface PatchOptions extends BodyOptions {
-  /** @default "merge" */
+  /**
+   * How the server merges the body. A merge patch replaces lists whole.
+   * @default "merge"
+   */
   type?: PatchType;
 }
 

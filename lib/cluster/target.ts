@@ -12,11 +12,17 @@ import { type NamedScope, pathSegment, type Resource, type Scope } from "./resou
 export interface Selection {
   /** A kind, plural or short name, as kubectl takes it: `Deployment`, `deploy`, `certificates.cert-manager.io`. */
   kind: string;
-  /** @default the version that the cluster prefers */
+  /**
+   * Group and version, such as `apps/v1`.
+   * @default the version that the cluster prefers
+   */
   apiVersion?: string;
   /** One object. */
   name?: string;
-  /** @default the call's namespace, then the connection's */
+  /**
+   * Where the objects are.
+   * @default the call's namespace, then the connection's
+   */
   namespace?: string;
   /** The objects whose labels match. */
   labelSelector?: LabelSelector;

@@ -15,7 +15,10 @@ export type Validation = "strict" | "warn" | "ignore";
 
 /** What every write of a body that the caller wrote takes. */
 export interface BodyOptions extends WriteOptions {
-  /** @default "strict" */
+  /**
+   * Whether an unknown or repeated field is a failure, a warning or nothing.
+   * @default "strict"
+   */
   validate?: Validation;
   /**
    * The name under which the server records who set each field.

@@ -1,10 +1,10 @@
-import type { DeleteOptions } from "../apply/delete.ts";
+import { type DeleteOptions, isGone } from "../apply/delete.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { provesAbsence, readObject } from "../cluster/read.ts";
+import { readObject } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
 import { isBlockedByBudget } from "../cluster/transient.ts";
 import type { Change } from "../cluster/write.ts";
-import { ApiError, hasStatus, TimeoutError } from "../core/errors.ts";
+import { ApiError, TimeoutError } from "../core/errors.ts";
 import { formatRef } from "../core/ref.ts";
 import { backoffMs, retry, type RetryRule } from "../core/retry.ts";
 import { textOf } from "../wait/status.ts";
@@ -78,10 +78,6 @@ async function requestEviction(
     onEvent,
   });
   return warnings;
-}
-
-function isGone(error: unknown): boolean {
-  return provesAbsence(error) || (hasStatus(error, 409) && /\bUID\b/.test(error.message));
 }
 
 function causeOf({ causes }: ApiError, reason: string): string {
