@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { get, remove } from "../../mod.ts";
+import { ROOT, run, runDeno, scriptArgs } from "../support/process.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { tempFolder } from "../support/temp.ts";
+
+const sandbox = useSandbox();
+const readme = await Deno.readTextFile(join(ROOT, "README.md"));
+const README_SCRIPT = /```ts[^\n]*\n([^]*?)```/.exec(readme)[1];
+// npm finds its registry and its cache through the real home folder.
+const NPM_ENV = Object.fromEntries(
+  Object.entries(Deno.env.toObject()).filter(([name]) =>
+    /^(HOME$|npm_config_|NODE_EXTRA|https?_proxy|no_proxy)/i.test(name)
+  ),
+);
+
+/** A user's folder outside the checkout, with the README's script and something to deploy. */
+async function usersFolder() {
+  const folder = tempFolder({ "deploy.ts": README_SCRIPT });
+  cpSync(join(ROOT, "examples/shop"), folder.join("deploy"), { recursive: true });
+  await remove(sandbox.cluster, "deploy/web", { namespace: "shop", wait: true });
+  return {
+    folder,
+    options: { cwd: folder.path, env: { KUBECONFIG: sandbox.kubeconfig }, check: true },
+  };
+}
+
+async function assertDeployed() {
+  assert.equal(
+    (await get(sandbox.cluster, "deploy/web", { namespace: "shop" })).status.availableReplicas,
+    2,
+  );
+}
+
+Deno.test("the README's script deploys, and then finds nothing to do", async () => {
+  const { folder, options } = await usersFolder();
+  using _ = folder;
+  assert.match((await runDeno(scriptArgs("deploy.ts"), options)).stdout, /^deployed$/m);
+  await assertDeployed();
+  assert.match((await runDeno(scriptArgs("deploy.ts"), options)).stdout, /^already up to date$/m);
+});
+
+Deno.test("the main job runs from the packed tarball, installed with npm", async () => {
+  const { folder, options } = await usersFolder();
+  using _ = folder;
+  await runDeno(["pack", "--allow-dirty", "--output", folder.join("keelson.tgz")], { check: true });
+  folder.write("package.json", '{ "type": "module", "private": true }');
+  await run("npm", ["install", "--no-audit", "--no-fund", "./keelson.tgz"], {
+    ...options,
+    env: NPM_ENV,
+  });
+  assert.match((await runDeno(["run", "-A", "deploy.ts"], options)).stdout, /^deployed$/m);
+  await assertDeployed();
+  const cli = await runDeno([
+    "run",
+    "-A",
+    "npm:@keelson/keelson/cli",
+    "apply",
+    "-f",
+    "deploy/",
+    "-n",
+    "shop",
+    "--wait",
+  ], options);
+  assert.match(cli.stderr, /^5 unchanged/m);
+});
+
+Deno.test("the main job runs from a command installed out of a clone", async () => {
+  const { folder, options } = await usersFolder();
+  using _ = folder;
+  const clone = folder.join("keelson");
+  await run("git", ["clone", "--quiet", pathToFileURL(ROOT).href, clone], { check: true });
+  const install = /^deno (install .*?)(?: +#.*)?$/m.exec(readme)[1].split(" ");
+  await runDeno(install, {
+    cwd: clone,
+    env: { DENO_INSTALL_ROOT: folder.join("home") },
+    check: true,
+  });
+  const env = { ...options.env, PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` };
+  await run(folder.join("home/bin/keelson"), ["apply", "-f", "deploy/", "--wait"], {
+    ...options,
+    env,
+  });
+  await assertDeployed();
+});
+
+Deno.test("results are typed with no casts, by client-node's models too", async () => {
+  const { code, stderr } = await runDeno(["check", "tests/package/typed_script.ts"]);
+  assert.equal(code, 0, stderr);
+});

@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ROOT } from "../support/process.ts";
+
+// A folder imports only from its own level's folder and from earlier levels.
+const LEVELS = [
+  ["lib/core"],
+  ["lib/manifests"],
+  ["lib/merge"],
+  ["lib/scheduler", "lib/gke"],
+  ["lib/cluster"],
+  ["lib/wait", "lib/lock"],
+  ["lib/apply"],
+  ["lib/operations", "lib/kubevirt"],
+  ["lib/sandbox"],
+  ["mod.ts", "cli"],
+];
+
+const read = (file) => Deno.readTextFileSync(join(ROOT, file));
+const sources = globSync(["mod.ts", "lib/**/*.ts", "cli/**/*.ts"], { cwd: ROOT });
+const importsOf = new Map(sources.map((file) => [
+  file,
+  [...read(file).matchAll(/(?:from |import\()"(\.[^"]+\.ts)"/g)].map(([, path]) =>
+    join(dirname(file), path)
+  ),
+]));
+const areaOf = (file) => LEVELS.flat().find((area) => file === area || file.startsWith(`${area}/`));
+const levelOf = (file) => LEVELS.findIndex((areas) => areas.includes(areaOf(file)));
+
+Deno.test("every folder imports only from those above it", () => {
+  assert(sources.length > 100 && sources.every(areaOf));
+  const upward = [...importsOf].flatMap(([file, imports]) =>
+    imports.filter((other) => areaOf(other) !== areaOf(file) && levelOf(other) >= levelOf(file))
+      .map((other) => `${file} -> ${other}`)
+  );
+  assert.deepEqual(upward, []);
+});
+
+Deno.test("no import leads round in a circle, and every file is reached from an entry point", () => {
+  const done = new Set();
+  const cycles = [];
+  const visit = (file, trail) => {
+    if (trail.includes(file)) {
+      return cycles.push([...trail.slice(trail.indexOf(file)), file].join(" -> "));
+    }
+    if (done.has(file)) return;
+    for (const other of importsOf.get(file)) visit(other, [...trail, file]);
+    done.add(file);
+  };
+  for (const entry of Object.values(JSON.parse(read("deno.json")).exports)) visit(join(entry), []);
+  assert.deepEqual(cycles, []);
+  assert.deepEqual(sources.filter((file) => !done.has(file)), []);
+});
+
+Deno.test("the library never prints", () => {
+  const code = (file) => read(file).replace(/\/\*\*[^]*?\*\//g, "");
+  assert.deepEqual(
+    sources.filter((file) => file.startsWith("lib/") && /console\.|Deno\.stdout/.test(code(file))),
+    [],
+  );
+});
+
+Deno.test("every link between the docs leads to a page and a heading", () => {
+  const anchors = (file) =>
+    [...read(file).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
+    );
+  const pages = globSync(["README.md", "docs/*.md"], { cwd: ROOT });
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].filter(
+      ([, path, anchor]) => {
+        const file = path ? join(dirname(page), path) : page;
+        return globSync(file, { cwd: ROOT }).length === 0 ||
+          (anchor && !anchors(file).includes(anchor));
+      },
+    ).map(([link]) => `${page} ${link}`)
+  );
+  assert.deepEqual(broken, []);
+  assert.deepEqual(
+    pages.slice().filter((page) =>
+      page !== "README.md" && !read("README.md").includes(`(${page})`)
+    ),
+    [],
+  );
+});
+
+Deno.test("every example is run by a test", () => {
+  const tests = globSync("tests/**/*_test.ts", { cwd: ROOT }).map(read).join();
+  const examples = globSync(["examples/*.ts", "examples/cron/*"], { cwd: ROOT }).map((file) =>
+    file.replace(/.*\//, "")
+  );
+  assert.deepEqual(examples.filter((name) => name !== "demo.ts" && !tests.includes(name)), []);
+});
