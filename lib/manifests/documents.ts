@@ -3,6 +3,7 @@ import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, parseJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { Allowance, noteProblem } from "./limits.ts";
+import { lookAhead } from "./look_ahead.ts";
 import { originAt, setOrigin } from "./origin.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 import { parseYaml } from "./yaml.ts";
@@ -37,7 +38,9 @@ export function splitText(
   allowance: Allowance,
 ): DocumentText[] {
   allowance.spendBytes(Buffer.byteLength(text), file === undefined ? {} : { file });
-  return splitDocuments(text, file, allowance);
+  const documents = splitDocuments(text, file, allowance);
+  lookAhead(documents, allowance);
+  return documents;
 }
 
 /** The value of one document, which is `null` if it is blank. */

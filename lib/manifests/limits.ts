@@ -4,11 +4,14 @@ import type { Origin } from "./origin.ts";
 export const MOST_BYTES = 64 * 2 ** 20;
 export const MOST_OBJECTS = 50_000;
 export const MOST_LEVELS = 200;
+// The parser keeps tens of bytes for each line, blank ones too, in a long value or after an error.
+export const MOST_LINES = 5_000_000;
 
 const MESSAGES = {
   bytes: "The input is larger than the limit of 64 MiB; split it over several runs",
   objects: "The input has more than the limit of 50,000 objects; split it over several runs",
   levels: "The input is nested deeper than the limit of 200 levels",
+  lines: "A YAML document is longer than the limit of 5,000,000 lines; split it with ---",
   aliases: "YAML aliases expand the input beyond the limit of 64 MiB",
 };
 
@@ -23,6 +26,14 @@ export class LimitError extends InputError {
 export class Allowance {
   #bytes = MOST_BYTES;
   #objects = MOST_OBJECTS;
+
+  /** For a trial run, which must not use up the real one. */
+  copy(): Allowance {
+    const copy = new Allowance();
+    copy.#bytes = this.#bytes;
+    copy.#objects = this.#objects;
+    return copy;
+  }
 
   spendBytes(count: number, origin: Origin, limit: "bytes" | "aliases" = "bytes"): void {
     this.#bytes -= count;

@@ -5,6 +5,7 @@ import type { Manifest } from "../core/object.ts";
 import { checkKeys } from "../core/options.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
 import { type FolderListing, listFolder } from "./list_folder.ts";
+import { lookAhead } from "./look_ahead.ts";
 import { type Checked, type ManifestDefaults, Normalizer } from "./normalize.ts";
 import { addDocuments } from "./parse_manifests.ts";
 import { readSource } from "./read_text.ts";
@@ -78,6 +79,7 @@ export async function gatherManifests(
     // Everything is read first, so that too much input is refused before any is parsed.
     const inputs: Input[] = [];
     for (const path of given) inputs.push(await readPath(path, allowance, options));
+    lookAhead(inputs.flatMap(({ files }) => files.flatMap((file) => file.documents)), allowance);
     for (const { files, ifEmpty } of inputs) {
       const before = manifests.length + problems.length;
       for (const file of files) {

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { scanJsonObject } from "./json_text.ts";
 import { type Allowance, LimitError } from "./limits.ts";
 import { originAt } from "./origin.ts";
@@ -27,8 +28,7 @@ export function splitDocuments(
   file: string | undefined,
   allowance: Allowance,
 ): DocumentText[] {
-  // CRLF is left to the parser: replacing millions of them takes too much memory.
-  const text = source.replace(/\r(?!\n)/g, "\n");
+  const text = withoutLoneReturns(source);
   const documents: DocumentText[] = [];
   const lineAt = lineCounter(text);
 
@@ -69,6 +69,18 @@ export function splitDocuments(
   return documents;
 }
 
+/** In place, since `replace` runs out of memory on millions of matches. CRLF is left to the parser. */
+function withoutLoneReturns(text: string): string {
+  if (!/\r(?!\n)/.test(text)) return text;
+  // Encoding would hide half of a surrogate pair, which is refused later.
+  if (!text.isWellFormed()) return text;
+  const bytes = Buffer.from(text);
+  for (let at = 0, end = bytes.length; at < end; at++) {
+    if (bytes[at] === 0x0d && bytes[at + 1] !== 0x0a) bytes[at] = 0x0a;
+  }
+  return bytes.toString();
+}
+
 function nextToken(text: string, from: number): number {
   NOT_SPACE.lastIndex = from;
   return NOT_SPACE.exec(text)?.index ?? text.length;
@@ -84,11 +96,18 @@ function lineCounter(text: string): (offset: number) => number {
   };
 }
 
-const SMALL_DOCUMENT = 100_000;
+/** Stops counting at `most`. */
+export function countLines(text: string, most = text.length): number {
+  let lines = 0;
+  for (let at = 0; at < text.length && lines < most; at++) {
+    if (text.charCodeAt(at) === 0x0a) lines++;
+  }
+  return lines;
+}
 
 /** At least how many objects a YAML document holds: a long list takes seconds to parse. */
 function countObjects(yaml: string): number {
-  if (yaml.length < SMALL_DOCUMENT || !/^kind: ["']?\w*List\b/m.test(yaml)) return 1;
+  if (!yaml.includes("List") || !/^kind: ["']?\w*List\b/m.test(yaml)) return 1;
   const first = /^items: *\r?(\n *- )/m.exec(yaml);
   if (!first) return 1;
   const dash = first[1]!;

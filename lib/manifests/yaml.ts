@@ -2,9 +2,10 @@
 import { dump, FAILSAFE_SCHEMA, loadAll, Schema, Type, YAMLException } from "js-yaml";
 import { InputError } from "../core/errors.ts";
 import type { Untyped } from "../core/object.ts";
-import type { Allowance } from "./limits.ts";
+import { type Allowance, LimitError, MOST_LINES } from "./limits.ts";
+import { originAt } from "./origin.ts";
 import { resolvePlain, resolveTagged } from "./scalars.ts";
-import type { DocumentText } from "./split_documents.ts";
+import { countLines, type DocumentText } from "./split_documents.ts";
 import { yamlError } from "./yaml_error.ts";
 import { YamlNodes } from "./yaml_nodes.ts";
 
@@ -24,6 +25,10 @@ const READING = new Schema({
 
 /** Reads one document as kubectl does. A blank one gives `null`. */
 export function parseYaml(document: DocumentText, allowance: Allowance): unknown {
+  const { text, file, line } = document;
+  if (text.length > MOST_LINES && countLines(text, MOST_LINES + 1) > MOST_LINES) {
+    throw new LimitError("lines", originAt(file, line));
+  }
   const nodes = new YamlNodes(document, allowance);
   const options = {
     schema: READING,
@@ -35,7 +40,7 @@ export function parseYaml(document: DocumentText, allowance: Allowance): unknown
       event === "open" ? nodes.open(state) : nodes.close(state),
   };
   try {
-    return loadAll(document.text, null, options)[0] ?? null;
+    return loadAll(text, null, options)[0] ?? null;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     // Not kept as the cause: it holds the whole source.

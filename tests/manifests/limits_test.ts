@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { splitText } from "../../lib/manifests/documents.ts";
+import { Allowance } from "../../lib/manifests/limits.ts";
 import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
-import { bareEnv, ROOT, runDeno } from "../support/process.ts";
+import { bareEnv, ROOT, runDeno, scriptArgs } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";
 import { OVERSIZED } from "./oversized.ts";
 import { configMap } from "./problems.ts";
@@ -90,4 +92,56 @@ Deno.test("parseManifests takes exactly 50,000 objects", () => {
 Deno.test("parseManifests counts its text in bytes", () => {
   assert.deepEqual(parseManifests("#".repeat(64 * 2 ** 20)), []);
   assert.throws(() => parseManifests(`#${"é".repeat(32 * 2 ** 20)}`), /limit of 64 MiB/);
+});
+
+Deno.test("keelson apply exits 2 past each limit within 512 MB", async () => {
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response(null, { status: 404 }),
+  );
+  const kubeconfig = JSON.stringify({
+    "current-context": "a",
+    contexts: [{ name: "a", context: { cluster: "a" } }],
+    clusters: [{ name: "a", cluster: { server: `http://127.0.0.1:${server.addr.port}` } }],
+  });
+  for (const name of ["one large file", "a long JSON stream", "deep blocks", "an alias bomb"]) {
+    const [limit, build] = OVERSIZED[name];
+    using folder = tempFolder({ kubeconfig });
+    const deno = scriptArgs("cli/main.ts").toSpliced(1, 0, "--v8-flags=--max-old-space-size=512");
+    const args = [...deno, "apply", "-f", "-", "--kubeconfig", folder.join("kubeconfig")];
+    const { code, stderr } = await runDeno(args, { stdin: build()[0] });
+    assert.equal(code, 2, stderr);
+    assert.match(stderr, limit);
+  }
+});
+
+const FILLER_LINES = 200_000;
+const FILLER = "  key: a value of some length\n".repeat(FILLER_LINES);
+const BRACKETS = `${"[".repeat(300)}${"]".repeat(300)}`;
+
+Deno.test("splitText finds a bomb at the end of a large document, and its line", () => {
+  const aliases = `a: &a ${"x".repeat(10_000)}\n  b: &b [${"*a,".repeat(100)}]\n  c: [${
+    "*b,".repeat(100)
+  }]`;
+  const bombs = [[`v: ${BRACKETS}`, 2, "200 levels"], [aliases, 4, "aliases expand"]];
+  for (const [bomb, line, limit] of bombs) {
+    for (const lineEnd of ["\n", "\r\n", "\r"]) {
+      const text = `data:\n${FILLER}  ${bomb}\n`.replaceAll("\n", lineEnd);
+      const expected = new RegExp(`a.yaml:${FILLER_LINES + line}: .*${limit}`);
+      assert.throws(() => splitText(text, "a.yaml", new Allowance()), expected);
+    }
+  }
+});
+
+Deno.test("parseManifests takes a large input whose text only looks like a bomb", () => {
+  const body = `${FILLER.replaceAll("  key", "    key")}    v: ${BRACKETS}\n`;
+  for (const value of [`|\n${body}`, `\n    '\n${body}    '\n`, `&a |\n${body}  b: *a\n`]) {
+    const [{ data }] = parseManifests(`${configMap("a")}data:\n  a: ${value}`);
+    assert(data.a.includes(BRACKETS));
+  }
+});
+
+Deno.test("parseManifests charges aliases once although it looks ahead", () => {
+  const aliases = `a: &a ${"x".repeat(100_000)}\nb: [${"*a,".repeat(500)}]\n`;
+  assert.equal(parseManifests(`${configMap("a")}data:\n${FILLER}${aliases}`)[0].b.length, 500);
 });
