@@ -14,7 +14,7 @@ const sandbox = useSandbox({ controllers: false });
 function keelson({ namespace }, line, objects?, { kubeconfig } = sandbox) {
   const stdin = objects?.map((object) => JSON.stringify(object)).join("\n");
   const args = [...line.split(" "), "-n", namespace];
-  return startScript(join(ROOT, "cli/main.ts"), args, kubeconfig, stdin);
+  return startScript(join(ROOT, "cli/main.ts"), args, kubeconfig, { stdin });
 }
 
 async function outputOf(...args) {

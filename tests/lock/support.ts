@@ -61,10 +61,15 @@ export async function throughProxy(
 }
 
 /** A running script, whose standard input stays open unless `stdin` is given. */
-export function startScript(script: string, args: string[], kubeconfig: string, stdin?: string) {
+export function startScript(
+  script: string,
+  args: string[],
+  kubeconfig: string,
+  { stdin, denoFlags = [] }: { stdin?: string; denoFlags?: string[] } = {},
+) {
   const home = tempFolder();
   const child = new Deno.Command(Deno.execPath(), {
-    args: [...scriptArgs(script), ...args],
+    args: [...scriptArgs(script).toSpliced(1, 0, ...denoFlags), ...args],
     cwd: ROOT,
     clearEnv: true,
     env: bareEnv(home.path, { KUBECONFIG: kubeconfig }),
