@@ -3,7 +3,7 @@ import { isUnserved } from "../cluster/read.ts";
 import { isObjectTarget, type Target } from "../cluster/target.ts";
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
-import { checkChoice, checkWriteOptions } from "../core/options.ts";
+import { checkChoice, checkCount, checkWriteOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { deleteObject, type DeleteOptions } from "./delete.ts";
 import { readInBulk, takeLive } from "./live_state.ts";
@@ -109,13 +109,9 @@ async function planRemovals(
 }
 
 function checkRemoveOptions(options: RemoveOptions): void {
-  const { propagationPolicy, gracePeriodSeconds = 0 } = options;
+  const { propagationPolicy, gracePeriodSeconds } = options;
   const own = ["propagationPolicy", "gracePeriodSeconds", "all", "wait", "continueOnError"];
   checkWriteOptions(options, [...INPUT_OPTIONS, ...own]);
   checkChoice("propagationPolicy", propagationPolicy, ["Background", "Foreground", "Orphan"]);
-  if (!Number.isInteger(gracePeriodSeconds) || gracePeriodSeconds < 0) {
-    throw new InputError(
-      `Cannot use the grace period ${gracePeriodSeconds}: expected whole seconds`,
-    );
-  }
+  checkCount("gracePeriodSeconds", gracePeriodSeconds);
 }

@@ -49,3 +49,16 @@ export function checkKeys(what: string, given: object, known: readonly string[])
 export function checkWriteOptions(options: WriteOptions, own: readonly string[]): void {
   checkKeys("option", options, ["namespace", "signal", "onEvent", "dryRun", "timeout", ...own]);
 }
+
+const LARGEST_COUNT = 2 ** 31 - 1;
+
+/** Passes `undefined`, as an option that was not given. */
+export function checkCount(name: string, value: number | undefined): void {
+  if (value === undefined || (Number.isInteger(value) && value >= 0 && value <= LARGEST_COUNT)) {
+    return;
+  }
+  const given = typeof value === "string" ? `the text "${value}"` : value;
+  throw new InputError(
+    `Cannot use ${name}: expected a whole number from 0 to ${LARGEST_COUNT}, received ${given}`,
+  );
+}

@@ -1,9 +1,8 @@
 import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
-import { getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
+import { describeType, getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { type Origin, originOf } from "../manifests/origin.ts";
-import { describeType } from "../manifests/plain_json.ts";
 import { RULES, TOTAL_LIMITS, ZONE_LIMITS } from "./rules.ts";
 import { expandScope } from "./scopes.ts";
 import { isRecordShape, itemShape, memberShape, NODE_POOL, type Shape } from "./shapes.ts";

@@ -1,10 +1,9 @@
 import { Buffer } from "node:buffer";
 import { InputError } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
+import { describeType, isFields } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { inheritOrigin, originOf } from "./origin.ts";
-import { describeType } from "./plain_json.ts";
 
 // kubectl swaps these so that a suffix cannot spell a word.
 const SWAPS: Record<string, string> = { 0: "g", 1: "h", 3: "k", a: "m", e: "t" };

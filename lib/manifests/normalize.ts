@@ -1,12 +1,12 @@
 import type { Problem } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
+import { describeType, isFields } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
 import { checkKeys } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { Allowance, LimitError, MOST_LEVELS, noteProblem } from "./limits.ts";
 import { type Origin, originOf, setOrigin } from "./origin.ts";
-import { describeType, toPlainJson } from "./plain_json.ts";
+import { toPlainJson } from "./plain_json.ts";
 
 /** Values for the objects that lack them. What an object says itself always wins. */
 export interface ManifestDefaults {

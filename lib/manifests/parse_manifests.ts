@@ -1,11 +1,11 @@
 import { InputError, throwIfProblems } from "../core/errors.ts";
+import { describeType } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { checkKeys } from "../core/options.ts";
 import { parseDocument, splitText } from "./documents.ts";
 import { Allowance, noteProblem } from "./limits.ts";
 import { type ManifestDefaults, Normalizer } from "./normalize.ts";
 import { originAt } from "./origin.ts";
-import { describeType } from "./plain_json.ts";
 import type { DocumentText } from "./split_documents.ts";
 
 /** Options of {@link parseManifests}. */

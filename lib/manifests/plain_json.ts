@@ -4,8 +4,6 @@ import type { Fields } from "../core/object.ts";
 import { type Allowance, LimitError, MOST_LEVELS } from "./limits.ts";
 import type { Origin } from "./origin.ts";
 
-export { describeType };
-
 /**
  * The object as JSON will carry it, copied only along the paths to its dates. Refuses whatever JSON
  * would drop or turn into something else without a word.

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { InputError, messageOf } from "../core/errors.ts";
-import { describeType } from "./plain_json.ts";
+import { describeType } from "../core/json.ts";
 
 /** Somewhere to read from. `name` is safe to show: a URL loses its credentials and query. */
 export type Source =

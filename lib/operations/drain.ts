@@ -4,13 +4,14 @@ import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { KeelsonError } from "../core/errors.ts";
+import { checkCount } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
 import { setUnschedulable } from "./cordon.ts";
 import { type DrainRules, podJudge, type Ruling } from "./drain_rules.ts";
 import { evict } from "./evict.ts";
 import { planNodes, podsOn, type PodTask, tolerates } from "./nodes.ts";
-import { checkCount, checkOperationOptions, type OperationOptions } from "./operation.ts";
+import { checkOperationOptions, type OperationOptions } from "./operation.ts";
 
 /** Options of {@link drain}. */
 export interface DrainOptions extends OperationOptions, DrainRules {

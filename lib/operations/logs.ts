@@ -6,10 +6,9 @@ import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, hasStatus, InputError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import { type CallOptions, checkKeys } from "../core/options.ts";
+import { type CallOptions, checkCount, checkKeys } from "../core/options.ts";
 import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { findSources, hasStarted, type LogSource } from "./log_sources.ts";
-import { checkCount } from "./operation.ts";
 
 /** One line that a container wrote. */
 export interface LogLine {

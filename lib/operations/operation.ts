@@ -2,7 +2,7 @@ import type { Run, Task } from "../apply/run.ts";
 import { type SelectOptions, selectTasks } from "../apply/select.ts";
 import type { Resource } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
-import { InputError, throwIfProblems } from "../core/errors.ts";
+import { throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import { checkWriteOptions, type WriteOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
@@ -25,19 +25,6 @@ export interface Kinds {
 
 export function checkOperationOptions(options: OperationOptions, own: string[] = []): void {
   checkWriteOptions(options, ["all", "wait", ...own]);
-}
-
-const LARGEST_COUNT = 2 ** 31 - 1;
-
-/** Passes `undefined`, as an option that was not given. */
-export function checkCount(name: string, value: number | undefined): void {
-  if (value === undefined || (Number.isInteger(value) && value >= 0 && value <= LARGEST_COUNT)) {
-    return;
-  }
-  const given = typeof value === "string" ? `the text "${value}"` : value;
-  throw new InputError(
-    `Cannot use ${name}: expected a whole number from 0 to ${LARGEST_COUNT}, received ${given}`,
-  );
 }
 
 /** Adds the targets' objects to the run, unless any is of the wrong kind. */

@@ -4,16 +4,12 @@ import type { Target } from "../cluster/target.ts";
 import type { Change } from "../cluster/write.ts";
 import { KeelsonError } from "../core/errors.ts";
 import { type Fields, type KubeObject, LAST_APPLIED } from "../core/object.ts";
+import { checkCount } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { without } from "../merge/copy.ts";
 import { editObject } from "./edit.ts";
-import {
-  checkCount,
-  checkOperationOptions,
-  type OperationOptions,
-  planTargets,
-} from "./operation.ts";
+import { checkOperationOptions, type OperationOptions, planTargets } from "./operation.ts";
 import { findRevision, hasTemplate, type Revision } from "./revisions.ts";
 import { noteHeldPods, refuseIfPaused, ROLLING } from "./rollout.ts";
 

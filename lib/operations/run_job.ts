@@ -6,13 +6,17 @@ import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import { checkWriteOptions, WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
+import {
+  checkCount,
+  checkWriteOptions,
+  WRITE_TIMEOUT,
+  type WriteOptions,
+} from "../core/options.ts";
 import type { KeelsonEvent, Result } from "../core/result.ts";
 import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { toJobManifest } from "./job_source.ts";
 import { type LogLine, readLogs } from "./logs.ts";
-import { checkCount } from "./operation.ts";
 
 /** Options of {@link runJob}. */
 export interface RunJobOptions extends WriteOptions {

@@ -6,6 +6,7 @@ import type { Target } from "../cluster/target.ts";
 import type { Change } from "../cluster/write.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
+import { checkCount } from "../core/options.ts";
 import { formatRef, groupKindOf, groupOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { lacksStatusForGood } from "../wait/outside_facts.ts";
@@ -15,7 +16,6 @@ import { progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { judgeReplicaSet } from "../wait/workload_rules.ts";
 import { editObject } from "./edit.ts";
 import {
-  checkCount,
   checkOperationOptions,
   type Kinds,
   type OperationOptions,

@@ -1,6 +1,6 @@
 import type { Cluster } from "../../cluster/cluster.ts";
-import { InputError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
+import { checkCount } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { runStrategyOf } from "../../wait/kubevirt_rules.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
@@ -47,9 +47,7 @@ export async function stopVm(
 ): Promise<Report> {
   checkLifecycleOptions(options, ["gracePeriodSeconds"]);
   const { gracePeriodSeconds: gracePeriod } = options;
-  if (gracePeriod !== undefined && !(Number.isSafeInteger(gracePeriod) && gracePeriod >= 0)) {
-    throw new InputError(`Cannot use the grace period ${gracePeriod}: expected whole seconds`);
-  }
+  checkCount("gracePeriodSeconds", gracePeriod);
   return await drive(cluster, targets, {
     name: "stop",
     body: { gracePeriod },

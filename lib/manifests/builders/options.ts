@@ -1,8 +1,7 @@
 import { InputError, type Problem } from "../../core/errors.ts";
-import { isFields } from "../../core/json.ts";
+import { describeType, isFields } from "../../core/json.ts";
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "../../core/names.ts";
 import { checkKeys } from "../../core/options.ts";
-import { describeType } from "../plain_json.ts";
 
 /** Options of {@link buildConfigMap}. */
 export interface BuildConfigMapOptions {

@@ -1,7 +1,7 @@
 import type { Problem } from "../../core/errors.ts";
+import { describeType } from "../../core/json.ts";
 import type { ObjectRef } from "../../core/ref.ts";
 import { didYouMean } from "../../core/suggest.ts";
-import { describeType } from "../plain_json.ts";
 
 /** One thing that {@link validateManifests} found. Its message quotes no value of the manifest. */
 export interface ValidationFinding extends Problem {

@@ -1,8 +1,7 @@
 import { InputError, KeelsonError } from "../../core/errors.ts";
-import { isFields, parseJson, stringifyJson } from "../../core/json.ts";
+import { describeType, isFields, parseJson, stringifyJson } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
 import { checkKeys } from "../../core/options.ts";
-import { describeType } from "../plain_json.ts";
 import { readText } from "../read_text.ts";
 import { explain, toSource } from "../source.ts";
 import { toSchema } from "./schema.ts";

@@ -1,11 +1,10 @@
 import { InputError, type Problem } from "../../core/errors.ts";
-import { toArray } from "../../core/json.ts";
+import { describeType, toArray } from "../../core/json.ts";
 import type { Manifest } from "../../core/object.ts";
 import { checkKeys } from "../../core/options.ts";
 import { refOf } from "../../core/ref.ts";
 import { type Checked, normalizeManifests } from "../normalize.ts";
 import { originOf } from "../origin.ts";
-import { describeType } from "../plain_json.ts";
 import { checkBuiltIn } from "./built_in.ts";
 import { checkCrd, isCrd } from "./crd.ts";
 import { checkCustomResource } from "./custom_resource.ts";
