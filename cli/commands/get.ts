@@ -52,6 +52,7 @@ function read(
   target: Selection,
   options: ListOptions,
 ): Promise<KubeObject | KubeObject[] | undefined> {
-  const isLookUp = target.name !== undefined && !options.allNamespaces;
-  return isLookUp ? get(cluster, target, options) : list(cluster, target, options);
+  const { namespace, allNamespaces } = options;
+  const isLookUp = target.name !== undefined && !allNamespaces;
+  return isLookUp ? get(cluster, target, { namespace }) : list(cluster, target, options);
 }

@@ -1,5 +1,7 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
+import { InputError } from "../core/errors.ts";
+import { checkKeys } from "../core/options.ts";
 import { stopOnSignals } from "../core/signals.ts";
 import type { ClientNodeConfig, Cluster } from "./cluster.ts";
 import { Connection } from "./connection.ts";
@@ -56,6 +58,7 @@ export interface ConnectOptions {
  */
 export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   const { kubeconfig, context, namespace, timeout = Infinity } = options;
+  checkConnectOptions(options);
   const lifetime = new Deadline(timeout, options.signal);
   lifetime.unref();
   try {
@@ -68,4 +71,12 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
     lifetime[Symbol.dispose]();
     throw error;
   }
+}
+
+/** A slip here would run the script against the default cluster or namespace. */
+function checkConnectOptions(options: ConnectOptions): void {
+  const places = ["kubeconfig", "context", "namespace"] as const;
+  checkKeys("option", options, [...places, "signal", "timeout", "handleSignals"]);
+  const empty = places.find((name) => options[name] === "");
+  if (empty) throw new InputError(`The option ${empty} is empty: leave it out to use the default`);
 }

@@ -41,6 +41,9 @@ export class Connection implements Cluster {
   }
 
   async request<T>(path: string, options: RequestOptions = {}): Promise<ClusterResponse<T>> {
+    if ("dryRun" in options) {
+      throw new InputError('A raw request has no option dryRun: use query: { dryRun: "All" }');
+    }
     using call = this.#startCall(options);
     return await this.#persist(options, call.signal, async (credentials) => {
       using attempt = new Attempt(this.server, options, call.signal);

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import { type CallOptions, checkCallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import { readObject } from "./read.ts";
 import type { Served } from "./served.ts";
@@ -29,6 +29,7 @@ export async function get<T = KubeObject>(
   target: Target,
   options: CallOptions = {},
 ): Promise<Served<NoInfer<T>> | undefined> {
+  checkCallOptions(options);
   const scope = await resolveNamed(cluster, target, options);
   return await readObject(cluster, scope, options) as Served<T> | undefined;
 }

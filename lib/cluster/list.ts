@@ -1,5 +1,5 @@
 import type { KubeObject } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import { type CallOptions, checkCallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import { readList } from "./read.ts";
 import type { Served } from "./served.ts";
@@ -37,6 +37,7 @@ export async function list<T = KubeObject>(
   target: Target,
   options: ListOptions = {},
 ): Promise<Served<NoInfer<T>>[]> {
+  checkCallOptions(options, ["allNamespaces"]);
   const scope = await resolveTarget(cluster, target, options);
   return (await readList(cluster, scope, options)).items as Served<T>[];
 }

@@ -1,7 +1,7 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import type { KubeObject } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import { type CallOptions, checkCallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import { observe } from "./observe.ts";
 import type { Served } from "./served.ts";
@@ -61,6 +61,7 @@ export async function* watch<T = KubeObject>(
   target: Target,
   options: WatchOptions = {},
 ): AsyncGenerator<WatchEvent<Served<T>>, void> {
+  checkCallOptions(options, ["allNamespaces", "timeout"]);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const scope = await resolveTarget(cluster, target, call);

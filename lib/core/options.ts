@@ -45,9 +45,13 @@ export function checkKeys(what: string, given: object, known: readonly string[])
   if (stray) throw new InputError(`Unknown ${what} "${stray}"${didYouMean(stray, known)}`);
 }
 
-/** Refuses any option but those of every write and the call's `own`. */
+/** Refuses any option but those of every call and the call's `own`. */
+export function checkCallOptions(options: CallOptions, own: readonly string[] = []): void {
+  checkKeys("option", options, ["namespace", "signal", "onEvent", ...own]);
+}
+
 export function checkWriteOptions(options: WriteOptions, own: readonly string[]): void {
-  checkKeys("option", options, ["namespace", "signal", "onEvent", "dryRun", "timeout", ...own]);
+  checkCallOptions(options, ["dryRun", "timeout", ...own]);
 }
 
 const LARGEST_COUNT = 2 ** 31 - 1;
