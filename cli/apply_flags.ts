@@ -24,7 +24,7 @@ export const APPLY_FLAGS = {
     value: "SET",
     help: "Delete what an earlier run of this set applied and this one does not",
   },
-  recreate: { help: "Delete and create again to change an immutable field" },
+  recreate: { help: "Delete and create again to change an immutable field", inPlaceOf: "--force" },
   "allow-data-loss": {
     value: "KIND",
     multiple: true,

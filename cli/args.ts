@@ -25,10 +25,7 @@ export function parseFlags(
     if (token.kind === "positional") positionals.push(token.value);
     if (token.kind !== "option") continue;
     const flag: Flag | undefined = getOwn(flags, token.name);
-    if (!flag) {
-      const names = Object.keys(flags).map((name) => `--${name}`);
-      throw new InputError(`Unknown flag ${token.rawName}${didYouMean(token.rawName, names)}`);
-    }
+    if (!flag) throw unknownFlag(token.rawName, flags);
     // Otherwise `-n $UNSET --dry-run` would take the dry run for a namespace.
     const swallowedFlag = !token.inlineValue && /^--?[a-z]/i.test(token.value ?? "");
     const isShort = !token.rawName.startsWith("--");
@@ -37,6 +34,13 @@ export function parseFlags(
     values[token.name] = flag.multiple ? [...values[token.name] ?? [], value] : value;
   }
   return { values, positionals };
+}
+
+function unknownFlag(typed: string, flags: Flags): InputError {
+  const names = Object.keys(flags);
+  const ours = names.find((name) => flags[name]?.inPlaceOf === typed);
+  const advice = didYouMean(ours ? `--${ours}` : typed, names.map((name) => `--${name}`));
+  return new InputError(`Unknown flag ${typed}${advice}`);
 }
 
 type Token =

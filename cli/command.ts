@@ -10,6 +10,8 @@ export interface Flag {
   multiple?: true;
   /** The value is a whole number. */
   integer?: true;
+  /** kubectl's name for much the same, which is refused with a pointer to this one. */
+  inPlaceOf?: string;
 }
 
 export type Flags = Record<string, Flag>;

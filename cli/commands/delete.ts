@@ -1,4 +1,5 @@
 import { remove } from "../../lib/apply/remove.ts";
+import { InputError } from "../../lib/core/errors.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_WRITE_FLAGS, DEFAULTS_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../flags.ts";
 import { readFilesOrTargets } from "../input.ts";
@@ -20,12 +21,14 @@ const command: Command = defineCommand({
       help: "What happens to the objects that it owns (default background)",
     },
     "grace-period": { value: "SECONDS", integer: true, help: "How long a pod gets to stop" },
+    force: { help: "Remove a pod's record at once, although its containers may still run" },
     wait: { help: "With --wait=false, return once deletion has been asked for" },
     "continue-on-error": { help: "Go on to the later stages after a failure" },
     ...DEFAULTS_FLAGS,
     ...CLUSTER_WRITE_FLAGS,
   },
   async run(flags, words): Promise<void> {
+    const gracePeriodSeconds = gracePeriod(flags["grace-period"], flags.force);
     await writeToCluster(
       flags,
       async (cluster, common) =>
@@ -33,7 +36,7 @@ const command: Command = defineCommand({
           ...common,
           all: flags.all,
           propagationPolicy: flags.cascade && POLICIES[flags.cascade],
-          gracePeriodSeconds: flags["grace-period"],
+          gracePeriodSeconds,
           wait: flags.wait ?? true,
           continueOnError: flags["continue-on-error"],
           appendHash: flags["append-hash"],
@@ -42,3 +45,10 @@ const command: Command = defineCommand({
   },
 });
 export default command;
+
+/** As in kubectl, 0 needs --force: a StatefulSet could start the pod again while it still runs. */
+function gracePeriod(seconds: number | undefined, force = false): number | undefined {
+  if (!force) return seconds === 0 ? 1 : seconds;
+  if (seconds) throw new InputError(`The flag --force contradicts --grace-period ${seconds}`);
+  return 0;
+}

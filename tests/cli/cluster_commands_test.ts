@@ -150,3 +150,17 @@ Deno.test("sandbox prints a kubeconfig that works, and removes it on Ctrl-C", as
   assert.equal((await child.status).code, 0);
   await assert.rejects(Deno.stat(kubeconfig), Deno.errors.NotFound);
 });
+
+Deno.test("delete skips a pod's grace period only with --force, as kubectl does", async () => {
+  const { cluster, keelson } = await inNamespace();
+  const kubectl = (line) => sandbox.kubectl(["-n", cluster.namespace, ...line.split(" ")]);
+  // On a node that does not exist, so that nothing finishes the deletion.
+  const spec = { nodeName: "absent", containers: [{ name: "main", image: "app" }] };
+  for (const tool of [keelson, kubectl]) {
+    await apply(cluster, { apiVersion: "v1", kind: "Pod", metadata: { name: "web" }, spec });
+    await tool("delete pod/web --grace-period 0 --wait=false");
+    assert.equal((await get(cluster, "pod/web")).metadata.deletionGracePeriodSeconds, 1);
+    await tool("delete pod/web --force");
+    assert.equal(await get(cluster, "pod/web"), undefined);
+  }
+});

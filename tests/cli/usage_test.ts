@@ -58,6 +58,8 @@ Deno.test("a mistake gets one line of advice, exit 2 and no stack trace", async 
   const mistakes = [
     [["aply"], /did you mean "apply"/],
     [["apply", "--wiat"], /did you mean "--wait"/],
+    [["apply", "--force"], /did you mean "--recreate"/],
+    [["delete", "pod/web", "--force", "--grace-period", "5"], /contradicts/],
     [["apply", "app.yaml"], /Unexpected "app.yaml"/],
     [["apply", "-f", "x", "--timeout", "30"], /duration with a unit/],
     [["apply", "-f", "x", "-o", "xml"], /expected json, yaml or name/],
