@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, list } from "../../mod.ts";
+import { apply, connect, get, list, watch } from "../../mod.ts";
 import { configMap, deployment, secret } from "../support/objects.ts";
 import { bareEnv, ROOT, scriptArgs } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -154,13 +154,16 @@ Deno.test("sandbox prints a kubeconfig that works, and removes it on Ctrl-C", as
 Deno.test("delete skips a pod's grace period only with --force, as kubectl does", async () => {
   const { cluster, keelson } = await inNamespace();
   const kubectl = (line) => sandbox.kubectl(["-n", cluster.namespace, ...line.split(" ")]);
-  // On a node that does not exist, so that nothing finishes the deletion.
-  const spec = { nodeName: "absent", containers: [{ name: "main", image: "app" }] };
-  for (const tool of [keelson, kubectl]) {
+  const spec = { nodeName: "node-1", containers: [{ name: "main", image: "app" }] };
+  const gracePeriodOf = async (tool, flags) => {
     await apply(cluster, { apiVersion: "v1", kind: "Pod", metadata: { name: "web" }, spec });
-    await tool("delete pod/web --grace-period 0 --wait=false");
-    assert.equal((await get(cluster, "pod/web")).metadata.deletionGracePeriodSeconds, 1);
-    await tool("delete pod/web --force");
-    assert.equal(await get(cluster, "pod/web"), undefined);
+    for await (const { type, object } of watch(cluster, "pod/web", { timeout: "1m" })) {
+      if (type === "added") await tool(`delete pod/web ${flags}`);
+      else if (object.metadata.deletionTimestamp) return object.metadata.deletionGracePeriodSeconds;
+    }
+  };
+  for (const tool of [keelson, kubectl]) {
+    assert.equal(await gracePeriodOf(tool, "--grace-period 0"), 1);
+    assert.equal(await gracePeriodOf(tool, "--force"), 0);
   }
 });
