@@ -118,7 +118,7 @@ Deno.test("each way of finding a kubeconfig needs only what the manual lists", a
   }
 });
 
-Deno.test("an https proxy needs --allow-sys=ca beside the cluster's own authority", async () => {
+Deno.test("an https proxy needs --allow-sys beside the cluster's own authority", async () => {
   using folder = tempFolder();
   const authority = await certify(folder, "ca");
   const signed = { signer: "ca", extensions: "subjectAltName=IP:127.0.0.1" };
@@ -131,7 +131,7 @@ Deno.test("an https proxy needs --allow-sys=ca beside the cluster's own authorit
   };
   folder.write("config", kubeconfigOf({ ...cluster, ...route }, { token }));
   await assertNeeds(
-    ["--allow-read=config", `--allow-net=${tunnel.host}`, "--allow-sys=ca"],
+    ["--allow-read=config", `--allow-net=${tunnel.host}`, "--allow-sys"],
     cli("get namespace/default -o name --kubeconfig config"),
     /^namespace\/default/,
     { cwd: folder.path },
