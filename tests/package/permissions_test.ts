@@ -118,7 +118,7 @@ Deno.test("each way of finding a kubeconfig needs only what the manual lists", a
   }
 });
 
-Deno.test("an https proxy needs --allow-sys beside the cluster's own authority", async () => {
+Deno.test("an https proxy needs leave to read the public authorities, beside the cluster's own", async () => {
   using folder = tempFolder();
   const authority = await certify(folder, "ca");
   const signed = { signer: "ca", extensions: "subjectAltName=IP:127.0.0.1" };
@@ -131,7 +131,12 @@ Deno.test("an https proxy needs --allow-sys beside the cluster's own authority",
   };
   folder.write("config", kubeconfigOf({ ...cluster, ...route }, { token }));
   await assertNeeds(
-    ["--allow-read=config", `--allow-net=${tunnel.host}`, "--allow-sys"],
+    [
+      "--allow-read=config",
+      `--allow-net=${tunnel.host}`,
+      "--allow-sys",
+      "--allow-env=NODE_USE_SYSTEM_CA",
+    ],
     cli("get namespace/default -o name --kubeconfig config"),
     /^namespace\/default/,
     { cwd: folder.path },
