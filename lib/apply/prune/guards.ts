@@ -8,6 +8,8 @@ import type { Member } from "./apply_set.ts";
 export interface GuardContext {
   /** What stays: the input, the set's parent, and whatever a guard has spared so far. */
   staying: readonly Member[];
+  /** By the uid of an owner, an object that stays and that the garbage collector would take along. */
+  dependents: ReadonlyMap<string | undefined, KubeObject>;
   allowDataLoss?: readonly string[];
 }
 
@@ -34,9 +36,29 @@ const definesWhatStays: Guard = (live, { staying }) => {
   return user && `It still defines ${user.groupKind} ${user.name}`;
 };
 
+const ownsWhatStays: Guard = ({ metadata }, { dependents }) => {
+  const owned = dependents.get(metadata.uid);
+  return owned &&
+    `It owns ${owned.kind} ${owned.metadata.name}, which would go with it: remove that ownerReference`;
+};
+
 const takesDataAlong: Guard = (live, { allowDataLoss }) => dataAtRisk(live, allowDataLoss);
 
-const GUARDS = [takenOverByController, holdsWhatStays, definesWhatStays, takesDataAlong];
+const GUARDS = [
+  takenOverByController,
+  holdsWhatStays,
+  definesWhatStays,
+  ownsWhatStays,
+  takesDataAlong,
+];
+
+export function byOwner(objects: readonly KubeObject[]): GuardContext["dependents"] {
+  return new Map(
+    objects.flatMap((object) =>
+      (object.metadata.ownerReferences ?? []).map(({ uid }) => [uid, object] as const)
+    ),
+  );
+}
 
 export function reasonToSpare(live: KubeObject, context: GuardContext): string | undefined {
   return GUARDS.values().map((guard) => guard(live, context)).find(Boolean);

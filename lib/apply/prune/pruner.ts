@@ -3,6 +3,7 @@ import type { Resource } from "../../cluster/resource.ts";
 import { mapConcurrently } from "../../core/concurrency.ts";
 import { hasStatus, InputError } from "../../core/errors.ts";
 import { groupKindOf } from "../../core/ref.ts";
+import { dataAtRisk } from "../data_guard.ts";
 import { deleteObject } from "../delete.ts";
 import { readInBulk, takeLive } from "../live_state.ts";
 import type { ApplyOptions } from "../options.ts";
@@ -10,7 +11,7 @@ import type { ManifestTask } from "../plan.ts";
 import { DEFAULT_CONCURRENCY, type Outcome, type Run, type Task, taskFor } from "../run.ts";
 import { inStages } from "../stages.ts";
 import { ApplySet, type Member, memberKey } from "./apply_set.ts";
-import { reasonToSpare } from "./guards.ts";
+import { byOwner, reasonToSpare } from "./guards.ts";
 import { asMember, setOf } from "./membership.ts";
 
 /** One run's dealings with its set: record the input first, and delete what it lacks last. */
@@ -66,8 +67,16 @@ export class Pruner {
   async prune(): Promise<void> {
     const run = this.#run;
     const staying = [this.#parent, ...this.#wanted];
-    const context = { staying, allowDataLoss: run.options.allowDataLoss };
-    const stages = inStages(await this.#findLeftovers()).reverse();
+    const { allowDataLoss } = run.options;
+    const applied = this.#tasks.flatMap(({ object }) => object ?? []);
+    // Some objects are served by two API groups, so an input may be a leftover under another name.
+    const uids = new Set(applied.map(({ metadata }) => metadata.uid));
+    const leftovers = (await this.#findLeftovers())
+      .filter(({ object }) => !object || !uids.has(object.metadata.uid));
+    const holdingData = leftovers
+      .flatMap(({ object }) => object && dataAtRisk(object, allowDataLoss) ? [object] : []);
+    const context = { staying, dependents: byOwner([...applied, ...holdingData]), allowDataLoss };
+    const stages = inStages(leftovers).reverse();
     if (stages.length > 0) run.plan(stages.flat());
     for (const stage of stages) {
       await run.handle(stage, async (task): Promise<Outcome> => {
