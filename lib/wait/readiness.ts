@@ -29,6 +29,7 @@ const RULES = new Map<string, Rule>([
   ["StatefulSet.apps", onceObserved(judgeStatefulSet)],
   ["DaemonSet.apps", onceObserved(judgeDaemonSet)],
   ["ReplicaSet.apps", onceObserved(judgeReplicaSet)],
+  ["ReplicationController", onceObserved(judgeReplicaSet)],
   ["PodDisruptionBudget.policy", onceObserved(() => ready("observed by its controller"))],
   ["Pod", judgePod],
   ["Job.batch", judgeJob],

@@ -16,7 +16,7 @@ import {
 } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject, Manifest, Untyped } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import { type CallOptions, checkCallOptions } from "../core/options.ts";
 import { maskSecret } from "../core/secrets.ts";
 import { checkGoal, type Goal } from "./goal.ts";
 import { OVERTIME_MS, waitAll, type WaitItem } from "./wait_all.ts";
@@ -122,6 +122,7 @@ export async function waitFor(
   targets: Target | readonly Target[],
   options: WaitOptions<Untyped> = {},
 ): Promise<unknown> {
+  checkCallOptions(options, ["for", "timeout", "stuckTimeout"]);
   const { for: goal = "ready", stuckTimeout, onEvent } = options;
   const timeoutMs = toMilliseconds(options.timeout ?? "2m");
   checkGoal(goal);

@@ -40,6 +40,8 @@ const CASES: [KubeObject, string][] = [
   [object("apps/v1 StatefulSet", { ...seen, replicas: 3, availableReplicas: 3 }, { replicas: 3, updateStrategy: { rollingUpdate: { partition: 1 } } }), "progressing: 0 of 2 updated, 3 of 3 available"],
   [object("apps/v1 DaemonSet", seen), "ready: no node is eligible, so it runs no pod"],
   [object("apps/v1 ReplicaSet", { ...seen, replicas: 2, availableReplicas: 1 }), "progressing: 1 of 1 available, 1 too many"],
+  [object("v1 ReplicationController", { replicas: 0 }), "progressing: generation 2, controller saw none"],
+  [object("v1 ReplicationController", { ...seen, replicas: 1 }), "progressing: 0 of 1 available"],
   [object("policy/v1 PodDisruptionBudget", { ...seen, disruptionsAllowed: 0 }), "ready: observed by its controller"],
   [object("v1 Pod", { phase: "Pending", initContainerStatuses: waiting("InvalidImageName") }), "failed: init container a is waiting: InvalidImageName"],
   [object("v1 Pod", { phase: "Pending", containerStatuses: waiting("ErrImagePull") }), "stuck: container a is waiting: ErrImagePull"],

@@ -162,6 +162,12 @@ Deno.test("waitFor does not take a mistyped kind for deleted, and lists every ba
   assert.match(message, /no kind "deploymnet"/);
 });
 
+Deno.test("waitFor refuses an unknown option, which would leave it waiting for ready", async () => {
+  const options = { timeout: 0, condition: "Synced" };
+  const { message } = await rejection(waitFor(sandbox.cluster, "ns/default", options), InputError);
+  assert.match(message, /Unknown option "condition"/);
+});
+
 Deno.test("waitAll takes an unserved kind for deleted only if the object once existed", async () => {
   const cluster = await sandbox.namespace();
   await define(cluster, "gone.example.com", "Relic");
