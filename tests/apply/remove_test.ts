@@ -1,5 +1,15 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, InputError, list, patch, remove, TimeoutError } from "../../mod.ts";
+import {
+  apply,
+  connect,
+  get,
+  InputError,
+  list,
+  patch,
+  remove,
+  TimeoutError,
+  watch,
+} from "../../mod.ts";
 import {
   actions,
   configMap,
@@ -82,11 +92,15 @@ Deno.test("the propagation policy decides whether a Job's pods go with it", asyn
 
 Deno.test("the grace period reaches the server", async () => {
   const cluster = await sandbox.namespace();
-  // On a node that does not exist, so that nothing finishes the deletion.
+  // A pod that has no node is deleted at once.
   const spec = { nodeName: "absent", containers: [{ name: "main", image: "app" }] };
   await apply(cluster, { apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, spec });
-  await remove(cluster, "pod/p", { gracePeriodSeconds: 77 });
-  assert.equal((await get(cluster, "pod/p")).metadata.deletionGracePeriodSeconds, 77);
+  // The simulated node ends the grace period at once, so only a watch is sure to see it.
+  for await (const { type, object } of watch(cluster, "pod/p")) {
+    if (type === "added") await remove(cluster, "pod/p", { gracePeriodSeconds: 77 });
+    const { deletionTimestamp, deletionGracePeriodSeconds } = object.metadata;
+    if (deletionTimestamp) return assert.equal(deletionGracePeriodSeconds, 77);
+  }
 });
 
 Deno.test("a wait for a held object names its finalizer and leaves it on", async () => {
