@@ -4,7 +4,8 @@ import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
-import { type ApplyRun, converge, forgiveMissing } from "./converge.ts";
+import { type ApplyRun, converge } from "./converge.ts";
+import { forgiveMissing } from "./dry_run.ts";
 import { readInBulk } from "./live_state.ts";
 import { type ApplyOptions, checkApplyOptions } from "./options.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
@@ -60,7 +61,7 @@ async function writeInStages(run: ApplyRun, tasks: ManifestTask[], pruner?: Prun
   const served = tasks.filter((task) => task.crd !== "unserved");
   const known = await readInBulk(run.cluster, served, run.options);
   const step = (task: ManifestTask): Promise<Outcome> => {
-    const outcome = converge(run, task, known);
+    const outcome = converge(run, task, known, tasks);
     return dryRun ? outcome.catch((error) => forgiveMissing(error, task, tasks)) : outcome;
   };
   await pruner?.record(step);

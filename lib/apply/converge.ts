@@ -1,15 +1,19 @@
 import { isUnserved } from "../cluster/read.ts";
 import { ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
+import { groupKindOf, groupOf } from "../core/ref.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 import { raceRule } from "./conflicts.ts";
+import { previewUnserved } from "./dry_run.ts";
+import { refuseLeavingHeadless } from "./headless.ts";
 import { type LiveState, takeLive } from "./live_state.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { ManifestTask } from "./plan.ts";
 import { convergeProject, isProject } from "./projects.ts";
 import { respectingSet } from "./prune/membership.ts";
 import type { Outcome, Run } from "./run.ts";
-import { STRATEGIES, wholeObject } from "./strategies.ts";
+import { CRD } from "./stages.ts";
+import { STRATEGIES } from "./strategies.ts";
 
 export type ApplyRun = Run<ApplyOptions & { fieldManager: string }>;
 
@@ -27,12 +31,13 @@ export async function converge(
   run: ApplyRun,
   task: ManifestTask,
   known: LiveState,
+  all: ManifestTask[],
 ): Promise<Outcome> {
   const { cluster, options } = run;
   const { scope, manifest } = task;
   const { strategy = "three-way" } = options;
   if (isProject(task.ref)) return await convergeProject({ cluster, scope, manifest, options });
-  if (task.crd === "unserved" && options.dryRun) return wouldCreate(task);
+  if (task.crd === "unserved" && options.dryRun) return await previewUnserved(run, task);
 
   let before: KubeObject | undefined;
   let mayHaveWritten = false;
@@ -43,6 +48,7 @@ export async function converge(
     if (!live && options.create === false) return { skipped: "It does not exist" };
     const write = { cluster, scope, manifest: respectingSet(manifest, live), live, options };
     try {
+      refuseLeavingHeadless(write);
       const { body: after, warnings } = await STRATEGIES[strategy](write);
       if (after.metadata.deletionTimestamp) warnings.push(TERMINATING);
       return { before, after, warnings, action: strategy === "replace" ? "replaced" : "updated" };
@@ -53,24 +59,20 @@ export async function converge(
       return await recreateIfImmutable(error, { ...write, live }, task);
     }
   };
-  const rules = [raceRule(scope.name), ...task.crd ? [NOT_SERVED_YET] : []];
+  const rules = [raceRule(scope.name)];
+  if (task.crd) rules.push(NOT_SERVED_YET);
+  if (task.crd && !options.dryRun) rules.push(oldSchemaRule(task, all));
   return await retry(attempt, rules, { signal: options.signal });
 }
 
-/**
- * In a dry run, the server refuses an object that needs a namespace, account, role or class which
- * the same run would have created by then.
- */
-export function forgiveMissing(error: unknown, task: ManifestTask, all: ManifestTask[]): Outcome {
-  const missing = hasStatus(error, 403, 404) &&
-    /"([^"]+)" not found|with name (\S+) was found/.exec(error.message);
-  const name = missing ? missing[1] ?? missing[2] : undefined;
-  if (all.some(({ ref, result }) => ref.name === name && result?.action === "created")) {
-    return wouldCreate(task);
-  }
-  throw error;
-}
-
-function wouldCreate({ manifest }: ManifestTask): Outcome {
-  return { after: wholeObject(manifest) as KubeObject };
+/** For a moment after a CRD is updated, the server still checks instances against the old schema. */
+function oldSchemaRule({ scope: { resource } }: ManifestTask, all: ManifestTask[]): RetryRule {
+  const name = `${resource.plural}.${groupOf(resource.apiVersion)}`;
+  const wasRedefined = ({ ref, result }: ManifestTask): boolean =>
+    ref.name === name && groupKindOf(ref) === CRD && result?.diff?.before?.spec !== undefined;
+  return {
+    matches: (error) => hasStatus(error, 400, 422) && all.some(wasRedefined),
+    attempts: 8,
+    delayMs: () => 250,
+  };
 }

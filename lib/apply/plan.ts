@@ -5,7 +5,7 @@ import { chooseNamespace } from "../cluster/target.ts";
 import { InputError, type Problem } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import type { WriteOptions } from "../core/options.ts";
 import { formatRef, groupKindOf, identityOf } from "../core/ref.ts";
 import { labelMatcher, selectorText } from "../core/selector.ts";
 import { normalizeManifests } from "../manifests/normalize.ts";
@@ -20,6 +20,8 @@ export interface ManifestTask extends Task {
   manifest: Manifest;
   /** Set if a CRD in the same input defines its kind: whether the cluster served that kind already. */
   crd?: "served" | "unserved";
+  /** In a dry run, a version of its kind that is served while its own is not. */
+  servedAs?: Resource;
 }
 
 export interface Plan {
@@ -27,13 +29,13 @@ export interface Plan {
   problems: Problem[];
 }
 
-type Lookup = { resource: Resource; crd?: ManifestTask["crd"] } | InputError;
+type Lookup = ({ resource: Resource } & Pick<ManifestTask, "crd" | "servedAs">) | InputError;
 
 /** Checks the whole input against the cluster, and writes nothing. */
 export async function planManifests(
   cluster: Cluster,
   input: readonly unknown[],
-  options: InputOptions,
+  options: InputOptions & WriteOptions,
 ): Promise<Plan> {
   const { manifests: all, problems } = normalizeManifests(input, options.defaults);
   const matches = options.labelSelector === undefined
@@ -71,7 +73,7 @@ export async function planManifests(
 function toTask(
   cluster: Cluster,
   written: Manifest,
-  { resource, crd }: Exclude<Lookup, InputError>,
+  { resource, ...definition }: Exclude<Lookup, InputError>,
   askedNamespace: string | undefined,
   rename: ((manifest: Manifest) => Manifest) | undefined,
 ): ManifestTask {
@@ -87,7 +89,7 @@ function toTask(
   if (rename && HOLDS_TEXT.has(groupKindOf(manifest))) manifest = rename(manifest);
   const name = manifest.metadata?.name ?? "";
   pathSegment(name);
-  return { ...taskFor(storedScope({ resource, namespace, name })), manifest, crd };
+  return { ...taskFor(storedScope({ resource, namespace, name })), manifest, ...definition };
 }
 
 const HOLDS_TEXT = new Map([
@@ -132,7 +134,7 @@ function typeOf({ apiVersion = "", kind }: Manifest): string {
 async function lookUpKinds(
   cluster: Cluster,
   manifests: readonly Manifest[],
-  options: CallOptions,
+  options: WriteOptions,
 ): Promise<Map<string, Lookup>> {
   const defined = manifests.filter((manifest) => groupKindOf(manifest) === CRD).flatMap(definedBy);
   const lookUp = async ({ apiVersion, kind = "" }: Manifest): Promise<Lookup> => {
@@ -140,7 +142,11 @@ async function lookUpKinds(
       resource.kind === kind && resource.apiVersion === (apiVersion ?? resource.apiVersion)
     );
     if (own) {
-      return { resource: own, crd: await findKind(cluster, own, options) ? "served" : "unserved" };
+      if (await findKind(cluster, own, options)) return { resource: own, crd: "served" };
+      const servedAs = options.dryRun
+        ? await findKind(cluster, { kind: groupKindOf(own) }, options)
+        : undefined;
+      return { resource: own, crd: "unserved", servedAs };
     }
     try {
       return { resource: await resolveKind(cluster, { apiVersion, kind }, options) };

@@ -1,13 +1,13 @@
 import { type Change, resultOf } from "../cluster/write.ts";
 import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
-import { getOwn, isFields } from "../core/json.ts";
-import type { Fields, KubeObject } from "../core/object.ts";
-import { withoutNulls } from "../merge/clean_manifest.ts";
-import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
+import type { KubeObject } from "../core/object.ts";
+import { withAssigned } from "../merge/assigned.ts";
+import { readLastApplied } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
 import { waitAll } from "../wait/wait_all.ts";
 import { dataAtRisk } from "./data_guard.ts";
 import { deleteObject } from "./delete.ts";
+import { predict } from "./dry_run.ts";
 import type { Task } from "./run.ts";
 import { create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
@@ -47,7 +47,10 @@ export async function recreateIfImmutable(
       );
     });
   const warnings = [`Re-created, to change ${fields.join(", ")}`];
-  if (options.dryRun) return { before: live, after: predict(write), warnings, action: "replaced" };
+  if (options.dryRun) {
+    // The server cannot show the new object while the old one has its name.
+    return { before: live, after: predict(live, write.manifest), warnings, action: "replaced" };
+  }
   const answer = await replace(write, task);
   return {
     before: live,
@@ -84,28 +87,16 @@ function immutableFields({ causes }: ApiError, { live, manifest }: Update): stri
   const fields = causes.filter(({ message = "" }) => IMMUTABLE.test(message)).flatMap((cause) => {
     if (cause.field !== "spec") return cause.field ?? "a field";
     // Pods, claims and StatefulSets blame all of `spec`, and quote the fields that may change.
-    const differing = Object.entries(manifest.spec ?? {}).filter(([name, value]) =>
-      !cause.message?.includes(`'${name}'`) &&
-      !alreadyMatches(live, {
-        apiVersion: live.apiVersion,
-        kind: live.kind,
-        spec: { [name]: value },
-      })
+    const { apiVersion, kind } = live;
+    const spec = withAssigned(manifest, live, "all").spec ?? {};
+    const changed = Object.keys(spec).filter((name) =>
+      !alreadyMatches(live, { apiVersion, kind, spec: { [name]: spec[name] } })
     );
-    return differing.length > 0 ? differing.map(([name]) => `spec.${name}`) : "spec";
+    const dropped = Object.keys(readLastApplied(live)?.spec ?? {})
+      .filter((name) => spec[name] === undefined && live.spec?.[name] !== undefined);
+    const differing = [...changed, ...dropped]
+      .filter((name) => !cause.message?.includes(`'${name}'`));
+    return differing.length > 0 ? differing.map((name) => `spec.${name}`) : "spec";
   });
   return [...new Set(fields)];
-}
-
-/** The server cannot show the new object while the old one has its name. */
-function predict({ live, manifest }: Update): KubeObject {
-  return withoutNulls(overlaid(live, computeApplyPatch(live, manifest))) as KubeObject;
-}
-
-function overlaid(base: Fields, patch: Fields): Fields {
-  const patched = Object.entries(patch).map(([name, value]) => {
-    const old = getOwn(base, name);
-    return [name, isFields(old) && isFields(value) ? overlaid(old, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(patched) };
 }

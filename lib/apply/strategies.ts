@@ -3,10 +3,13 @@ import { collectionPath, type NamedScope, objectPath } from "../cluster/resource
 import { type PatchRequest, sendPatch, writeRequest, type Written } from "../cluster/write.ts";
 import { hasStatus } from "../core/errors.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
+import { withAssigned } from "../merge/assigned.ts";
 import { cleanManifest, withoutNulls } from "../merge/clean_manifest.ts";
 import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
+import { without } from "../merge/copy.ts";
 import { exceedsAnnotationLimit } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
+import { conflictsOnlyWith } from "./conflicts.ts";
 import type { ApplyOptions, Strategy } from "./options.ts";
 import { appliedBy, handOver, ownsExactly } from "./ownership.ts";
 
@@ -53,7 +56,8 @@ async function threeWay(write: Write): Promise<Answer> {
 
 async function serverSide(write: Write, force: boolean): Promise<Answer> {
   const { live, manifest, options: { fieldManager, dryRun } } = write;
-  const desired = wholeObject(manifest);
+  const whole = wholeObject(manifest);
+  const desired = live ? withAssigned(whole, live, "blanked") : whole;
   const managedFields = live && handOver(live, fieldManager);
   if (live && managedFields) {
     if (dryRun) return await previewHandOver(write);
@@ -62,7 +66,13 @@ async function serverSide(write: Write, force: boolean): Promise<Answer> {
   } else if (live && ownsExactly(live, desired, fieldManager) && alreadyMatches(live, desired)) {
     return unchanged(live);
   }
-  return await patchWith(write, { type: "apply", body: desired, force });
+  try {
+    return await patchWith(write, { type: "apply", body: desired, force });
+  } catch (error) {
+    if (!live || !conflictsOnlyWith(error, fieldManager)) throw error;
+    // The server counts what we wrote by another strategy as another manager's.
+    return await patchWith(write, { type: "apply", body: guarded(desired, live), force: true });
+  }
 }
 
 /** A dry run cannot hand fields over first, but the three-way patch ends in the same state. */
@@ -76,7 +86,7 @@ function previewHandOver(write: Write): Promise<Answer> {
 async function overlay(write: Write): Promise<Answer> {
   const { live, manifest, options: { patchTypes } } = write;
   if (!live) return await create(write, wholeObject(manifest));
-  const body = cleanManifest(manifest);
+  const body = withAssigned(cleanManifest(manifest), live, "blanked");
   // A merge patch would also drop other writers' list items, which matching does not mind.
   if (patchTypes?.[0] !== "merge" && alreadyMatches(live, body)) return unchanged(live);
   let refusal: unknown;
@@ -94,11 +104,11 @@ async function overlay(write: Write): Promise<Answer> {
 
 function replace(write: Write): Promise<Answer> {
   const { cluster, scope, live, manifest, options } = write;
-  const desired = wholeObject(manifest);
-  if (!live) return create(write, desired);
-  const { resourceVersion, finalizers } = live.metadata;
+  if (!live) return create(write, wholeObject(manifest));
+  const desired = withAssigned(wholeObject(manifest), live, "all");
   // Dropping a controller's finalizer would let the object be deleted without its clean-up.
-  const body = { ...desired, metadata: { finalizers, ...desired.metadata, resourceVersion } };
+  const metadata = { finalizers: live.metadata.finalizers, ...desired.metadata };
+  const body = guarded({ ...desired, metadata }, live);
   return cluster.request(objectPath(scope), {
     ...writeRequest(options, live),
     method: "PUT",
@@ -111,7 +121,15 @@ export function create({ cluster, scope, options }: Write, body: Fields): Promis
 }
 
 export function wholeObject(manifest: Manifest): Manifest {
-  return withoutNulls(cleanManifest(manifest));
+  const whole = withoutNulls(cleanManifest(manifest));
+  // A controller owns the rules of an aggregated role.
+  const isAggregated = whole.kind === "ClusterRole" && whole.aggregationRule;
+  return isAggregated ? without(whole, ["rules"]) : whole;
+}
+
+/** The server refuses this body if anyone has written since `live` was read. */
+function guarded(body: Manifest, { metadata: { resourceVersion } }: KubeObject): Manifest {
+  return { ...body, metadata: { ...body.metadata, resourceVersion } };
 }
 
 function patchWith({ cluster, scope, live, options }: Write, patch: PatchRequest): Promise<Answer> {

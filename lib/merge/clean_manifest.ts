@@ -16,6 +16,12 @@ const SERVER_METADATA = [
   "uid",
 ];
 
+/** The cluster counts these up, so the value in an export would be written back after every run. */
+const COUNTERS = new Map([
+  ["Deployment", "deployment.kubernetes.io/revision"],
+  ["DaemonSet", "deprecated.daemonset.template.generation"],
+]);
+
 /**
  * What a manifest asks for: no status, server-owned metadata or nested last-applied annotation,
  * and a Secret's `stringData` folded into `data`. Nulls stay. Whatever needs no change is shared
@@ -25,8 +31,10 @@ export function cleanManifest(manifest: Manifest): Manifest {
   let clean = without(manifest, ["status"]);
   if (isFields(manifest.metadata)) {
     let metadata = without(manifest.metadata, SERVER_METADATA);
-    if (isFields(metadata.annotations) && LAST_APPLIED in metadata.annotations) {
-      metadata = { ...metadata, annotations: without(metadata.annotations, [LAST_APPLIED]) };
+    if (isFields(metadata.annotations)) {
+      const counter = COUNTERS.get(manifest.kind ?? "") ?? [];
+      const annotations = without(metadata.annotations, [LAST_APPLIED].concat(counter));
+      if (annotations !== metadata.annotations) metadata = { ...metadata, annotations };
     }
     if (metadata !== manifest.metadata) clean = { ...clean, metadata };
   }

@@ -1,4 +1,5 @@
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
+import { withAssigned } from "./assigned.ts";
 import { checkManifest, cleanManifest, withoutNulls } from "./clean_manifest.ts";
 import { copyValue } from "./copy.ts";
 import { effectivePatch } from "./effective_patch.ts";
@@ -45,7 +46,8 @@ export function computeApplyPatch(live: Manifest | undefined | null, desired: Ma
   const last = recorded ? cleanManifest(recorded) : {};
   const isRecorded = recorded !== undefined && isSameManifest(last, manifest);
   const shape = shapeOf(manifest, live);
-  const merged = mergeFields({ last, desired: withAnnotations(manifest), live }, shape);
+  const wanted = withAssigned(withAnnotations(manifest), live, "all");
+  const merged = mergeFields({ last, desired: wanted, live }, shape);
   if (isRecorded && !effectivePatch(merged, live, shape)) return {};
 
   // With a write due anyway, only exact repeats are left out, and the server judges the rest.

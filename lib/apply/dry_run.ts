@@ -1,0 +1,58 @@
+// What a dry run must work out for itself, because the server cannot be shown it.
+import { readObject } from "../cluster/read.ts";
+import type { Change } from "../cluster/write.ts";
+import { hasStatus } from "../core/errors.ts";
+import { getOwn, isFields } from "../core/json.ts";
+import type { Fields, KubeObject, Manifest } from "../core/object.ts";
+import { withoutNulls } from "../merge/clean_manifest.ts";
+import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
+import type { ApplyOptions } from "./options.ts";
+import type { ManifestTask } from "./plan.ts";
+import type { Outcome, Run } from "./run.ts";
+import { wholeObject } from "./strategies.ts";
+
+const UNCHECKED = "The server has not checked it, since this run would add its API version";
+
+/** For an object whose API version the same run would add. It may exist under an older one. */
+export async function previewUnserved(
+  { cluster, options }: Run<ApplyOptions>,
+  task: ManifestTask,
+): Promise<Outcome> {
+  const { scope, manifest, servedAs } = task;
+  const live = servedAs && await readObject(cluster, { ...scope, resource: servedAs }, options);
+  if (!live) return options.create === false ? { skipped: "It does not exist" } : wouldCreate(task);
+  const before = { ...live, apiVersion: scope.resource.apiVersion };
+  return { before, after: predict(before, manifest), warnings: [UNCHECKED] };
+}
+
+/** The server refuses an object that needs what the same run would have created by then. */
+export function forgiveMissing(error: unknown, task: ManifestTask, all: ManifestTask[]): Outcome {
+  const missing = hasStatus(error, 403, 404) &&
+    /(namespaces )?"([^"]+)" not found|with name (\S+) was found/.exec(error.message);
+  if (!missing) throw error;
+  const name = missing[2] ?? missing[3];
+  const kinds = missing[1] ? /^(Namespace|Project)$/ : /^ServiceAccount$|Role$|Class$/;
+  const isDue = all.some(({ ref, result }) =>
+    ref.name === name && kinds.test(ref.kind) && result?.action === "created" &&
+    (ref.namespace === undefined || ref.namespace === task.ref.namespace)
+  );
+  if (!isDue) throw error;
+  return wouldCreate(task);
+}
+
+/** `live` after a three-way apply, without the server's defaults. */
+export function predict(live: KubeObject, manifest: Manifest): KubeObject {
+  return withoutNulls(overlaid(live, computeApplyPatch(live, manifest))) as KubeObject;
+}
+
+function wouldCreate({ manifest }: ManifestTask): Change {
+  return { after: wholeObject(manifest) as KubeObject };
+}
+
+function overlaid(base: Fields, patch: Fields): Fields {
+  const patched = Object.entries(patch).map(([name, value]) => {
+    const old = getOwn(base, name);
+    return [name, isFields(old) && isFields(value) ? overlaid(old, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(patched) };
+}

@@ -1,0 +1,81 @@
+import { getOwn, isFields } from "../core/json.ts";
+import type { Fields, Manifest } from "../core/object.ts";
+import { groupKindOf } from "../core/ref.ts";
+
+type Path = readonly string[];
+
+const annotations = (...keys: string[]): Path[] =>
+  keys.map((key) => ["metadata", "annotations", key]);
+const inSpec = (...names: string[]): Path[] => names.map((name) => ["spec", name]);
+
+const REVISION = annotations("deployment.kubernetes.io/revision");
+const JOB_SELECTOR = ["controller-uid", "job-name"]
+  .flatMap((key) => [key, `batch.kubernetes.io/${key}`])
+  .map((key): Path => ["spec", "template", "metadata", "labels", key])
+  .concat(inSpec("selector"));
+const CLAIM_BINDING = inSpec("volumeName", "storageClassName").concat(annotations(
+  "pv.kubernetes.io/bind-completed",
+  "pv.kubernetes.io/bound-by-controller",
+  "volume.kubernetes.io/selected-node",
+  "volume.kubernetes.io/storage-provisioner",
+  "volume.beta.kubernetes.io/storage-provisioner",
+));
+
+/** What the cluster gives an object after it is written, and which no manifest can know. */
+const ASSIGNED = new Map<string, (desired: Manifest, live: Manifest) => Path[]>([
+  ["Deployment.apps", () => REVISION],
+  ["Job.batch", (_, { spec }) => spec?.manualSelector ? [] : JOB_SELECTOR],
+  ["Pod", () => inSpec("nodeName", "priority", "preemptionPolicy")],
+  ["PersistentVolumeClaim", () => CLAIM_BINDING],
+  ["PersistentVolume", volumeBinding],
+  [
+    "ClusterRole.rbac.authorization.k8s.io",
+    ({ aggregationRule }) => aggregationRule ? [["rules"]] : [],
+  ],
+]);
+
+// An empty `storageClassName`, by contrast, asks for no class.
+const UNSET_WHEN_EMPTY = ["volumeName", "nodeName"];
+
+/**
+ * `desired` with the values that the cluster has assigned to `live`, wherever it blanks them or,
+ * with `"all"`, also leaves them out. Removing one would free a volume for any claim, be refused
+ * as immutable, or be undone by a controller after every run.
+ */
+export function withAssigned(
+  desired: Manifest,
+  live: Manifest,
+  where: "all" | "blanked",
+): Manifest {
+  const paths = ASSIGNED.get(groupKindOf(desired))?.(desired, live) ?? [];
+  return paths.reduce((filled, path) => fill(filled, live, path, where === "all"), desired);
+}
+
+/** `claimRef: null` is how a released volume is freed, and another claim's name reserves it. */
+function volumeBinding(desired: Manifest, live: Manifest): Path[] {
+  const [wanted, bound] = [desired.spec?.claimRef, live.spec?.claimRef];
+  const origin = annotations("pv.kubernetes.io/provisioned-by");
+  if (!bound?.uid || wanted === null) return origin;
+  if (wanted && (wanted.name !== bound.name || wanted.namespace !== bound.namespace)) return origin;
+  return [
+    ...origin,
+    ...annotations("pv.kubernetes.io/bound-by-controller"),
+    ...Object.keys(bound).map((name) => ["spec", "claimRef", name]),
+  ];
+}
+
+function fill(desired: Fields, live: Fields, [name = "", ...rest]: Path, all: boolean): Fields {
+  const [own, held] = [getOwn(desired, name), getOwn(live, name)];
+  if (held === undefined || (own === undefined && !all)) return desired;
+  if (rest.length === 0) {
+    const isUnset = (own ?? null) === null || (own === "" && UNSET_WHEN_EMPTY.includes(name));
+    return isUnset ? { ...desired, [name]: held } : desired;
+  }
+  if (!isFields(held) || !isFields(own ?? {})) return desired;
+  // A null still removes the rest of its map.
+  const before = own === null
+    ? Object.fromEntries(Object.keys(held).map((key) => [key, null]))
+    : own ?? {};
+  const after = fill(before, held, rest, all);
+  return after === before ? desired : { ...desired, [name]: after };
+}
