@@ -12,6 +12,7 @@ import {
   getNodePool,
   list,
   removeNodePool,
+  resizeNodePool,
 } from "@keelson/keelson";
 
 const [settings, name] = Deno.args;
@@ -27,6 +28,8 @@ if (pool?.autoscaling?.enabled) await applyNodePool(gke, { name, autoscaling: { 
 const nodes = { kind: "Node", labelSelector: { "cloud.google.com/gke-nodepool": name } };
 if ((await list(cluster, nodes)).length > 0) {
   await drain(cluster, nodes, { ignoreDaemonSets: true, timeout: "1h" });
+} else if (pool && (await resizeNodePool(gke, name, 0, { dryRun: true })).changed) {
+  throw new Error(`GKE has nodes in ${name}, but the cluster of KUBECONFIG has none of them`);
 }
 
 const { changed } = await removeNodePool(gke, name);

@@ -17,6 +17,9 @@ export type GkeCredentials =
 
 const FORMS = ["keyFile", "key", "machineAccount", "accessToken"];
 
+// One of Google's access tokens, JSON or a JWT in base64, or a long run of random text.
+const LIKE_A_SECRET = /^(ya29\.|eyJ|ewo)|[{\n]|[\w+=-]{64}/;
+
 // The variables and the kinds are those of Ansible's modules for Google Cloud.
 const VARIABLES = [
   { name: "GCP_SERVICE_ACCOUNT_FILE", form: "keyFile", kind: "serviceaccount" },
@@ -62,5 +65,20 @@ export function checkCredentials(credentials: unknown): void {
   }
   if (form === "machineAccount" && !/^(default|[-\w.+]+@[-\w.]+)$/.test(value)) {
     throw new InputError('Cannot use credentials: machineAccount takes an address or "default"');
+  }
+}
+
+/** An error names the path only if it looks like one, and not like the secret given in its place. */
+export async function readCredentialFile(
+  path: string,
+  role: string,
+  signal?: AbortSignal,
+): Promise<string> {
+  const { readText } = await import("../manifests/read_text.ts");
+  try {
+    return await readText(path, { signal });
+  } catch (error) {
+    if (!(error instanceof InputError) || !LIKE_A_SECRET.test(path)) throw error;
+    throw new InputError(`${role} cannot be read: give its path, not its contents`);
   }
 }

@@ -5,6 +5,7 @@ import { checkKeys } from "../core/options.ts";
 import { driftedFields } from "./compare.ts";
 import { readDesired } from "./desired.ts";
 import { overlayPool } from "./overlay.ts";
+import { TOTAL_LIMITS, ZONE_LIMITS } from "./rules.ts";
 import type {
   DesiredNodePool,
   NodePool,
@@ -52,6 +53,7 @@ export function planNodePool(
   checkArguments(live, options);
   const wanted = readDesired(desired, live ?? undefined);
   if (!live) {
+    checkLimits(wanted);
     const body = creation(wanted, wanted);
     return { steps: [{ ...stepOf("create", [], body), summary: "Create the pool" }], warnings: [] };
   }
@@ -59,6 +61,7 @@ export function planNodePool(
   const warnings: string[] = [];
   const target = overlayPool(live, wanted);
   const drifted = driftedFields(live, wanted);
+  if (drifted.some((field) => isWithin(field, "autoscaling"))) checkLimits(target);
   if (versionDrifts(live, target, warnings)) drifted.push("version");
   else if (live.version) target.version = live.version;
   const changes = drifted.map((field) => ({
@@ -103,6 +106,18 @@ function checkArguments(live: unknown, options: PlanNodePoolOptions): void {
     throw new InputError("Cannot use targetSizes: expected a list of whole numbers");
   }
   if (!isFields(live ?? {})) throw new InputError("Cannot use the live pool: expected a map");
+}
+
+/** Limits that are sound alone can clash with live ones, and GKE would say so after a deletion. */
+function checkLimits({ autoscaling }: Fields): void {
+  if (!autoscaling?.enabled) return;
+  for (const [min, max] of [ZONE_LIMITS, TOTAL_LIMITS]) {
+    if (!(autoscaling[min] > (autoscaling[max] ?? 0))) continue;
+    const fault = `${min} (${autoscaling[min]}) would be more than ${max} (${
+      autoscaling[max] ?? 0
+    })`;
+    throw new InputError(`Cannot use autoscaling: ${fault}; give both`);
+  }
 }
 
 function versionDrifts(live: NodePool, target: Fields, warnings: string[]): boolean {

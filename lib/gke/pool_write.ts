@@ -23,6 +23,11 @@ export interface NodePoolWriteOptions extends NodePoolReadOptions {
    * @default "1h"
    */
   timeout?: Duration;
+  /**
+   * A write always waits, since each step is planned from the outcome of the last.
+   * @default true
+   */
+  wait?: true;
 }
 
 export const POOL_TIMEOUT = "1h";
@@ -36,7 +41,10 @@ const WRITE_RULES: readonly RetryRule[] = [
 ];
 
 export function checkPoolOptions(options: NodePoolWriteOptions, ...own: string[]): void {
-  checkKeys("option", options, [...READ_OPTIONS, "dryRun", ...own]);
+  checkKeys("option", options, [...READ_OPTIONS, "dryRun", "wait", ...own]);
+  if ((options.wait ?? true) !== true) {
+    throw new InputError("Cannot use wait: a write to a node pool always waits");
+  }
   // The text "false" must not pass for consent.
   const bad = ["dryRun", ...own].find((name) =>
     !["boolean", "undefined"].includes(typeof (options as Fields)[name])

@@ -24,6 +24,14 @@ export async function getNodePool(
 /**
  * Reads every node pool of the cluster.
  *
+ * @example Show each pool's machines
+ * ```ts ignore
+ * import { connectGke, listNodePools } from "@keelson/keelson";
+ *
+ * const gke = connectGke({ project: "shop", location: "us-central1", cluster: "main" });
+ * for (const { name, config } of await listNodePools(gke)) console.log(name, config?.machineType);
+ * ```
+ *
  * @param gke What `connectGke` returned.
  * @param options A signal, a timeout and progress.
  * @returns The pools, in GKE's order.

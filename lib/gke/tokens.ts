@@ -1,6 +1,6 @@
 import { ConnectionError, InputError, KeelsonError, messageOf } from "../core/errors.ts";
 import type { Fields, Untyped } from "../core/object.ts";
-import type { GkeCredentials } from "./credentials.ts";
+import { type GkeCredentials, readCredentialFile } from "./credentials.ts";
 import { NoReplyError, parseObject } from "./failures.ts";
 
 export const GOOGLE_TOKEN_URL = "https://oauth2.googleapis.com/token";
@@ -80,7 +80,7 @@ function bearer(token: unknown): Headers {
 async function readKey(given: { keyFile: string } | { key: string | Fields }): Promise<Fields> {
   const file = "keyFile" in given ? given.keyFile : undefined;
   const contents = "keyFile" in given
-    ? await (await import("../manifests/read_text.ts")).readText(given.keyFile)
+    ? await readCredentialFile(given.keyFile, "The key file")
     : given.key;
   const key = typeof contents === "string" ? parseObject(contents.trim()) : contents;
   if (typeof key?.client_email === "string" && typeof key.private_key === "string") return key;

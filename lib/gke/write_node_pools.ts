@@ -145,10 +145,19 @@ export async function resizeNodePool(
 /**
  * Deletes a GKE node pool with its nodes, and waits until it is gone.
  *
+ * @example Delete a pool if it is there
+ * ```ts ignore
+ * import { connectGke, removeNodePool } from "@keelson/keelson";
+ *
+ * const gke = connectGke({ project: "shop", location: "us-central1", cluster: "main" });
+ * const { changed } = await removeNodePool(gke, "batch");
+ * ```
+ *
  * @param gke What `connectGke` returned.
  * @param name The pool's name.
  * @param options A dry run, a timeout and the like.
- * @returns What was done: `unchanged` if there was no such pool.
+ * @returns What was done: `unchanged` if there was no such pool, with a warning if there is no such
+ * cluster either.
  * @throws {FailedError} If the operation failed.
  */
 export async function removeNodePool(
@@ -165,7 +174,15 @@ export async function removeNodePool(
       Promise.resolve({ steps: pool ? [step] : [], warnings: [] })
     );
     if (left.length > 0) throw stillDiffers(write, left);
+    if (write.steps.length === 0) await noteMissingCluster(write);
   });
+}
+
+/** With a misspelt cluster every pool looks deleted, and the real one goes on costing money. */
+async function noteMissingCluster(write: PoolWrite): Promise<void> {
+  const { project, location, cluster, poolsPath: path } = write.gke;
+  if (await write.find({ doing: `list the node pools of ${cluster}`, path })) return;
+  write.warnings.add(`There is no cluster ${project}/${location}/${cluster}`);
 }
 
 /** Waiting does not cure these states, but a change may. */
@@ -177,10 +194,9 @@ function checkHealth({ pool, steps, warnings }: PoolWrite, { dryRun }: NodePoolW
   ];
   const reasons = new Set(said.filter(Boolean).map((text) => text.replace(/\.$/, "")));
   const state = `in the state ${pool.status}: ${[...reasons].join("; ") || "GKE gives no reason"}`;
+  const advice = "mend the cause, or delete the pool";
   if (dryRun && steps.length > 0) warnings.add(`The pool is ${state}`);
-  else {throw new FailedError(
-      `NodePool ${pool.name} is ${state}; mend the cause, or delete the pool`,
-    );}
+  else throw new FailedError(`NodePool ${pool.name} is ${state}; ${advice}`);
 }
 
 function stillDiffers({ ref }: PoolWrite, left: readonly NodePoolStep[]): FailedError {

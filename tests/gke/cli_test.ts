@@ -98,3 +98,17 @@ for (
     assert.deepEqual([standIn.pools.get("web").config.tags, standIn.sizes("web")], [["http"], [2]]);
   });
 }
+
+Deno.test("a token or key that is given in place of its file is not echoed", async () => {
+  await using standIn = await startGke();
+  const errorFor = async (flag) => (await nodepool(standIn, ["list", flag])).stderr;
+  assert.equal(
+    await errorFor("--access-token-file=ya29.throw-away"),
+    "Error: The access token file cannot be read: give its path, not its contents\n",
+  );
+  assert.equal(
+    await errorFor(`--key-file=${btoa(JSON.stringify(serviceAccountKey()))}`),
+    "Error: The key file cannot be read: give its path, not its contents\n",
+  );
+  assert.match(await errorFor("--key-file=missing.json"), /missing.json: .*no such file/);
+});

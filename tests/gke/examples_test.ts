@@ -73,3 +73,11 @@ Deno.test("retire_pool.ts deletes a pool only once its pods have moved", async (
   await remove(cluster, "node/old");
   assert.equal((await runExample(standIn, "retire_pool", "old")).stdout, "There is no pool old\n");
 });
+
+Deno.test("retire_pool.ts does not delete a pool whose nodes are in another cluster", async () => {
+  await using standIn = await startGke();
+  standIn.seed({ name: "elsewhere", initialNodeCount: 2 });
+  const { stderr } = await runExample(standIn, "retire_pool", "elsewhere");
+  assert.match(stderr, /the cluster of KUBECONFIG has none of them/);
+  assert.deepEqual(standIn.writes, []);
+});

@@ -147,3 +147,38 @@ Deno.test("applyNodePool warns when an entry of GKE's own vanishes", async () =>
   const { warnings } = await applyNodePool(standIn.connect(), desired);
   assert.match(warnings.join(), /"goog-gke-node-pool-provisioning-model" is gone/);
 });
+
+Deno.test("limits that clash with the live ones are refused before the pool is deleted", async () => {
+  await using standIn = await startGke();
+  standIn.seed({ name: "web", autoscaling: { enabled: true, maxNodeCount: 3 } });
+  for (
+    const desired of [
+      { name: "web", autoscaling: { minNodeCount: 5 }, config: { spot: true } },
+      { name: "web", autoscaling: { totalMinNodeCount: 1 } },
+      { name: "new", autoscaling: { minNodeCount: 1 } },
+    ]
+  ) {
+    const applying = applyNodePool(standIn.connect(), desired, { recreate: true });
+    await assert.rejects(applying, /^InputError: .*inNodeCount \(\d\) would be more than/);
+  }
+  assert.deepEqual(standIn.writes, []);
+});
+
+Deno.test("removeNodePool warns when it is the cluster that is missing", async () => {
+  await using standIn = await startGke();
+  const { action, warnings } = await removeNodePool(standIn.connect({ cluster: "mian" }), "web");
+  assert.deepEqual([action, ...warnings], [
+    "unchanged",
+    "There is no cluster demo/us-central1-a/mian",
+  ]);
+  assert.deepEqual((await removeNodePool(standIn.connect(), "web")).warnings, []);
+});
+
+Deno.test("a write takes the options of a write to a cluster, but always waits", async () => {
+  await using standIn = await startGke();
+  standIn.seed({ name: "web", initialNodeCount: 1 });
+  const resize = (wait) =>
+    resizeNodePool(standIn.connect(), "web", 0, { wait, dryRun: false, timeout: "1m" });
+  await assert.rejects(resize(false), /always waits/);
+  assert.equal((await resize(true)).action, "updated");
+});

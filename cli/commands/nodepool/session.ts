@@ -4,7 +4,7 @@ import { InputError } from "../../../lib/core/errors.ts";
 import { stopOnSignals } from "../../../lib/core/signals.ts";
 import { connectGke } from "../../../lib/gke/connect_gke.ts";
 import type { Gke } from "../../../lib/gke/connection.ts";
-import type { GkeCredentials } from "../../../lib/gke/credentials.ts";
+import { type GkeCredentials, readCredentialFile } from "../../../lib/gke/credentials.ts";
 import { type NodePoolWriteOptions, POOL_TIMEOUT } from "../../../lib/gke/pool_write.ts";
 import type { Flags, FlagValues } from "../../command.ts";
 import { WRITE_FLAGS } from "../../flags.ts";
@@ -37,6 +37,7 @@ export const POOL_TIMEOUT_FLAGS = {
 
 export const POOL_WRITE_FLAGS = {
   ...WRITE_FLAGS,
+  wait: { help: "Adds nothing, since a write to a node pool always waits" },
   ...POOL_TIMEOUT_FLAGS,
   ...GKE_FLAGS,
 } as const satisfies Flags;
@@ -73,9 +74,10 @@ export async function withGke<T>(
 
 /** Runs one write under the run's deadline, and prints its outcome. */
 export function writeToGke<T extends Outcome>(
-  flags: GkeFlags & ReportFlags,
+  flags: GkeFlags & ReportFlags & { wait?: boolean },
   write: (gke: Gke, options: NodePoolWriteOptions) => Promise<T>,
 ): Promise<T> {
+  if (flags.wait === false) throw new InputError("A write to a node pool always waits");
   return withGke(
     flags,
     flags.timeout ?? POOL_TIMEOUT,
@@ -100,6 +102,5 @@ async function credentialsOf(
   if (keyFile) return { keyFile };
   if (machineAccount) return { machineAccount };
   if (!tokenFile) return undefined;
-  const { readText } = await import("../../../lib/manifests/read_text.ts");
-  return { accessToken: await readText(tokenFile, { signal }) };
+  return { accessToken: await readCredentialFile(tokenFile, "The access token file", signal) };
 }
