@@ -112,3 +112,34 @@ Deno.test("keelson build secret does not echo a value typed in the wrong place",
     assert.doesNotMatch(stderr, /hunter2/);
   }
 });
+
+Deno.test("an env file that was written for a shell keeps its meaning, with warnings", async () => {
+  const stdin = 'A="hunter2"\nB=hunter2 # old\nC=hunter2 \nD=a#b "c"\nNOT_SET_ANYWHERE\n';
+  const args = ["build", "configmap", "a", "--from-env-file", "-", "-o", "json"];
+  const { stdout, stderr } = await runKeelson(args, { stdin, check: true });
+  assert.equal(JSON.parse(stdout).data.A, '"hunter2"');
+  assert.deepEqual(stderr.match(/\d: The value \w+ \w+ \w*/g), [
+    "1: The value keeps its quotes",
+    "2: The value includes what follows",
+    "3: The value keeps the white",
+  ]);
+  assert.match(stderr, /5: The value is empty: no such variable/);
+  assert.doesNotMatch(stderr, /hunter2|NOT_SET/);
+});
+
+Deno.test("files that give no key are refused, and so is a misuse of standard input", async () => {
+  using folder = tempFolder({ "a.env": "", "none/sub/a": "a" });
+  const envFiles = folder.join("a.env");
+  for (const sources of [{ envFiles }, { files: folder.join("none") }]) {
+    await assert.rejects(buildSecret({ name: "a", ...sources }), /The files hold no key/);
+  }
+  const messages = [];
+  const onEvent = ({ message }) => messages.push(message);
+  await buildSecret({ name: "a", envFiles, literals: { a: "b" }, onEvent });
+  assert.deepEqual(messages, [`${envFiles}: It is empty`]);
+
+  const build = async (...flags) =>
+    (await runKeelson(["build", "secret", "a", ...flags], { stdin: "A=b" })).stderr;
+  assert.match(await build("--from-file=k=-", "--from-env-file=-"), /can be read only once/);
+  assert.match(await build("--from-file=-"), /give KEY=-/);
+});

@@ -2,6 +2,7 @@ import { buildConfigMap } from "../../../lib/manifests/builders/build.ts";
 import { BUILD_FLAGS, readBuildOptions } from "../../build_flags.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { printData } from "../../print_data.ts";
+import { printWarnings } from "../operations/print_warnings.ts";
 
 const command: Command = defineCommand({
   summary: "Print a ConfigMap made from literals and files",
@@ -13,7 +14,8 @@ const command: Command = defineCommand({
   ],
   flags: BUILD_FLAGS,
   async run(flags, words): Promise<void> {
-    printData(await buildConfigMap(readBuildOptions(flags, words)), flags.output);
+    const options = { ...readBuildOptions(flags, words), onEvent: printWarnings };
+    printData(await buildConfigMap(options), flags.output);
   },
 });
 export default command;

@@ -2,6 +2,7 @@ import { buildSecret } from "../../../lib/manifests/builders/build.ts";
 import { BUILD_FLAGS, readBuildOptions } from "../../build_flags.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { printData } from "../../print_data.ts";
+import { printWarnings } from "../operations/print_warnings.ts";
 
 const command: Command = defineCommand({
   summary: "Print a Secret made from literals and files, with its real values",
@@ -16,7 +17,7 @@ const command: Command = defineCommand({
     type: { value: "TYPE", help: "The Secret's type, such as kubernetes.io/tls" },
   },
   async run(flags, words): Promise<void> {
-    const options = { ...readBuildOptions(flags, words), type: flags.type };
+    const options = { ...readBuildOptions(flags, words), type: flags.type, onEvent: printWarnings };
     printData(await buildSecret(options), flags.output);
   },
 });

@@ -5,7 +5,8 @@ import { formatSchemas, saveSchemas } from "../../../lib/manifests/validation/sc
 import { type Command, defineCommand } from "../../command.ts";
 import { CLUSTER_FLAGS, TIMEOUT_FLAGS } from "../../flags.ts";
 import { connectWith } from "../../session.ts";
-import { print, printAside, printWarning } from "../../terminal.ts";
+import { print, printAside } from "../../terminal.ts";
+import { printWarnings } from "../operations/print_warnings.ts";
 
 const { kubeconfig, context } = CLUSTER_FLAGS;
 
@@ -26,9 +27,7 @@ const command: Command = defineCommand({
   async run(flags, [file = "-", ...others]): Promise<void> {
     if (others.length > 0) throw new InputError("Name one file, as in schemas.json");
     using cluster = await connectWith(flags, flags.timeout ?? WRITE_TIMEOUT);
-    const schemas = await pullSchemas(cluster, {
-      onEvent: (event) => event.type === "warning" && printWarning(event.message),
-    });
+    const schemas = await pullSchemas(cluster, { onEvent: printWarnings });
     if (file === "-") return void print(formatSchemas(schemas));
     await saveSchemas(file, schemas);
     if (flags.quiet) return;

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { basename, join } from "node:path";
 import { throwIfAborted, untilAborted } from "../../core/deadline.ts";
-import { InputError, type Problem } from "../../core/errors.ts";
+import { formatProblem, InputError, type Problem } from "../../core/errors.ts";
 import { describeType, toArray } from "../../core/json.ts";
 import { noteProblem } from "../limits.ts";
 import type { Origin } from "../origin.ts";
@@ -15,10 +15,14 @@ const DATA_KEY = /^(?!\.$|\.\.)[-.\w]{1,253}$/;
 
 /** The values that the options give, in the order of their keys. Adds to `problems`. */
 export async function readContents(
-  { literals = {}, files = [], envFiles = [], signal }: BuildConfigMapOptions,
+  { literals = {}, files = [], envFiles = [], signal, onEvent }: BuildConfigMapOptions,
   problems: Problem[],
 ): Promise<[key: string, bytes: Buffer][]> {
-  const contents = new Contents(problems, signal);
+  const contents = new Contents(
+    problems,
+    signal,
+    (message) => onEvent?.({ type: "warning", message }),
+  );
   const steps = [
     ...Object.entries(literals).map(([key, value]) => () => contents.addValue(key, value, {})),
     ...toArray(files).map((file) => () => contents.addPath(file)),
@@ -26,6 +30,10 @@ export async function readContents(
   ];
   throwIfAborted(signal);
   for (const step of steps) await contents.attempt(step);
+  // Applied, the result would empty the live object, and a failed export is the likely cause.
+  if (steps.length > 0 && contents.values.size === 0 && problems.length === 0) {
+    problems.push({ message: "The files hold no key; for an empty object, give no file" });
+  }
   return [...contents.values].sort(([a], [b]) => a < b ? -1 : 1);
 }
 
@@ -33,11 +41,18 @@ class Contents {
   readonly values = new Map<string, Buffer>();
   readonly #problems: Problem[];
   readonly #signal?: AbortSignal;
+  readonly #warn: (message: string) => void;
   #bytesLeft = MOST_CONTENT_BYTES;
+  #hasReadStdin = false;
 
-  constructor(problems: Problem[], signal: AbortSignal | undefined) {
+  constructor(
+    problems: Problem[],
+    signal: AbortSignal | undefined,
+    warn: (message: string) => void,
+  ) {
     this.#problems = problems;
     this.#signal = signal;
+    this.#warn = warn;
   }
 
   /** Notes a failure and goes on, except that nothing more is read once past the limit. */
@@ -63,7 +78,10 @@ class Contents {
 
   async addPath(given: string | URL): Promise<void> {
     const [, key, path] = typeof given === "string" && /^([^=/\\]*)=(.*)$/s.exec(given) || [];
-    const source = toSource(path ?? given);
+    const source = this.#open(path ?? given);
+    if (source.type === "stdin" && key === undefined) {
+      refuse({}, "Standard input has no name to use as its key; give KEY=-");
+    }
     const names = await filesIn(source);
     if (!names) return await this.#addFile(key ?? basename(source.name), source);
     if (key !== undefined) {
@@ -79,11 +97,23 @@ class Contents {
   }
 
   async addEnvFile(path: string | URL): Promise<void> {
+    const file = this.#open(path).name;
     const text = await readText(path, { signal: this.#signal });
-    const file = toSource(path).name;
-    for (const { key, value, line } of parseEnvFile(text, file, this.#problems)) {
+    const assignments = parseEnvFile(text, file, this.#problems);
+    if (text.trim() === "") this.#warn(formatProblem({ file, message: "It is empty" }));
+    for (const { key, value, line, doubt } of assignments) {
       await this.attempt(() => this.addValue(key, value, { file, line }));
+      // The key is not named: on a line with no "=", it may be part of a secret.
+      if (doubt) this.#warn(formatProblem({ file, line, message: `The value ${doubt}` }));
     }
+  }
+
+  #open(path: string | URL): Source {
+    const source = toSource(path);
+    if (source.type !== "stdin") return source;
+    if (this.#hasReadStdin) refuse({}, "Standard input can be read only once");
+    this.#hasReadStdin = true;
+    return source;
   }
 
   async #addFile(key: string, source: Source): Promise<void> {

@@ -4,9 +4,18 @@ export interface Assignment {
   key: string;
   value: string;
   line: number;
+  /** Why the value may not be what its writer meant. */
+  doubt?: string;
 }
 
 const VARIABLE = /^[-._a-zA-Z][-.\w]*$/;
+
+// A shell and dotenv drop these, so a file that was written for them means something else here.
+const DOUBTS: [RegExp, string][] = [
+  [/^(["']).*\1$/, "keeps its quotes; remove them unless they belong to it"],
+  [/\s#/, 'includes what follows its "#"; put a comment on a line of its own'],
+  [/^\s|\s$/, "keeps the white space at its start or end; remove that unless it belongs to it"],
+];
 
 /** Reads `KEY=value` lines as kubectl does: quotes, `#` and spaces after the `=` are the value's. */
 export function parseEnvFile(text: string, file: string, problems: Problem[]): Assignment[] {
@@ -27,7 +36,12 @@ export function parseEnvFile(text: string, file: string, problems: Problem[]): A
           "start with a digit",
       );
     }
-    const value = content === key ? Deno.env.get(key) ?? "" : content.slice(key.length + 1);
-    return [{ key, value, line }];
+    if (content === key) {
+      const value = Deno.env.get(key);
+      const doubt = value === undefined ? "is empty: no such variable is set" : undefined;
+      return [{ key, value: value ?? "", line, doubt }];
+    }
+    const value = content.slice(key.length + 1);
+    return [{ key, value, line, doubt: DOUBTS.find(([pattern]) => pattern.test(value))?.[1] }];
   });
 }

@@ -2,6 +2,7 @@ import { InputError, type Problem } from "../../core/errors.ts";
 import { describeType, isFields } from "../../core/json.ts";
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "../../core/names.ts";
 import { checkKeys } from "../../core/options.ts";
+import type { KeelsonEvent } from "../../core/result.ts";
 
 /** Options of {@link buildConfigMap}. */
 export interface BuildConfigMapOptions {
@@ -45,6 +46,8 @@ export interface BuildConfigMapOptions {
   immutable?: boolean;
   /** Ends the call with a `CancelledError`. */
   signal?: AbortSignal;
+  /** Receives a warning for each value of an env file that a shell would read differently. */
+  onEvent?: (event: KeelsonEvent) => void;
 }
 
 /** Options of {@link buildSecret}. */
@@ -71,7 +74,7 @@ export function checkOptions(kind: "ConfigMap" | "Secret", options: BuildSecretO
   if (!isFields(options) || options.name === undefined) {
     throw new InputError(`Cannot build a ${kind}: expected options with a name`);
   }
-  const known = [...Object.keys(TYPES), "files", "envFiles", "signal"];
+  const known = [...Object.keys(TYPES), "files", "envFiles", "signal", "onEvent"];
   checkKeys("option", options, known.filter((key) => key !== "type" || kind === "Secret"));
   for (const [key, expected] of Object.entries(TYPES)) {
     const received = describeType(options[key as keyof typeof TYPES]);
