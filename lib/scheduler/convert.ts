@@ -1,6 +1,7 @@
 import { InputError } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
+import { didYouMean } from "../core/suggest.ts";
 import {
   buildConfiguration,
   type KubeSchedulerConfiguration,
@@ -68,7 +69,8 @@ export function convertSchedulerPolicy(
 ): SchedulerConversion {
   const findings = new Findings();
   const given = findings.options(options, [...PROFILE_OPTIONS, "renameLabels"]);
-  const draft = new Draft(readRenames(given.get("renameLabels")));
+  const renames = readRenames(given.get("renameLabels"));
+  const draft = new Draft(renames);
   const fields = readPolicy(policy, findings);
 
   if (fields.priorities.given) convertPriorities(fields.priorities, draft);
@@ -80,6 +82,10 @@ export function convertSchedulerPolicy(
   const config = buildConfiguration(draft.finish(Boolean(fields.priorities.given)), given);
   const extenders = fields.extenders.given ? convertExtenders(fields.extenders) : [];
   if (extenders.length > 0) config.extenders = extenders;
+  for (const label of renames.keys().filter((label) => !draft.labels.has(label))) {
+    const advice = didYouMean(label, [...draft.labels]);
+    findings.warnings.push(`The Policy has no label "${label}" to rename${advice}`);
+  }
 
   findings.throwIfProblems();
   return { config, warnings: findings.warnings };

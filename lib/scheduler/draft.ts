@@ -24,6 +24,8 @@ export class Draft {
   readonly requiredLabels: Fields[] = [];
   readonly preferredLabels: Fields[] = [];
   readonly spreadLabels: string[] = [];
+  /** The node labels that the Policy names, as it names them. */
+  readonly labels = new Set<string>();
   spreadsByHost = false;
   hardPodAffinityWeight?: number;
 
@@ -34,6 +36,7 @@ export class Draft {
   /** What today's nodes call a label of the Policy. */
   label(field: Field): string {
     const key = field.label() ?? "";
+    this.labels.add(key);
     return this.#renames.get(key) ?? key;
   }
 

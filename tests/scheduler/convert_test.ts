@@ -96,6 +96,11 @@ Deno.test("spreading priorities share one list of constraints", () => {
   ]);
 });
 
+Deno.test("a rename that matches no label is a warning", () => {
+  const { warnings } = convert(FULL_POLICY, { renameLabels: { rakc: "example.com/rack" } });
+  assert.equal(warnings.at(-1), 'The Policy has no label "rakc" to rename; did you mean "rack"?');
+});
+
 Deno.test("every kind of argument reaches its plugin, with labels renamed", () => {
   const before = structuredClone(FULL_POLICY);
   const renameLabels = { rack: "example.com/rack", ssd: "disk", region: "area" };
