@@ -4,8 +4,8 @@ import { followLogs, type LogOptions, readLogs } from "../../lib/operations/logs
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_FLAGS, SELECTOR_FLAGS } from "../flags.ts";
 import { connectWith } from "../session.ts";
-import { printWarning } from "../terminal.ts";
 import { printLogs } from "./operations/print_logs.ts";
+import { printWarnings } from "./operations/print_warnings.ts";
 
 const command: Command = defineCommand({
   summary: "Print or follow the logs of a pod, a workload or matching pods",
@@ -38,11 +38,11 @@ const command: Command = defineCommand({
       container: flags.container,
       allContainers: flags["all-containers"],
       tail: flags.tail,
-      since: sinceTime ? new Date(sinceTime) : flags.since,
+      since: sinceTime ? readTime(sinceTime) : flags.since,
       previous: flags.previous,
       timestamps: flags.timestamps,
       timeout: flags.timeout,
-      onEvent: (event) => event.type === "warning" && printWarning(event.message),
+      onEvent: printWarnings,
     };
     using cluster = await connectWith(flags);
     if (!flags.follow) {
@@ -54,3 +54,14 @@ const command: Command = defineCommand({
   },
 });
 export default command;
+
+/** `Date` alone would take "5" for May 2001, and a time with no offset for local time. */
+function readTime(text: string): Date {
+  try {
+    return new Date(Temporal.Instant.from(text).epochMilliseconds);
+  } catch {
+    throw new InputError(
+      `Cannot use --since-time "${text}": expected a time such as 2030-01-02T15:04:05Z`,
+    );
+  }
+}

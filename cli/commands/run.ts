@@ -1,4 +1,3 @@
-import { InputError } from "../../lib/core/errors.ts";
 import { JobFailedError, type JobResult, runJob } from "../../lib/operations/run_job.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_WRITE_FLAGS, FILE_FLAGS } from "../flags.ts";
@@ -26,8 +25,8 @@ const command: Command = defineCommand({
     let result: JobResult;
     try {
       result = await writeToCluster(flags, async (cluster, common) => {
-        const [job, ...others] = await readFilesOrTargets(cluster, flags, words);
-        if (!job || others.length > 0) throw new InputError("Expected one Job or one CronJob");
+        const isName = words.length === 1 && !flags.filename;
+        const job = isName ? words : await readFilesOrTargets(cluster, flags, words);
         return await runJob(cluster, job, { ...common, name, tail, wait, stuckTimeout });
       });
     } catch (error) {

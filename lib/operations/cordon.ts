@@ -1,10 +1,9 @@
 import { Run, type Task } from "../apply/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import type { Target } from "../cluster/target.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { Report } from "../core/result.ts";
 import { type Edit, editObject } from "./edit.ts";
-import { planNodes } from "./nodes.ts";
+import { type NodeTarget, planNodes } from "./nodes.ts";
 import { checkOperationOptions, type OperationOptions } from "./operation.ts";
 
 /**
@@ -15,7 +14,7 @@ import { checkOperationOptions, type OperationOptions } from "./operation.ts";
  * import { connect, cordon } from "@keelson/keelson";
  *
  * await using cluster = await connect();
- * await cordon(cluster, { kind: "Node", labelSelector: "pool=old" });
+ * await cordon(cluster, { labelSelector: "pool=old" });
  * ```
  *
  * @param cluster The connection.
@@ -26,7 +25,7 @@ import { checkOperationOptions, type OperationOptions } from "./operation.ts";
  */
 export async function cordon(
   cluster: Cluster,
-  nodes: Target | readonly Target[],
+  nodes: NodeTarget | readonly NodeTarget[],
   options: OperationOptions = {},
 ): Promise<Report> {
   checkOperationOptions(options);
@@ -54,7 +53,7 @@ export async function cordon(
  */
 export async function uncordon(
   cluster: Cluster,
-  nodes: Target | readonly Target[],
+  nodes: NodeTarget | readonly NodeTarget[],
   options: OperationOptions = {},
 ): Promise<Report> {
   checkOperationOptions(options);

@@ -1,7 +1,6 @@
 import { deleteObject } from "../apply/delete.ts";
 import { DEFAULT_CONCURRENCY, type Outcome, Run, type Task } from "../apply/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import type { Target } from "../cluster/target.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { KeelsonError } from "../core/errors.ts";
 import { checkCount } from "../core/options.ts";
@@ -10,7 +9,7 @@ import { type LabelSelector, selectorText } from "../core/selector.ts";
 import { setUnschedulable } from "./cordon.ts";
 import { type DrainRules, podJudge, type Ruling } from "./drain_rules.ts";
 import { evict } from "./evict.ts";
-import { planNodes, podsOn, type PodTask, tolerates } from "./nodes.ts";
+import { type NodeTarget, planNodes, podsOn, type PodTask, tolerates } from "./nodes.ts";
 import { checkOperationOptions, type OperationOptions } from "./operation.ts";
 
 /** Options of {@link drain}. */
@@ -51,8 +50,7 @@ const CORDON = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" }
  * import { connect, drain } from "@keelson/keelson";
  *
  * await using cluster = await connect();
- * const pool = { kind: "Node", labelSelector: "pool=old" };
- * await drain(cluster, pool, { ignoreDaemonSets: true, timeout: "30m" });
+ * await drain(cluster, { labelSelector: "pool=old" }, { ignoreDaemonSets: true, timeout: "30m" });
  * ```
  *
  * @param cluster The connection.
@@ -63,16 +61,13 @@ const CORDON = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" }
  */
 export async function drain(
   cluster: Cluster,
-  nodes: Target | readonly Target[],
+  nodes: NodeTarget | readonly NodeTarget[],
   options: DrainOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options, [
+  checkOperationOptions(options, ["skipOverdueAfter", "podSelector", "gracePeriodSeconds"], [
     "force",
     "ignoreDaemonSets",
     "deleteEmptyDirData",
-    "skipOverdueAfter",
-    "podSelector",
-    "gracePeriodSeconds",
     "disableEviction",
   ]);
   checkCount("gracePeriodSeconds", options.gracePeriodSeconds);

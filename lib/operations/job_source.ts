@@ -2,10 +2,12 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { readExisting } from "../cluster/read.ts";
 import { isObjectTarget, resolveNamed, type Target } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
+import { toArray } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { originOf } from "../manifests/origin.ts";
+import { without } from "../merge/copy.ts";
 
 // The API server's own, with no vowels, so that a suffix spells no word.
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
@@ -13,24 +15,32 @@ const SUFFIX_LENGTH = 5;
 // A Job's name becomes the value of a label.
 const LONGEST_NAME = 63;
 
+const EXPECTED = `expected a Job's manifest or "cronjob/NAME"`;
+const OWN_LABELS = ["controller-uid", "job-name"].flatMap((
+  key,
+) => [key, `batch.kubernetes.io/${key}`]);
+
 /** The Job that a manifest describes, or that a CronJob on the cluster would start. */
 export async function toJobManifest(
   cluster: Cluster,
-  source: Target,
+  sources: Target | readonly Target[],
   options: CallOptions & { name?: string },
 ): Promise<Manifest> {
+  const [source, ...others] = toArray(sources);
+  if (!source || others.length > 0) throw new InputError("Expected one Job or one CronJob");
+  if (typeof source === "string" && !source.includes("/")) {
+    throw new InputError(`Cannot run "${source}": ${EXPECTED}`);
+  }
   if (isObjectTarget(source) && String(source.kind).toLowerCase() === "job") {
     if (options.name || source.metadata?.name || source.metadata?.generateName) {
-      return { apiVersion: "batch/v1", ...source, kind: "Job" };
+      return { apiVersion: "batch/v1", ...withoutIdentity(source), kind: "Job" };
     }
     const message = "The Job needs a metadata.name or a metadata.generateName";
     throw new InputError([{ ...originOf(source), message }]);
   }
   const scope = await resolveNamed(cluster, source, options);
   if (groupKindOf(scope.resource) !== "CronJob.batch") {
-    throw new InputError(
-      `Cannot run ${scope.resource.kind} ${scope.name}: expected a Job's manifest or "cronjob/NAME"`,
-    );
+    throw new InputError(`Cannot run ${scope.resource.kind} ${scope.name}: ${EXPECTED}`);
   }
   return fromCronJob(await readExisting(cluster, scope, options));
 }
@@ -40,6 +50,24 @@ export function drawName(prefix: string): string {
   const bytes = crypto.getRandomValues(new Uint8Array(SUFFIX_LENGTH));
   const suffix = Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join("");
   return String(prefix).slice(0, LONGEST_NAME - SUFFIX_LENGTH) + suffix;
+}
+
+/** A Job from the cluster is tied to its uid, and the server refuses those ties in a new one. */
+function withoutIdentity(job: Manifest): Manifest {
+  if (!job.metadata?.uid || !job.spec?.template) return job;
+  const { name, generateName, namespace, labels = {}, annotations } = job.metadata;
+  const metadata = {
+    name,
+    generateName,
+    namespace,
+    labels: without(labels, OWN_LABELS),
+    annotations,
+  };
+  if (job.spec.manualSelector) return { metadata, spec: job.spec };
+  const { selector: _, template, ...spec } = job.spec;
+  const podLabels = without(template.metadata?.labels ?? {}, OWN_LABELS);
+  const podMetadata = { ...template.metadata, labels: podLabels };
+  return { metadata, spec: { ...spec, template: { ...template, metadata: podMetadata } } };
 }
 
 function fromCronJob({ apiVersion, kind, metadata, spec: { jobTemplate } }: KubeObject): Manifest {

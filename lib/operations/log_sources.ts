@@ -3,7 +3,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readExisting, readList } from "../cluster/read.ts";
 import type { NamedScope } from "../cluster/resource.ts";
-import type { Target } from "../cluster/target.ts";
+import type { Selection, Target } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
@@ -27,7 +27,7 @@ interface Choice extends CallOptions {
 /** The containers that a target and the options stand for, oldest pod first. */
 export async function findSources(
   cluster: Cluster,
-  target: Target,
+  target: Target | Partial<Selection>,
   options: Choice,
 ): Promise<LogSource[]> {
   const resource = await resolveKind(cluster, { apiVersion: "v1", kind: "Pod" }, options);
@@ -48,6 +48,7 @@ export async function findSources(
     return chooseContainers(pod, options).map((container) => ({ scope, pod, container }));
   });
   const [pod] = pods.values();
+  if (!pod) options.onEvent?.({ type: "warning", message: "Found no pod, and so no logs" });
   if (!pod || sources.length > 0) return sources;
   throw new InputError(
     `${formatRef(refOf(pod))} has no container "${options.container}": ` +

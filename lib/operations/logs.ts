@@ -1,14 +1,15 @@
 import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
 import { objectPath } from "../cluster/resource.ts";
-import type { Target } from "../cluster/target.ts";
+import type { Selection, Target } from "../cluster/target.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, hasStatus, InputError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import { type CallOptions, checkCount, checkKeys } from "../core/options.ts";
+import { type CallOptions, checkCallOptions, checkCount } from "../core/options.ts";
 import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { findSources, hasStarted, type LogSource } from "./log_sources.ts";
+import { checkSwitches } from "./operation.ts";
 
 /** One line that a container wrote. */
 export interface LogLine {
@@ -79,7 +80,8 @@ const LOGS_AT_ONCE = 8;
  * ```
  *
  * @param cluster The connection.
- * @param target A pod's name, a name such as `"job/migrate"`, a selection or an object.
+ * @param target A pod's name, a name such as `"job/migrate"`, an object or a selection, of pods
+ * unless it has a kind.
  * @param options Which containers and which lines.
  * @returns The lines, container by container, oldest pod first.
  * @throws {InputError} If the target selects no pods by its nature, or no pod has the container.
@@ -87,7 +89,7 @@ const LOGS_AT_ONCE = 8;
  */
 export async function readLogs(
   cluster: Cluster,
-  target: Target,
+  target: Target | Partial<Selection>,
   options: LogOptions = {},
 ): Promise<LogLine[]> {
   const query = toQuery(options);
@@ -119,7 +121,8 @@ export async function readLogs(
  * ```
  *
  * @param cluster The connection.
- * @param target A pod's name, a name such as `"job/migrate"`, a selection or an object.
+ * @param target A pod's name, a name such as `"job/migrate"`, an object or a selection, of pods
+ * unless it has a kind.
  * @param options Which containers and which lines, and when to stop.
  * @returns The lines of all containers, in order of arrival.
  * @throws {ConnectionError} If a connection breaks, since lines may then have been missed.
@@ -127,7 +130,7 @@ export async function readLogs(
  */
 export async function* followLogs(
   cluster: Cluster,
-  target: Target,
+  target: Target | Partial<Selection>,
   options: LogOptions = {},
 ): AsyncGenerator<LogLine, void> {
   const query = { ...toQuery(options), follow: true };
@@ -148,8 +151,9 @@ export async function* followLogs(
 
 function toQuery(options: LogOptions): Query {
   const { container, allContainers, tail, since, previous, timestamps } = options;
-  const own = ["container", "allContainers", "tail", "since", "previous", "timestamps", "timeout"];
-  checkKeys("option", options, ["namespace", "signal", "onEvent", ...own]);
+  const switches = ["allContainers", "previous", "timestamps"];
+  checkCallOptions(options, ["container", "tail", "since", "timeout", ...switches]);
+  checkSwitches(options, switches);
   checkCount("tail", tail);
   if (container !== undefined && allContainers) {
     throw new InputError("Ask for either one container or all containers, not both");

@@ -2,6 +2,7 @@ export { cordon, uncordon } from "./cordon.ts";
 export { drain, type DrainOptions } from "./drain.ts";
 export type { DrainRules } from "./drain_rules.ts";
 export { followLogs, type LogLine, type LogOptions, readLogs } from "./logs.ts";
+export type { NodeTarget } from "./nodes.ts";
 export type { OperationOptions } from "./operation.ts";
 export { restart } from "./restart.ts";
 export { rollback, type RollbackOptions } from "./rollback.ts";

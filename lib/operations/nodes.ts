@@ -1,17 +1,20 @@
 import { type Run, type Task, taskFor } from "../apply/run.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readList } from "../cluster/read.ts";
-import type { Target } from "../cluster/target.ts";
+import type { Selection } from "../cluster/target.ts";
 import { toArray } from "../core/json.ts";
-import type { Fields, KubeObject } from "../core/object.ts";
+import type { Fields, KubeObject, Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { type OperationOptions, planTargets, withKind } from "./operation.ts";
+
+/** Some nodes: `"node-1"`, `"node/node-1"`, a selection, which needs no kind, or an object. */
+export type NodeTarget = string | Partial<Selection> | Manifest;
 
 export type PodTask = Task & { object: KubeObject };
 
 export function planNodes(
   run: Run<OperationOptions>,
-  nodes: Target | readonly Target[],
+  nodes: NodeTarget | readonly NodeTarget[],
 ): Promise<Task[]> {
   return planTargets(run, toArray(nodes).map((node) => withKind("Node", node)), {
     accepts: (resource) => groupKindOf(resource) === "Node",

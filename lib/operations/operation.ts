@@ -1,9 +1,9 @@
 import type { Run, Task } from "../apply/run.ts";
 import { type SelectOptions, selectTasks } from "../apply/select.ts";
 import type { Resource } from "../cluster/resource.ts";
-import type { Target } from "../cluster/target.ts";
-import { throwIfProblems } from "../core/errors.ts";
-import { toArray } from "../core/json.ts";
+import { isObjectTarget, type Selection, type Target } from "../cluster/target.ts";
+import { InputError, throwIfProblems } from "../core/errors.ts";
+import { isFields, toArray } from "../core/json.ts";
 import { checkWriteOptions, type WriteOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 
@@ -23,8 +23,21 @@ export interface Kinds {
   expected: string;
 }
 
-export function checkOperationOptions(options: OperationOptions, own: string[] = []): void {
-  checkWriteOptions(options, ["all", "wait", ...own]);
+export function checkOperationOptions(
+  options: OperationOptions,
+  own: string[] = [],
+  ownSwitches: string[] = [],
+): void {
+  checkWriteOptions(options, ["all", "wait", ...own, ...ownSwitches]);
+  checkSwitches(options, ["dryRun", "all", "wait", ...ownSwitches]);
+}
+
+/** The text "false", as from a variable, must not pass for consent. */
+export function checkSwitches(options: object, names: readonly string[]): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (!names.includes(name) || value === undefined || typeof value === "boolean") continue;
+    throw new InputError(`Cannot use ${name}: expected true or false`);
+  }
 }
 
 /** Adds the targets' objects to the run, unless any is of the wrong kind. */
@@ -43,8 +56,10 @@ export async function planTargets(
   return tasks;
 }
 
-/** Reads text with no slash as the name of an object of `kind`. */
-export function withKind(kind: string, target: Target): Target {
-  const isBareName = typeof target === "string" && !target.includes("/");
-  return isBareName ? { apiVersion: "v1", kind, name: target } : target;
+/** Takes a bare name, or a selection with no kind, to be of `kind`. */
+export function withKind(kind: string, target: Target | Partial<Selection>): Target {
+  const type = { apiVersion: "v1", kind };
+  if (typeof target === "string") return target.includes("/") ? target : { ...type, name: target };
+  const lacksKind = isFields(target) && !isObjectTarget(target as Target) && !target.kind;
+  return lacksKind ? { ...target, ...type } : target as Target;
 }

@@ -9,6 +9,7 @@ import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { without } from "../merge/copy.ts";
 import { editObject } from "./edit.ts";
+import { lostReferences } from "./lost_references.ts";
 import { checkOperationOptions, type OperationOptions, planTargets } from "./operation.ts";
 import { findRevision, hasTemplate, type Revision } from "./revisions.ts";
 import { noteHeldPods, refuseIfPaused, ROLLING } from "./rollout.ts";
@@ -64,10 +65,11 @@ export async function rollback(
   return run.finish();
 }
 
-function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Change> {
+async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Change> {
   let first: KubeObject | undefined;
   let revision: Revision | undefined;
-  return editObject(run, task, async (live) => {
+  let lost: string[] = [];
+  const change = await editObject(run, task, async (live) => {
     first ??= live;
     // Chosen once: after a write whose reply was lost, "the previous" is the one we just left.
     revision ??= await findRevision(run, live, run.options.toRevision ?? 0);
@@ -79,10 +81,12 @@ function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Change> {
           "so check its history first",
       );
     }
+    lost = await lostReferences(run, live, revision.template);
     const metadata = { annotations: revision.annotations && restore(live, revision.annotations) };
     const template = { ...revision.template, $patch: "replace" };
     return { type: "strategic", body: { metadata, spec: { template } } };
   });
+  return { ...change, warnings: [...change.warnings ?? [], ...lost] };
 }
 
 /** The patch that brings back a Deployment's earlier annotations, such as the change cause. */

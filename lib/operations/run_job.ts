@@ -17,6 +17,7 @@ import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { toJobManifest } from "./job_source.ts";
 import { type LogLine, readLogs } from "./logs.ts";
+import { checkSwitches } from "./operation.ts";
 
 /** Options of {@link runJob}. */
 export interface RunJobOptions extends WriteOptions {
@@ -86,7 +87,8 @@ const HOLD_SECONDS = 300;
  * ```
  *
  * @param cluster The connection.
- * @param job A Job's manifest, which may have a `generateName`, or `"cronjob/NAME"`.
+ * @param job A Job's manifest, which may have a `generateName`, or `"cronjob/NAME"`. A list of one,
+ * as from `loadManifests`, will do.
  * @param options Waiting, how much of the logs, a dry run and the like.
  * @returns The Job, its outcome and its logs.
  * @throws {JobFailedError} If the Job failed. It carries the result, logs included.
@@ -94,10 +96,11 @@ const HOLD_SECONDS = 300;
  */
 export async function runJob(
   cluster: Cluster,
-  job: Target,
+  job: Target | readonly Target[],
   options: RunJobOptions = {},
 ): Promise<JobResult> {
   checkWriteOptions(options, ["name", "wait", "stuckTimeout", "tail"]);
+  checkSwitches(options, ["dryRun", "wait"]);
   checkCount("tail", options.tail);
   toMilliseconds(options.stuckTimeout ?? 0, "stuckTimeout");
   using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);

@@ -1,13 +1,12 @@
 import { DEFAULT_CONCURRENCY, Run, type Task } from "../apply/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import type { Target } from "../cluster/target.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { Report } from "../core/result.ts";
 import { type Edit, editObject } from "./edit.ts";
-import { planNodes, podsOn, tolerates } from "./nodes.ts";
+import { type NodeTarget, planNodes, podsOn, tolerates } from "./nodes.ts";
 import { checkOperationOptions, type OperationOptions } from "./operation.ts";
 import { changeTaints, overlap, parseTaints, type Taint } from "./taint_list.ts";
 
@@ -47,11 +46,11 @@ export interface TaintOptions extends OperationOptions {
  */
 export async function taint(
   cluster: Cluster,
-  nodes: Target | readonly Target[],
+  nodes: NodeTarget | readonly NodeTarget[],
   taints: string | readonly string[],
   options: TaintOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options, ["overwrite", "replace"]);
+  checkOperationOptions(options, [], ["overwrite", "replace"]);
   const { overwrite = true, replace } = options;
   if (toArray(taints).length === 0 && !replace) {
     throw new InputError("Give at least one taint, as in dedicated=db:NoSchedule");

@@ -278,3 +278,8 @@ Deno.test("a target is a name, a selection or an object, and is always a VM", as
   await assert.rejects(migrateVm(kubevirt.cluster, "a", { nodeSelector: "a=b" }), InputError);
   assert.deepEqual(kubevirt.done, []);
 });
+
+Deno.test('the text "false" does not select every VM', async () => {
+  const stopping = stopVm(sandbox.cluster, {}, { all: "false" });
+  await assert.rejects(stopping, /^InputError: Cannot use all: expected true or false/);
+});

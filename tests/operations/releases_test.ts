@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import {
+  apply,
+  cordon,
+  drain,
+  followLogs,
+  list,
+  readLogs,
+  rollback,
+  runJob,
+  scale,
+  taint,
+  toYaml,
+  uncordon,
+} from "../../mod.ts";
+import { actions, configMap, deployment, job } from "../support/objects.ts";
+import { runDeno, scriptArgs } from "../support/process.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { tempFolder } from "../support/temp.ts";
+import { read } from "./support.ts";
+
+const sandbox = useSandbox({
+  nodes: ["old", "new"].map((name) => ({ name, labels: { pool: name } })),
+});
+const names = (objects) => objects.map(({ metadata }) => metadata.name);
+
+Deno.test("release.ts keeps the last release whole until the next has succeeded", async () => {
+  const cluster = await sandbox.namespace();
+  const release = async (image, simulate?) => {
+    const migration = { ...job("migrate", { simulate }), metadata: { generateName: "migrate-" } };
+    using folder = tempFolder({
+      "web.yaml": toYaml(deployment("web", { image })),
+      "job.yaml": toYaml(migration),
+      "a.env": `IMAGE=${image}\n`,
+    });
+    const files = ["web.yaml", "job.yaml", "a.env"].map((name) => folder.join(name));
+    const env = { KUBECONFIG: sandbox.kubeconfig };
+    const args = [...scriptArgs("examples/release.ts"), cluster.namespace, ...files];
+    const { code, stderr } = await runDeno(args, { env });
+    const [container] = (await read(cluster, "deploy/web")).spec.template.spec.containers;
+    assert.deepEqual(names(await list(cluster, "secrets")), [container.envFrom[0].secretRef.name]);
+    assert.equal(/JobFailedError/.test(stderr), code !== 0, stderr);
+    return [code, container.image];
+  };
+  assert.deepEqual(await release("app:1"), [0, "app:1"]);
+  assert.deepEqual(await release("app:2", "fail"), [1, "app:1"]);
+  assert.deepEqual(await release("app:3"), [0, "app:3"]);
+  assert.deepEqual(await release("app:3", "fail"), [1, "app:3"]);
+});
+
+Deno.test("rollback warns of each ConfigMap or Secret that the revision needs and is gone", async () => {
+  const cluster = await sandbox.namespace();
+  const old = deployment("web");
+  const { spec } = old.spec.template;
+  spec.containers[0].envFrom = [{ configMapRef: { name: "a" } }, {
+    configMapRef: { name: "kept" },
+  }];
+  spec.containers[0].env = [
+    { name: "B", valueFrom: { secretKeyRef: { name: "b", key: "k" } } },
+    { name: "C", valueFrom: { secretKeyRef: { name: "spare", key: "k", optional: true } } },
+    { name: "D", value: "plain" },
+  ];
+  spec.volumes = [
+    { name: "c", secret: { secretName: "c" } },
+    { name: "d", projected: { sources: [{ configMap: { name: "d" } }] } },
+  ];
+  await apply(cluster, [configMap("kept"), old], { wait: true });
+  await apply(cluster, deployment("web"), { wait: true });
+  const { results: [{ warnings }] } = await rollback(cluster, "deploy/web", { dryRun: true });
+  assert.deepEqual(
+    warnings.map((warning) => /needs (.*), which is gone/.exec(warning)[1]),
+    ["ConfigMap a", "Secret b", "Secret c", "ConfigMap d"],
+  );
+  const { kubeconfig } = await sandbox.account(cluster.namespace, [
+    { apiGroups: ["apps"], resources: ["*"], verbs: ["get", "list", "patch"] },
+  ]);
+  const { stdout } = await sandbox.keelson(["rollback", "deploy/web", "--kubeconfig", kubeconfig]);
+  assert.match(stdout, /^updated /);
+});
+
+Deno.test("runJob takes a list of one, and runs a Job from the cluster again", async () => {
+  const cluster = await sandbox.namespace();
+  const quiet = { tail: 0 };
+  const { object } = await runJob(cluster, [job("first")], quiet);
+  assert.equal((await runJob(cluster, object, quiet)).action, "unchanged");
+  const again = await runJob(cluster, object, { ...quiet, name: "again" });
+  assert.deepEqual([again.action, again.outcome], ["created", "succeeded"]);
+  await assert.rejects(runJob(cluster, [job("a"), job("b")]), /Expected one Job or one CronJob/);
+  const { stderr } = await sandbox.keelson(["run", "backup"]);
+  assert.match(stderr, /Cannot run "backup": expected a Job's manifest or "cronjob\/NAME"/);
+});
+
+Deno.test("a selection of nodes or of pods needs no kind, and an empty one is refused", async () => {
+  const cluster = await sandbox.namespace();
+  const old = { labelSelector: { pool: "old" } };
+  for (const call of [cordon, uncordon, drain]) {
+    const { results } = await call(cluster, old, { dryRun: true });
+    assert.deepEqual([results[0].ref.name, results[1]?.ref.kind === "Node"], ["old", false]);
+    await assert.rejects(call(cluster, { name: undefined }), /needs a name or a selector/);
+  }
+  const tainted = await taint(cluster, {}, "a:NoSchedule", { all: true, dryRun: true });
+  assert.deepEqual(actions(tainted), ["updated", "updated"]);
+
+  const events = [];
+  const onEvent = (event) => events.push(event);
+  assert.deepEqual(await readLogs(cluster, { labelSelector: "app=none" }, { onEvent }), []);
+  assert.deepEqual(events, [{ type: "warning", message: "Found no pod, and so no logs" }]);
+});
+
+Deno.test('the text "false" is not taken for true', async () => {
+  const cluster = await sandbox.namespace();
+  const calls = {
+    "force ignoreDaemonSets deleteEmptyDirData disableEviction": (o) => drain(cluster, "old", o),
+    "replace overwrite": (o) => taint(cluster, "old", "a:NoSchedule", o),
+    "all wait dryRun": (o) => scale(cluster, "deploy", 0, o),
+    "wait dryRun": (o) => runJob(cluster, job("a"), o),
+    "previous allContainers timestamps": (o) => followLogs(cluster, "a", o).next(),
+  };
+  for (const [options, call] of Object.entries(calls)) {
+    for (const name of options.split(" ")) {
+      const message = `Cannot use ${name}: expected true or false`;
+      await assert.rejects(call({ [name]: "false" }), { message });
+    }
+  }
+});
+
+Deno.test("logs --since-time takes only a time with an offset", async () => {
+  const run = (time) => sandbox.keelson(["logs", "-l", "app=none", "--since-time", time]);
+  for (const time of ["5", "2030-01-02 15:04"]) {
+    assert.match((await run(time)).stderr, /Cannot use --since-time/);
+  }
+  const { code, stderr } = await run("2030-01-02T15:04:05+02:00");
+  assert.deepEqual([code, stderr], [0, "Warning: Found no pod, and so no logs\n"]);
+});
