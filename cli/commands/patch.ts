@@ -1,5 +1,6 @@
 import { patch } from "../../lib/cluster/patch.ts";
 import { InputError } from "../../lib/core/errors.ts";
+import { isFields } from "../../lib/core/json.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { parseDocuments } from "../../lib/manifests/documents.ts";
 import { readText } from "../../lib/manifests/read_text.ts";
@@ -21,7 +22,7 @@ const command: Command = defineCommand({
     "patch-file": { value: "PATH", help: "A file that holds the patch, or - for standard input" },
     type: {
       choices: ["merge", "strategic", "json"],
-      help: "How to merge (default merge, which replaces lists whole)",
+      help: "How to merge (default merge); needed if the patch holds a list of maps",
     },
     ...BODY_FLAGS,
     diff: { help: "Print the change as a unified diff" },
@@ -36,6 +37,12 @@ const command: Command = defineCommand({
       const text = inline ?? await readText(file ?? "-", { signal: cluster.signal });
       const [body, ...others] = parseDocuments(text, file ?? "--patch");
       if (!body || others.length > 0) throw new InputError("Expected a patch of one document");
+      // kubectl's default would merge the list by name, and ours would drop the rest of it.
+      if (!flags.type && holdsListOfMaps(body.value)) {
+        throw new InputError(
+          "The patch holds a list: add --type strategic to merge it as kubectl does, or --type merge to replace it whole",
+        );
+      }
       return await patch(cluster, readTarget(words), body.value as Fields, {
         ...common,
         type: flags.type,
@@ -46,3 +53,10 @@ const command: Command = defineCommand({
   },
 });
 export default command;
+
+function holdsListOfMaps(value: unknown): boolean {
+  return isFields(value) &&
+    Object.values(value).some((member) =>
+      Array.isArray(member) ? member.some(isFields) : holdsListOfMaps(member)
+    );
+}

@@ -167,3 +167,24 @@ Deno.test("delete skips a pod's grace period only with --force, as kubectl does"
     assert.equal(await gracePeriodOf(tool, "--force"), 0);
   }
 });
+
+Deno.test("patch asks how to merge a list, since kubectl's default differs", async () => {
+  const { cluster, keelson } = await inNamespace();
+  const web = deployment("web");
+  const [container] = web.spec.template.spec.containers;
+  container.env = [{ name: "MODE", value: "fast" }];
+  await apply(cluster, web);
+  const containers = [{ name: container.name, image: "web:2" }];
+  const line = `patch deploy/web -p ${
+    JSON.stringify({ spec: { template: { spec: { containers } } } })
+  }`;
+  const live = async () => (await get(cluster, "deploy/web")).spec.template.spec.containers[0];
+
+  const refused = await keelson(line);
+  assert.deepEqual([refused.code, (await live()).image], [2, container.image]);
+  assert.match(refused.stderr, /--type strategic/);
+  await keelson(`${line} --type strategic`, [], { check: true });
+  assert.deepEqual([(await live()).image, (await live()).env], ["web:2", container.env]);
+  await keelson(`${line} --type merge`, [], { check: true });
+  assert.equal((await live()).env, undefined);
+});
