@@ -1,0 +1,104 @@
+// `deno run` checks no types, so a misspelt or misplaced option must be refused when it is met.
+import assert from "node:assert/strict";
+import { startSandbox } from "../../lib/sandbox/mod.ts";
+import * as keelson from "../../mod.ts";
+import { configMap } from "../support/objects.ts";
+import { startProxy } from "../support/proxy.ts";
+import { useSandbox } from "../support/sandbox.ts";
+
+const sandbox = useSandbox({ controllers: false });
+
+const WITHOUT_OPTIONS = [
+  "appendHash",
+  "computeApplyPatch",
+  "formatDiff",
+  "readiness",
+  "saveSchemas",
+  "threeWayMerge",
+  "toYaml",
+  "vmToInstance",
+];
+
+/** By export: its arguments, ending with sound options. */
+function soundCalls(cluster, { kubeconfig, server }) {
+  const place = { project: "shop", location: "us-east1", cluster: "main" };
+  const endpoints = { container: server, compute: server };
+  const google = { ...place, endpoints, credentials: { accessToken: "unused" } };
+  const gke = keelson.connectGke(google);
+  const release = { deploymentType: "origin", version: "3.11" };
+  const common = { deployment_type: "origin", short_version: "3.11" };
+  const facts = { openshift: { master: {}, common } };
+  const vm = keelson.buildVm({ name: "web", image: "fedora" });
+  const all = (names, ...args) => Object.fromEntries(names.split(" ").map((name) => [name, args]));
+  return {
+    connect: [{ kubeconfig }],
+    ...all("get list watch waitFor remove restart rollback", cluster, "deploy/web", {}),
+    ...all("readLogs followLogs", cluster, "pod/web", {}),
+    ...all("cordon uncordon drain", cluster, "node-1", {}),
+    ...all("startVm stopVm restartVm pauseVm unpauseVm migrateVm", cluster, "web", {}),
+    apply: [cluster, configMap("web"), {}],
+    patch: [cluster, "deploy/web", {}, {}],
+    scale: [cluster, "deploy/web", 1, {}],
+    taint: [cluster, "node-1", "a=b:NoSchedule", {}],
+    runJob: [cluster, "cronjob/backup", {}],
+    withLock: [cluster, "web", () => {}, {}],
+    pullSchemas: [cluster, {}],
+    parseManifests: ["", {}],
+    validateManifests: [configMap("web"), {}],
+    ...all("loadManifests loadSchemas loadNodePools", kubeconfig, {}),
+    ...all("buildConfigMap buildSecret buildVm", { name: "web" }),
+    ...all("vmToPool vmToReplicaSet", vm, { replicas: 1 }),
+    wrapInTemplate: [vm, "web", {}],
+    processTemplate: [keelson.wrapInTemplate(vm, "web"), {}],
+    ...all("schedulerPolicy schedulerPredicates schedulerPriorities", release),
+    ...all("schedulerPolicyFromFacts schedulerPredicatesFromFacts", facts, {}),
+    schedulerPrioritiesFromFacts: [facts, {}],
+    schedulerProfile: ["NoScoring", {}],
+    convertSchedulerPolicy: [keelson.schedulerPolicy(release), {}],
+    connectGke: [google],
+    planNodePool: [undefined, { name: "web" }, {}],
+    applyNodePool: [gke, { name: "web" }, {}],
+    ...all("getNodePool removeNodePool", gke, "web", {}),
+    listNodePools: [gke, {}],
+    resizeNodePool: [gke, "web", 1, {}],
+  };
+}
+
+Deno.test("every function refuses an option that it does not know, before any request", async () => {
+  await using proxy = await startProxy(sandbox);
+  using cluster = await keelson.connect({ kubeconfig: proxy.kubeconfig });
+  const calls = soundCalls(cluster, { kubeconfig: proxy.kubeconfig, server: cluster.server });
+  const functions = Object.keys(keelson).filter((name) => !name.endsWith("Error"));
+  assert.deepEqual([...Object.keys(calls), ...WITHOUT_OPTIONS].sort(), functions.sort());
+
+  const lenient = [];
+  for (const [name, args] of Object.entries(calls)) {
+    try {
+      const answer = await keelson[name](...args.with(-1, { ...args.at(-1), misspelt: true }));
+      await answer?.next?.();
+      lenient.push(name);
+    } catch (error) {
+      const isRefusal = error instanceof keelson.InputError && error.message.includes("misspelt");
+      if (!isRefusal) lenient.push(`${name}: ${error.message}`);
+    }
+  }
+  assert.deepEqual(lenient, []);
+  assert.deepEqual(proxy.requests, []);
+  await assert.rejects(startSandbox({ node: [] }), /Unknown option "node".*nodes/);
+});
+
+Deno.test("connect() does not take an empty name for the default", async () => {
+  for (const name of ["context", "namespace"]) {
+    const options = { kubeconfig: sandbox.kubeconfig, [name]: "" };
+    await assert.rejects(keelson.connect(options), new RegExp(`The option ${name} is empty`));
+  }
+});
+
+Deno.test("a raw request does not pass for a dry run", async () => {
+  const cluster = await sandbox.namespace();
+  await keelson.apply(cluster, configMap("web"));
+  const path = `/api/v1/namespaces/${cluster.namespace}/configmaps/web`;
+  await assert.rejects(cluster.request(path, { method: "DELETE", dryRun: true }), /query/);
+  await cluster.request(path, { method: "DELETE", query: { dryRun: "All" } });
+  assert.equal((await keelson.get(cluster, "cm/web")).metadata.name, "web");
+});
