@@ -27,6 +27,15 @@ Deno.test("the owner of an input is spared until it lets go", async () => {
   ]);
 });
 
+Deno.test("the owner of a spared owner is spared too", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, [configMap("top"), configMap("middle"), secret("it")], { prune });
+  await adopt(cluster, "cm/top", configMap("middle"));
+  await adopt(cluster, "cm/middle", secret("it"));
+  const report = await apply(cluster, secret("it"), { prune });
+  assert.deepEqual(actions(report), ["unchanged", "skipped", "skipped"]);
+});
+
 Deno.test("the owner of a dropped claim goes only if the claim may", async () => {
   const cluster = await sandbox.namespace();
   const claim = {

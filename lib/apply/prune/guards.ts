@@ -52,12 +52,22 @@ const GUARDS = [
   takesDataAlong,
 ];
 
-export function byOwner(objects: readonly KubeObject[]): GuardContext["dependents"] {
-  return new Map(
-    objects.flatMap((object) =>
-      (object.metadata.ownerReferences ?? []).map(({ uid }) => [uid, object] as const)
-    ),
-  );
+/** A leftover that is spared as an owner stays too, so its own owners count in turn. */
+export function byOwner(
+  kept: readonly KubeObject[],
+  leftovers: readonly KubeObject[],
+): GuardContext["dependents"] {
+  const byUid = new Map(leftovers.map((object) => [object.metadata.uid, object]));
+  const dependents = new Map<string, KubeObject>();
+  const staying = new Set(kept);
+  for (const object of staying) {
+    for (const { uid } of object.metadata.ownerReferences ?? []) {
+      dependents.set(uid, object);
+      const owner = byUid.get(uid);
+      if (owner) staying.add(owner);
+    }
+  }
+  return dependents;
 }
 
 export function reasonToSpare(live: KubeObject, context: GuardContext): string | undefined {

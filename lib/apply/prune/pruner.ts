@@ -73,9 +73,10 @@ export class Pruner {
     const uids = new Set(applied.map(({ metadata }) => metadata.uid));
     const leftovers = (await this.#findLeftovers())
       .filter(({ object }) => !object || !uids.has(object.metadata.uid));
-    const holdingData = leftovers
-      .flatMap(({ object }) => object && dataAtRisk(object, allowDataLoss) ? [object] : []);
-    const context = { staying, dependents: byOwner([...applied, ...holdingData]), allowDataLoss };
+    const found = leftovers.flatMap(({ object }) => object ?? []);
+    const holdingData = found.filter((object) => dataAtRisk(object, allowDataLoss));
+    const dependents = byOwner([...applied, ...holdingData], found);
+    const context = { staying, dependents, allowDataLoss };
     const stages = inStages(leftovers).reverse();
     if (stages.length > 0) run.plan(stages.flat());
     for (const stage of stages) {
