@@ -70,6 +70,26 @@ function leaveFallbackMemory(patch: Fields, { desired, live }: Sides): void {
   patch.template = { ...patch.template, spec: { ...spec, domain } };
 }
 
+/** KubeVirt allows one cloud-init volume, so ours displaces one of another name, with its disk. */
+function displaceCloudInit(patch: Fields, { desired, live }: Sides): void {
+  const cloudInitIn = (volumes: unknown): unknown[] =>
+    itemsOf(volumes).filter((volume) => volume.cloudInitNoCloud || volume.cloudInitConfigDrive)
+      .map(({ name }) => name);
+  const ours = cloudInitIn(desired.volumes);
+  const displaced = cloudInitIn(patch.volumes).filter((name) => !ours.includes(name));
+  if (ours.length === 0 || displaced.length === 0) return;
+  const stays = ({ name }: Fields): boolean => !displaced.includes(name);
+  patch.volumes = itemsOf(patch.volumes).filter(stays);
+  const { disks } = { ...live.domain?.devices, ...patch.domain?.devices };
+  if (!disks) return;
+  const devices = { ...patch.domain?.devices, disks: itemsOf(disks).filter(stays) };
+  patch.domain = { ...patch.domain, devices };
+}
+
+function itemsOf(list: unknown): Fields[] {
+  return Array.isArray(list) ? list.filter(isFields) : [];
+}
+
 const RESOURCES = fields(alike(QUANTITY_MAP, "requests", "limits"));
 
 const DATA_VOLUME_TEMPLATES: Shape = {
@@ -107,7 +127,7 @@ function instanceSpec(...domainAdjustments: Adjustment[]): Shape {
     networks: named({}, oneOf("pod", "multus")),
     // A volume is a name and one source.
     volumes: named(alike(fields({ capacity: QUANTITY }), "emptyDisk", "hostDisk"), keepOnlyDesired),
-  });
+  }, displaceCloudInit);
 }
 
 function vmSpec(template: Shape): Shape {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import {
   apply,
+  buildVm,
   get,
   migrateVm,
   parseManifests,
@@ -84,6 +85,21 @@ conformanceTest("runStrategy replaces running, and a pool's quantities are no dr
   assert.deepEqual(actions(report), ["updated", "unchanged"]);
   const { running, runStrategy } = report.results[0].object.spec;
   assert.deepEqual([running, runStrategy], [undefined, "Always"]);
+});
+
+conformanceTest("a VM that Ansible made ends with one cloud-init volume", async () => {
+  const cluster = await sandbox.namespace();
+  const built = buildVm({
+    name: "web",
+    image: "os:1",
+    memory: "1Gi",
+    cloudInit: { userData: "#cloud-config" },
+  });
+  const ansibles = JSON.stringify(built).replaceAll("cloudinitdisk", "ansiblecloudinitdisk");
+  await apply(cluster, JSON.parse(ansibles), { strategy: "patch" });
+  const { results: [{ object }] } = await apply(cluster, built);
+  assert.deepEqual(object.spec, built.spec);
+  assert.deepEqual(actions(await apply(cluster, built)), ["unchanged"]);
 });
 
 conformanceTest("every lifecycle call works on KubeVirt's own schemas", async () => {

@@ -159,3 +159,24 @@ Deno.test("no series of edits loses what the cluster added", async () => {
   });
   await fc.assert(property, { seed: 8, numRuns: 100 });
 });
+
+Deno.test("a foreign cloud-init volume and its disk give way only to one of ours", () => {
+  const withCloudInit = (name, source) => (_spec, guest, { devices }) => {
+    guest.volumes.push({ name, [source]: { userData: "#cloud-config" } });
+    devices.disks.push({ name, disk: {} });
+  };
+  const live = structuredClone(LIVE);
+  const { spec } = live.spec.template;
+  withCloudInit("theirs", "cloudInitNoCloud")(live.spec, spec, spec.domain);
+  for (
+    const [edit, expected] of [
+      [undefined, ["root", "scratch", "plugged", "theirs"]],
+      [withCloudInit("ours", "cloudInitConfigDrive"), ["root", "scratch", "ours", "plugged"]],
+    ]
+  ) {
+    const { guest, devices } = applied(edit, live);
+    for (const list of [guest.volumes, devices.disks]) {
+      assert.deepEqual(list.map(({ name }) => name), expected);
+    }
+  }
+});
