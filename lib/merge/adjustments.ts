@@ -41,7 +41,10 @@ export function syncAccountAlias(patch: Fields, { last, desired, live }: Sides):
   if (movesAlias && !desired.serviceAccountName) patch.serviceAccountName = null;
 }
 
-/** A controller fills the rules of an aggregated ClusterRole, and would undo any change to them. */
-export function leaveAggregatedRules(patch: Fields, { desired }: Sides): void {
-  if (desired.aggregationRule) delete patch.rules;
+/**
+ * A controller fills the rules of an aggregated ClusterRole, and would undo any change to them.
+ * It does not clear those from before the role was aggregated, if no other role matches.
+ */
+export function leaveAggregatedRules(patch: Fields, { desired, live }: Sides): void {
+  if (desired.aggregationRule && live.aggregationRule) delete patch.rules;
 }

@@ -30,7 +30,7 @@ const ASSIGNED = new Map<string, (desired: Manifest, live: Manifest) => Path[]>(
   ["PersistentVolume", volumeBinding],
   [
     "ClusterRole.rbac.authorization.k8s.io",
-    ({ aggregationRule }) => aggregationRule ? [["rules"]] : [],
+    (desired, live) => desired.aggregationRule && live.aggregationRule ? [["rules"]] : [],
   ],
 ]);
 
@@ -51,11 +51,15 @@ export function withAssigned(
   return paths.reduce((filled, path) => fill(filled, live, path, where === "all"), desired);
 }
 
-/** `claimRef: null` is how a released volume is freed, and another claim's name reserves it. */
+/**
+ * Once the claim has gone, `claimRef: null` frees the volume, and the claim's name without its uid
+ * reserves it for a namesake. Another claim's name reserves it at any time.
+ */
 function volumeBinding(desired: Manifest, live: Manifest): Path[] {
   const [wanted, bound] = [desired.spec?.claimRef, live.spec?.claimRef];
   const origin = annotations("pv.kubernetes.io/provisioned-by");
-  if (!bound?.uid || wanted === null) return origin;
+  const isReleased = ["Released", "Failed"].includes(live.status?.phase);
+  if (!bound?.uid || (isReleased && wanted !== undefined)) return origin;
   if (wanted && (wanted.name !== bound.name || wanted.namespace !== bound.namespace)) return origin;
   return [
     ...origin,

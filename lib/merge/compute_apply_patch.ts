@@ -46,7 +46,8 @@ export function computeApplyPatch(live: Manifest | undefined | null, desired: Ma
   const last = recorded ? cleanManifest(recorded) : {};
   const isRecorded = recorded !== undefined && isSameManifest(last, manifest);
   const shape = shapeOf(manifest, live);
-  const wanted = withAssigned(withAnnotations(manifest), live, "all");
+  // The cluster's annotations stay as foreign ones, and those that we set must be able to go.
+  const wanted = { ...withAssigned(manifest, live, "all"), metadata: metadataOf(manifest) };
   const merged = mergeFields({ last, desired: wanted, live }, shape);
   if (isRecorded && !effectivePatch(merged, live, shape)) return {};
 
@@ -58,9 +59,8 @@ export function computeApplyPatch(live: Manifest | undefined | null, desired: Ma
 }
 
 /** The annotations hold the record, so they are removed one by one and never as a whole. */
-function withAnnotations(manifest: Manifest): Manifest {
-  if (manifest.metadata?.annotations) return manifest;
-  return { ...manifest, metadata: { ...manifest.metadata, annotations: {} } };
+function metadataOf({ metadata }: Manifest): Fields {
+  return metadata?.annotations ? metadata : { ...metadata, annotations: {} };
 }
 
 function record(body: Fields, manifest: Manifest): Fields {

@@ -1,6 +1,15 @@
 // Objects that the cluster has added to, met again by templated, exported or edited manifests.
 import assert from "node:assert/strict";
-import { apply, type Cluster, get, type Manifest, patch, waitFor } from "../../mod.ts";
+import {
+  apply,
+  type Cluster,
+  type Fields,
+  get,
+  type Manifest,
+  patch,
+  remove,
+  waitFor,
+} from "../../mod.ts";
 import {
   actions,
   configMap,
@@ -90,15 +99,60 @@ Deno.test("tidying an export keeps a volume's binding and a Job's selector", asy
   assert(specOf("Job").selector);
 });
 
-Deno.test("claimRef: null frees a volume", async () => {
+for (const strategy of ["three-way", "patch"] as const) {
+  Deno.test(`${strategy} frees a volume, or reserves it anew, only once it is released`, async () => {
+    const cluster = await sandbox.namespace();
+    const name = cluster.namespace;
+    const objects = unassigned(name, undefined);
+    const [claim, volume] = objects.filter(({ kind }) => kind?.startsWith("Persistent"));
+    const write = async (claimRef: unknown): Promise<Fields | undefined> => {
+      const manifest = { ...volume, spec: { ...volume!.spec, claimRef } };
+      return (await apply(cluster, manifest, { strategy })).results[0]?.object?.spec.claimRef;
+    };
+    const reach = (phase: string) =>
+      waitFor(cluster, `pv/${name}`, { for: ({ status }) => status.phase === phase });
+    await settle(cluster, objects, { strategy });
+    const reserved = { name, namespace: name, uid: null };
+    const { uid } = (await reach("Bound")).spec.claimRef;
+    assert.deepEqual([(await write(null))?.uid, (await write(reserved))?.uid], [uid, uid]);
+
+    await remove(cluster, [claim!], { wait: true });
+    await reach("Released");
+    const anew = await write(reserved);
+    assert.deepEqual([anew?.name, anew?.uid], [name, undefined]);
+    await patch(cluster, `pv/${name}`, { spec: { claimRef: { uid: "gone" } } });
+    await reach("Released");
+    assert.equal(await write(null), undefined);
+  });
+}
+
+Deno.test("an annotation of a binding goes when the manifest that set it drops it", async () => {
   const cluster = await sandbox.namespace();
-  const volume = unassigned(cluster.namespace, undefined)
-    .find(({ kind }) => kind === "PersistentVolume")!;
-  await apply(cluster, volume);
-  await patch(cluster, volume, { spec: { claimRef: { namespace: "a", name: "a", uid: "gone" } } });
-  const { results } = await apply(cluster, { ...volume, spec: { ...volume.spec, claimRef: null } });
-  assert.equal(results[0]?.object?.spec.claimRef, undefined);
+  const [claim, volume] = unassigned(cluster.namespace, undefined)
+    .filter(({ kind }) => kind?.startsWith("Persistent"));
+  for (
+    const [object, key] of [
+      [claim!, "volume.kubernetes.io/selected-node"],
+      [volume!, "pv.kubernetes.io/provisioned-by"],
+    ] as const
+  ) {
+    const metadata = { ...object.metadata, annotations: { [key]: "ours" } };
+    await apply(cluster, { ...object, metadata });
+    const { results } = await apply(cluster, object);
+    assert.equal(results[0]?.object?.metadata.annotations?.[key], undefined);
+  }
 });
+
+for (const strategy of ["three-way", "server-side", "replace"] as const) {
+  Deno.test(`a role that becomes aggregated loses its own rules under ${strategy}`, async () => {
+    const write = (fields: Fields) =>
+      apply(sandbox.cluster, named(RBAC, "ClusterRole", strategy, fields), { strategy });
+    await write({ rules: [{ apiGroups: [""], resources: ["secrets"], verbs: ["get"] }] });
+    const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { matches: "nothing" } }] };
+    assert.equal((await write({ aggregationRule })).results[0]?.object?.rules, null);
+    assert.deepEqual(actions(await write({ aggregationRule })), ["unchanged"]);
+  });
+}
 
 for (const strategy of STRATEGIES) {
   Deno.test(`an edited export of a Deployment settles under ${strategy}`, async () => {
