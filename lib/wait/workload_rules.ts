@@ -29,7 +29,8 @@ export function judgeDeployment(deployment: Manifest): Readiness {
   if (progress?.reason === "ProgressDeadlineExceeded" && !mayBeLeftOver) {
     return failed(`${counts}; ${explanationOf(progress)}`);
   }
-  return unfinishedReplicas(deployment, counts);
+  // Paused from the start it never gets a pod, but a paused one that is scaled looks the same.
+  return unfinishedReplicas(deployment, spec?.paused ? `${counts}; paused` : counts);
 }
 
 export function judgeStatefulSet(set: Manifest): Readiness {

@@ -35,6 +35,7 @@ const CASES: [KubeObject, string][] = [
   [object(DEPLOYMENT, { ...seen, replicas: 4, updatedReplicas: 1, availableReplicas: 3 }, { replicas: 3 }), "progressing: 1 of 3 updated, 3 of 3 available, 3 old left"],
   [object(DEPLOYMENT, { ...seen, ...is("ReplicaFailure") }), "stuck: 0 of 1 updated, 0 of 1 available; ReplicaFailure=True"],
   [object(DEPLOYMENT, { ...seen, replicas: 1, updatedReplicas: 1, availableReplicas: 1 }, { paused: true }), "ready: 1 of 1 available"],
+  [object(DEPLOYMENT, seen, { paused: true }), "progressing: 0 of 1 updated, 0 of 1 available; paused"],
   [object(DEPLOYMENT, { ...seen, conditions: [{ type: "Progressing", reason: "ProgressDeadlineExceeded" }, ...is("ReplicaFailure").conditions] }, { strategy: { type: "Recreate" } }), "failed: 0 of 1 updated, 0 of 1 available; ProgressDeadlineExceeded"],
   [object("example.com/v1 Deployment", is("Ready")), "ready: Ready=True"],
   [object("apps/v1 StatefulSet", { ...seen, replicas: 3, availableReplicas: 3 }, { replicas: 3, updateStrategy: { rollingUpdate: { partition: 1 } } }), "progressing: 0 of 2 updated, 3 of 3 available"],
