@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { isFields } from "../../lib/core/json.ts";
-import { computeApplyPatch } from "../../mod.ts";
+import { computeApplyPatch, type Fields } from "../../mod.ts";
 import {
   canonicalize,
   IDENTITY,
@@ -161,10 +161,11 @@ Deno.test("no series of edits loses what the cluster added", async () => {
 });
 
 Deno.test("a foreign cloud-init volume and its disk give way only to one of ours", () => {
-  const withCloudInit = (name, source) => (_spec, guest, { devices }) => {
-    guest.volumes.push({ name, [source]: { userData: "#cloud-config" } });
-    devices.disks.push({ name, disk: {} });
-  };
+  const withCloudInit =
+    (name: string, source: string) => (_spec: Fields, guest: Fields, { devices }: Fields): void => {
+      guest.volumes.push({ name, [source]: { userData: "#cloud-config" } });
+      devices.disks.push({ name, disk: {} });
+    };
   const live = structuredClone(LIVE);
   const { spec } = live.spec.template;
   withCloudInit("theirs", "cloudInitNoCloud")(live.spec, spec, spec.domain);
@@ -176,7 +177,7 @@ Deno.test("a foreign cloud-init volume and its disk give way only to one of ours
   ) {
     const { guest, devices } = applied(edit, live);
     for (const list of [guest.volumes, devices.disks]) {
-      assert.deepEqual(list.map(({ name }) => name), expected);
+      assert.deepEqual(list.map(({ name }: Fields) => name), expected);
     }
   }
 });
