@@ -89,7 +89,8 @@ function toTask(
   if (rename && HOLDS_TEXT.has(groupKindOf(manifest))) manifest = rename(manifest);
   const name = manifest.metadata?.name ?? "";
   pathSegment(name);
-  return { ...taskFor(storedScope({ resource, namespace, name })), manifest, ...definition };
+  const task = taskFor(storedScope({ resource, namespace, name }));
+  return { ...task, origin: originOf(written), manifest, ...definition };
 }
 
 const HOLDS_TEXT = new Map([

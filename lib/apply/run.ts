@@ -6,6 +6,7 @@ import { abortError, Deadline } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import {
   ConnectionError,
+  formatProblem,
   hasStatus,
   KeelsonError,
   listLines,
@@ -16,6 +17,7 @@ import { WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
 import { formatRef, type ObjectRef } from "../core/ref.ts";
 import { type Report, ReportError, type Result } from "../core/result.ts";
 import { maskSecret } from "../core/secrets.ts";
+import type { Origin } from "../manifests/origin.ts";
 import type { InternalGoal } from "../wait/goal.ts";
 import type { WaitItem } from "../wait/tracker.ts";
 
@@ -23,6 +25,8 @@ import type { WaitItem } from "../wait/tracker.ts";
 export interface Task {
   scope: NamedScope;
   ref: ObjectRef;
+  /** Where its manifest was written. */
+  origin?: Origin;
   /** The latest state seen, unmasked. */
   object?: KubeObject;
   /** What a wait follows. @default the object, as it was written */
@@ -138,7 +142,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
       (errors.length === 0 && signal.aborted ? abortError(signal) : undefined);
     const cause = errors.find((error) => !(error instanceof TimeoutError)) ?? runError ?? errors[0];
     if (!cause) return report;
-    const lines = [...describeFailures(results), ...runError ? [runError.message] : []];
+    const lines = [...describeFailures(this.#tasks), ...runError ? [runError.message] : []];
     const heading = `Could not ${this.#verb} ${errors.length} of ${results.length} objects`;
     throw new ReportError(listLines(heading, lines), report, { cause });
   }
@@ -178,13 +182,17 @@ function hasFailed(task: Task): boolean {
 }
 
 /** One line for each distinct message, so that a lost connection is told once. */
-function describeFailures(results: readonly Result[]): string[] {
-  const failures = results.filter((result) => result.error);
-  return [...Map.groupBy(failures, (result) => result.error?.message ?? "")].map((
-    [message, [first, ...others]],
-  ) => {
-    const name = first ? formatRef(first.ref) : "";
-    if (message.includes(name)) return message;
-    return `${name}${others.length > 0 ? ` and ${others.length} more` : ""}: ${message}`;
+function describeFailures(tasks: readonly Task[]): string[] {
+  const byMessage = Map.groupBy(
+    tasks.filter(hasFailed),
+    ({ result }) => result?.error?.message ?? "",
+  );
+  return [...byMessage].map(([message, [first, ...others]]) => {
+    const { ref, origin, result } = first as Task;
+    const name = formatRef(ref);
+    const subject = others.length > 0 ? `${name} and ${others.length} more` : name;
+    const line = message.includes(name) ? message : `${subject}: ${message}`;
+    const isManifestAtFault = hasStatus(result?.error, 400, 422);
+    return isManifestAtFault ? formatProblem({ ...origin, message: line }) : line;
   });
 }

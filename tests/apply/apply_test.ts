@@ -157,6 +157,13 @@ Deno.test("a failure lets its stage finish and skips the later ones, unless told
   assert.deepEqual(actions(second.report), ["created", "failed", "unchanged"]);
 });
 
+Deno.test("a manifest that the server finds invalid is named by file and line", async () => {
+  const text = [configMap("good"), configMap("Not Good")].map((one) => JSON.stringify(one));
+  const input = parseManifests(text.join("\n"), { file: "app.json" });
+  const { message } = await failureOf(apply(await sandbox.namespace(), input));
+  assert.match(message, /^app\.json:2: ConfigMap \S+\/Not Good: Invalid \(422\)/);
+});
+
 Deno.test("validation is strict unless asked to warn or ignore", async () => {
   const cluster = await sandbox.namespace();
   const misspelt = (name) => ({ ...configMap(name), imutable: true });
