@@ -21,7 +21,7 @@ export interface InputOptions extends CallOptions {
   appendHash?: boolean;
 }
 
-export const INPUT_OPTIONS = ["defaults", "labelSelector", "appendHash"];
+export const INPUT_OPTIONS = ["defaults", "labelSelector"];
 
 /**
  * How an existing object is brought into line.
@@ -101,16 +101,12 @@ export function checkApplyOptions(options: ApplyOptions): void {
     "fieldManager",
     "strategy",
     "patchTypes",
-    "forceConflicts",
-    "create",
     "wait",
     "stuckTimeout",
-    "continueOnError",
     "concurrency",
     "prune",
-    "recreate",
     "allowDataLoss",
-  ]);
+  ], ["appendHash", "forceConflicts", "create", "continueOnError", "recreate"]);
   checkBodyOptions(options);
   checkDeletionOptions(options);
   checkChoice("strategy", strategy, ["three-way", "server-side", "patch", "replace"]);

@@ -110,8 +110,8 @@ async function planRemovals(
 
 function checkRemoveOptions(options: RemoveOptions): void {
   const { propagationPolicy, gracePeriodSeconds } = options;
-  const own = ["propagationPolicy", "gracePeriodSeconds", "all", "wait", "continueOnError"];
-  checkWriteOptions(options, [...INPUT_OPTIONS, ...own]);
+  const own = [...INPUT_OPTIONS, "propagationPolicy", "gracePeriodSeconds"];
+  checkWriteOptions(options, own, ["appendHash", "all", "wait", "continueOnError"]);
   checkChoice("propagationPolicy", propagationPolicy, ["Background", "Foreground", "Orphan"]);
   checkCount("gracePeriodSeconds", gracePeriodSeconds);
 }

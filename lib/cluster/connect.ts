@@ -1,7 +1,7 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import { InputError } from "../core/errors.ts";
-import { checkKeys } from "../core/options.ts";
+import { checkOptions } from "../core/options.ts";
 import { stopOnSignals } from "../core/signals.ts";
 import type { ClientNodeConfig, Cluster } from "./cluster.ts";
 import { Connection } from "./connection.ts";
@@ -76,7 +76,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
 /** A slip here would run the script against the default cluster or namespace. */
 function checkConnectOptions(options: ConnectOptions): void {
   const places = ["kubeconfig", "context", "namespace"] as const;
-  checkKeys("option", options, [...places, "signal", "timeout", "handleSignals"]);
+  checkOptions(options, [...places, "signal", "timeout"], ["handleSignals"]);
   const empty = places.find((name) => options[name] === "");
   if (empty) throw new InputError(`The option ${empty} is empty: leave it out to use the default`);
 }

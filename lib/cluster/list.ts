@@ -37,7 +37,7 @@ export async function list<T = KubeObject>(
   target: Target,
   options: ListOptions = {},
 ): Promise<Served<NoInfer<T>>[]> {
-  checkCallOptions(options, ["allNamespaces"]);
+  checkCallOptions(options, [], ["allNamespaces"]);
   const scope = await resolveTarget(cluster, target, options);
   return (await readList(cluster, scope, options)).items as Served<T>[];
 }

@@ -2,7 +2,7 @@ import { mapConcurrently } from "../core/concurrency.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { getOwn, isFields, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { type CallOptions, checkKeys } from "../core/options.ts";
+import { type CallOptions, checkOptions } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { toSchema } from "../manifests/validation/schema.ts";
 import {
@@ -42,7 +42,7 @@ export async function pullSchemas(
   cluster: Cluster,
   options: PullSchemasOptions = {},
 ): Promise<Schemas> {
-  checkKeys("option", options, ["signal", "onEvent"]);
+  checkOptions(options, ["signal", "onEvent"]);
   const [catalog, { body: version }] = await Promise.all([
     fetchCatalog(cluster, options),
     cluster.request("/version", options),

@@ -61,7 +61,7 @@ export async function* watch<T = KubeObject>(
   target: Target,
   options: WatchOptions = {},
 ): AsyncGenerator<WatchEvent<Served<T>>, void> {
-  checkCallOptions(options, ["allNamespaces", "timeout"]);
+  checkCallOptions(options, ["timeout"], ["allNamespaces"]);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const scope = await resolveTarget(cluster, target, call);

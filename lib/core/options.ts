@@ -45,13 +45,28 @@ export function checkKeys(what: string, given: object, known: readonly string[])
   if (stray) throw new InputError(`Unknown ${what} "${stray}"${didYouMean(stray, known)}`);
 }
 
-/** Refuses any option but those of every call and the call's `own`. */
-export function checkCallOptions(options: CallOptions, own: readonly string[] = []): void {
-  checkKeys("option", options, ["namespace", "signal", "onEvent", ...own]);
+type Names = readonly string[];
+
+/** Switches must be booleans: the text "false", as from a variable, must not pass for consent. */
+export function checkOptions(options: object, others: Names, switches: Names = []): void {
+  checkKeys("option", options, [...others, ...switches]);
+  for (const [name, value] of Object.entries(options)) {
+    if (!switches.includes(name) || value === undefined || typeof value === "boolean") continue;
+    throw new InputError(`Cannot use ${name}: expected true or false`);
+  }
 }
 
-export function checkWriteOptions(options: WriteOptions, own: readonly string[]): void {
-  checkCallOptions(options, ["dryRun", "timeout", ...own]);
+/** Refuses any option but those of every call and the call's own. */
+export function checkCallOptions(
+  options: CallOptions,
+  own: Names = [],
+  switches: Names = [],
+): void {
+  checkOptions(options, ["namespace", "signal", "onEvent", ...own], switches);
+}
+
+export function checkWriteOptions(options: WriteOptions, own: Names, switches: Names = []): void {
+  checkCallOptions(options, ["timeout", ...own], ["dryRun", ...switches]);
 }
 
 const LARGEST_COUNT = 2 ** 31 - 1;

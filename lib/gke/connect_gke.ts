@@ -1,6 +1,6 @@
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
-import { checkKeys } from "../core/options.ts";
+import { checkKeys, checkOptions } from "../core/options.ts";
 import { type Gke, GkeConnection } from "./connection.ts";
 import {
   checkCredentials,
@@ -87,7 +87,7 @@ const DEFAULT_ENDPOINTS = {
  */
 export function connectGke(options: ConnectGkeOptions): Gke {
   if (!isFields(options)) throw new InputError("Expected the project, location and cluster");
-  checkKeys("option", options, OPTIONS.split(" "));
+  checkOptions(options, OPTIONS.split(" "));
   checkKeys("endpoint", options.endpoints ?? {}, Object.keys(DEFAULT_ENDPOINTS));
   const { location, cluster, signal, userAgent = "" } = options;
   const project = options.project ?? Deno.env.get("GCP_PROJECT") ?? "";

@@ -1,7 +1,7 @@
 import { InputError } from "../core/errors.ts";
 import { isFields, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { checkKeys } from "../core/options.ts";
+import { checkOptions } from "../core/options.ts";
 import { driftedFields } from "./compare.ts";
 import { readDesired } from "./desired.ts";
 import { overlayPool } from "./overlay.ts";
@@ -100,7 +100,7 @@ export function planSize(targetSizes: readonly number[], nodeCount: number): Nod
 }
 
 function checkArguments(live: unknown, options: PlanNodePoolOptions): void {
-  checkKeys("option", options, ["targetSizes"]);
+  checkOptions(options, ["targetSizes"]);
   const { targetSizes = [] } = options;
   if (!Array.isArray(targetSizes) || !targetSizes.every(Number.isInteger)) {
     throw new InputError("Cannot use targetSizes: expected a list of whole numbers");

@@ -1,7 +1,7 @@
 import type { Duration } from "../core/duration.ts";
 import { FailedError, hasStatus, InputError, KeelsonError } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
-import { checkKeys } from "../core/options.ts";
+import { checkOptions } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 import type { Gke, GkeRequest } from "./connection.ts";
@@ -40,16 +40,11 @@ const WRITE_RULES: readonly RetryRule[] = [
   { matches: (error) => hasStatus(error, 404, 409), attempts: 5 },
 ];
 
-export function checkPoolOptions(options: NodePoolWriteOptions, ...own: string[]): void {
-  checkKeys("option", options, [...READ_OPTIONS, "dryRun", "wait", ...own]);
+export function checkPoolOptions(options: NodePoolWriteOptions, ...switches: string[]): void {
+  checkOptions(options, [...READ_OPTIONS, "wait"], ["dryRun", ...switches]);
   if ((options.wait ?? true) !== true) {
     throw new InputError("Cannot use wait: a write to a node pool always waits");
   }
-  // The text "false" must not pass for consent.
-  const bad = ["dryRun", ...own].find((name) =>
-    !["boolean", "undefined"].includes(typeof (options as Fields)[name])
-  );
-  if (bad) throw new InputError(`Cannot use ${bad}: expected true or false`);
 }
 
 /** One write to one pool: read, plan, take the first step and wait, until no step is left. */

@@ -1,4 +1,4 @@
-import { checkKeys } from "../core/options.ts";
+import { checkOptions } from "../core/options.ts";
 import type { Gke } from "./connection.ts";
 import { checkPoolName, type NodePoolReadOptions, READ_OPTIONS, Session } from "./session.ts";
 import type { NodePool } from "./types.ts";
@@ -47,7 +47,7 @@ async function read<T>(
   subject: string,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  checkKeys("option", options, READ_OPTIONS);
+  checkOptions(options, READ_OPTIONS);
   using session = new Session(gke, options);
   try {
     return await work(session);

@@ -3,7 +3,7 @@ import { abortError, Deadline, sleep, throwIfAborted, untilAborted } from "../co
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import { InputError } from "../core/errors.ts";
 import { isDnsLabel, isDnsSubdomain } from "../core/names.ts";
-import { type CallOptions, checkKeys, WRITE_TIMEOUT } from "../core/options.ts";
+import { type CallOptions, checkCallOptions, WRITE_TIMEOUT } from "../core/options.ts";
 import { acquire } from "./acquire.ts";
 import type { LockLostError } from "./errors.ts";
 import { Lease, timingOf } from "./lease.ts";
@@ -122,8 +122,7 @@ export function checkLockName(name: string): void {
 const LONGEST_LEASE_MS = 86_400_000;
 
 function leaseFor(cluster: Cluster, name: string, options: WithLockOptions): Lease {
-  const known = ["namespace", "signal", "onEvent", "wait", "timeout", "leaseDuration"];
-  checkKeys("option", options, known);
+  checkCallOptions(options, ["timeout", "leaseDuration"], ["wait"]);
   checkLockName(name);
   const { namespace = cluster.namespace, leaseDuration = "15s" } = options;
   if (!isDnsLabel(namespace)) {

@@ -2,7 +2,7 @@ import { mapConcurrently } from "../core/concurrency.ts";
 import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { checkKeys } from "../core/options.ts";
+import { checkOptions } from "../core/options.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
 import { type FolderListing, listFolder } from "./list_folder.ts";
 import { lookAhead } from "./look_ahead.ts";
@@ -55,7 +55,7 @@ export async function loadManifests(
   paths: string | URL | readonly (string | URL)[],
   options: LoadManifestsOptions = {},
 ): Promise<Manifest[]> {
-  checkKeys("option", options, ["recursive", "defaults", "signal"]);
+  checkOptions(options, ["defaults", "signal"], ["recursive"]);
   const { manifests, problems } = await gatherManifests(paths, options);
   throwIfProblems(problems);
   return manifests;

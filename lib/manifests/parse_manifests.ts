@@ -1,7 +1,7 @@
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { describeType } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { checkKeys } from "../core/options.ts";
+import { checkOptions } from "../core/options.ts";
 import { parseDocument, splitText } from "./documents.ts";
 import { Allowance, noteProblem } from "./limits.ts";
 import { type ManifestDefaults, Normalizer } from "./normalize.ts";
@@ -48,7 +48,7 @@ export function parseManifests(text: string, options: ParseManifestsOptions = {}
   if (typeof text !== "string") {
     throw new InputError(`Cannot parse manifests: expected text, received ${describeType(text)}`);
   }
-  checkKeys("option", options, ["file", "defaults"]);
+  checkOptions(options, ["file", "defaults"]);
   const allowance = new Allowance();
   const normalizer = new Normalizer(options.defaults);
   addDocuments(normalizer, splitText(text, options.file, allowance), allowance);

@@ -9,7 +9,6 @@ import type { KubeObject } from "../core/object.ts";
 import { type CallOptions, checkCallOptions, checkCount } from "../core/options.ts";
 import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { findSources, hasStarted, type LogSource } from "./log_sources.ts";
-import { checkSwitches } from "./operation.ts";
 
 /** One line that a container wrote. */
 export interface LogLine {
@@ -152,8 +151,7 @@ export async function* followLogs(
 function toQuery(options: LogOptions): Query {
   const { container, allContainers, tail, since, previous, timestamps } = options;
   const switches = ["allContainers", "previous", "timestamps"];
-  checkCallOptions(options, ["container", "tail", "since", "timeout", ...switches]);
-  checkSwitches(options, switches);
+  checkCallOptions(options, ["container", "tail", "since", "timeout"], switches);
   checkCount("tail", tail);
   if (container !== undefined && allContainers) {
     throw new InputError("Ask for either one container or all containers, not both");

@@ -2,7 +2,7 @@ import type { Run, Task } from "../apply/run.ts";
 import { type SelectOptions, selectTasks } from "../apply/select.ts";
 import type { Resource } from "../cluster/resource.ts";
 import { isObjectTarget, type Selection, type Target } from "../cluster/target.ts";
-import { InputError, throwIfProblems } from "../core/errors.ts";
+import { throwIfProblems } from "../core/errors.ts";
 import { isFields, toArray } from "../core/json.ts";
 import { checkWriteOptions, type WriteOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
@@ -28,16 +28,7 @@ export function checkOperationOptions(
   own: string[] = [],
   ownSwitches: string[] = [],
 ): void {
-  checkWriteOptions(options, ["all", "wait", ...own, ...ownSwitches]);
-  checkSwitches(options, ["dryRun", "all", "wait", ...ownSwitches]);
-}
-
-/** The text "false", as from a variable, must not pass for consent. */
-export function checkSwitches(options: object, names: readonly string[]): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (!names.includes(name) || value === undefined || typeof value === "boolean") continue;
-    throw new InputError(`Cannot use ${name}: expected true or false`);
-  }
+  checkWriteOptions(options, own, ["all", "wait", ...ownSwitches]);
 }
 
 /** Adds the targets' objects to the run, unless any is of the wrong kind. */

@@ -17,7 +17,6 @@ import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { toJobManifest } from "./job_source.ts";
 import { type LogLine, readLogs } from "./logs.ts";
-import { checkSwitches } from "./operation.ts";
 
 /** Options of {@link runJob}. */
 export interface RunJobOptions extends WriteOptions {
@@ -99,8 +98,7 @@ export async function runJob(
   job: Target | readonly Target[],
   options: RunJobOptions = {},
 ): Promise<JobResult> {
-  checkWriteOptions(options, ["name", "wait", "stuckTimeout", "tail"]);
-  checkSwitches(options, ["dryRun", "wait"]);
+  checkWriteOptions(options, ["name", "stuckTimeout", "tail"], ["wait"]);
   checkCount("tail", options.tail);
   toMilliseconds(options.stuckTimeout ?? 0, "stuckTimeout");
   using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);

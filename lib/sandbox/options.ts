@@ -2,7 +2,7 @@ import type { Duration } from "../core/duration.ts";
 import { throwIfProblems } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { isDnsSubdomain } from "../core/names.ts";
-import { checkKeys } from "../core/options.ts";
+import { checkOptions } from "../core/options.ts";
 
 /** A simulated node. */
 export interface SandboxNode {
@@ -55,9 +55,9 @@ export interface SandboxOptions {
   onProgress?: (message: string) => void;
 }
 
-export function checkOptions(options: SandboxOptions): void {
-  const shape = ["nodes", "schedulerConfig", "controllers", "apiServerArgs"];
-  checkKeys("option", options, [...shape, "handleSignals", "timeout", "signal", "onProgress"]);
+export function checkSandboxOptions(options: SandboxOptions): void {
+  const known = ["nodes", "schedulerConfig", "apiServerArgs", "timeout", "signal", "onProgress"];
+  checkOptions(options, known, ["controllers", "handleSignals"]);
   const { nodes, schedulerConfig, apiServerArgs = [] } = options;
   const messages = nodes === undefined ? [] : nodeProblems(nodes);
   if (schedulerConfig !== undefined && !isFields(schedulerConfig)) {

@@ -7,7 +7,7 @@ import { findBinaries } from "./binaries.ts";
 import { startControllers } from "./controllers.ts";
 import { Kubelet } from "./kubelet.ts";
 import { buildNode } from "./node.ts";
-import { checkOptions, type SandboxOptions } from "./options.ts";
+import { checkSandboxOptions, type SandboxOptions } from "./options.ts";
 import { Workspace } from "./workspace.ts";
 
 /** A running control plane, from {@link startSandbox}. Disposing of it stops it. */
@@ -52,7 +52,7 @@ const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
  * ```
  */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  checkOptions(options);
+  checkSandboxOptions(options);
   if (Deno.build.os === "windows") {
     throw new KeelsonError("The sandbox needs Linux or macOS: on Windows, run it in WSL");
   }

@@ -102,3 +102,20 @@ Deno.test("a raw request does not pass for a dry run", async () => {
   await cluster.request(path, { method: "DELETE", query: { dryRun: "All" } });
   assert.equal((await keelson.get(cluster, "cm/web")).metadata.name, "web");
 });
+
+Deno.test("the text false does not pass for consent", async () => {
+  const cluster = await sandbox.namespace();
+  await keelson.apply(cluster, configMap("web"));
+  const calls = {
+    all: (options) => keelson.remove(cluster, "cm", options),
+    recreate: (options) => keelson.apply(cluster, configMap("web"), options),
+    dryRun: (options) => keelson.patch(cluster, "cm/web", {}, options),
+    allNamespaces: (options) => keelson.list(cluster, "cm", options),
+    recursive: (options) => keelson.loadManifests("examples", options),
+  };
+  for (const [name, call] of Object.entries(calls)) {
+    const message = `Cannot use ${name}: expected true or false`;
+    await assert.rejects(call({ [name]: "false" }), { name: "InputError", message });
+  }
+  assert.equal((await keelson.get(cluster, "cm/web")).metadata.name, "web");
+});

@@ -119,7 +119,7 @@ Deno.test("validateManifests refuses wrong options", async () => {
   assert.match((await problemsOf(() => found([], { schemas: "a.json" })))[0], /received text/);
   assert.match(
     (await problemsOf(() => found([], { strict: "no" })))[0],
-    /strict must be a boolean/,
+    /strict: expected true or false/,
   );
 });
 

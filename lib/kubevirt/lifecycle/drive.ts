@@ -8,9 +8,6 @@ import { toArray } from "../../core/json.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import { checkWriteOptions } from "../../core/options.ts";
 import type { Diff, Report } from "../../core/result.ts";
-import { Findings } from "../build/findings.ts";
-import { FLAG, map } from "../build/rules.ts";
-import { readArgument } from "../siblings/read_arguments.ts";
 import { type Machine, readMachine, stateOf } from "./machine.ts";
 import { perform } from "./perform.ts";
 import { toVmSelection, type VmTarget } from "./target.ts";
@@ -21,15 +18,12 @@ export type VmRun = Run<VmLifecycleOptions>;
 /** Handles one VM, whose state has just been read. */
 export type Step = (run: VmRun, task: VmTask, verb: Verb) => Promise<Outcome>;
 
-// The text "false", as from a variable, must not pass for consent.
-const SWITCHES = map({}, { values: FLAG });
-
-export function checkLifecycleOptions(options: VmLifecycleOptions, own: readonly string[]): void {
-  checkWriteOptions(options, ["wait", "stuckTimeout", "all", ...own]);
-  const findings = new Findings();
-  const { dryRun, wait, all, force, paused } = options as Fields;
-  readArgument({ dryRun, wait, all, force, paused }, [], SWITCHES, findings);
-  findings.throwIfAny();
+export function checkLifecycleOptions(
+  options: VmLifecycleOptions,
+  own: string[],
+  ownSwitches: string[] = [],
+): void {
+  checkWriteOptions(options, ["stuckTimeout", ...own], ["all", "wait", ...ownSwitches]);
   if (options.stuckTimeout !== undefined) toMilliseconds(options.stuckTimeout, "stuckTimeout");
 }
 

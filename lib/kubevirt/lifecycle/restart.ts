@@ -39,7 +39,7 @@ export async function restartVm(
   targets: VmTarget | readonly VmTarget[],
   options: RestartVmOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, ["force"]);
+  checkLifecycleOptions(options, [], ["force"]);
   return await drive(cluster, targets, {
     name: "restart",
     body: { gracePeriodSeconds: options.force === true ? 0 : undefined },

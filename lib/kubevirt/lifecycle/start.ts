@@ -40,7 +40,7 @@ export async function startVm(
   targets: VmTarget | readonly VmTarget[],
   options: StartVmOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, ["paused"]);
+  checkLifecycleOptions(options, [], ["paused"]);
   const { paused } = options;
   return await drive(cluster, targets, {
     name: "start",

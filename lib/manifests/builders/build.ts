@@ -4,7 +4,11 @@ import { setOwn } from "../../core/json.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { appendHash } from "../append_hash.ts";
 import { readContents } from "./contents.ts";
-import { type BuildConfigMapOptions, type BuildSecretOptions, checkOptions } from "./options.ts";
+import {
+  type BuildConfigMapOptions,
+  type BuildSecretOptions,
+  checkBuildOptions,
+} from "./options.ts";
 
 /**
  * Builds a ConfigMap as `kubectl create configmap` does. A value that is not UTF-8 goes into
@@ -61,7 +65,7 @@ async function build(
   options: BuildSecretOptions,
   place: (bytes: Buffer) => [field: string, encoding: "utf8" | "base64"],
 ): Promise<KubeObject> {
-  const problems = checkOptions(kind, options);
+  const problems = checkBuildOptions(kind, options);
   const contents = await readContents(options, problems);
   throwIfProblems(problems);
 

@@ -1,7 +1,7 @@
 import { InputError, type Problem } from "../../core/errors.ts";
 import { describeType, isFields } from "../../core/json.ts";
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "../../core/names.ts";
-import { checkKeys } from "../../core/options.ts";
+import { checkOptions } from "../../core/options.ts";
 import type { KeelsonEvent } from "../../core/result.ts";
 
 /** Options of {@link buildConfigMap}. */
@@ -70,12 +70,15 @@ const TYPES = {
 } as const;
 
 /** Throws for options of the wrong shape, and returns what is wrong with the names in them. */
-export function checkOptions(kind: "ConfigMap" | "Secret", options: BuildSecretOptions): Problem[] {
+export function checkBuildOptions(
+  kind: "ConfigMap" | "Secret",
+  options: BuildSecretOptions,
+): Problem[] {
   if (!isFields(options) || options.name === undefined) {
     throw new InputError(`Cannot build a ${kind}: expected options with a name`);
   }
   const known = [...Object.keys(TYPES), "files", "envFiles", "signal", "onEvent"];
-  checkKeys("option", options, known.filter((key) => key !== "type" || kind === "Secret"));
+  checkOptions(options, known.filter((key) => key !== "type" || kind === "Secret"));
   for (const [key, expected] of Object.entries(TYPES)) {
     const received = describeType(options[key as keyof typeof TYPES]);
     if (received === expected || received === "undefined") continue;

@@ -1,7 +1,7 @@
-import { InputError, type Problem } from "../../core/errors.ts";
-import { describeType, toArray } from "../../core/json.ts";
+import type { Problem } from "../../core/errors.ts";
+import { toArray } from "../../core/json.ts";
 import type { Manifest } from "../../core/object.ts";
-import { checkKeys } from "../../core/options.ts";
+import { checkOptions } from "../../core/options.ts";
 import { refOf } from "../../core/ref.ts";
 import { type Checked, normalizeManifests } from "../normalize.ts";
 import { originOf } from "../origin.ts";
@@ -76,12 +76,8 @@ export function validateInput(
   { manifests, problems }: Checked,
   options: ValidateManifestsOptions,
 ): ValidationReport {
-  checkKeys("option", options, ["schemas", "strict", "allowMissingSchemas"]);
+  checkOptions(options, ["schemas"], ["strict", "allowMissingSchemas"]);
   const { schemas, strict = true, allowMissingSchemas = false } = options;
-  for (const [key, value] of Object.entries({ strict, allowMissingSchemas })) {
-    if (typeof value === "boolean") continue;
-    throw new InputError(`The option ${key} must be a boolean, not ${describeType(value)}`);
-  }
   const kinds = new KnownKinds(schemas === undefined ? schemas : checkSchemas(schemas), manifests);
   const all = problems.map(asFinding);
   let checked = 0;
