@@ -78,4 +78,15 @@ function exitCode(error: unknown): number {
   return cause instanceof TimeoutError ? EXIT.timedOut : EXIT.failed;
 }
 
-if (import.meta.main) Deno.exit(await main(Deno.args));
+/**
+ * The first TLS handshake waits for Deno to seed its random numbers, a fifth of a short run. Asking
+ * for a key does that on another thread, while the command is still loading.
+ */
+function seedRandomNumbers(): void {
+  crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
+}
+
+if (import.meta.main) {
+  seedRandomNumbers();
+  Deno.exit(await main(Deno.args));
+}
