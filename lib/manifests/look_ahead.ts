@@ -64,16 +64,19 @@ class Excerpt {
       return this.#keep(start, end);
     }
     const entry = new RegExp(`\\n${indent}${dash ? "-\\s" : "[\\w\"']"}`, "g");
-    const upToEnd = this.#source.slice(0, end);
-    const entryAfter = (at: number): number => {
+    const entryAfter = (at: number, until: number): number | undefined => {
       entry.lastIndex = at;
-      return (entry.exec(upToEnd)?.index ?? end - 1) + 1;
+      const match = entry.exec(this.#source.slice(0, until));
+      return match ? match.index + 1 : undefined;
     };
     let singlyUntil = start;
     for (let from = start; from < end && this.#next < this.#offsets.length && this.room > 0;) {
       // Far from any suspect, many entries go in one step.
       const inBulk = from >= singlyUntil && !this.#hasSuspectBefore(from + PIECE);
-      const to = entryAfter(inBulk ? from + PIECE : from);
+      // An entry that outlasts the piece ends where the step in bulk did: no need to search again.
+      const to = from < singlyUntil
+        ? entryAfter(from, Math.min(singlyUntil, from + 2 * PIECE)) ?? singlyUntil
+        : entryAfter(inBulk ? from + PIECE : from, end) ?? end;
       if (inBulk && this.#hasSuspectBefore(to)) {
         singlyUntil = to;
         continue;

@@ -58,7 +58,8 @@ export function splitDocuments(
   };
 
   let start = 0;
-  for (const { 0: separator, 1: rest = "", index } of text.matchAll(SEPARATOR)) {
+  const separators = text.includes("---") ? text.matchAll(SEPARATOR) : [];
+  for (const { 0: separator, 1: rest = "", index } of separators) {
     if (index > start) addSection(start, index + 1);
     start = index + separator.length;
     if (rest === "" || /^\s*(?:#|$)/.test(rest)) continue;
@@ -71,7 +72,7 @@ export function splitDocuments(
 
 /** In place, since `replace` runs out of memory on millions of matches. CRLF is left to the parser. */
 function withoutLoneReturns(text: string): string {
-  if (!/\r(?!\n)/.test(text)) return text;
+  if (!text.includes("\r") || !/\r(?!\n)/.test(text)) return text;
   // Encoding would hide half of a surrogate pair, which is refused later.
   if (!text.isWellFormed()) return text;
   const bytes = Buffer.from(text);
@@ -99,8 +100,8 @@ function lineCounter(text: string): (offset: number) => number {
 /** Stops counting at `most`. */
 export function countLines(text: string, most = text.length): number {
   let lines = 0;
-  for (let at = 0; at < text.length && lines < most; at++) {
-    if (text.charCodeAt(at) === 0x0a) lines++;
+  for (let at = text.indexOf("\n"); at >= 0 && lines < most; at = text.indexOf("\n", at + 1)) {
+    lines++;
   }
   return lines;
 }

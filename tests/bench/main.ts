@@ -7,6 +7,7 @@ import { startProxy } from "../support/proxy.ts";
 import { TestSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 import { startDelayProxy } from "./delay_proxy.ts";
+import { timeRefusals } from "./refusals.ts";
 import { inTurns, median, Rig, type Tool, type Trial } from "./rig.ts";
 
 interface Row {
@@ -165,6 +166,17 @@ const BENCHMARKS: Record<string, (rig: Rig) => Promise<Row | Row[]>> = {
       target: "1 watch, 100 ms",
       met: watches === 1 && lag <= 100,
     };
+  },
+  async limits({ sandbox }) {
+    const times = await timeRefusals(sandbox.kubeconfig);
+    return times.filter(({ ms }, rank) => rank === 0 || ms > 2000).map((slow) => ({
+      work: `Refusing ${slow.name}`,
+      keelson: ms(slow.ms),
+      beside: `median of ${times.length} inputs ${ms(median(times.map(({ ms }) => ms)))}`,
+      result: "",
+      target: "2000 ms",
+      met: slow.ms <= 2000,
+    }));
   },
 };
 
