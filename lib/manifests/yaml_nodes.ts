@@ -26,7 +26,7 @@ export interface NodeState {
 // The parser's depth also counts a scalar, and the first bracket of a path twice.
 const DEEPEST_NODE = MOST_LEVELS + 2;
 // What a copied value costs beyond its text. Charging for memory stops a bomb of empty lists early.
-const SCALAR_BYTES = 8;
+const SCALAR_BYTES = 16;
 const KEY_BYTES = 32;
 const COLLECTION_BYTES = 32;
 // Takes the place of `<<`, so that the parser does not merge by its own precedence.
