@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { describeType } from "../../lib/manifests/plain_json.ts";
+import { describeType } from "../../lib/core/json.ts";
 import { parseManifests, pullSchemas, validateManifests } from "../../mod.ts";
 import { conformanceTest, readData } from "../support/conformance.ts";
 import { TestSandbox } from "../support/sandbox.ts";

@@ -60,10 +60,8 @@ Deno.test("The CronJob's arguments work with just its own account and permission
     .replaceAll('from "./', `from "${new URL(".", original)}`);
   const { imports } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
   imports[original.href] = root.write("in_cluster.ts", moved);
-  for (const [name, target] of Object.entries(imports)) {
-    if (target.startsWith("npm:")) imports[`${name}/`] = `npm:/${target.slice("npm:".length)}/`;
-  }
-  const importMap = root.write("imports.json", JSON.stringify({ imports }));
+  const config = root.write("deno.json", JSON.stringify({ imports }));
+  root.write("deno.lock", Deno.readTextFileSync(join(ROOT, "deno.lock")));
 
   const { hostname, port } = new URL(cluster.server);
   const env = { HOME: root.path, KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
@@ -76,7 +74,7 @@ Deno.test("The CronJob's arguments work with just its own account and permission
     arg.startsWith("jsr:") ? CLI : arg
       .replace(/\$\((\w+)\)/g, (_, name) => env[name])
       .replace(new RegExp(Object.keys(places).join("|"), "g"), (path) => places[path])
-  ).toSpliced(1, 0, "--quiet", "--no-lock", `--import-map=${importMap}`);
+  ).toSpliced(1, 0, "--quiet", "--cached-only", `--config=${config}`);
 
   const first = await runDeno(args, { env, check: true });
   assert.equal(first.stdout, "updated    ConfigMap shop/settings\ndeleted    ConfigMap shop/old\n");

@@ -10,10 +10,10 @@ import { tempFolder } from "../support/temp.ts";
 const sandbox = useSandbox();
 const readme = await Deno.readTextFile(join(ROOT, "README.md"));
 const README_SCRIPT = /```ts[^\n]*\n([^]*?)```/.exec(readme)[1];
-// npm finds its registry and its cache through the real home folder.
+// The registry, its certificate and npm's cache are found through these.
 const NPM_ENV = Object.fromEntries(
   Object.entries(Deno.env.toObject()).filter(([name]) =>
-    /^(HOME$|npm_config_|NODE_EXTRA|https?_proxy|no_proxy)/i.test(name)
+    /^(HOME$|npm_config_|NODE_EXTRA|DENO_TLS|SSL_CERT|https?_proxy|no_proxy)/i.test(name)
   ),
 );
 
@@ -80,10 +80,10 @@ Deno.test("the main job runs from a command installed out of a clone", async () 
     check: true,
   });
   const env = { ...options.env, PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` };
-  await run(folder.join("home/bin/keelson"), ["apply", "-f", "deploy/", "--wait"], {
-    ...options,
-    env,
-  });
+  const keelson = folder.join("home/bin/keelson");
+  // The command does not take over the lock file, so its first run asks the registry.
+  await run(keelson, ["version"], { ...options, env: { ...NPM_ENV, ...env } });
+  await run(keelson, ["apply", "-f", "deploy/", "--wait"], { ...options, env });
   await assertDeployed();
 });
 
