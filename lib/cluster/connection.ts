@@ -11,7 +11,7 @@ import { secretValues } from "../core/secrets.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 import { parseWarnings, toApiError } from "./refusal.ts";
-import { isOutcomeUnknown, NetworkError, retryRules } from "./transient.ts";
+import { isOutcomeUnknown, NetworkError, retryRules, StartingRule } from "./transient.ts";
 import { Transport } from "./transport.ts";
 
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
@@ -29,6 +29,7 @@ export class Connection implements Cluster {
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
   readonly #lifetime: Deadline;
+  readonly #starting = new StartingRule();
   #everAnswered = false;
 
   constructor(endpoint: Endpoint, lifetime: Deadline) {
@@ -111,12 +112,16 @@ export class Connection implements Cluster {
           return await attempt(credentials);
         } catch (error) {
           throwIfAborted(signal);
+          this.#starting.note(error);
           if (error instanceof ApiError) error.repeated = mayHaveActed;
           mayHaveActed ||= isOutcomeUnknown(error);
           throw error;
         }
       },
-      [renewal, ...retryRules(policy, this.#everAnswered)],
+      [
+        renewal,
+        ...policy === "never" ? [] : [this.#starting, ...retryRules(policy, this.#everAnswered)],
+      ],
       { signal, onEvent: options.onEvent },
     );
   }

@@ -51,8 +51,9 @@ export async function* observe(
 
 const LONGEST_PAUSE_MS = 5000;
 const SHORTEST_SOUND_WATCH_MS = 1000;
-// A server that has just started refuses accounts until it has loaded their roles.
-const REFUSALS_AFTER_OUTAGE = 4;
+// A server that has just started refuses accounts until it has loaded their roles. Its start may
+// show as no outage at all, so a 403 for what was allowed a moment ago is doubted too.
+const MOST_EXCUSED_REFUSALS = 6;
 const CHANGES = new Map<unknown, "added" | "modified" | "deleted">([
   ["ADDED", "added"],
   ["MODIFIED", "modified"],
@@ -69,7 +70,9 @@ class Observer {
   #version?: string;
   #failures = 0;
   #polls = 0;
-  #excusedRefusals = 0;
+  /** The statuses that are taken for a passing state of the server. */
+  #excused: number[] = [];
+  #refusals = 0;
 
   constructor(cluster: Cluster, scope: Scope, options: ObserveOptions) {
     this.#cluster = cluster;
@@ -94,9 +97,9 @@ class Observer {
     if (error instanceof ApiError) this.#version = undefined;
     if (hasStatus(error, 410)) return await this.#pause();
     if (this.#reached && isTransient(error)) {
-      this.#excusedRefusals = REFUSALS_AFTER_OUTAGE;
-    } else if (hasStatus(error, 401, 403, 404) && this.#excusedRefusals > 0) {
-      this.#excusedRefusals--;
+      this.#excuse(401, 403, 404);
+    } else if (hasStatus(error, ...this.#excused) && this.#refusals < MOST_EXCUSED_REFUSALS) {
+      this.#refusals++;
     } else if (hasStatus(error, 404)) {
       await this.#rediscover(error);
     } else if (hasStatus(error, 403, 405) && this.#fallBack(wasWatching)) {
@@ -151,12 +154,15 @@ class Observer {
         if (change) yield { type: change, object: object as KubeObject };
       }
     } catch (error) {
-      if (frozen.elapsedMs >= SHORTEST_SOUND_WATCH_MS) this.#settle();
+      // A starting server holds a request for a while before it refuses it.
+      const wasRefused = hasStatus(error, 401, 403, 404);
+      if (frozen.elapsedMs >= SHORTEST_SOUND_WATCH_MS && !wasRefused) this.#settle();
       if (!frozen.signal.aborted) throw error;
       this.#version = undefined;
       return;
     }
     if (heard) return;
+    this.#excuse(403);
     if (frozen.elapsedMs < SHORTEST_SOUND_WATCH_MS) return await this.#pause();
     // Not even a bookmark: the version may be from the future, as after a restore of etcd.
     this.#version = undefined;
@@ -197,7 +203,12 @@ class Observer {
 
   #settle(): void {
     this.#failures = 0;
-    this.#excusedRefusals = 0;
+    this.#excuse(403);
+  }
+
+  #excuse(...statuses: number[]): void {
+    this.#excused = statuses;
+    this.#refusals = 0;
   }
 
   #pause(error?: unknown): Promise<void> {

@@ -30,7 +30,6 @@ export function isOutcomeUnknown(error: unknown): boolean {
  * One that never has is probably the wrong address, and gets about 7 s.
  */
 export function retryRules(policy: RequestOptions["retry"], everAnswered: boolean): RetryRule[] {
-  if (policy === "never") return [];
   const mayRepeat = (error: unknown): boolean =>
     isTransient(error) && (policy === "repeatable" || !isOutcomeUnknown(error));
   return [
@@ -42,6 +41,29 @@ export function retryRules(policy: RequestOptions["retry"], everAnswered: boolea
     },
     { matches: mayRepeat, attempts: 6 },
   ];
+}
+
+const STARTING_MS = 30_000;
+const REFUSED_WHILE_STARTING = /User ".*" cannot |not yet ready to handle request/;
+
+/**
+ * An API server listens before it has loaded its roles, and until then forbids everything. So for a
+ * while after an outage, a 403 is believed only if it lasts for about 7 s.
+ */
+export class StartingRule implements RetryRule {
+  readonly attempts = 6;
+  #outageAt = -Infinity;
+
+  note(error: unknown): void {
+    if (error instanceof NetworkError || hasStatus(error, 502, 503, 504)) {
+      this.#outageAt = performance.now();
+    }
+  }
+
+  matches(error: unknown): boolean {
+    return hasStatus(error, 403) && REFUSED_WHILE_STARTING.test(error.message) &&
+      performance.now() - this.#outageAt < STARTING_MS;
+  }
 }
 
 /** An eviction that a disruption budget refuses is a 429 too, but not about load. */

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { connect } from "../../lib/cluster/connect.ts";
+import { get } from "../../lib/cluster/get.ts";
 import { resolveTarget } from "../../lib/cluster/target.ts";
 import { ApiError, ConnectionError, TimeoutError } from "../../lib/core/errors.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
@@ -141,4 +142,37 @@ Deno.test("waitFor outlasts a restart of the API server", async () => {
   await change(admin, "cm/a", ON);
   assert.ok(isOn(await waiting));
   assert.ok(front.watches().length > 1);
+});
+
+Deno.test("a 403 is outlasted just after an outage, and believed at once otherwise", async () => {
+  const admin = await twoConfigMaps();
+  await change(admin, "cm/a", ON);
+  const message = 'configmaps is forbidden: User "ci" cannot get resource "configmaps"';
+  const forbidden = { status: 403, body: { kind: "Status", reason: "Forbidden", message } };
+  let answers = [];
+  await using front = await through(
+    sandbox.kubeconfig,
+    admin.namespace,
+    ({ path }) => path.includes("/configmaps") && answers.shift() || "pass",
+  );
+  answers = [forbidden];
+  await assert.rejects(get(front.cluster, "cm/a"), { status: 403 });
+  answers = ["reset", forbidden, forbidden, forbidden];
+  assert.ok(isOn(await waitFor(front.cluster, "cm/a", { for: isOn })));
+  answers = [forbidden];
+  assert.ok(isOn(await get(front.cluster, "cm/a")));
+});
+
+Deno.test("waitFor doubts a 403 for what was allowed, even if it saw no outage", async () => {
+  const admin = await twoConfigMaps();
+  const forbidden = { status: 403 };
+  // The list passes and the watch ends cleanly, as when a server shuts down in good order.
+  const answers = ["pass", { status: 200, body: "" }, forbidden, forbidden, forbidden];
+  await using front = await through(sandbox.kubeconfig, admin.namespace, async ({ path }) => {
+    if (!path.includes("/configmaps")) return "pass";
+    if (answers.length === 1) await change(admin, "cm/a", ON);
+    return answers.shift() ?? "pass";
+  });
+  assert.ok(isOn(await waitFor(front.cluster, "cm/a", { for: isOn })));
+  assert.deepEqual(answers, []);
 });
