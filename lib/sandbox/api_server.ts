@@ -6,6 +6,7 @@ import { throwIfAborted } from "../core/deadline.ts";
 import { FailedError } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
 import { formatKubeconfig, generateSigningKey } from "./credentials.ts";
+import { EGRESS_CONFIG } from "./egress.ts";
 import type { Program } from "./program.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -70,6 +71,7 @@ export class ApiServer {
   async start(signal: AbortSignal): Promise<void> {
     this.#host.workspace.write("tokens.csv", `${this.#token},admin,admin,system:masters\n`);
     this.#host.workspace.write("accounts.key", generateSigningKey());
+    this.#host.workspace.write("egress.json", JSON.stringify(EGRESS_CONFIG));
     // Another process may take the port between our choosing it and the server's binding it.
     const onFreePort = (): Promise<void> => {
       this.#port = freePort();
@@ -98,6 +100,9 @@ export class ApiServer {
       "--service-account-key-file=accounts.key",
       "--service-account-signing-key-file=accounts.key",
       "--service-cluster-ip-range=10.96.0.0/16",
+      "--egress-selector-config-file=egress.json",
+      // A node's host name would be looked up in DNS.
+      "--kubelet-preferred-address-types=InternalIP",
       "--allow-privileged",
       // Nothing mounts an account's token, and nothing would lift a new node's not-ready taint.
       "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",

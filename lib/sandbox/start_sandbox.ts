@@ -5,6 +5,7 @@ import { KeelsonError } from "../core/errors.ts";
 import { ApiServer, type Component, type Host, startEtcd } from "./api_server.ts";
 import { findBinaries } from "./binaries.ts";
 import { startControllers } from "./controllers.ts";
+import { EGRESS_ENV } from "./egress.ts";
 import { Kubelet } from "./kubelet.ts";
 import { buildNode } from "./node.ts";
 import { checkSandboxOptions, type SandboxOptions } from "./options.ts";
@@ -69,7 +70,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
 
   const workspace = cleanup.use(new Workspace({ prefix: "keelson-sandbox-" }));
   // The user's KUBECONFIG, ETCD_* and proxy settings must not reach the programs.
-  const env = { HOME: workspace.folder, ETCD_UNSUPPORTED_ARCH: "arm64" };
+  const env = { ...EGRESS_ENV, HOME: workspace.folder, ETCD_UNSUPPORTED_ARCH: "arm64" };
   const host: Host = {
     workspace,
     run: (name, args) => workspace.run(paths[name], args, { clearEnv: true, env }),
