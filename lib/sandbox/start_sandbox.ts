@@ -25,6 +25,8 @@ export interface Sandbox extends AsyncDisposable {
   stop(): Promise<void>;
 }
 
+// Collecting garbage less often takes about a quarter off the CPU time of a start.
+const GO_GC_ENV = { GOGC: "400", GOMEMLIMIT: "2GiB" };
 const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
 
 /**
@@ -70,7 +72,12 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
 
   const workspace = cleanup.use(new Workspace({ prefix: "keelson-sandbox-" }));
   // The user's KUBECONFIG, ETCD_* and proxy settings must not reach the programs.
-  const env = { ...EGRESS_ENV, HOME: workspace.folder, ETCD_UNSUPPORTED_ARCH: "arm64" };
+  const env = {
+    ...EGRESS_ENV,
+    ...GO_GC_ENV,
+    HOME: workspace.folder,
+    ETCD_UNSUPPORTED_ARCH: "arm64",
+  };
   const host: Host = {
     workspace,
     run: (name, args) => workspace.run(paths[name], args, { clearEnv: true, env }),
