@@ -3,6 +3,7 @@ import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
+import { isBlankText, noteBlankFiles } from "./blank_files.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
 import { type FolderListing, listFolder } from "./list_folder.ts";
 import { lookAhead } from "./look_ahead.ts";
@@ -49,7 +50,8 @@ export interface LoadManifestsOptions {
  * @param options Whether to read subfolders, defaults, and a signal.
  * @returns The objects in the order read, with each list replaced by its items.
  * @throws {InputError} With every problem found. A path that yields no object is one, so that an
- * empty folder can never lead to pruning.
+ * empty folder can never lead to pruning. A blank file in a folder is refused by `apply`, if it is
+ * to prune.
  */
 export async function loadManifests(
   paths: string | URL | readonly (string | URL)[],
@@ -88,6 +90,10 @@ export async function gatherManifests(
       }
       if (ifEmpty && manifests.length + problems.length === before) problems.push(ifEmpty);
     }
+    noteBlankFiles(
+      manifests,
+      inputs.flatMap(({ files }) => files.flatMap((file) => file.blank ?? [])),
+    );
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     return { manifests: [], problems: [...problems, ...error.problems] };
@@ -98,6 +104,8 @@ export async function gatherManifests(
 interface FileContent {
   documents: DocumentText[];
   problems: Problem[];
+  /** Its name, if it is blank. */
+  blank?: string;
 }
 
 /** What one path gave. */
@@ -118,6 +126,7 @@ async function readPath(
     try {
       const text = await readSource(source, allowance, signal);
       content.documents = splitDocuments(text, source.name, allowance);
+      if (isBlankText(text)) content.blank = source.name;
     } catch (error) {
       noteProblem(error, content.problems);
     }

@@ -1,0 +1,28 @@
+import type { Problem } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import type { Manifest } from "../core/object.ts";
+import { type Origin, originOf } from "./origin.ts";
+
+// By origin, which a copy of a manifest inherits, so that the loader can return a plain list.
+const loadedBeside = new WeakMap<Origin, readonly string[]>();
+
+/** Holds nothing that anyone wrote on purpose, as after a redirect that failed. */
+export function isBlankText(text: string): boolean {
+  return !/[^\s.-]/.test(text);
+}
+
+/** Notes that `files` were blank in the load that gave `manifests`. */
+export function noteBlankFiles(manifests: readonly Manifest[], files: readonly string[]): void {
+  if (files.length === 0) return;
+  for (const manifest of manifests) loadedBeside.set(originOf(manifest), files);
+}
+
+/** Why `input` must not be pruned against: the blank files that were loaded along with it. */
+export function blankFileProblems(input: readonly unknown[]): Problem[] {
+  const loads = new Set(input.filter(isFields).map((one) => loadedBeside.get(originOf(one)) ?? []));
+  return [...new Set([...loads].flat())].map((file) => ({
+    file,
+    message: "The file is blank, so its objects would be pruned; if that is meant, " +
+      "delete the file or put a comment in it",
+  }));
+}
