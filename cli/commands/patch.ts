@@ -1,6 +1,5 @@
-import { patch } from "../../lib/cluster/patch.ts";
+import { patch, replacedLists } from "../../lib/cluster/patch.ts";
 import { InputError } from "../../lib/core/errors.ts";
-import { isFields } from "../../lib/core/json.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { parseDocuments } from "../../lib/manifests/documents.ts";
 import { readText } from "../../lib/manifests/read_text.ts";
@@ -38,7 +37,7 @@ const command: Command = defineCommand({
       const [body, ...others] = parseDocuments(text, file ?? "--patch");
       if (!body || others.length > 0) throw new InputError("Expected a patch of one document");
       // kubectl's default would merge the list by name, and ours would drop the rest of it.
-      if (!flags.type && holdsListOfMaps(body.value)) {
+      if (!flags.type && replacedLists(body.value).length > 0) {
         throw new InputError(
           "The patch holds a list: add --type strategic to merge it as kubectl does, or --type merge to replace it whole",
         );
@@ -53,10 +52,3 @@ const command: Command = defineCommand({
   },
 });
 export default command;
-
-function holdsListOfMaps(value: unknown): boolean {
-  return isFields(value) &&
-    Object.values(value).some((member) =>
-      Array.isArray(member) ? member.some(isFields) : holdsListOfMaps(member)
-    );
-}

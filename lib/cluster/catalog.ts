@@ -1,4 +1,4 @@
-import { ConnectionError, hasStatus } from "../core/errors.ts";
+import { hasStatus } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
 import { compareVersions } from "./api_versions.ts";
 import type { Cluster, RequestOptions } from "./cluster.ts";
@@ -14,6 +14,9 @@ export interface Catalog {
 const AGGREGATED =
   "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 
+const REMOVED_IN_1_25 = "batch/v1beta1";
+const warned = new WeakSet<Cluster>();
+
 /** One API version, in one request. It is empty if the cluster does not serve that version. */
 export async function fetchVersion(
   cluster: Cluster,
@@ -21,7 +24,7 @@ export async function fetchVersion(
   options: RequestOptions,
 ): Promise<Catalog> {
   const entries: Fields[] = await cluster.request(apiPath(apiVersion), options).then(
-    ({ body }) => expectDiscovery(cluster, body).resources ?? [],
+    ({ body }) => body.resources ?? [],
     (error) => hasStatus(error, 404) ? [] : Promise.reject(error),
   );
   const resources = entries.filter(({ name }) => !name.includes("/")).map((entry) => ({
@@ -35,6 +38,11 @@ export async function fetchVersion(
       .filter(({ name }) => name.startsWith(`${entry.name}/`))
       .map(({ name }) => name.slice(entry.name.length + 1)),
   }));
+  const pods = apiVersion === "v1" && resources.find(({ plural }) => plural === "pods");
+  const predates1_23 = pods && !pods.subresources.includes("ephemeralcontainers");
+  if (predates1_23 || (apiVersion === REMOVED_IN_1_25 && resources.length > 0)) {
+    warnOfOldServer(cluster, options);
+  }
   return { resources, unavailable: [] };
 }
 
@@ -44,7 +52,7 @@ export async function fetchCatalog(cluster: Cluster, options: RequestOptions): P
     fetchVersion(cluster, "v1", options),
     cluster.request("/apis", { ...options, accept: AGGREGATED }),
   ]);
-  const { items = [], groups = [] } = expectDiscovery(cluster, body);
+  const { items = [], groups = [] } = body;
   const aggregated = items.flatMap(({ metadata, versions }: Fields) =>
     inOrder(versions).map((entry) => fromAggregated(`${metadata.name}/${entry.version}`, entry))
   );
@@ -86,9 +94,10 @@ function fromAggregated(apiVersion: string, { resources = [], freshness }: Field
   };
 }
 
-function expectDiscovery(cluster: Cluster, body: Fields): Fields {
-  if (String(body?.kind).startsWith("API")) return body;
-  throw new ConnectionError(
-    `${cluster.server} does not answer as a Kubernetes API server: check the kubeconfig's server`,
-  );
+/** Discovery shows a server's age well enough, so its version costs no request. */
+function warnOfOldServer(cluster: Cluster, { onEvent }: RequestOptions): void {
+  if (!onEvent || warned.has(cluster)) return;
+  warned.add(cluster);
+  const message = `${cluster.server} seems older than Kubernetes 1.25, the oldest supported`;
+  onEvent({ type: "warning", message });
 }

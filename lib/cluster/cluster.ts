@@ -19,7 +19,8 @@ export interface Cluster extends Disposable, AsyncDisposable {
   readonly signal: AbortSignal;
   /**
    * Sends a request to any path, such as `/version`, with the connection's credentials and retry
-   * rules. Any status outside 2xx throws an `ApiError`.
+   * rules. Any status outside 2xx throws an `ApiError`. Under `/api` and `/apis`, a 2xx that is not
+   * the Kubernetes object asked for counts as a lost reply.
    */
   request<T = Untyped>(path: string, options?: RequestOptions): Promise<ClusterResponse<T>>;
   /** Like `request`, for a reply that keeps coming: yields its text in pieces as it arrives. */
@@ -51,12 +52,12 @@ export interface RequestOptions extends Omit<CallOptions, "namespace"> {
   accept?: string;
   /**
    * Bounds each attempt; for a stream, until the reply starts.
-   * @default "30s"
+   * @default 30 s to connect, and then 70 s of silence
    */
   timeout?: Duration;
   /**
    * When to send again. `repeatable` also covers a failure whose outcome is unknown, so the
-   * request must be harmless twice. `refused` covers only what the server did not carry out.
+   * request must be idempotent. `refused` covers only what the server did not carry out.
    * @default "repeatable" for GET, otherwise "refused"
    */
   retry?: "repeatable" | "refused" | "never";
@@ -77,4 +78,6 @@ export interface ClusterResponse<T> {
   body: T;
   /** The server's `Warning` headers. */
   warnings: string[];
+  /** An earlier try lost its reply, so this one may have found its work already done. */
+  repeated?: boolean;
 }

@@ -1,13 +1,14 @@
 import { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { Deadline, LONGEST_TIMER_MS, throwIfAborted, untilAborted } from "../core/deadline.ts";
-import { formatDuration, toMilliseconds } from "../core/duration.ts";
-import { ApiError, ConnectionError, InputError } from "../core/errors.ts";
+import { Deadline, throwIfAborted, untilAborted } from "../core/deadline.ts";
+import { ApiError, ConnectionError, hasStatus, InputError } from "../core/errors.ts";
 import { parseJson, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { retry } from "../core/retry.ts";
 import { secretValues } from "../core/secrets.ts";
+import { isAnswer, type Question } from "./answer.ts";
+import { Attempt } from "./attempt.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 import { parseWarnings, toApiError } from "./refusal.ts";
@@ -15,10 +16,13 @@ import { isOutcomeUnknown, NetworkError, retryRules, StartingRule } from "./tran
 import { Transport } from "./transport.ts";
 
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
+const MOST_REDIRECTS = 5;
 
 export interface GuardedRequest extends RequestOptions {
-  /** Runs just before each attempt, and stops the request by throwing. */
+  /** Runs as each attempt's bytes are about to go out, and stops the request by throwing. */
   beforeSend?: () => void;
+  /** Statuses that the caller deals with itself, and so gets at once. */
+  handles?: readonly number[];
 }
 
 /** Gives a transport what every request needs: credentials, time limits, retries, safe errors. */
@@ -45,27 +49,36 @@ export class Connection implements Cluster {
     if ("dryRun" in options) {
       throw new InputError('A raw request has no option dryRun: use query: { dryRun: "All" }');
     }
+    const question = questionOf(path, options);
     using call = this.#startCall(options);
-    return await this.#persist(options, call.signal, async (credentials) => {
-      using attempt = new Attempt(this.server, options, call.signal);
-      const reply = await this.#send(path, options, credentials, attempt.signal, "gzip");
+    return await this.#persist(options, call.signal, async (credentials, repeated) => {
+      using attempt = new Attempt(this.server, options.timeout, call.signal);
+      const reply = await this.#send(question, options, credentials, attempt, "gzip");
+      const body = await this.#readBody(reply, attempt);
+      this.#expectAnswer(question, reply, body);
       const { warning } = reply.headers;
       return {
         status: reply.statusCode ?? 0,
-        body: await this.#readBody(reply) as T,
+        body: body as T,
         warnings: warning ? parseWarnings(warning, secretsIn(path, options, credentials)) : [],
+        ...repeated && { repeated },
       };
     });
   }
 
   async *stream(path: string, options: RequestOptions = {}): AsyncGenerator<string> {
+    const question = questionOf(path, options);
     using call = this.#startCall(options);
     const reply = await this.#persist(options, call.signal, async (credentials) => {
-      const attempt = new Attempt(this.server, options, call.signal);
+      const attempt = new Attempt(this.server, options.timeout, call.signal);
       try {
-        return await this.#send(path, options, credentials, attempt.signal, "identity");
-      } finally {
+        const reply = await this.#send(question, options, credentials, attempt, "identity");
+        this.#expectAnswer(question, reply);
         attempt.stopClock();
+        return reply;
+      } catch (error) {
+        attempt[Symbol.dispose]();
+        throw error;
       }
     });
     yield* this.#transport.readPieces(reply);
@@ -90,9 +103,9 @@ export class Connection implements Cluster {
 
   /** Tries until the retry rules give up, and once more with fresh credentials after a 401. */
   #persist<T>(
-    options: RequestOptions,
+    options: GuardedRequest,
     signal: AbortSignal,
-    attempt: (credentials: Credentials) => Promise<T>,
+    attempt: (credentials: Credentials, repeated: boolean) => Promise<T>,
   ): Promise<T> {
     const source = this.#endpoint.credentials;
     const policy = options.retry ??
@@ -109,16 +122,18 @@ export class Connection implements Cluster {
       async () => {
         credentials = await untilAborted(source.current(), signal);
         try {
-          return await attempt(credentials);
+          return await attempt(credentials, mayHaveActed);
         } catch (error) {
           throwIfAborted(signal);
           this.#starting.note(error);
           if (error instanceof ApiError) error.repeated = mayHaveActed;
+          if (error instanceof NetworkError) error.sent ||= mayHaveActed;
           mayHaveActed ||= isOutcomeUnknown(error);
           throw error;
         }
       },
       [
+        { matches: (error) => hasStatus(error, ...options.handles ?? []), attempts: 1 },
         renewal,
         ...policy === "never" ? [] : [this.#starting, ...retryRules(policy, this.#everAnswered)],
       ],
@@ -128,14 +143,13 @@ export class Connection implements Cluster {
 
   /** Resolves with a reply that is a success, and throws any other. */
   async #send(
-    path: string,
+    { method, path, accept }: Question,
     options: GuardedRequest,
     credentials: Credentials,
-    signal: AbortSignal,
+    attempt: Attempt,
     encoding: string,
   ): Promise<IncomingMessage> {
-    const { method = "GET", accept = "application/json", contentType = "application/json" } =
-      options;
+    const { contentType = "application/json" } = options;
     const body = options.body === undefined ? undefined : Buffer.from(stringifyJson(options.body));
     const headers = {
       "user-agent": "keelson",
@@ -144,22 +158,40 @@ export class Connection implements Cluster {
       // Without a length, node:http would send the body of a DELETE unframed.
       ...(body && { "content-type": contentType, "content-length": `${body.length}` }),
     };
-    const wire = { method, path: withQuery(path, options), headers, body, credentials, signal };
-    options.beforeSend?.();
-    const reply = await this.#transport.send(wire);
-    this.#everAnswered = true;
-    const status = reply.statusCode ?? 0;
-    if (status >= 200 && status < 300) return reply;
-    throw toApiError(status, await this.#readBody(reply), {
-      request: `${method} ${this.server}${path}`,
-      retryAfter: reply.headers["retry-after"],
-      secrets: secretsIn(path, options, credentials),
-      aboutSecret: SECRETS_PATH.test(path),
-    });
+    const beforeSend = (): void => {
+      options.beforeSend?.();
+      attempt.noteSent();
+    };
+    const { origin, pathname } = this.#endpoint.server;
+    let target = pathname.replace(/\/+$/, "") + path;
+    for (let redirects = 0;; redirects++) {
+      const wire = { method, path: target, headers, body, credentials, beforeSend };
+      const reply = await this.#transport.send(wire, attempt.signal);
+      attempt.noteProgress();
+      const status = reply.statusCode ?? 0;
+      if (status >= 200 && status < 300) return reply;
+      this.#everAnswered = true;
+      const refusal = await this.#readBody(reply, attempt);
+      const { location } = reply.headers;
+      const next = location ? URL.parse(location, origin + target) : null;
+      // The credentials are for this server alone.
+      const mayFollow = (status === 307 || status === 308) && next?.origin === origin;
+      if (mayFollow && redirects < MOST_REDIRECTS) {
+        target = next.pathname + next.search;
+        continue;
+      }
+      throw toApiError(status, refusal, {
+        request: `${method} ${this.server}${withoutQuery(path)}`,
+        retryAfter: reply.headers["retry-after"],
+        redirect: next && status < 400 ? next.origin + next.pathname : undefined,
+        secrets: secretsIn(path, options, credentials),
+        aboutSecret: SECRETS_PATH.test(path),
+      });
+    }
   }
 
-  async #readBody(reply: IncomingMessage): Promise<unknown> {
-    const text = await this.#transport.readAll(reply);
+  async #readBody(reply: IncomingMessage, attempt: Attempt): Promise<unknown> {
+    const text = await this.#transport.readAll(reply, () => attempt.noteProgress());
     if (!text || !reply.headers["content-type"]?.includes("json")) return text;
     try {
       return parseJson(text);
@@ -168,28 +200,28 @@ export class Connection implements Cluster {
       throw new NetworkError(`The reply from ${this.server} was cut short or is not JSON`, true);
     }
   }
+
+  /** Whatever answered in the server's place may have passed the request on, so it counts as sent. */
+  #expectAnswer(question: Question, reply: IncomingMessage, body?: unknown): void {
+    const contentType = reply.headers["content-type"];
+    if (isAnswer(question, { contentType, body })) return void (this.#everAnswered = true);
+    throw new NetworkError(
+      `${this.server} does not answer as a Kubernetes API server: its reply to ` +
+        `${question.method} ${withoutQuery(question.path)} (${reply.statusCode}, ` +
+        `${contentType ?? "no type"}) is not what was asked for; ` +
+        "check the kubeconfig's server and any proxy in front of it",
+      true,
+    );
+  }
 }
 
-/** One try at a request. Running out of time is a network failure, not the caller's timeout. */
-class Attempt extends Deadline {
-  readonly #clock: ReturnType<typeof setTimeout>;
+function questionOf(path: string, options: RequestOptions): Question {
+  const { method = "GET", accept = "application/json" } = options;
+  return { method, path: withQuery(path, options), accept };
+}
 
-  constructor(server: string, { timeout = "30s" }: RequestOptions, call: AbortSignal) {
-    const ms = Math.min(toMilliseconds(timeout), LONGEST_TIMER_MS);
-    super(Infinity, call);
-    this.#clock = setTimeout(() => {
-      this.abort(new NetworkError(`No reply from ${server} within ${formatDuration(ms)}`, true));
-    }, ms);
-  }
-
-  stopClock(): void {
-    clearTimeout(this.#clock);
-  }
-
-  override [Symbol.dispose](): void {
-    this.stopClock();
-    super[Symbol.dispose]();
-  }
+function withoutQuery(path: string): string {
+  return path.replace(/\?.*/, "");
 }
 
 function withQuery(path: string, { query = {} }: RequestOptions): string {

@@ -13,10 +13,22 @@ export interface KindName {
   apiVersion?: string;
 }
 
-type Options = Pick<CallOptions, "signal" | "onEvent">;
+interface Options extends Pick<CallOptions, "signal" | "onEvent"> {
+  /**
+   * A kind may have been installed since we last asked, so a miss is believed only of a catalog that
+   * was asked for after this reading of `performance.now()`. Many lookups can share one.
+   * @default the start of this lookup
+   */
+  since?: number;
+}
+
+interface Download {
+  catalog: Promise<Catalog>;
+  startedAt: number;
+}
 
 const EVERYTHING = "";
-const cachesByCluster = new WeakMap<Cluster, Map<string, Promise<Catalog>>>();
+const cachesByCluster = new WeakMap<Cluster, Map<string, Download>>();
 
 /** Finds what serves a kind, or explains why nothing does. */
 export async function resolveKind(
@@ -26,44 +38,42 @@ export async function resolveKind(
 ): Promise<Resource> {
   const resource = await findKind(cluster, name, options);
   if (resource) return resource;
-  throw explainUnknown(name, await load(cluster, EVERYTHING, options));
+  const { signal, onEvent } = options;
+  throw explainUnknown(name, await load(cluster, EVERYTHING, { signal, onEvent }));
 }
 
 /** With an `apiVersion`, asks for that version alone. */
 export async function findKind(
   cluster: Cluster,
   { kind, apiVersion }: KindName,
-  options: Options = {},
+  { signal, onEvent, since = performance.now() }: Options = {},
 ): Promise<Resource | undefined> {
   const key = apiVersion || EVERYTHING;
-  const wasCached = cachesByCluster.get(cluster)?.has(key);
-  const found = pick((await load(cluster, key, options)).resources, kind);
-  if (found || !wasCached) return found;
-  // The kind may have been installed since we asked.
-  cachesByCluster.get(cluster)?.delete(key);
-  return pick((await load(cluster, key, options)).resources, kind);
+  return pick((await load(cluster, key, { signal, onEvent })).resources, kind) ??
+    pick((await load(cluster, key, { signal, onEvent, since })).resources, kind);
 }
 
 export function forgetDiscovery(cluster: Cluster): void {
   cachesByCluster.delete(cluster);
 }
 
-function load(cluster: Cluster, key: string, { signal, onEvent }: Options): Promise<Catalog> {
-  const cache = cachesByCluster.get(cluster) ?? new Map<string, Promise<Catalog>>();
+function load(cluster: Cluster, key: string, options: Options): Promise<Catalog> {
+  const { signal, onEvent, since = -Infinity } = options;
+  const cache = cachesByCluster.get(cluster) ?? new Map<string, Download>();
   cachesByCluster.set(cluster, cache);
   const pending = cache.get(key);
-  if (pending) {
+  if (pending && pending.startedAt >= since) {
     // Another caller's signal may end the request that we share; then we ask for ourselves.
-    return untilAborted(pending, signal).catch((error) =>
+    return untilAborted(pending.catalog, signal).catch((error) =>
       error instanceof UnfinishedError && !signal?.aborted && !cluster.signal.aborted
-        ? load(cluster, key, { signal, onEvent })
+        ? load(cluster, key, options)
         : Promise.reject(error)
     );
   }
   const catalog = key === EVERYTHING
     ? fetchCatalog(cluster, { signal, onEvent })
     : fetchVersion(cluster, key, { signal, onEvent });
-  cache.set(key, catalog);
+  cache.set(key, { catalog, startedAt: performance.now() });
   catalog.catch(() => cache.delete(key));
   return catalog;
 }
@@ -76,7 +86,9 @@ function pick(resources: readonly Resource[], typed: string): Resource | undefin
     !qualifier || qualifier === groupOf(apiVersion) ||
     qualifier === apiVersion.split("/").reverse().join(".")
   );
-  return within.find(({ kind, plural }) => kind.toLowerCase() === name || plural === name) ??
+  const named = within.filter(({ kind, plural }) => kind.toLowerCase() === name || plural === name);
+  // OpenShift serves Template as `templates`, and as the create-only `processedtemplates`.
+  return named.find(({ verbs }) => verbs.includes("get")) ?? named[0] ??
     within.find(({ aliases }) => aliases.includes(name));
 }
 

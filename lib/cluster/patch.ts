@@ -1,9 +1,10 @@
 import { Deadline } from "../core/deadline.ts";
-import { hasStatus, InputError } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
-import type { Fields } from "../core/object.ts";
+import { ApiError, hasStatus, InputError } from "../core/errors.ts";
+import { getOwn, isFields } from "../core/json.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
 import { checkChoice, checkWriteOptions, WRITE_TIMEOUT } from "../core/options.ts";
 import type { Result } from "../core/result.ts";
+import { diffObjects } from "../merge/diff.ts";
 import type { Cluster } from "./cluster.ts";
 import { readExisting } from "./read.ts";
 import { refOfScope } from "./resource.ts";
@@ -19,7 +20,8 @@ import {
 /** Options of {@link patch}. */
 export interface PatchOptions extends BodyOptions {
   /**
-   * How the server merges the body. A merge patch replaces lists whole.
+   * How the server merges the body. A merge patch replaces lists whole, which gets a warning unless
+   * this option asks for it.
    * @default "merge"
    */
   type?: PatchType;
@@ -62,17 +64,63 @@ export async function patch(
   const bounded = { ...options, signal: deadline.signal };
   const scope = await resolveNamed(cluster, target, bounded);
   const before = await readExisting(cluster, scope, bounded);
-  const { body: after, warnings } = await sendPatch(
-    cluster,
-    scope,
-    { type, body, live: before },
-    bounded,
-  ).catch((error) => {
-    if (!hasStatus(error, 415) || type !== "strategic") throw error;
-    const message = `${before.kind} takes no strategic patch: use the type merge or json`;
-    throw new InputError(message, { cause: error });
-  });
-  const result = resultOf(refOfScope(scope), { before, after, warnings });
+  const request = { type, body, live: before };
+  const { body: after, warnings } = await sendPatch(cluster, scope, request, bounded).catch(
+    async (error) => {
+      if (hasStatus(error, 415) && type === "strategic") {
+        const message = `${before.kind} takes no strategic patch: use the type merge or json`;
+        throw new InputError(message, { cause: error });
+      }
+      if (!(error instanceof ApiError && error.repeated) || options.dryRun) throw error;
+      const now = await readExisting(cluster, scope, bounded);
+      if (now.metadata.resourceVersion === before.metadata.resourceVersion) throw error;
+      if (await isPatched(now, before, body)) return { body: now, warnings: [] };
+      const doubt = "an earlier try lost its reply and the object has changed, so check it";
+      throw new ApiError(`${error.message}; ${doubt}`, error, { cause: error });
+    },
+  );
+  const surprises = [
+    ...options.type
+      ? []
+      : replacedLists(body, before).map((path) =>
+        `The patch replaces the list ${path} whole: use the type strategic to merge it as kubectl does, or merge if that is meant`
+      ),
+    ...touchesStatus(body) && scope.resource.subresources.includes("status")
+      ? ["The server ignores status in a patch of the object itself"]
+      : [],
+  ];
+  for (const message of surprises) options.onEvent?.({ type: "warning", message });
+  const change = { before, after, warnings: [...warnings, ...surprises] };
+  const result = resultOf(refOfScope(scope), change);
   options.onEvent?.({ type: "result", result });
   return result;
+}
+
+/** Whether `now` shows the patch, which tells a refused resend from a refused patch. */
+async function isPatched(now: KubeObject, before: KubeObject, body: Fields): Promise<boolean> {
+  if (!Array.isArray(body)) {
+    const { alreadyMatches } = await import("../merge/matches.ts");
+    return alreadyMatches(now, { apiVersion: now.apiVersion, kind: now.kind, ...body });
+  }
+  const { default: jsonPatch } = await import("fast-json-patch");
+  try {
+    return !diffObjects(jsonPatch.applyPatch(structuredClone(before), body).newDocument, now);
+  } catch {
+    return false;
+  }
+}
+
+/** The paths of the lists of maps in a merge patch. With `live`, only those that replace items. */
+export function replacedLists(body: unknown, live?: Fields): string[] {
+  if (!isFields(body)) return [];
+  return Object.entries(body).flatMap(([key, value]) => {
+    const current = live && (getOwn(live, key) ?? {});
+    if (!Array.isArray(value)) return replacedLists(value, current).map((path) => `${key}.${path}`);
+    return value.some(isFields) && (!live || current.length > 0) ? [key] : [];
+  });
+}
+
+function touchesStatus(body: Fields): boolean {
+  if (!Array.isArray(body)) return body.status !== undefined;
+  return body.some((step) => step?.op !== "test" && /^\/status(\/|$)/.test(step?.path));
 }

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { ApiError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
@@ -7,6 +8,8 @@ export interface RefusalContext {
   /** `GET https://host/path`, for a reply that does not say what it is about. */
   request?: string;
   retryAfter?: string;
+  /** Where a redirect that was not followed points. */
+  redirect?: string;
   /** Values to hide wherever the server quotes them. */
   secrets?: readonly string[];
   /** The request was about a Secret, so no value that the server quotes is safe. */
@@ -28,6 +31,9 @@ export function toApiError(status: number, body: unknown, context: RefusalContex
   if (status === 401) {
     text = `Unauthorized (401): the server refused the credentials for ${request}; ` +
       "log in again, or check the kubeconfig's user";
+  } else if (context.redirect) {
+    text = `The server answered ${request} with ${status}, a redirect to ${context.redirect}: ` +
+      "only a 307 or 308 within the server is followed, so check the kubeconfig's server";
   } else if (message) {
     text = `${reason || "Refused"} (${status}): ${
       clean(message).replace(DENIED_OBJECT, "").trim()
@@ -52,8 +58,9 @@ export function toApiError(status: number, body: unknown, context: RefusalContex
 }
 
 /** The texts of `Warning: 299 - "…"` headers, which arrive joined by commas. */
-export function parseWarnings(header: string | undefined, secrets: readonly string[]): string[] {
-  return [...(header ?? "").matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)]
+export function parseWarnings(header: string, secrets: readonly string[]): string[] {
+  // The server writes UTF-8, and node:http reads headers as Latin-1.
+  return [...Buffer.from(header, "latin1").toString().matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)]
     .map(([, quoted = ""]) => scrub(quoted.replace(/\\(.)/g, "$1"), secrets));
 }
 

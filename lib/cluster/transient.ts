@@ -1,11 +1,11 @@
-import { ConnectionError, hasStatus } from "../core/errors.ts";
+import { ApiError, ConnectionError, hasStatus } from "../core/errors.ts";
 import type { RetryRule } from "../core/retry.ts";
 import type { RequestOptions } from "./cluster.ts";
 
 /** The connection could not be made, or broke. Unlike a bad certificate, that may pass. */
 export class NetworkError extends ConnectionError {
-  /** False when no connection was made, so the server cannot have acted. */
-  readonly sent: boolean;
+  /** False when nothing was written, so the server cannot have acted. */
+  sent: boolean;
 
   constructor(message: string, sent: boolean) {
     super(message);
@@ -23,6 +23,11 @@ export function isOutcomeUnknown(error: unknown): boolean {
   if (error instanceof NetworkError) return error.sent;
   if (hasStatus(error, 503)) return error.retryAfterMs === undefined;
   return hasStatus(error, 500, 502, 504);
+}
+
+/** Whether this try or an earlier one may have been carried out. Only a read can then tell. */
+export function mayHaveActed(error: unknown): boolean {
+  return isOutcomeUnknown(error) || (error instanceof ApiError && error.repeated);
 }
 
 /**

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Agent, IncomingMessage } from "node:http";
+import type { Socket } from "node:net";
 import { request } from "node:https";
 import { abortError, throwIfAborted } from "../core/deadline.ts";
 import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
@@ -9,17 +10,16 @@ import { NetworkError } from "./transient.ts";
 
 export interface WireRequest {
   method: string;
-  /** With its query, and without the server's prefix. */
+  /** With the server's prefix and the query. */
   path: string;
   headers: Record<string, string>;
   /** Bytes, because node:http would encode the headers along with a string. */
   body?: Uint8Array;
   credentials: Credentials;
-  /** Ends the request, or the reading of its reply. */
-  signal: AbortSignal;
+  /** Runs once a connection is ready, with nothing written to it yet. Throwing stops the request. */
+  beforeSend(): void;
 }
 
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|EHOSTUNREACH|ENETUNREACH)$/;
 const UNTRUSTED = /CERT|SIGNATURE|^ERR_(TLS|SSL|OSSL)|^EPROTO$|certificate|unsupported protocol/i;
 
 /** Moves bytes to and from one server over kept-alive connections. It never sends twice. */
@@ -32,12 +32,13 @@ export class Transport implements Disposable {
     this.#endpoint = endpoint;
   }
 
-  /** Resolves once the reply's headers are in. */
-  async send(wire: WireRequest): Promise<IncomingMessage> {
-    const { method, path, headers, body, credentials, signal } = wire;
-    const { protocol, hostname, port, pathname } = this.#endpoint.server;
+  /** Resolves once the reply's headers are in. `signal` also ends the reading of the reply. */
+  async send(wire: WireRequest, signal: AbortSignal): Promise<IncomingMessage> {
+    const { method, path, headers, body, credentials } = wire;
+    const { protocol, hostname, port } = this.#endpoint.server;
     const agent = await this.#agentFor(credentials);
     throwIfAborted(signal);
+    let sent = false;
     try {
       return await new Promise((resolve, reject) => {
         const outgoing = request({
@@ -46,11 +47,28 @@ export class Transport implements Disposable {
           hostname: hostname.replace(/^\[|\]$/g, ""),
           port,
           method,
-          path: pathname.replace(/\/+$/, "") + path,
+          path,
           headers: { ...headers, ...credentials.headers },
         }, resolve);
-        // Deno resends any request, a POST too, when a connection that it sees as reused breaks.
-        outgoing.on("socket", () => outgoing.reusedSocket = false);
+        const write = (): void => {
+          try {
+            throwIfAborted(signal);
+            wire.beforeSend();
+            sent = true;
+            outgoing.end(body);
+          } catch (error) {
+            reject(error);
+            outgoing.destroy();
+          }
+        };
+        outgoing.on("socket", (socket) => {
+          // Deno resends any request, a POST too, when a connection that it sees as reused breaks.
+          outgoing.reusedSocket = false;
+          const { connecting, secureConnecting } = socket as Socket & { secureConnecting?: true };
+          if (secureConnecting) socket.once("secureConnect", write);
+          else if (connecting) socket.once("connect", write);
+          else write();
+        });
         let reply: IncomingMessage | undefined;
         const abort = (): void => {
           if (!reply?.readableEnded) (reply ?? outgoing).destroy(abortError(signal));
@@ -60,18 +78,18 @@ export class Transport implements Disposable {
         signal.addEventListener("abort", abort, { once: true });
         // Whoever reads the reply hears its errors; this listener covers the time before that.
         outgoing.on("response", (incoming) => reply = incoming.on("error", reject));
-        outgoing.on("error", reject).end(body);
+        outgoing.on("error", reject);
       });
     } catch (error) {
-      throw this.#explain(error);
+      throw this.#explain(error, sent);
     }
   }
 
-  async readAll(reply: IncomingMessage): Promise<string> {
+  async readAll(reply: IncomingMessage, onData: () => void): Promise<string> {
     try {
       const bytes = await new Promise<Buffer>((resolve, reject) => {
         const chunks: Buffer[] = [];
-        reply.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
+        reply.on("data", (chunk) => chunks.push(chunk)).on("data", onData).on("error", reject);
         reply.on("end", () => resolve(Buffer.concat(chunks)));
         if (reply.errored) reject(reply.errored);
       });
@@ -105,7 +123,7 @@ export class Transport implements Disposable {
   }
 
   // The original is left off as a cause: it can hold the request, and so the token.
-  #explain(error: unknown): KeelsonError {
+  #explain(error: unknown, sent = true): KeelsonError {
     if (error instanceof KeelsonError) return error;
     const { origin, host } = this.#endpoint.server;
     const code = String((error as { code?: unknown }).code ?? "");
@@ -113,14 +131,12 @@ export class Transport implements Disposable {
     if (/Requires \w+ access/.test(detail)) {
       return new ConnectionError(`Cannot reach ${host}: ${detail}`);
     }
-    if (NEVER_CONNECTED.test(code)) {
-      return new NetworkError(`Cannot reach the cluster at ${origin}: ${detail}`, false);
-    }
     if (UNTRUSTED.test(code) || UNTRUSTED.test(detail)) {
       return new ConnectionError(
         `Cannot set up TLS with ${origin}: ${detail}; check the kubeconfig's server, its certificates and that the client key matches`,
       );
     }
-    return new NetworkError(`Lost the connection to ${origin}: ${detail}`, true);
+    const what = sent ? "Lost the connection to" : "Cannot reach the cluster at";
+    return new NetworkError(`${what} ${origin}: ${detail}`, sent);
   }
 }

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../core/object.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
 import { checkChoice, type WriteOptions } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import type { Action, Diff, Result } from "../core/result.ts";
@@ -73,17 +73,20 @@ export function sendPatch(
   options: BodyOptions,
 ): Promise<Written> {
   const request = writeRequest(options, live);
-  // Sent twice, a JSON patch adds twice, unless a test stops it.
-  const unguarded = type === "json" &&
-    !(body as { op?: string }[]).some((step) => step?.op === "test");
   return cluster.request(objectPath(scope, subresource), {
     ...request,
     method: "PATCH",
     contentType: CONTENT_TYPES[type],
     query: { ...request.query, force: force || undefined },
-    retry: unguarded ? "refused" : "repeatable",
+    retry: type !== "json" || failsIfRepeated(body as Fields[]) ? "repeatable" : "refused",
     body,
   });
+}
+
+/** Sent twice, a JSON patch adds or removes twice. Any other test may well pass again. */
+function failsIfRepeated(steps: readonly Fields[]): boolean {
+  const first = steps.find((step) => step?.path === "/metadata/resourceVersion");
+  return (first?.op === "test" || first?.op === "replace") && !!first.value;
 }
 
 /** An object before and after a write. */

@@ -1,6 +1,6 @@
-import { sleep, throwIfAborted } from "./deadline.ts";
+import { abortError, sleep, throwIfAborted } from "./deadline.ts";
 import { formatDuration } from "./duration.ts";
-import { ApiError, messageOf } from "./errors.ts";
+import { ApiError, messageOf, TimeoutError } from "./errors.ts";
 import type { CallOptions } from "./options.ts";
 
 /** 250 ms, doubling to `longestMs`, less up to a quarter so that clients do not move in step. */
@@ -23,17 +23,20 @@ export async function retry<T>(
   { signal, onEvent }: Pick<CallOptions, "signal" | "onEvent"> = {},
 ): Promise<T> {
   const failuresByRule = new Map<RetryRule, number>();
+  let last: unknown;
+  throwIfAborted(signal);
   while (true) {
-    throwIfAborted(signal);
     try {
       return await attempt();
     } catch (error) {
       const rule = rules.find((rule) => rule.matches(error));
-      if (!rule) throw error;
+      if (!rule) throw withLastError(error, last);
+      last = error;
       const failures = (failuresByRule.get(rule) ?? 0) + 1;
       if (failures >= rule.attempts) throw error;
       failuresByRule.set(rule, failures);
       await pauseAfter(error, (rule.delayMs ?? backoffMs)(failures), { signal, onEvent });
+      if (signal?.aborted) throw withLastError(abortError(signal), last);
     }
   }
 }
@@ -47,5 +50,12 @@ export function pauseAfter(
   const delayMs = Math.max(leastMs, error instanceof ApiError ? error.retryAfterMs ?? 0 : 0);
   const message = `${messageOf(error)}; trying again in ${formatDuration(delayMs)}`;
   onEvent?.({ type: "retry", message, delayMs });
-  return sleep(delayMs, signal);
+  return sleep(delayMs, signal).catch((stop) => Promise.reject(withLastError(stop, error)));
+}
+
+/** A timeout alone does not say what went wrong, so it quotes the failure that was being retried. */
+export function withLastError<T>(error: T, last: unknown): T | TimeoutError {
+  if (!(error instanceof TimeoutError) || error.cause || last === undefined) return error;
+  const message = `${error.message} (last error: ${messageOf(last)})`;
+  return new TimeoutError(message, { cause: last, object: error.object });
 }

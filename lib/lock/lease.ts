@@ -43,8 +43,8 @@ export class Lease {
   record?: KubeObject;
   /** When the last write that succeeded was sent, on the monotonic clock. */
   writtenAt = -Infinity;
-  /** Whether a write has gone unanswered, so that the Lease may name us without our knowing. */
-  inDoubt = false;
+  /** The version over which a write went unanswered, which is empty for a creation. */
+  #doubted?: string;
   readonly #cluster: Cluster;
 
   constructor(cluster: Cluster, namespace: string, name: string, timing: Timing) {
@@ -65,6 +65,20 @@ export class Lease {
 
   get isOurs(): boolean {
     return this.holder === this.identity;
+  }
+
+  /** Whether a write has gone unanswered, so that the Lease may name us without our knowing. */
+  get inDoubt(): boolean {
+    return this.#doubted !== undefined;
+  }
+
+  /** Whether that write could still arrive and succeed, as nothing has been written since. */
+  get mayBecomeOurs(): boolean {
+    return this.#doubted === this.#version;
+  }
+
+  get #version(): string {
+    return this.record?.metadata.resourceVersion ?? "";
   }
 
   async read(options: ReadOptions): Promise<void> {
@@ -105,6 +119,7 @@ export class Lease {
     const { record, scope } = this;
     const { apiVersion, kind } = LEASES;
     const base = record ?? { apiVersion, kind, metadata: { name: scope.name } };
+    const version = this.#version;
     let sentAt = -Infinity;
     const request: GuardedRequest = {
       method: record ? "PUT" : "POST",
@@ -113,7 +128,7 @@ export class Lease {
       retry: "repeatable",
       ...options,
       beforeSend: () => {
-        this.inDoubt ||= sentAt > -Infinity;
+        if (sentAt > -Infinity) this.#doubted = version;
         sentAt = performance.now();
       },
     };
@@ -121,8 +136,10 @@ export class Lease {
     try {
       this.record = (await this.#cluster.request(path, request)).body;
       this.writtenAt = sentAt;
+      this.#doubted = undefined;
     } catch (error) {
-      this.inDoubt ||= sentAt > -Infinity && !(error instanceof ApiError && error.status < 500);
+      const wasRefused = error instanceof ApiError && error.status < 500;
+      if (sentAt > -Infinity && !wasRefused) this.#doubted = version;
       throw error;
     }
   }

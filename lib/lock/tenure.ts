@@ -91,7 +91,8 @@ export async function release(
   try {
     // An attempt to take it may have won without our hearing so.
     if (!lease.isOurs) await lease.read(options);
-    while (lease.isOurs) {
+    // Or it may be on its way yet, and writing first makes it fail.
+    while (lease.isOurs || lease.mayBecomeOurs) {
       try {
         return void await lease.free(options);
       } catch (error) {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setImmediate } from "node:timers";
 import { sleep } from "../../lib/core/deadline.ts";
 import { apply, get, LockLostError, TimeoutError, withLock } from "../../mod.ts";
 import { configMap, failureOf } from "../support/objects.ts";
@@ -80,6 +81,36 @@ Deno.test("withLock refuses a write after blocking code, before any timer has fi
   );
   assert(refusal instanceof LockLostError);
   assert(!world.proxy.requests.some(isCreate));
+});
+
+Deno.test("withLock refuses writes whose connections opened while the process was paused", async () => {
+  await using world = await throughProxy(sandbox);
+  await assert.rejects(
+    withLock(world.cluster, "job", async ({ cluster }) => {
+      await create(cluster, "first");
+      // One of these gets the open connection, and the rest must make their own.
+      const writes = ["a", "b", "c", "d"].map((name) => create(cluster, name));
+      setImmediate(() => block(2800));
+      await Promise.allSettled(writes);
+    }, SHORT),
+    lostBecause(/blocked or paused/),
+  );
+  assert(world.proxy.requests.filter(isCreate).length <= 2);
+});
+
+Deno.test("withLock leaves no Lease held when stopped while its creation is on the way", async () => {
+  const stop = new AbortController();
+  const held = [];
+  await using world = await throughProxy(sandbox, (request) => {
+    if (request.method !== "POST" || stop.signal.aborted) return "pass";
+    held.push(request.body);
+    stop.abort();
+    return "hang";
+  });
+  await assert.rejects(withLock(world.cluster, "job", () => {}, { signal: stop.signal }), /Cancel/);
+  const late = world.admin.request(leasesOf(world.admin), { method: "POST", body: held[0] });
+  await assert.rejects(late, { status: 409 });
+  assert.equal((await leaseSpec(world.admin)).holderIdentity, "");
 });
 
 Deno.test("withLock checks the lease again before a retry", async () => {

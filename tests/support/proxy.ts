@@ -5,6 +5,7 @@ import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { isDeepStrictEqual } from "node:util";
 import { sleep } from "../../lib/core/deadline.ts";
 import { parseJson, stringifyJson } from "../../lib/core/json.ts";
 import type { Untyped } from "../../lib/core/object.ts";
@@ -32,7 +33,9 @@ export interface ProxiedRequest {
  * - `"drop-reply"`: let the server carry it out, then cut the connection.
  * - `"freeze"`: forward, send the reply's headers, then stay silent.
  * - `"hang"`: neither forward nor answer.
- * - An object: answer with it. A body that is not a string is sent as JSON.
+ * - `{ status }`: answer with it. A body that is not a string is sent as JSON. With `carriedOut`,
+ *   the server gets the request first.
+ * - `{ edit }`: forward, and answer with what `edit` makes of the reply's JSON.
  */
 export type Verdict =
   | void
@@ -41,9 +44,62 @@ export type Verdict =
   | "drop-reply"
   | "freeze"
   | "hang"
-  | { status: number; body?: unknown; headers?: Record<string, string> };
+  | Answer
+  | { edit(body: Untyped): unknown };
+
+export interface Answer {
+  status: number;
+  body?: unknown;
+  headers?: Record<string, string>;
+  carriedOut?: boolean;
+}
 
 export type Intercept = (request: ProxiedRequest) => Verdict | Promise<Verdict>;
+
+/** What gateways and login pages answer with a 200. None is an answer to any request. */
+export const NON_ANSWERS: readonly Answer[] = [
+  { status: 200, body: "<html>Please log in</html>", headers: { "content-type": "text/html" } },
+  { status: 200, body: "<html>Back soon</html>" },
+  { status: 200, body: "" },
+  { status: 200, body: {} },
+  { status: 200, body: [] },
+  { status: 200, body: "null", headers: { "content-type": "application/json" } },
+  { status: 200, body: { ok: true, items: [] } },
+  { status: 200, body: { kind: "Status", apiVersion: "v1", status: "Failure", code: 503 } },
+];
+
+/** A server that has just started, and does not know of a custom group yet. */
+export function incompleteDiscovery(group: string): Intercept {
+  const edit = ({ items, groups, ...rest }: Untyped) => ({
+    ...rest,
+    items: items?.filter(({ metadata }: Untyped) => metadata.name !== group),
+    groups: groups?.filter(({ name }: Untyped) => name !== group),
+  });
+  return ({ path }) => {
+    if (path === "/apis") return { edit };
+    if (`${path}/`.startsWith(`/apis/${group}/`)) {
+      return { status: 404, body: "404 page not found" };
+    }
+  };
+}
+
+const FORBIDDEN: Answer = {
+  status: 403,
+  body: { kind: "Status", status: "Failure", reason: "Forbidden", message: "quota exceeded" },
+};
+
+/** Carries out the first write and loses its reply, then refuses the resend. The rest pass. */
+export function refuseResend(refusal: Verdict = FORBIDDEN): Intercept {
+  let first: ProxiedRequest | undefined;
+  let refused = false;
+  return (request) => {
+    if (request.method === "GET" || refused) return "pass";
+    first ??= request;
+    if (first === request) return "drop-reply";
+    refused = isDeepStrictEqual([request.path, request.body], [first.path, first.body]);
+    return refused ? refusal : "pass";
+  };
+}
 
 export interface ProxyOptions {
   intercept?: Intercept;
@@ -103,21 +159,28 @@ export async function startProxy(
     if (verdict === "hang" || closing.signal.aborted) return;
     if (verdict === "reset") return request.reset();
     if (verdict === "freeze") request.freeze();
-    if (typeof verdict === "object") {
-      const { status, body = "" } = verdict;
+    const answer = ({ status, body = "", headers }: Answer): void => {
       const type = typeof body === "string" ? "text/plain" : "application/json";
-      reply.setHeader("content-type", type).writeHead(request.status = status, verdict.headers);
-      return void reply.end(typeof body === "string" ? body : stringifyJson(body));
-    }
+      reply.setHeader("content-type", type).writeHead(request.status = status, headers);
+      reply.end(typeof body === "string" ? body : stringifyJson(body));
+    };
+    const replaced = typeof verdict === "object" ? verdict : undefined;
+    if (replaced && "status" in replaced && !replaced.carriedOut) return answer(replaced);
 
-    const forwarded = { method, agent, headers: { ...headers, host: destination.host } };
+    const plain = replaced && { "accept-encoding": "identity" };
+    const forwarded = { method, agent, headers: { ...headers, ...plain, host: destination.host } };
     const outgoing = https.request(destination, forwarded, (response) => {
-      request.status = response.statusCode;
+      const status = request.status = response.statusCode ?? 502;
       response.on("error", () => frozen || request.reset());
       if (verdict === "drop-reply") return request.reset();
+      if (replaced) {
+        return void buffer(response).then((real) =>
+          answer("edit" in replaced ? { status, body: replaced.edit(parseBody(real)) } : replaced)
+        ).catch(() => request.reset());
+      }
       // Deno may never finish a reply whose `end` has nothing left to write, which stalls the next.
       delete response.headers["content-length"];
-      reply.writeHead(response.statusCode ?? 502, response.headers).flushHeaders();
+      reply.writeHead(status, response.headers).flushHeaders();
       response.on("data", (chunk) => frozen || reply.write(chunk));
       response.on("end", () => frozen || reply.end());
     });
