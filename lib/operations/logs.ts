@@ -1,10 +1,12 @@
 import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
+import { provesAbsence } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
 import type { Selection, Target } from "../cluster/target.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
-import { FailedError, hasStatus, InputError } from "../core/errors.ts";
+import { FailedError, hasStatus, InputError, messageOf } from "../core/errors.ts";
+import { splitLines } from "../core/lines.ts";
 import type { KubeObject } from "../core/object.ts";
 import { type CallOptions, checkCallOptions, checkCount } from "../core/options.ts";
 import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
@@ -173,13 +175,10 @@ async function* linesOf(
   query: Query,
   { signal, onEvent }: Call,
 ): AsyncGenerator<LogLine> {
-  const { createInterface } = await import("node:readline");
-  const { Readable } = await import("node:stream");
   const request = { query: { ...query, container }, signal, onEvent };
-  const input = Readable.from(cluster.stream(objectPath(scope, "log"), request));
-  // Once the caller has left the loop, nothing else listens for the end of the request.
-  const lines = createInterface({ input, crlfDelay: Infinity }).on("error", () => {});
-  for await (const text of lines) yield { pod: scope.name, container, text };
+  for await (const line of splitLines(cluster.stream(objectPath(scope, "log"), request))) {
+    yield { pod: scope.name, container, text: line.replace(/\r?\n$/, "") };
+  }
 }
 
 async function untilStarted(
@@ -201,7 +200,7 @@ async function untilStarted(
 
 /** A pod that has gone or has not started must not cost the caller the logs of the others. */
 function passOver(error: unknown, sources: LogSource[], { onEvent }: Call): undefined {
-  const hasNoLog = hasStatus(error, 400, 404) || error instanceof FailedError;
+  const hasNoLog = hasStatus(error, 400) || provesAbsence(error) || error instanceof FailedError;
   if (!hasNoLog || sources.length === 1) throw error;
-  onEvent?.({ type: "warning", message: error.message });
+  onEvent?.({ type: "warning", message: messageOf(error) });
 }
