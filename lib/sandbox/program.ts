@@ -2,7 +2,8 @@ import { basename, join } from "node:path";
 import { sleep } from "../core/deadline.ts";
 import { FailedError, TimeoutError } from "../core/errors.ts";
 
-const POLL_MS = 25;
+// Asking a starting API server more often than this takes a quarter more of its CPU time.
+const LONGEST_POLL_MS = 150;
 const QUOTED_LINES = 8;
 const QUOTED_LINE_LENGTH = 500;
 
@@ -69,11 +70,11 @@ export class Program {
   /** Polls `isReady`. Throws, quoting the log, if the program ends or the time runs out first. */
   async until(isReady: () => boolean | Promise<boolean>, signal: AbortSignal): Promise<void> {
     try {
-      while (true) {
+      for (let pause = 10;; pause *= 1.5) {
         const hadEnded = this.#status !== undefined;
         if (await isReady()) return;
         if (hadEnded) throw this.#failure();
-        await sleep(POLL_MS, signal);
+        await sleep(Math.min(pause, LONGEST_POLL_MS), signal);
       }
     } catch (error) {
       if (!(error instanceof TimeoutError)) throw error;
