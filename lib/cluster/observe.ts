@@ -1,27 +1,33 @@
 import { Deadline, sleep, throwIfAborted } from "../core/deadline.ts";
-import { ApiError, hasStatus, InputError } from "../core/errors.ts";
-import { parseJson } from "../core/json.ts";
-import type { Fields, KubeObject } from "../core/object.ts";
+import { ApiError, hasStatus } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
-import { formatRef, groupKindOf } from "../core/ref.ts";
-import { backoffMs, pauseAfter } from "../core/retry.ts";
+import { groupKindOf } from "../core/ref.ts";
+import { backoffMs, pauseAfter, withLastError } from "../core/retry.ts";
 import type { Cluster, RequestOptions } from "./cluster.ts";
-import { forgetDiscovery, resolveKind } from "./discovery.ts";
+import { traceKind } from "./definitions.ts";
+import { findKind, forgetDiscovery } from "./discovery.ts";
 import { readList, readObject } from "./read.ts";
-import { toApiError } from "./refusal.ts";
-import { collectionPath, refOfScope, type Scope, selectorQuery } from "./resource.ts";
-import { isTransient, NetworkError } from "./transient.ts";
+import { RequestPool } from "./request_pool.ts";
+import type { Scope } from "./resource.ts";
+import { isTransient } from "./transient.ts";
+import { type Change, NotAnEventError, readAhead, watchOnce } from "./watch_stream.ts";
+
+/** Why changes may have been missed before a list. */
+export type Gap = "expired" | "interrupted" | "polling";
 
 export type Observation =
-  /** Everything in the scope. It replaces what was known: changes may have been missed. */
-  | { type: "listed"; objects: KubeObject[] }
-  | { type: "added" | "modified" | "deleted"; object: KubeObject };
+  /** Everything in the scope. It replaces what was known. */
+  | { type: "listed"; objects: KubeObject[]; gap?: Gap }
+  | Change;
 
 export interface ObserveOptions extends Omit<CallOptions, "namespace"> {
   /** The server has answered lately, so an outage is sat out even before the first list. */
   reached?: boolean;
   /** How long each watch asks to last, and how much longer it may before it counts as frozen. */
   pace?: { seconds: number; graceMs: number };
+  /** Bounds the connections of all who share it. */
+  pool?: RequestPool;
 }
 
 /**
@@ -37,39 +43,36 @@ export async function* observe(
   using life = new Deadline(Infinity, options.signal, cluster.signal);
   const observer = new Observer(cluster, scope, { ...options, signal: life.signal });
   while (true) {
-    try {
-      for await (const observation of observer.advance()) {
-        throwIfAborted(life.signal);
-        yield observation;
-      }
-    } catch (error) {
+    yield await observer.list();
+    for await (const change of readAhead(observer.changes())) {
       throwIfAborted(life.signal);
-      await observer.recover(error);
+      yield change;
     }
   }
 }
 
 const LONGEST_PAUSE_MS = 5000;
 const SHORTEST_SOUND_WATCH_MS = 1000;
+const MOST_EMPTY_WATCHES = 2;
 // A server that has just started refuses accounts until it has loaded their roles. Its start may
 // show as no outage at all, so a 403 for what was allowed a moment ago is doubted too.
 const MOST_EXCUSED_REFUSALS = 6;
-const CHANGES = new Map<unknown, "added" | "modified" | "deleted">([
-  ["ADDED", "added"],
-  ["MODIFIED", "modified"],
-  ["DELETED", "deleted"],
-]);
 
 class Observer {
   readonly #cluster: Cluster;
   readonly #options: ObserveOptions;
+  readonly #pool: RequestPool;
   #scope: Scope;
   #means: "watch" | "list" | "get";
   #reached: boolean;
   /** Where a watch resumes. Without it, the next step is to read everything. */
   #version?: string;
+  #gap?: Gap;
   #failures = 0;
+  #lastError?: unknown;
   #polls = 0;
+  /** Watches in a row that were answered, but with no event. */
+  #emptyWatches = 0;
   /** The statuses that are taken for a passing state of the server. */
   #excused: number[] = [];
   #refusals = 0;
@@ -78,24 +81,56 @@ class Observer {
     this.#cluster = cluster;
     this.#scope = scope;
     this.#options = options;
+    this.#pool = options.pool ?? new RequestPool();
     this.#reached = options.reached ?? false;
     this.#means = scope.resource.verbs.includes("watch") ? "watch" : "list";
   }
 
-  async *advance(): AsyncGenerator<Observation> {
-    if (this.#version !== undefined) return yield* this.#watch();
-    yield { type: "listed", objects: await this.#read() };
-    if (this.#means === "watch") return;
-    this.#settle();
-    await sleep(backoffMs(++this.#polls + 1, LONGEST_PAUSE_MS), this.#options.signal);
+  async list(): Promise<Observation> {
+    while (true) {
+      try {
+        const objects = await this.#pool.read(() => this.#read());
+        this.#reached = true;
+        this.#lastError = undefined;
+        return { type: "listed", objects, ...this.#gap && { gap: this.#gap } };
+      } catch (error) {
+        await this.#recover(error);
+      }
+    }
+  }
+
+  /** Ends when it is time to list again. */
+  async *changes(): AsyncGenerator<[Change, size: number]> {
+    using place = this.#means === "watch" ? this.#pool.reserveWatch() : undefined;
+    if (!place) {
+      this.#version = undefined;
+      this.#gap = "polling";
+      this.#settle();
+      const pauseMs = backoffMs(++this.#polls + 1, LONGEST_PAUSE_MS);
+      return await this.#pool.pause(pauseMs, this.#options.signal);
+    }
+    this.#gap = "interrupted";
+    while (this.#version !== undefined) {
+      try {
+        yield* this.#watch(this.#version);
+      } catch (error) {
+        await this.#recover(error);
+      }
+    }
   }
 
   /** Prepares the next step after `error`, or throws if there is none. */
-  async recover(error: unknown): Promise<void> {
+  async #recover(error: unknown): Promise<void> {
+    if (this.#options.signal?.aborted) throw withLastError(error, this.#lastError);
+    this.#lastError = error;
     const wasWatching = this.#version !== undefined;
-    // After a broken connection the version is still good, and resuming loses no change.
-    if (error instanceof ApiError) this.#version = undefined;
-    if (hasStatus(error, 410)) return await this.#pause();
+    // After an outage the version is still good, and resuming loses no change.
+    if (!isTransient(error)) this.#version = undefined;
+    else if (error instanceof ApiError || error instanceof NotAnEventError) this.#countEmptyWatch();
+    if (hasStatus(error, 410)) {
+      this.#gap &&= "expired";
+      return await this.#pause();
+    }
     if (this.#reached && isTransient(error)) {
       this.#excuse(401, 403, 404);
     } else if (hasStatus(error, ...this.#excused) && this.#refusals < MOST_EXCUSED_REFUSALS) {
@@ -116,69 +151,50 @@ class Observer {
     const { name } = this.#scope;
     if (this.#means === "get" && name !== undefined) {
       const object = await readObject(this.#cluster, { ...this.#scope, name }, request);
-      this.#reached = true;
       return object ? [object] : [];
     }
     const { items, resourceVersion } = await readList(this.#cluster, this.#scope, request);
-    this.#reached = true;
     // Some aggregated APIs give no version, and a watch without one cannot be resumed.
     if (!resourceVersion) this.#means = "list";
     if (this.#means === "watch") this.#version = resourceVersion;
     return items;
   }
 
-  async *#watch(): AsyncGenerator<Observation> {
+  async *#watch(from: string): AsyncGenerator<[Change, size: number]> {
     const { seconds, graceMs } = this.#options.pace ??
       { seconds: 30 + Math.floor(Math.random() * 30), graceMs: 5000 };
     using frozen = new Deadline(seconds * 1000 + graceMs, this.#options.signal);
-    const chunks = this.#cluster.stream(collectionPath(this.#scope), {
-      query: {
-        ...selectorQuery(this.#scope),
-        watch: true,
-        resourceVersion: this.#version,
-        allowWatchBookmarks: true,
-        timeoutSeconds: seconds,
-      },
-      retry: "never",
-      signal: frozen.signal,
-    });
+    const events = watchOnce(this.#cluster, this.#scope, { from, seconds, signal: frozen.signal });
     let heard = false;
     try {
-      for await (const line of wholeLines(chunks)) {
-        const { type, object } = this.#parse(line);
-        if (type === "ERROR") throw toApiError(object.code ?? 500, object);
+      for await (const { version, change, size } of events) {
         heard = true;
+        this.#emptyWatches = 0;
+        this.#lastError = undefined;
         this.#settle();
-        this.#version = object.metadata?.resourceVersion ?? this.#version;
-        const change = CHANGES.get(type);
-        if (change) yield { type: change, object: object as KubeObject };
+        this.#version = version;
+        if (change) yield [change, size];
       }
     } catch (error) {
       // A starting server holds a request for a while before it refuses it.
       const wasRefused = hasStatus(error, 401, 403, 404);
       if (frozen.elapsedMs >= SHORTEST_SOUND_WATCH_MS && !wasRefused) this.#settle();
-      if (!frozen.signal.aborted) throw error;
-      this.#version = undefined;
-      return;
+      if (!frozen.signal.aborted || this.#options.signal?.aborted) throw error;
     }
     if (heard) return;
     this.#excuse(403);
-    if (frozen.elapsedMs < SHORTEST_SOUND_WATCH_MS) return await this.#pause();
+    if (frozen.elapsedMs < SHORTEST_SOUND_WATCH_MS) {
+      this.#countEmptyWatch();
+      return await this.#pause();
+    }
     // Not even a bookmark: the version may be from the future, as after a restore of etcd.
     this.#version = undefined;
     this.#settle();
   }
 
-  #parse(line: string): { type: unknown; object: Fields } {
-    try {
-      const event = parseJson(line);
-      if (event.object.metadata || event.type === "ERROR") return event;
-    } catch {
-      // The parser's message quotes the line, which may be a Secret.
-    }
-    this.#version = undefined;
-    const subject = formatRef(refOfScope(this.#scope));
-    throw new NetworkError(`The watch of ${subject} sent something that is not an event`, true);
+  /** Something on the way may let lists through and no watch. */
+  #countEmptyWatch(): void {
+    if (++this.#emptyWatches > MOST_EMPTY_WATCHES) this.#version = undefined;
   }
 
   #fallBack(wasWatching: boolean): boolean {
@@ -194,10 +210,12 @@ class Observer {
     const { signal, onEvent } = this.#options;
     const kind = groupKindOf(this.#scope.resource);
     try {
-      const resource = await resolveKind(this.#cluster, { kind }, { signal, onEvent });
+      const resource = await findKind(this.#cluster, { kind }, { signal, onEvent }) ??
+        (await traceKind(this.#cluster, kind, { signal, onEvent })).resource;
+      if (!resource) throw notFound;
       this.#scope = { ...this.#scope, resource };
     } catch (error) {
-      if (!isTransient(error)) throw error instanceof InputError ? notFound : error;
+      if (!isTransient(error)) throw error;
     }
   }
 
@@ -214,16 +232,5 @@ class Observer {
   #pause(error?: unknown): Promise<void> {
     const delayMs = backoffMs(++this.#failures, LONGEST_PAUSE_MS);
     return error ? pauseAfter(error, delayMs, this.#options) : sleep(delayMs, this.#options.signal);
-  }
-}
-
-/** An unfinished last line is dropped: the next watch sends that event again. */
-async function* wholeLines(chunks: AsyncIterable<string>): AsyncGenerator<string> {
-  let unfinished = "";
-  for await (const chunk of chunks) {
-    const lines = chunk.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? "";
-    yield* lines.filter((line) => line.trim() !== "");
   }
 }

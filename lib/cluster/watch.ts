@@ -2,8 +2,10 @@ import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import type { KubeObject } from "../core/object.ts";
 import { type CallOptions, checkCallOptions } from "../core/options.ts";
+import { formatRef } from "../core/ref.ts";
 import type { Cluster } from "./cluster.ts";
-import { observe } from "./observe.ts";
+import { type Gap, observe } from "./observe.ts";
+import { refOfScope } from "./resource.ts";
 import type { Served } from "./served.ts";
 import { resolveTarget, type Target } from "./target.ts";
 
@@ -33,7 +35,8 @@ export interface WatchOptions extends CallOptions {
  * Yields what exists as `added`, then every change, until the loop is left.
  *
  * It outlasts disconnects and restarts of the API server. If the server no longer has the changes
- * that were missed, or the account may not watch, it reads again and yields the difference.
+ * that were missed, or the account may not watch, it reads again and yields the difference,
+ * and a `warning` event says that states in between may be lost.
  *
  * @example Follow pods until one fails
  * ```ts ignore
@@ -66,8 +69,19 @@ export async function* watch<T = KubeObject>(
   const call = { ...options, signal: deadline.signal };
   const scope = await resolveTarget(cluster, target, call);
   const known = new Map<string, KubeObject>();
+  let warnedOf: Gap | undefined;
   for await (const seen of observe(cluster, scope, call)) {
-    for (const event of seen.type === "listed" ? differences(known, seen.objects) : [seen]) {
+    const events = seen.type === "listed" ? differences(known, seen.objects) : [seen];
+    const gap = seen.type === "listed" ? seen.gap : undefined;
+    // A quiet watch is replaced routinely, and polling is news only once.
+    if (
+      gap && (gap === "interrupted" ? events.length > 0 : gap === "expired" || gap !== warnedOf)
+    ) {
+      warnedOf = gap;
+      const message = `The watch of ${formatRef(refOfScope(scope))} may miss states: ${GAPS[gap]}`;
+      options.onEvent?.({ type: "warning", message });
+    }
+    for (const event of events) {
       throwIfAborted(deadline.signal);
       const { type, object } = event;
       if (type === "deleted") known.delete(keyOf(object));
@@ -77,6 +91,12 @@ export async function* watch<T = KubeObject>(
     }
   }
 }
+
+const GAPS: Record<Gap, string> = {
+  expired: "the server no longer has the changes since the last one seen, so it listed again",
+  interrupted: "its stream could not be resumed, so it listed again",
+  polling: "the server or the account's role allows no watch, so it polls",
+};
 
 function keyOf({ metadata: { namespace, name, uid } }: KubeObject): string {
   return `${namespace}/${name}/${uid}`;

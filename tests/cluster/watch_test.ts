@@ -67,6 +67,11 @@ const EXPIRED = {
   reason: "Expired",
   message: "too old resource version",
 };
+const KEPT = { name: "kept", resourceVersion: "1" };
+const deletionOf = (object: object) => ({
+  status: 200,
+  body: `${JSON.stringify({ type: "DELETED", object })}\n`,
+});
 for (
   const [what, reply] of [
     ["a 410", { status: 410, body: EXPIRED }],
@@ -74,10 +79,14 @@ for (
       status: 200,
       body: `${JSON.stringify({ type: "ERROR", object: EXPIRED })}\n`,
     }],
-    ["a reply that is not events", { status: 200, body: "<html>\n" }],
+    ["a page", { status: 200, body: "<html>\n" }],
+    ["a page of one line", { status: 200, body: "<html></html>" }],
+    ["empty replies", { status: 200, body: "" }],
+    ["an event about no object", deletionOf({ kind: "Status", metadata: {} })],
+    ["an event about another kind", deletionOf({ kind: "Pod", metadata: KEPT })],
   ] as const
 ) {
-  Deno.test(`watch lists again after ${what}, and yields the difference`, async () => {
+  Deno.test(`watch lists again after ${what}, yields the difference and warns`, async () => {
     const admin = await sandbox.namespace();
     for (const name of ["edited", "kept", "renewed"]) await create(admin, configMap(name));
     await using front = await through(
@@ -85,7 +94,10 @@ for (
       admin.namespace,
       (request) => isWatch(request) ? reply : "pass",
     );
-    await using events = watch(front.cluster, "configmaps");
+    const warnings: string[] = [];
+    await using events = watch(front.cluster, "configmaps", {
+      onEvent: (event) => event.type === "warning" && warnings.push(event.message),
+    });
     await take(events, 3);
     await change(admin, "cm/edited", { data: { n: "1" } });
     await destroy(admin, "cm/renewed");
@@ -95,6 +107,10 @@ for (
       "modified edited",
       "added renewed",
     ]);
+    assert.match(
+      warnings.join("\n"),
+      /^The watch of ConfigMap .* may miss states: .*listed again$/,
+    );
   });
 }
 
@@ -109,8 +125,40 @@ Deno.test("observe gives up on a frozen stream and lists again", async () => {
   await using seen = observe(front.cluster, scope, { pace: { seconds: 1, graceMs: 100 } });
   assert.deepEqual((await seen.next()).value, { type: "listed", objects: [] });
   const created = await create(admin, configMap("a"));
-  assert.deepEqual((await seen.next()).value, { type: "listed", objects: [created] });
+  const again = { type: "listed", objects: [created], gap: "interrupted" };
+  assert.deepEqual((await seen.next()).value, again);
   assert.equal(front.watches()[0]?.query.fieldSelector, "metadata.name=a");
+});
+
+Deno.test("observe keeps every change for a consumer that is slower than its watches", async () => {
+  const admin = await sandbox.namespace();
+  await create(admin, configMap("a"));
+  await using front = await through(sandbox.kubeconfig, admin.namespace);
+  const scope = await resolveTarget(admin, "cm/a");
+  await using seen = observe(front.cluster, scope, { pace: { seconds: 3, graceMs: 5000 } });
+  await seen.next();
+  const first = seen.next();
+  const numbers = Array.from({ length: 400 }, (_, n) => `${n}`);
+  for (const n of numbers) await change(admin, "cm/a", { data: { n } });
+  await front.openWatch(front.watches().length + 1);
+  // What was not read by now is lost, as when the server's history has moved on.
+  front.proxy.intercept = (request) => isWatch(request) ? { status: 410, body: EXPIRED } : "pass";
+  front.watches().at(-1)?.reset();
+  const changes = await Promise.all([first, ...numbers.slice(1).map(() => seen.next())]);
+  assert.deepEqual(changes.map(({ value }) => "object" in value && value.object.data.n), numbers);
+});
+
+Deno.test("watch resumes after a proxy's 503, and misses nothing", async () => {
+  const admin = await sandbox.namespace();
+  const answers = [{ status: 503 }];
+  await using front = await through(sandbox.kubeconfig, admin.namespace, async (request) => {
+    if (!isWatch(request) || answers.length === 0) return "pass";
+    await create(admin, configMap("brief"));
+    await destroy(admin, "cm/brief");
+    return answers.shift();
+  });
+  await using events = watch(front.cluster, "configmaps");
+  assert.deepEqual(await take(events, 2), ["added brief", "deleted brief"]);
 });
 
 Deno.test("watch ends with its signal or its timeout", async () => {
