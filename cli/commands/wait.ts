@@ -1,4 +1,4 @@
-import { toSelection } from "../../lib/cluster/target.ts";
+import { isObjectTarget } from "../../lib/cluster/target.ts";
 import { toMilliseconds } from "../../lib/core/duration.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
 import { formatRef, refOf } from "../../lib/core/ref.ts";
@@ -36,7 +36,11 @@ const command: Command = defineCommand({
     const timeoutMs = toMilliseconds(flags.timeout ?? "2m");
     using cluster = await connectWith(flags, Math.max(timeoutMs, OVERTIME_MS));
     // By name alone: an exported file may carry the uid of an object that is long gone.
-    const targets = (await readFilesOrTargets(cluster, flags, words)).map(toSelection);
+    const targets = (await readFilesOrTargets(cluster, flags, words)).map((target) =>
+      isObjectTarget(target)
+        ? { ...target, metadata: { ...target.metadata, uid: undefined } }
+        : target
+    );
     let objects: KubeObject[];
     {
       using progress = showProgress(flags.quiet);

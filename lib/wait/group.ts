@@ -1,60 +1,86 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { type Observation, observe, type ObserveOptions } from "../cluster/observe.ts";
+import { traceKind } from "../cluster/definitions.ts";
+import { type Observation, observe } from "../cluster/observe.ts";
 import { readList, readObject, type ReadOptions } from "../cluster/read.ts";
-import { collectionPath, type Scope } from "../cluster/resource.ts";
-import { mapConcurrently } from "../core/concurrency.ts";
-import { hasStatus, KeelsonError } from "../core/errors.ts";
+import { MOST_WATCHES, type RequestPool } from "../cluster/request_pool.ts";
+import { collectionPath, type Scope, selectorQuery } from "../cluster/resource.ts";
+import { hasStatus, KeelsonError, TimeoutError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
+import { groupKindOf } from "../core/ref.ts";
 import type { Tracker } from "./tracker.ts";
 
-export const READS_AT_ONCE = 16;
 // All the definitions of a cluster can run to tens of megabytes, so a few are followed by name.
 const FEW_DEFINITIONS = 8;
+// Up to this many, namespaces are watched one by one, which spares us other people's objects.
+const FEW_NAMESPACES = MOST_WATCHES / 2;
 
-/** Trackers that one list and one watch can serve: named objects of a collection, or a selector. */
+export interface GroupContext {
+  cluster: Cluster;
+  pool: RequestPool;
+  isDeletion: boolean;
+}
+
+/** Trackers that one list and one watch can serve: named objects of a kind, or a selector. */
 export class Group {
-  readonly trackers: readonly Tracker[];
-  readonly #cluster: Cluster;
-  readonly #isDeletion: boolean;
-  readonly #byName: Map<string | undefined, Tracker[]>;
+  readonly #trackers: readonly Tracker[];
+  readonly #context: GroupContext;
+  readonly #byName: Map<string, Tracker[]>;
   #scope: Scope;
+  /** What took its place when the shared read was refused. */
+  #parts?: Group[];
   #firstUnsettled = 0;
 
-  static gather(cluster: Cluster, trackers: readonly Tracker[], isDeletion: boolean): Group[] {
+  static gather(trackers: readonly Tracker[], context: GroupContext): Group[] {
     const alike = Map.groupBy(
       trackers.filter((tracker) => !tracker.isSettled),
-      (tracker) => tracker.scope.name === undefined ? tracker : collectionPath(tracker.scope),
+      (tracker) =>
+        tracker.scope.name ? collectionPath({ resource: tracker.scope.resource }) : tracker,
     );
     return [...alike.values()].flatMap((some) => {
-      const group = new Group(cluster, some, isDeletion);
-      const isBulky = group.#scope.resource.kind === "CustomResourceDefinition";
-      return isBulky && some.length <= FEW_DEFINITIONS ? group.#split() : group;
+      const group = new Group(some, context);
+      const namespaces = new Set(some.map(({ scope }) => scope.namespace)).size;
+      const isBetterSplit = namespaces > 1
+        ? namespaces <= FEW_NAMESPACES
+        : group.#scope.resource.kind === "CustomResourceDefinition" &&
+          some.length <= FEW_DEFINITIONS;
+      return isBetterSplit ? group.#split() : group;
     });
   }
 
-  private constructor(cluster: Cluster, trackers: readonly Tracker[], isDeletion: boolean) {
-    this.trackers = trackers;
-    this.#cluster = cluster;
-    this.#isDeletion = isDeletion;
-    this.#byName = Map.groupBy(trackers, ({ scope }) => scope.name);
+  private constructor(trackers: readonly Tracker[], context: GroupContext) {
+    this.#trackers = trackers;
+    this.#context = context;
+    this.#byName = Map.groupBy(trackers, ({ scope }) => keyOf(scope));
     const { scope } = trackers[0] as Tracker;
-    this.#scope = this.#byName.size === 1 ? scope : { ...scope, name: undefined };
+    const { resource, namespace, name } = scope;
+    if (this.#byName.size === 1) this.#scope = scope;
+    else if (trackers.every((one) => one.scope.namespace === namespace)) {
+      this.#scope = { resource, namespace };
+    } else if (trackers.every((one) => one.scope.name === name)) {
+      this.#scope = { resource, ...selectorQuery(scope) };
+    } else this.#scope = { resource };
   }
 
   /** Feeds the trackers until they have all settled, or the signal fires. */
-  async follow(options: ObserveOptions & { signal: AbortSignal }): Promise<void> {
-    const reached = this.trackers.some((tracker) => tracker.hasLooked);
+  async follow(options: ReadOptions & { signal: AbortSignal }): Promise<void> {
+    const { cluster, pool } = this.#context;
+    const reached = this.#trackers.some((tracker) => tracker.hasLooked);
     try {
       const scope = this.#scope;
-      for await (const seen of observe(this.#cluster, scope, { ...options, reached })) {
+      for await (const seen of observe(cluster, scope, { ...options, reached, pool })) {
         this.#deliver(seen);
         if (this.#isSettled()) return;
         if (this.#scope !== scope) break;
       }
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
-      if (options.signal.aborted) return;
-      if (!this.#isShared(error)) return this.#giveUp(error);
+      if (options.signal.aborted) {
+        if (error instanceof TimeoutError) {
+          for (const one of this.#trackers) one.lastError = error.cause;
+        }
+        return;
+      }
+      if (!this.#isShared(error)) return await this.#giveUp(error, options);
       await Promise.all(this.#split().map((group) => group.follow(options)));
       return;
     }
@@ -62,51 +88,51 @@ export class Group {
   }
 
   /** Reads once more. Resolves with the error for each tracker that could not be read. */
-  async look(options: ReadOptions): Promise<Map<Tracker, KeelsonError>> {
-    if (this.#isSettled()) return new Map();
-    const { name } = this.#scope;
+  async look(options: ReadOptions): Promise<[Tracker, KeelsonError][]> {
+    if (this.#isSettled()) return [];
     try {
-      const objects = name === undefined
-        ? (await readList(this.#cluster, this.#scope, options)).items
-        : await this.#readNamed(name, options);
-      this.#deliver({ type: "listed", objects });
-      return new Map();
+      if (!this.#parts) {
+        const objects = await this.#context.pool.read(() => this.#read(options));
+        this.#deliver({ type: "listed", objects });
+        return [];
+      }
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
-      if (!this.#isShared(error)) return new Map(this.trackers.map((one) => [one, error]));
-      const errors = await mapConcurrently(
-        this.#split(),
-        READS_AT_ONCE,
-        (one) => one.look(options),
-      );
-      return new Map(errors.flatMap((some) => [...some]));
+      if (!this.#isShared(error)) return this.#trackers.map((tracker) => [tracker, error]);
     }
+    return (await Promise.all(this.#split().map((group) => group.look(options)))).flat();
   }
 
-  async #readNamed(name: string, options: ReadOptions): Promise<KubeObject[]> {
+  async #read(options: ReadOptions): Promise<KubeObject[]> {
+    const { cluster } = this.#context;
+    const { name } = this.#scope;
     try {
-      const object = await readObject(this.#cluster, { ...this.#scope, name }, options);
-      return object ? [object] : [];
+      if (name !== undefined) {
+        const object = await readObject(cluster, { ...this.#scope, name }, options);
+        return object ? [object] : [];
+      }
     } catch (error) {
       if (!hasStatus(error, 403)) throw error;
-      return (await readList(this.#cluster, this.#scope, options)).items;
     }
+    return (await readList(cluster, this.#scope, options)).items;
   }
 
   #deliver(seen: Observation): void {
-    const everything = this.#byName.get(undefined)?.[0];
+    const selector = this.#trackers[0]?.scope.name === undefined ? this.#trackers[0] : undefined;
     if (seen.type !== "listed") {
       const { type, object } = seen;
-      for (const tracker of this.#byName.get(everything ? undefined : object.metadata.name) ?? []) {
+      for (
+        const tracker of selector ? [selector] : this.#byName.get(keyOf(object.metadata)) ?? []
+      ) {
         if (type === "deleted") tracker.delete(object);
         else tracker.update(object);
       }
-    } else if (everything) {
-      everything.replace(seen.objects);
-      if (this.#isDeletion) this.#dropSelectors(everything.objects);
+    } else if (selector) {
+      selector.replace(seen.objects);
+      if (this.#context.isDeletion) this.#dropSelectors(selector.objects);
     } else {
-      const byName = Map.groupBy(seen.objects, ({ metadata }) => metadata.name);
-      for (const tracker of this.trackers) tracker.replace(byName.get(tracker.ref.name) ?? []);
+      const byName = Map.groupBy(seen.objects, ({ metadata }) => keyOf(metadata));
+      for (const tracker of this.#trackers) tracker.replace(byName.get(keyOf(tracker.scope)) ?? []);
     }
   }
 
@@ -122,26 +148,39 @@ export class Group {
 
   /** Amortised O(1): a settled tracker stays settled, so it is passed only once. */
   #isSettled(): boolean {
-    while (this.trackers[this.#firstUnsettled]?.isSettled) this.#firstUnsettled++;
-    return this.#firstUnsettled === this.trackers.length;
+    while (this.#trackers[this.#firstUnsettled]?.isSettled) this.#firstUnsettled++;
+    return this.#firstUnsettled === this.#trackers.length;
   }
 
-  /** Whether the refusal may be of the shared read only: a role can grant objects by name. */
+  /** Whether only the shared read may be refused: a role can grant a namespace, or a name. */
   #isShared(error: KeelsonError): boolean {
     return this.#byName.size > 1 && hasStatus(error, 403, 405);
   }
 
+  /** By namespace if there are several, and otherwise by name. */
   #split(): Group[] {
-    return [...this.#byName.values()]
-      .filter((namesakes) => namesakes.some((tracker) => !tracker.isSettled))
-      .map((namesakes) => new Group(this.#cluster, namesakes, this.#isDeletion));
+    const byNamespace = Map.groupBy(this.#trackers, ({ scope }) => scope.namespace);
+    return this.#parts ??= [...(byNamespace.size > 1 ? byNamespace : this.#byName).values()]
+      .filter((some) => some.some((tracker) => !tracker.isSettled))
+      .map((some) => new Group(some, this.#context));
   }
 
-  #giveUp(error: KeelsonError): void {
-    for (const tracker of this.trackers) {
+  async #giveUp(error: KeelsonError, options: ReadOptions): Promise<void> {
+    const { cluster, pool, isDeletion } = this.#context;
+    const kind = groupKindOf(this.#scope.resource);
+    const isGone = isDeletion && hasStatus(error, 404) &&
+      await pool.read(() => traceKind(cluster, kind, options)).then(
+        ({ gone }) => gone,
+        () => false,
+      );
+    for (const tracker of this.#trackers) {
       // Objects go with their definition; a kind that was never seen may just be mistyped.
-      if (this.#isDeletion && hasStatus(error, 404) && tracker.hasExisted) tracker.replace([]);
+      if (isGone && tracker.hasExisted) tracker.replace([]);
       else tracker.abandon(error);
     }
   }
+}
+
+function keyOf({ namespace = "", name = "" }: { namespace?: string; name?: string }): string {
+  return `${namespace}/${name}`;
 }

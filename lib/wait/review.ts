@@ -1,12 +1,11 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import type { ReadOptions } from "../cluster/read.ts";
-import { mapConcurrently } from "../core/concurrency.ts";
+import type { RequestPool } from "../cluster/request_pool.ts";
 import { Deadline, sleep } from "../core/deadline.ts";
 import { formatDuration } from "../core/duration.ts";
 import { CancelledError } from "../core/errors.ts";
 import { findPodTrouble } from "./diagnose.ts";
 import type { InternalGoal } from "./goal.ts";
-import { READS_AT_ONCE } from "./group.ts";
 import { needsOutsideFact, outsideVerdict } from "./outside_facts.ts";
 import { Surroundings } from "./surroundings.ts";
 import type { Member, Tracker } from "./tracker.ts";
@@ -20,13 +19,15 @@ const NUDGED = new CancelledError("Cancelled: there is something new to review")
 /** Looks, in rounds, at what a watch of the targets does not show: outside facts and stuck pods. */
 export class Review {
   readonly #cluster: Cluster;
+  readonly #pool: RequestPool;
   readonly #goal: InternalGoal;
   readonly #stuckMs: number;
   #pause?: Deadline;
   #isDue = false;
 
-  constructor(cluster: Cluster, goal: InternalGoal, stuckMs: number) {
+  constructor(cluster: Cluster, pool: RequestPool, goal: InternalGoal, stuckMs: number) {
     this.#cluster = cluster;
+    this.#pool = pool;
     this.#goal = goal;
     this.#stuckMs = goal === "deleted" ? Infinity : stuckMs;
   }
@@ -53,24 +54,22 @@ export class Review {
 
   async consultOutside(trackers: readonly Tracker[], options: ReadOptions): Promise<void> {
     if (this.#goal !== "ready") return;
-    const surroundings = new Surroundings(this.#cluster, [], options);
+    const surroundings = new Surroundings(this.#cluster, this.#pool, [], options);
     const open = unmetOf(trackers).filter(({ member }) => needsOutsideFact(member.object));
-    await mapConcurrently(open, READS_AT_ONCE, async ({ tracker, member }) => {
+    await Promise.all(open.map(async ({ tracker, member }) => {
       const verdict = await outsideVerdict(member.object, surroundings);
       if (verdict && !options.signal?.aborted) tracker.amend(member, verdict);
-    });
+    }));
   }
 
   async #clockStuck(trackers: readonly Tracker[], signal: AbortSignal): Promise<void> {
     const objects = unmetOf(trackers).map(({ member }) => member.object);
-    const surroundings = new Surroundings(this.#cluster, objects, { signal });
+    const surroundings = new Surroundings(this.#cluster, this.#pool, objects, { signal });
     const troubles = new Map(
-      await mapConcurrently(
-        objects,
-        READS_AT_ONCE,
+      await Promise.all(objects.map(
         async (object) =>
           [object.metadata.uid, await findPodTrouble(object, surroundings)] as const,
-      ),
+      )),
     );
     if (signal.aborted) return;
     // Taken afresh, because states may have moved on during the reads.

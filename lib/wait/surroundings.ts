@@ -1,5 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { readList, readObject, type ReadOptions } from "../cluster/read.ts";
+import type { RequestPool } from "../cluster/request_pool.ts";
 import type { Resource, Scope } from "../cluster/resource.ts";
 import { KeelsonError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
@@ -31,12 +32,19 @@ const CROWD = 5;
  */
 export class Surroundings {
   readonly #cluster: Cluster;
+  readonly #pool: RequestPool;
   readonly #options: ReadOptions;
   readonly #crowded = new Set<string | undefined>();
   readonly #reads = new Map<string, Promise<unknown>>();
 
-  constructor(cluster: Cluster, subjects: readonly KubeObject[], options: ReadOptions) {
+  constructor(
+    cluster: Cluster,
+    pool: RequestPool,
+    subjects: readonly KubeObject[],
+    options: ReadOptions,
+  ) {
     this.#cluster = cluster;
+    this.#pool = pool;
     this.#options = { ...options, retry: "never" };
     for (const [namespace, some] of Map.groupBy(subjects, ({ metadata }) => metadata.namespace)) {
       if (namespace && some.length >= CROWD) this.#crowded.add(namespace);
@@ -114,7 +122,7 @@ export class Surroundings {
 
   #once<T>(scope: Scope, read: () => Promise<T>): Promise<T | undefined> {
     const key = JSON.stringify(scope);
-    const reading = this.#reads.get(key) ?? read().catch((error) => {
+    const reading = this.#reads.get(key) ?? this.#pool.read(read).catch((error) => {
       if (!(error instanceof KeelsonError)) throw error;
     });
     this.#reads.set(key, reading);

@@ -42,6 +42,8 @@ export class Tracker {
   verdict: Readiness = progressing("not read yet");
   /** What ended the wait, when it was not the state of an object. */
   error?: KeelsonError;
+  /** What was being retried when the time ran out. */
+  lastError?: unknown;
   /** The object that the verdict is about, even if it has gone since. */
   lastObject?: KubeObject;
   /** Whether anything is known of the scope, even that it is empty. */

@@ -1,15 +1,21 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { mapConcurrently } from "../core/concurrency.ts";
+import { RequestPool } from "../cluster/request_pool.ts";
 import { abortError, Deadline } from "../core/deadline.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../core/duration.ts";
-import { CancelledError, FailedError, type KeelsonError, TimeoutError } from "../core/errors.ts";
+import {
+  CancelledError,
+  FailedError,
+  type KeelsonError,
+  messageOf,
+  TimeoutError,
+} from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import { maskSecret } from "../core/secrets.ts";
 import { diagnose } from "./diagnose.ts";
 import { checkGoal, describeGoal, type InternalGoal } from "./goal.ts";
-import { Group, READS_AT_ONCE } from "./group.ts";
+import { Group } from "./group.ts";
 import { Review } from "./review.ts";
 import { Surroundings } from "./surroundings.ts";
 import { Tracker, type WaitItem } from "./tracker.ts";
@@ -47,7 +53,8 @@ export async function waitAll(
   const { for: goal = "ready", stuckTimeout = Infinity, onEvent } = options;
   const { startedAt = performance.now() } = options;
   checkGoal(goal);
-  const review = new Review(cluster, goal, toMilliseconds(stuckTimeout, "stuckTimeout"));
+  const pool = new RequestPool();
+  const review = new Review(cluster, pool, goal, toMilliseconds(stuckTimeout, "stuckTimeout"));
   using life = new Deadline(Infinity, options.signal, cluster.signal);
 
   let open = items.length;
@@ -64,7 +71,7 @@ export async function waitAll(
     if (item.written?.metadata?.uid) tracker.replace([item.written]);
     return tracker;
   });
-  const groups = Group.gather(cluster, trackers, goal === "deleted");
+  const groups = Group.gather(trackers, { cluster, pool, isDeletion: goal === "deleted" });
   const { signal } = life;
   if (open > 0 && !signal.aborted) {
     await Promise.all([
@@ -75,20 +82,23 @@ export async function waitAll(
 
   const elapsed = formatDuration(performance.now() - startedAt);
   const stop = open > 0 && signal.reason !== SETTLED ? abortError(signal) : undefined;
-  const unread = stop instanceof TimeoutError ? await lookOnceMore(groups, review) : new Map();
-  return await report(cluster, trackers, { goal, elapsed, stop, unread });
+  const unread = stop instanceof TimeoutError
+    ? await lookOnceMore(groups, trackers, review)
+    : new Map();
+  return await report(cluster, pool, trackers, { goal, elapsed, stop, unread });
 }
 
 /** A stream may have frozen, and a timeout of 0 has not looked at all. */
 async function lookOnceMore(
   groups: readonly Group[],
+  trackers: readonly Tracker[],
   review: Review,
 ): Promise<Map<Tracker, KeelsonError>> {
   using overtime = new Deadline(OVERTIME_MS);
   const options = { signal: overtime.signal, detached: true, retry: "never" } as const;
-  const errors = await mapConcurrently(groups, READS_AT_ONCE, (group) => group.look(options));
-  await review.consultOutside(groups.flatMap((group) => group.trackers), options);
-  return new Map(errors.flatMap((some) => [...some]));
+  const errors = await Promise.all(groups.map((group) => group.look(options)));
+  await review.consultOutside(trackers, options);
+  return new Map(errors.flat());
 }
 
 interface Ending {
@@ -102,6 +112,7 @@ interface Ending {
 
 async function report(
   cluster: Cluster,
+  pool: RequestPool,
   trackers: readonly Tracker[],
   ending: Ending,
 ): Promise<WaitOutcome[]> {
@@ -110,16 +121,14 @@ async function report(
   const atFault = trackers.filter(isAtFault);
   using overtime = new Deadline(OVERTIME_MS);
   const subjects = atFault.flatMap(culpritsOf);
-  const surroundings = new Surroundings(cluster, subjects, {
+  const surroundings = new Surroundings(cluster, pool, subjects, {
     signal: overtime.signal,
     detached: true,
   });
   const errors = new Map(
-    await mapConcurrently(
-      atFault,
-      READS_AT_ONCE,
+    await Promise.all(atFault.map(
       async (tracker) => [tracker, await explain(tracker, ending, surroundings)] as const,
-    ),
+    )),
   );
   return trackers.map((tracker) => {
     const { objects, isSettled } = tracker;
@@ -157,6 +166,10 @@ async function explain(
     culpritsOf(tracker).map((culprit) => diagnose(culprit, lost ? undefined : surroundings)),
   );
   const lines = [...new Set(details.flat())];
+  const retried = tracker.lastError && messageOf(tracker.lastError);
+  if (retried && retried !== lost?.message) {
+    lines.unshift(`The last error that was retried: ${retried}`);
+  }
   if (lost) {
     const cause = lost instanceof TimeoutError ? "the server did not reply" : lost.message;
     lines.unshift(`The last read failed, so this may be out of date: ${cause}`);

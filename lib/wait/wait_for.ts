@@ -1,17 +1,15 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Served } from "../cluster/served.ts";
-import { isObjectTarget, resolveTarget, type Selection, type Target } from "../cluster/target.ts";
+import type { Selection, Target } from "../cluster/target.ts";
 import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import {
   CancelledError,
   ConnectionError,
   FailedError,
-  InputError,
   type KeelsonError,
   listLines,
-  type Problem,
-  throwIfProblems,
+  messageOf,
   TimeoutError,
 } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
@@ -19,7 +17,8 @@ import type { KubeObject, Manifest, Untyped } from "../core/object.ts";
 import { type CallOptions, checkCallOptions } from "../core/options.ts";
 import { maskSecret } from "../core/secrets.ts";
 import { checkGoal, type Goal } from "./goal.ts";
-import { OVERTIME_MS, waitAll, type WaitItem } from "./wait_all.ts";
+import { resolveItems } from "./resolve_items.ts";
+import { OVERTIME_MS, waitAll } from "./wait_all.ts";
 
 /** Options of {@link waitFor}. */
 export interface WaitOptions<T = KubeObject> extends CallOptions {
@@ -130,8 +129,20 @@ export async function waitFor(
   using deadline = new Deadline(timeoutMs, options.signal);
   if (timeoutMs === 0) deadline.abort(new TimeoutError("Timed out after 0ms"));
 
-  const items = await resolveItems(cluster, toArray(targets), timeoutMs, options);
   const { signal } = deadline;
+  // Even a wait that looks only once must learn its kinds first, so that has time of its own.
+  using lookup = new Deadline(Math.max(timeoutMs, OVERTIME_MS), options.signal);
+  const items = await resolveItems(cluster, toArray(targets), {
+    namespace: options.namespace,
+    onEvent,
+    signal: lookup.signal,
+    isDeletion: goal === "deleted",
+    patience: signal,
+  }).catch((error) => {
+    if (!(error instanceof TimeoutError)) throw error;
+    const noReply = `No reply from the cluster at ${cluster.server}`;
+    throw new ConnectionError(error.cause ? messageOf(error.cause) : noReply);
+  });
   const outcomes = await waitAll(cluster, items, {
     for: goal,
     stuckTimeout,
@@ -143,41 +154,6 @@ export async function waitFor(
   if (goal === "deleted") return undefined;
   const objects = outcomes.flatMap(({ objects }) => objects).map(maskSecret);
   return !Array.isArray(targets) && items[0]?.scope.name !== undefined ? objects[0] : objects;
-}
-
-/** Even a wait that looks only once must learn its kinds first, so this has time of its own. */
-async function resolveItems(
-  cluster: Cluster,
-  targets: readonly Target[],
-  timeoutMs: number,
-  options: CallOptions,
-): Promise<WaitItem[]> {
-  using deadline = new Deadline(Math.max(timeoutMs, OVERTIME_MS), options.signal);
-  let setback: string | undefined;
-  const call: CallOptions = {
-    namespace: options.namespace,
-    signal: deadline.signal,
-    onEvent: (event) => {
-      if (event.type === "retry") setback = event.message.replace(/; trying again in \S+$/, "");
-      options.onEvent?.(event);
-    },
-  };
-  const problems = new Map<string, Problem>();
-  const items = await Promise.all(targets.map(async (target): Promise<WaitItem[]> => {
-    try {
-      const scope = await resolveTarget(cluster, target, call);
-      return [isObjectTarget(target) ? { scope, earlier: target as KubeObject } : { scope }];
-    } catch (error) {
-      if (error instanceof TimeoutError) {
-        throw new ConnectionError(setback ?? `No reply from the cluster at ${cluster.server}`);
-      }
-      if (!(error instanceof InputError)) throw error;
-      for (const problem of error.problems) problems.set(problem.message, problem);
-      return [];
-    }
-  }));
-  throwIfProblems([...problems.values()]);
-  return items.flat();
 }
 
 /** One error for all, of the gravest class among them, with the first such error's object. */

@@ -2,15 +2,28 @@ import assert from "node:assert/strict";
 import { connect } from "../../lib/cluster/connect.ts";
 import { get } from "../../lib/cluster/get.ts";
 import { resolveTarget } from "../../lib/cluster/target.ts";
-import { ApiError, ConnectionError, TimeoutError } from "../../lib/core/errors.ts";
+import { mapConcurrently } from "../../lib/core/concurrency.ts";
+import { ApiError, ConnectionError, InputError, TimeoutError } from "../../lib/core/errors.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
+import type { Goal } from "../../lib/wait/goal.ts";
 import { waitAll } from "../../lib/wait/wait_all.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
 import { eventually } from "../support/eventually.ts";
-import { startProxy } from "../support/proxy.ts";
+import { startProxy, type Verdict } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
-import { change, configMap, create, isWatch, progress, rejection, through } from "./fixtures.ts";
+import {
+  change,
+  configMap,
+  counted,
+  create,
+  define,
+  destroy,
+  isWatch,
+  progress,
+  rejection,
+  through,
+} from "./fixtures.ts";
 
 const sandbox = useSandbox({ controllers: false });
 const isOn = ({ data }: KubeObject) => data?.on === "yes";
@@ -27,10 +40,10 @@ async function twoConfigMaps() {
 }
 
 /** Starts a wait, and gives a way to let its time run out at a chosen moment. */
-async function startWait(cluster: Parameters<typeof waitAll>[0]) {
+async function startWait(cluster: Parameters<typeof waitAll>[0], goal: Goal = isOn) {
   const controller = new AbortController();
   const items = [{ scope: await resolveTarget(cluster, "cm/a") }];
-  const outcomes = waitAll(cluster, items, { for: isOn, signal: controller.signal });
+  const outcomes = waitAll(cluster, items, { for: goal, signal: controller.signal });
   return async () => {
     controller.abort(new TimeoutError("Timed out"));
     return (await outcomes)[0]!;
@@ -149,7 +162,7 @@ Deno.test("a 403 is outlasted just after an outage, and believed at once otherwi
   await change(admin, "cm/a", ON);
   const message = 'configmaps is forbidden: User "ci" cannot get resource "configmaps"';
   const forbidden = { status: 403, body: { kind: "Status", reason: "Forbidden", message } };
-  let answers = [];
+  let answers: Verdict[] = [];
   await using front = await through(
     sandbox.kubeconfig,
     admin.namespace,
@@ -160,14 +173,14 @@ Deno.test("a 403 is outlasted just after an outage, and believed at once otherwi
   answers = ["reset", forbidden, forbidden, forbidden];
   assert.ok(isOn(await waitFor(front.cluster, "cm/a", { for: isOn })));
   answers = [forbidden];
-  assert.ok(isOn(await get(front.cluster, "cm/a")));
+  assert.ok(isOn((await get(front.cluster, "cm/a"))!));
 });
 
 Deno.test("waitFor doubts a 403 for what was allowed, even if it saw no outage", async () => {
   const admin = await twoConfigMaps();
   const forbidden = { status: 403 };
   // The list passes and the watch ends cleanly, as when a server shuts down in good order.
-  const answers = ["pass", { status: 200, body: "" }, forbidden, forbidden, forbidden];
+  const answers: Verdict[] = ["pass", { status: 200, body: "" }, forbidden, forbidden, forbidden];
   await using front = await through(sandbox.kubeconfig, admin.namespace, async ({ path }) => {
     if (!path.includes("/configmaps")) return "pass";
     if (answers.length === 1) await change(admin, "cm/a", ON);
@@ -175,4 +188,90 @@ Deno.test("waitFor doubts a 403 for what was allowed, even if it saw no outage",
   });
   assert.ok(isOn(await waitFor(front.cluster, "cm/a", { for: isOn })));
   assert.deepEqual(answers, []);
+});
+
+Deno.test("waitFor over many namespaces keeps within 100 connections", async () => {
+  const { cluster: admin } = sandbox;
+  const namespaces = Array.from({ length: 130 }, (_, i) => `many-${i}`);
+  const targets = await mapConcurrently(namespaces, 16, async (namespace) => {
+    await create(admin, { kind: "Namespace", metadata: { name: namespace } });
+    return await create(admin, configMap("a", { namespace }));
+  });
+  for (const mayListAll of [true, false]) {
+    await using front = await through(
+      sandbox.kubeconfig,
+      "default",
+      ({ path }) => !mayListAll && path === "/api/v1/configmaps" ? { status: 403 } : "pass",
+    );
+    const { cluster, most } = counted(front.cluster);
+    const round = `${mayListAll}`;
+    const { onEvent, reasons } = progress();
+    const waiting = waitFor(cluster, targets, {
+      for: ({ data }) => data?.round === round,
+      onEvent,
+    });
+    await eventually(() => assert.equal(reasons.length, targets.length));
+    await mapConcurrently(targets, 16, (target) => change(admin, target, { data: { round } }));
+    assert.equal((await waiting).length, targets.length);
+    await assert.rejects(
+      waitFor(cluster, targets, { for: isOn, timeout: 0 }),
+      /^TimeoutError: 130/,
+    );
+    assert.ok(most() <= 100, `${most()} at once`);
+    if (mayListAll) assert.equal(front.watches().length, 1);
+  }
+});
+
+for (
+  const [what, reply] of [
+    ["a page", { status: 200, body: "<html></html>" }],
+    ["JSON that is no list", { status: 200, body: {} }],
+  ] as const
+) {
+  Deno.test(`waitFor does not take ${what} for a deletion, and quotes it on timing out`, async () => {
+    const admin = await twoConfigMaps();
+    await using front = await through(sandbox.kubeconfig, admin.namespace);
+    const expire = await startWait(front.cluster, "deleted");
+    const watch = await front.openWatch();
+    front.proxy.intercept = () => reply;
+    watch.reset();
+    const reads = () =>
+      front.proxy.requests.filter((one) => !isWatch(one) && one.query.fieldSelector);
+    await eventually(() => assert.ok(reads().length > 2));
+    front.proxy.intercept = (request) => request.query.fieldSelector ? reply : "pass";
+    assert.match(
+      String((await expire()).error),
+      /^TimeoutError.*it exists.*\n.*last error that was retried/,
+    );
+  });
+}
+
+Deno.test("waitFor does not take a kind that is no longer served for deleted while its CRD stays", async () => {
+  const cluster = await sandbox.namespace();
+  await define(cluster, "hidden.example.com", "Relic");
+  const relic = { apiVersion: "hidden.example.com/v1", kind: "Relic", metadata: { name: "a" } };
+  await create(cluster, relic);
+  const { onEvent, until } = progress();
+  const ending = rejection(waitFor(cluster, relic, { for: "deleted", onEvent }), ApiError);
+  await until(/it exists/);
+  const crd = "crd/relics.hidden.example.com";
+  const [version] = (await get(cluster, crd))!.spec.versions;
+  await change(cluster, crd, { spec: { versions: [{ ...version, served: false }] } });
+  assert.equal((await ending).status, 404);
+  await assert.rejects(waitFor(cluster, relic, { for: "deleted" }), InputError);
+  await change(cluster, crd, { spec: { versions: [version] } });
+  await destroy(cluster, crd);
+  await waitFor(cluster, crd, { for: "deleted" });
+  await waitFor(cluster, relic, { for: "deleted" });
+});
+
+Deno.test("waitFor waits for the kind of a manifest to be installed", async () => {
+  const cluster = await sandbox.namespace();
+  const late = { apiVersion: "late.example.com/v1", kind: "Late", metadata: { name: "a" } };
+  await assert.rejects(waitFor(cluster, late, { timeout: 0 }), /^InputError.*no kind "Late"/);
+  const { onEvent, until } = progress();
+  const waiting = waitFor(cluster, late, { onEvent });
+  await until(/does not serve Late/);
+  await define(cluster, "late.example.com", "Late");
+  assert.deepEqual(await create(cluster, late), await waiting);
 });

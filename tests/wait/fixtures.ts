@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import type { Cluster } from "../../lib/cluster/cluster.ts";
 import { connect } from "../../lib/cluster/connect.ts";
 import { collectionPath, objectPath } from "../../lib/cluster/resource.ts";
-import { resolveNamed } from "../../lib/cluster/target.ts";
+import { resolveNamed, type Target } from "../../lib/cluster/target.ts";
 import type { Fields, KubeObject, Manifest } from "../../lib/core/object.ts";
 import type { KeelsonEvent } from "../../lib/core/result.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
@@ -14,7 +14,7 @@ export async function create(cluster: Cluster, body: Manifest): Promise<KubeObje
   return (await cluster.request(path, { method: "POST", body })).body;
 }
 
-export async function change(cluster: Cluster, target: string, body: Fields, part?: string) {
+export async function change(cluster: Cluster, target: Target, body: Fields, part?: string) {
   const path = objectPath(await resolveNamed(cluster, target), part);
   const contentType = "application/merge-patch+json";
   return (await cluster.request<KubeObject>(path, { method: "PATCH", body, contentType })).body;
@@ -89,6 +89,26 @@ export async function through(kubeconfig: string, namespace: string, intercept?:
       await proxy[Symbol.asyncDispose]();
     },
   };
+}
+
+/** The same connection, and the most requests and streams that it has had open at once. */
+export function counted(inner: Cluster) {
+  let [open, most] = [0, 0];
+  const begin = () => {
+    most = Math.max(most, ++open);
+    return { [Symbol.dispose]: () => void open-- };
+  };
+  const cluster: Cluster = Object.assign(Object.create(inner), {
+    async request(...args: Parameters<Cluster["request"]>) {
+      using _ = begin();
+      return await inner.request(...args);
+    },
+    async *stream(...args: Parameters<Cluster["stream"]>) {
+      using _ = begin();
+      yield* inner.stream(...args);
+    },
+  });
+  return { cluster, most: () => most };
 }
 
 export function isWatch({ query }: ProxiedRequest): boolean {
