@@ -1,4 +1,5 @@
 import { isFields, parseJson } from "../core/json.ts";
+import { splitLines } from "../core/lines.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { formatRef } from "../core/ref.ts";
 import type { Cluster } from "./cluster.ts";
@@ -33,7 +34,9 @@ export async function* watchOnce(
     timeoutSeconds: seconds,
   };
   const chunks = cluster.stream(collectionPath(scope), { query, retry: "never", signal });
-  for await (const line of wholeLines(chunks)) {
+  for await (const line of splitLines(chunks)) {
+    // The next watch sends an event again that was cut short.
+    if (line.trim() === "" || (line.startsWith("{") && !line.endsWith("\n"))) continue;
     const { type, object } = parseEvent(line);
     if (type === "ERROR" && object?.kind === "Status") throw toApiError(object.code ?? 500, object);
     const { name, resourceVersion: version } = object?.metadata ?? {};
@@ -58,18 +61,6 @@ function parseEvent(line: string): Fields {
     // The parser's message quotes the line, which may be a Secret.
     return {};
   }
-}
-
-/** An event that was cut short is dropped: the next watch sends it again. */
-async function* wholeLines(chunks: AsyncIterable<string>): AsyncGenerator<string> {
-  let unfinished = "";
-  for await (const chunk of chunks) {
-    const lines = chunk.split("\n");
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? "";
-    yield* lines.filter((line) => line.trim() !== "");
-  }
-  if (/^\s*[^\s{]/.test(unfinished)) yield unfinished;
 }
 
 const READ_AHEAD_CHARACTERS = 32 * 2 ** 20;

@@ -166,9 +166,8 @@ async function explain(
     culpritsOf(tracker).map((culprit) => diagnose(culprit, lost ? undefined : surroundings)),
   );
   const lines = [...new Set(details.flat())];
-  const retried = tracker.lastError && messageOf(tracker.lastError);
-  if (retried && retried !== lost?.message) {
-    lines.unshift(`The last error that was retried: ${retried}`);
+  if (tracker.lastError && (!lost || lost instanceof TimeoutError)) {
+    lines.unshift(`The last error that was retried: ${messageOf(tracker.lastError)}`);
   }
   if (lost) {
     const cause = lost instanceof TimeoutError ? "the server did not reply" : lost.message;
