@@ -1,6 +1,6 @@
 import { mapConcurrently } from "../core/concurrency.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
-import { getOwn, isFields, setOwn } from "../core/json.ts";
+import { getOwn, isFields, parseJson, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { type CallOptions, checkOptions } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
@@ -88,7 +88,9 @@ async function fetchDefinitions(
 ): Promise<Fields | string> {
   try {
     const { body } = await cluster.request(`/openapi/v3${apiPath(apiVersion)}`, options);
-    const definitions = body?.components?.schemas;
+    // Kubernetes 1.25 labels the document as plain text.
+    const document = typeof body === "string" && body.startsWith("{") ? parseJson(body) : body;
+    const definitions = document?.components?.schemas;
     if (isFields(definitions)) return definitions;
     if (apiVersion !== "v1") return "its reply is not an OpenAPI document";
   } catch (error) {
