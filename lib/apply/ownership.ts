@@ -1,14 +1,6 @@
 import { getOwn, isFields, jsonEqual, parseJson } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
-
-/** One entry of `metadata.managedFields`. */
-interface Owner {
-  manager: string;
-  operation: "Apply" | "Update";
-  apiVersion: string;
-  subresource?: string;
-  fieldsV1?: Fields;
-}
+import type { Owner } from "../merge/field_path.ts";
 
 export function appliedBy(live: KubeObject, manager: string): Owner | undefined {
   return ownersOf(live).find((owner) => owner.manager === manager && owner.operation === "Apply");
@@ -46,6 +38,37 @@ export function ownsExactly(live: KubeObject, desired: Manifest, manager: string
     ? sameFields(owned, wanted, live)
     : Object.keys(wanted).length === 0;
 }
+
+/**
+ * A warning if `desired` drops fields that kubectl's server-side apply, or ours before a switch to
+ * its name, still owns. They are not taken over, since the two may be sharing the object.
+ */
+export function leftToOtherManager(live: KubeObject, desired: Manifest, manager: string): string[] {
+  const other = { keelson: "kubectl", kubectl: "keelson" }[manager];
+  const left = unnamedFields((other && appliedBy(live, other)?.fieldsV1) || {}, desired);
+  if (left.length === 0) return [];
+  const fields = left.slice(0, 3).join(", ") +
+    (left.length > 3 ? ` and ${left.length - 3} more` : "");
+  return [
+    `Not in the manifest, but kept for the field manager "${other}": ` +
+    `${fields}. To remove that, apply once with --field-manager ${other}`,
+  ];
+}
+
+function unnamedFields(owned: Fields, desired: unknown, path = ""): string[] {
+  return Object.keys(owned).filter((key) => key !== ".").flatMap((key) => {
+    const name = key.slice(2);
+    const at = key[0] !== "f" ? `${path}[${name}]` : path ? `${path}.${name}` : name;
+    const member = memberAt(desired, key);
+    if (member !== undefined || name === "annotations") {
+      return unnamedFields(owned[key], member, at);
+    }
+    return NEVER_STORED.includes(name) ? [] : at;
+  });
+}
+
+// A manifest's null for these makes kubectl their owner.
+const NEVER_STORED = ["creationTimestamp", "status", LAST_APPLIED];
 
 function ownersOf(live: KubeObject): Owner[] {
   return (live.metadata.managedFields ?? []).filter((owner: Owner) => !owner.subresource);

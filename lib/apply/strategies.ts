@@ -2,16 +2,21 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { collectionPath, type NamedScope, objectPath } from "../cluster/resource.ts";
 import { type PatchRequest, sendPatch, writeRequest, type Written } from "../cluster/write.ts";
 import { hasStatus } from "../core/errors.ts";
+import { jsonEqual } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { withAssigned } from "../merge/assigned.ts";
-import { cleanManifest, withoutNulls } from "../merge/clean_manifest.ts";
+import { cleanManifest } from "../merge/clean_manifest.ts";
 import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
 import { without } from "../merge/copy.ts";
+import { withLiveValues } from "../merge/field_path.ts";
 import { exceedsAnnotationLimit } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
+import { withoutNulls, withoutRefusedNulls, withStorableNulls } from "../merge/nulls.ts";
+import { takenOver } from "../merge/taken_over.ts";
+import { threeWayMerge } from "../merge/three_way_merge.ts";
 import { conflictsOnlyWith } from "./conflicts.ts";
 import type { ApplyOptions, Strategy } from "./options.ts";
-import { appliedBy, handOver, ownsExactly } from "./ownership.ts";
+import { appliedBy, handOver, leftToOtherManager, ownsExactly } from "./ownership.ts";
 
 /** One object to bring into line, and what is there now. */
 export interface Write {
@@ -26,9 +31,9 @@ export type Answer = Pick<Written, "body" | "warnings">;
 
 export const STRATEGIES: Record<Strategy, (write: Write) => Promise<Answer>> = {
   "three-way": threeWay,
-  "server-side": (write) => serverSide(write, write.options.forceConflicts ?? false),
+  "server-side": serverSide,
   patch: overlay,
-  replace,
+  replace: (write) => sendingNulls(write, (whole) => replace(write, whole)),
 };
 
 const FIRST_APPLY = "It had no last-applied annotation, so no field was removed this time";
@@ -39,7 +44,9 @@ async function threeWay(write: Write): Promise<Answer> {
   if (live && Object.keys(body).length === 0) return unchanged(live);
   const annotations = { ...live?.metadata.annotations, ...body.metadata?.annotations };
   // A three-way patch overwrites other writers' values, so its stand-in must too.
-  if (exceedsAnnotationLimit(annotations)) return await serverSide(write, true);
+  if (exceedsAnnotationLimit(annotations)) {
+    return await applyWhole(write, wholeObject(manifest), true);
+  }
   if (!live) return await create(write, body);
   if (live.metadata.annotations?.[LAST_APPLIED] !== undefined) {
     return await patchWith(write, { type: "merge", body });
@@ -49,29 +56,65 @@ async function threeWay(write: Write): Promise<Answer> {
     return { ...adopted, warnings: [...adopted.warnings, FIRST_APPLY] };
   }
   // Only the server knows what we applied last, so it removes what was dropped since.
-  const applied = await serverSide(write, true);
+  const applied = await applyWhole(write, wholeObject(manifest), true);
   if (options.dryRun) return applied;
-  return await patchWith(write, { type: "merge", body: computeApplyPatch(applied.body, manifest) });
+  const record = computeApplyPatch(applied.body, manifest);
+  return await patchWith({ ...write, live: applied.body }, { type: "merge", body: record });
 }
 
-async function serverSide(write: Write, force: boolean): Promise<Answer> {
-  const { live, manifest, options: { fieldManager, dryRun } } = write;
-  const whole = wholeObject(manifest);
-  const desired = live ? withAssigned(whole, live, "blanked") : whole;
-  const managedFields = live && handOver(live, fieldManager);
-  if (live && managedFields) {
+async function serverSide(write: Write): Promise<Answer> {
+  const { manifest, options: { fieldManager, forceConflicts = false } } = write;
+  const { body, warnings } = await sendingNulls(
+    write,
+    (whole) => applyWhole(write, whole, forceConflicts),
+  );
+  const left = leftToOtherManager(body, cleanManifest(manifest), fieldManager);
+  return { body, warnings: [...warnings, ...left] };
+}
+
+/** Sends nulls as kubectl does, and takes those that the server refuses to mean absent. */
+async function sendingNulls(
+  write: Write,
+  send: (whole: Manifest) => Promise<Answer>,
+  whole = withStorableNulls(ownPart(write.manifest)),
+): Promise<Answer> {
+  try {
+    return await send(whole);
+  } catch (error) {
+    const isInvalid = hasStatus(error, 400, 422) ||
+      (hasStatus(error, 500) && error.message.includes("typed patch object"));
+    if (!isInvalid) throw error;
+    const fewer = [withoutRefusedNulls(whole, error.message), withoutNulls(whole)]
+      .find((candidate) => !jsonEqual(candidate, whole));
+    if (!fewer) throw error;
+    return await sendingNulls(write, send, fewer);
+  }
+}
+
+async function applyWhole(write: Write, whole: Manifest, force: boolean): Promise<Answer> {
+  const { live, options: { fieldManager, dryRun } } = write;
+  if (!live) return await patchWith(write, { type: "apply", body: whole, force });
+  const desired = keepingOthers(write, whole, live, "blanked");
+  const managedFields = handOver(live, fieldManager);
+  if (managedFields) {
     if (dryRun) return await previewHandOver(write);
-    const metadata = { managedFields, resourceVersion: live.metadata.resourceVersion };
-    await patchWith(write, { type: "merge", body: { metadata } });
-  } else if (live && ownsExactly(live, desired, fieldManager) && alreadyMatches(live, desired)) {
+    const { body } = await patchWith(write, {
+      type: "merge",
+      body: { metadata: { managedFields } },
+    });
+    write = { ...write, live: body };
+  } else if (ownsExactly(live, desired, fieldManager) && alreadyMatches(live, desired)) {
     return unchanged(live);
   }
   try {
     return await patchWith(write, { type: "apply", body: desired, force });
   } catch (error) {
-    if (!live || !conflictsOnlyWith(error, fieldManager)) throw error;
+    const forced = { type: "apply", body: desired, force: true } as const;
     // The server counts what we wrote by another strategy as another manager's.
-    return await patchWith(write, { type: "apply", body: guarded(desired, live), force: true });
+    if (conflictsOnlyWith(error, fieldManager)) return await patchWith(write, forced);
+    if (!force || !isItemClash(error)) throw error;
+    const repaired = await displaceItems(write, desired);
+    return dryRun ? repaired : await patchWith({ ...write, live: repaired.body }, forced);
   }
 }
 
@@ -86,7 +129,7 @@ function previewHandOver(write: Write): Promise<Answer> {
 async function overlay(write: Write): Promise<Answer> {
   const { live, manifest, options: { patchTypes } } = write;
   if (!live) return await create(write, wholeObject(manifest));
-  const body = withAssigned(cleanManifest(manifest), live, "blanked");
+  const body = keepingOthers(write, cleanManifest(manifest), live, "blanked");
   // A merge patch would also drop other writers' list items, which matching does not mind.
   if (patchTypes?.[0] !== "merge" && alreadyMatches(live, body)) return unchanged(live);
   let refusal: unknown;
@@ -94,6 +137,7 @@ async function overlay(write: Write): Promise<Answer> {
     try {
       return await patchWith(write, { type, body });
     } catch (error) {
+      if (!patchTypes && isItemClash(error)) return await displaceItems(write, body);
       // A merge patch overwrites lists, so it is no answer to any other refusal.
       if (!hasStatus(error, 415)) throw error;
       refusal = error;
@@ -102,10 +146,22 @@ async function overlay(write: Write): Promise<Answer> {
   throw refusal;
 }
 
-function replace(write: Write): Promise<Answer> {
-  const { cluster, scope, live, manifest, options } = write;
-  if (!live) return create(write, wholeObject(manifest));
-  const desired = withAssigned(wholeObject(manifest), live, "all");
+/** The server's own merge put one of our items beside another of its name, as it does with ports. */
+function isItemClash(error: unknown): boolean {
+  return hasStatus(error, 422) &&
+    error.causes.some(({ reason, field = "" }) =>
+      reason === "FieldValueDuplicate" || /\bports\[\d+\]\.name$/.test(field)
+    );
+}
+
+function displaceItems(write: Write, desired: Manifest): Promise<Answer> {
+  return patchWith(write, { type: "merge", body: threeWayMerge({}, desired, write.live ?? {}) });
+}
+
+function replace(write: Write, whole: Manifest): Promise<Answer> {
+  const { cluster, scope, live, options } = write;
+  if (!live) return create(write, whole);
+  const desired = keepingOthers(write, whole, live, "all");
   // Dropping a controller's finalizer would let the object be deleted without its clean-up.
   const metadata = { finalizers: live.metadata.finalizers, ...desired.metadata };
   const body = guarded({ ...desired, metadata }, live);
@@ -120,11 +176,26 @@ export function create({ cluster, scope, options }: Write, body: Fields): Promis
   return cluster.request(collectionPath(scope), { ...writeRequest(options), method: "POST", body });
 }
 
+/** The object to create for a manifest in which null means absent. */
 export function wholeObject(manifest: Manifest): Manifest {
-  const whole = withoutNulls(cleanManifest(manifest));
+  return withoutNulls(ownPart(manifest));
+}
+
+function ownPart(manifest: Manifest): Manifest {
+  const clean = cleanManifest(manifest);
   // A controller owns the rules of an aggregated role.
-  const isAggregated = whole.kind === "ClusterRole" && whole.aggregationRule;
-  return isAggregated ? without(whole, ["rules"]) : whole;
+  return clean.kind === "ClusterRole" && clean.aggregationRule ? without(clean, ["rules"]) : clean;
+}
+
+/** `desired` with what the cluster has assigned to `live`, and what controllers have taken over. */
+function keepingOthers(
+  { options: { fieldManager: manager } }: Write,
+  desired: Manifest,
+  live: KubeObject,
+  where: "all" | "blanked",
+): Manifest {
+  const foreign = takenOver(desired, live, where, { manager });
+  return withLiveValues(withAssigned(desired, live, where), live, foreign);
 }
 
 /** The server refuses this body if anyone has written since `live` was read. */
@@ -132,8 +203,13 @@ function guarded(body: Manifest, { metadata: { resourceVersion } }: KubeObject):
   return { ...body, metadata: { ...body.metadata, resourceVersion } };
 }
 
-function patchWith({ cluster, scope, live, options }: Write, patch: PatchRequest): Promise<Answer> {
-  return sendPatch(cluster, scope, { ...patch, live }, options);
+/** Guarded, or a controller's write since our read would be reported as our change. */
+function patchWith(
+  { cluster, scope, live, options }: Write,
+  patch: PatchRequest & { body: Manifest },
+): Promise<Answer> {
+  const body = live ? guarded(patch.body, live) : patch.body;
+  return sendPatch(cluster, scope, { ...patch, body, live }, options);
 }
 
 function unchanged(live: KubeObject): Answer {

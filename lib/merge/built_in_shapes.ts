@@ -1,5 +1,12 @@
 import { bareWhenType, leaveAggregatedRules } from "./adjustments.ts";
-import { CLAIM_SPEC, LABEL_SELECTOR, METADATA, PROTOCOL, TOLERATIONS } from "./common_shapes.ts";
+import {
+  CLAIM_SPEC,
+  LABEL_SELECTOR,
+  METADATA,
+  ports,
+  PROTOCOL,
+  TOLERATIONS,
+} from "./common_shapes.ts";
 import { POD_SPEC, POD_TEMPLATE } from "./pod_shapes.ts";
 import {
   alike,
@@ -89,7 +96,10 @@ const ADMISSION_POLICY = withSpec({
   matchConstraints: ADMISSION_MATCH,
   validations: struct(omitted("", "message", "messageExpression")),
 });
-const ADMISSION_BINDING = withSpec({ matchResources: ADMISSION_MATCH });
+const ADMISSION_BINDING = withSpec({
+  matchResources: ADMISSION_MATCH,
+  paramRef: struct({ selector: LABEL_SELECTOR }),
+});
 const WEBHOOKS = struct({
   webhooks: keyedBy(
     ["name"],
@@ -133,20 +143,18 @@ export const BUILT_IN_SHAPES: Record<string, Record<string, Shape>> = {
       nfs: struct(omitted(false, "readOnly")),
       capacity: QUANTITY_MAP,
       csi: struct({ ...omitted(false, "readOnly"), volumeAttributes: STRING_MAP }),
+      flexVolume: struct({ options: STRING_MAP }),
     }),
     PersistentVolumeClaim: struct({ spec: CLAIM_SPEC }),
     Pod: struct({ spec: POD_SPEC }),
     PodTemplate: struct({ template: POD_TEMPLATE }),
     ReplicationController: withSpec({ ...WORKLOAD, selector: STRING_MAP }),
     ResourceQuota: withSpec({ hard: QUANTITY_MAP }),
-    Secret: struct({ data: STRING_MAP }),
+    Secret: struct(alike(STRING_MAP, "data", "stringData")),
     Service: withSpec({
       ...omitted(false, "publishNotReadyAddresses"),
       ...omitted("", "externalName", "loadBalancerIP"),
-      ports: keyedBy(
-        ["port", "protocol"],
-        struct({ ...omitted("", "name"), ...omitted(0, "nodePort"), protocol: PROTOCOL }),
-      ),
+      ports: ports("port", "nodePort", {}),
       selector: STRING_MAP,
     }),
     ServiceAccount: struct({ secrets: keyedBy(["name"]) }),
@@ -201,7 +209,7 @@ export const BUILT_IN_SHAPES: Record<string, Record<string, Shape>> = {
   },
   "discovery.k8s.io": {
     EndpointSlice: struct({
-      endpoints: struct({ conditions: inline({}) }),
+      endpoints: struct({ conditions: inline({}), deprecatedTopology: STRING_MAP }),
       ports: struct({ name: defaultsTo(""), protocol: PROTOCOL }),
     }),
   },
@@ -245,6 +253,9 @@ export const BUILT_IN_SHAPES: Record<string, Record<string, Shape>> = {
     ...alike(struct({ parameters: STRING_MAP }), "StorageClass", "VolumeAttributesClass"),
     CSIDriver: TYPED,
     CSINode: withSpec({ drivers: keyedBy(["name"]) }),
-    CSIStorageCapacity: struct(alike(QUANTITY, "capacity", "maximumVolumeSize")),
+    CSIStorageCapacity: struct({
+      ...alike(QUANTITY, "capacity", "maximumVolumeSize"),
+      nodeTopology: LABEL_SELECTOR,
+    }),
   },
 };

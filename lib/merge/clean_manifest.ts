@@ -2,8 +2,7 @@ import { InputError } from "../core/errors.ts";
 import { getOwn, isFields, setOwn } from "../core/json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { isSecret } from "../core/secrets.ts";
-import { copyValue, without } from "./copy.ts";
-import { shapeOf } from "./kinds.ts";
+import { without } from "./copy.ts";
 
 const SERVER_METADATA = [
   "creationTimestamp",
@@ -39,11 +38,6 @@ export function cleanManifest(manifest: Manifest): Manifest {
     if (metadata !== manifest.metadata) clean = { ...clean, metadata };
   }
   return clean.stringData !== undefined && isSecret(clean) ? foldStringData(clean) : clean;
-}
-
-/** A deep copy in which null means absent, for a write that is not a merge patch. */
-export function withoutNulls(manifest: Manifest): Manifest {
-  return copyValue(manifest, shapeOf(manifest), "nowhere");
 }
 
 /** Refuses an argument that no rule of merging can make sense of. */

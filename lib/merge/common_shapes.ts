@@ -1,3 +1,4 @@
+import type { Fields } from "../core/object.ts";
 import {
   defaultsTo,
   inline,
@@ -32,3 +33,21 @@ export const CLAIM_SPEC: Shape = inline({
 });
 
 export const TOLERATIONS: Shape = struct(omitted("", "key", "operator", "value", "effect"));
+
+/** Ports, keyed by `number` and protocol. The server also wants names and `outer` numbers unique. */
+export function ports(number: string, outer: string, members: Record<string, Shape>): Shape {
+  const onOuterPort = (port: Fields): string =>
+    `${port.hostIP ?? ""}:${port[outer]}/${port.protocol || "TCP"}`;
+  return keyedBy(
+    [number, "protocol"],
+    struct({ ...omitted("", "name"), ...omitted(0, outer), protocol: PROTOCOL, ...members }, {
+      displaces: (ours, foreign, history) =>
+        (history === "lost" && ours[number] === foreign[number]) ||
+        (!!ours[outer] && onOuterPort(ours) === onOuterPort(foreign)) ||
+        (ours.name && foreign.name
+          ? ours.name === foreign.name
+          // Only a Service's sole port may have no name.
+          : number === "port" && history !== "live"),
+    }),
+  );
+}

@@ -1,12 +1,15 @@
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { withAssigned } from "./assigned.ts";
-import { checkManifest, cleanManifest, withoutNulls } from "./clean_manifest.ts";
+import { checkManifest, cleanManifest } from "./clean_manifest.ts";
 import { copyValue } from "./copy.ts";
 import { effectivePatch } from "./effective_patch.ts";
+import { withLiveValues } from "./field_path.ts";
 import { shapeOf } from "./kinds.ts";
 import { encodeLastApplied, isSameManifest, readLastApplied } from "./last_applied.ts";
 import { mergeFields } from "./merge_fields.ts";
+import { withoutNulls } from "./nulls.ts";
 import { FREE_FORM } from "./shape.ts";
+import { takenOver } from "./taken_over.ts";
 
 /**
  * Computes what to send so that a live object becomes the desired one, reading and updating the
@@ -46,8 +49,10 @@ export function computeApplyPatch(live: Manifest | undefined | null, desired: Ma
   const last = recorded ? cleanManifest(recorded) : {};
   const isRecorded = recorded !== undefined && isSameManifest(last, manifest);
   const shape = shapeOf(manifest, live);
+  const foreign = takenOver(manifest, live, "all", { last });
+  const kept = withLiveValues(withAssigned(manifest, live, "all"), live, foreign);
   // The cluster's annotations stay as foreign ones, and those that we set must be able to go.
-  const wanted = { ...withAssigned(manifest, live, "all"), metadata: metadataOf(manifest) };
+  const wanted = { ...kept, metadata: metadataOf(manifest) };
   const merged = mergeFields({ last, desired: wanted, live }, shape);
   if (isRecorded && !effectivePatch(merged, live, shape)) return {};
 

@@ -1,6 +1,6 @@
 import { getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { memberOf, type Shape, type Sides } from "./shape.ts";
+import { type ItemHistory, memberOf, type Shape, type Sides } from "./shape.ts";
 
 /**
  * The merge patch for one map. It names every desired list, changed or not, and shares values
@@ -60,18 +60,27 @@ function mergeItems(last: unknown[], desired: unknown[], live: unknown[], shape:
   const lastItems = indexItems(last, shape);
   const desiredItems = indexItems(desired, shape);
   const liveItems = indexItems(live, shape);
+  const ours = [...desiredItems].map(([key, { item }]) => {
+    const current = liveItems.get(key);
+    const history: ItemHistory = current ? "live" : lastItems.has(key) ? "lost" : "new";
+    const merged = mergeItem(lastItems.get(key)?.item, item, current?.item, shape);
+    return { item: merged, position: current?.position ?? -1, history };
+  });
+  const isDisplaced = (other: unknown): boolean =>
+    ours.some(({ item, history }) =>
+      isFields(item) && isFields(other) && shape.displaces?.(item, other, history)
+    );
   const foreign = [...liveItems]
-    .filter(([key]) => !lastItems.has(key) && !desiredItems.has(key))
+    .filter(([key, { item }]) =>
+      !lastItems.has(key) && !desiredItems.has(key) && !isDisplaced(item)
+    )
     .map(([, entry]) => entry);
 
   const merged: unknown[] = [];
   let placed = 0;
-  for (const [key, { item }] of desiredItems) {
-    const current = liveItems.get(key);
-    while (current && (foreign[placed]?.position ?? Infinity) < current.position) {
-      merged.push(foreign[placed++]?.item);
-    }
-    merged.push(mergeItem(lastItems.get(key)?.item, item, current?.item, shape));
+  for (const { item, position } of ours) {
+    while ((foreign[placed]?.position ?? Infinity) < position) merged.push(foreign[placed++]?.item);
+    merged.push(item);
   }
   return merged.concat(foreign.slice(placed).map(({ item }) => item));
 }

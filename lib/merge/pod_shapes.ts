@@ -3,7 +3,7 @@ import {
   CLAIM_SPEC,
   LABEL_SELECTOR,
   METADATA,
-  PROTOCOL,
+  ports,
   RESOURCES,
   TOLERATIONS,
 } from "./common_shapes.ts";
@@ -49,12 +49,12 @@ const CONTAINER = struct({
   lifecycle: struct(alike(struct(HANDLERS, ONE_HANDLER), "postStart", "preStop")),
   env: keyedBy(["name"], VARIABLE),
   envFrom: struct(omitted("", "prefix")),
-  ports: keyedBy(
-    ["containerPort", "protocol"],
-    struct({ ...omitted("", "name", "hostIP"), ...omitted(0, "hostPort"), protocol: PROTOCOL }),
-  ),
+  ports: ports("containerPort", "hostPort", omitted("", "hostIP")),
   resources: RESOURCES,
-  volumeDevices: keyedBy(["devicePath"]),
+  volumeDevices: keyedBy(
+    ["devicePath"],
+    struct({}, { displaces: (ours, foreign) => ours.name === foreign.name }),
+  ),
   volumeMounts: keyedBy(
     ["mountPath"],
     struct({ ...omitted(false, "readOnly"), ...omitted("", "subPath", "subPathExpr") }),
@@ -72,8 +72,10 @@ const VOLUME = struct({
       Object.keys(volume).some((name) => name !== "name" && volume[name]) ? undefined : {},
   }),
   ephemeral: struct({ volumeClaimTemplate: struct({ metadata: METADATA, spec: CLAIM_SPEC }) }),
+  flexVolume: struct({ options: STRING_MAP }),
   projected: struct({
     sources: struct({
+      clusterTrustBundle: struct({ labelSelector: LABEL_SELECTOR }),
       downwardAPI: DOWNWARD_API,
       serviceAccountToken: struct({
         ...omitted("", "audience"),
@@ -105,7 +107,10 @@ export const POD_SPEC: Shape = struct({
   tolerations: TOLERATIONS,
   topologySpreadConstraints: keyedBy(
     ["topologyKey", "whenUnsatisfiable"],
-    struct({ labelSelector: LABEL_SELECTOR }),
+    struct({ labelSelector: LABEL_SELECTOR }, {
+      displaces: (ours, foreign, history) =>
+        history !== "live" && ours.topologyKey === foreign.topologyKey,
+    }),
   ),
   volumes: keyedBy(["name"], VOLUME),
 }, { adjust: syncAccountAlias });

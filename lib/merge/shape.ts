@@ -14,6 +14,9 @@ export interface Sides {
  */
 export type Adjustment = (patch: Fields, sides: Sides) => void;
 
+/** Whether a desired item's key is in the live list, was applied but has left it, or is new. */
+export type ItemHistory = "live" | "lost" | "new";
+
 /** What is known of one field of a kind. A list and its items share a shape. */
 export interface Shape {
   /** Members that have rules of their own. */
@@ -22,6 +25,8 @@ export interface Shape {
   rest?: Shape;
   /** Makes a list merge item by item. Any other list is replaced whole. */
   keyOf?: (item: Untyped) => string;
+  /** Whether one of our items cannot stand beside a foreign one, or is what that was edited from. */
+  displaces?: (ours: Fields, foreign: Fields, history: ItemHistory) => boolean;
   /** Others add entries to this map, so dropping it removes only our own. */
   shared?: boolean;
   /** The map ends up exactly as desired, without other writers' entries. */

@@ -1,8 +1,10 @@
 import type { Fields, Manifest } from "../core/object.ts";
 import { checkManifest, cleanManifest } from "./clean_manifest.ts";
 import { copyValue } from "./copy.ts";
+import { withLiveValues } from "./field_path.ts";
 import { shapeOf } from "./kinds.ts";
 import { mergeFields } from "./merge_fields.ts";
+import { takenOver } from "./taken_over.ts";
 
 /**
  * Computes the JSON merge patch that gives a live object the desired fields, removes those that
@@ -41,9 +43,9 @@ export function threeWayMerge(
   checkManifest(desired, "desired");
   checkManifest(live, "live");
   const shape = shapeOf(desired, live);
-  const patch = mergeFields(
-    { last: cleanManifest(last), desired: cleanManifest(desired), live },
-    shape,
-  );
+  const kept = takenOver(desired, live, "all", { last });
+  const side = (manifest: Manifest): Manifest =>
+    withLiveValues(cleanManifest(manifest), live, kept);
+  const patch = mergeFields({ last: side(last), desired: side(desired), live }, shape);
   return copyValue(patch, shape, "everywhere");
 }

@@ -178,3 +178,151 @@ Deno.test("no strategy writes in a dry run", async () => {
     assert.equal(await get(cluster, "cm/b"), undefined);
   }
 });
+
+const kubectl = (cluster, args, ...manifests) =>
+  sandbox.kubectl([...args, "-n", cluster.namespace, "-f", "-"], {
+    stdin: manifests.map((manifest) => JSON.stringify(manifest)).join("\n"),
+    check: true,
+  });
+
+const agent = (spec) => ({
+  apiVersion: "nulls.example.com/v1",
+  kind: "Agent",
+  metadata: { name: "a" },
+  spec,
+});
+const AGENT_CRD = crd("Agent", "nulls.example.com", {
+  schema: {
+    openAPIV3Schema: {
+      type: "object",
+      properties: {
+        spec: {
+          type: "object",
+          properties: {
+            note: { type: "string" },
+            config: { type: "object", "x-kubernetes-preserve-unknown-fields": true },
+          },
+        },
+      },
+    },
+  },
+});
+
+for (
+  const [strategy, create, update] of [
+    ["server-side", ["apply", "--server-side"], ["apply", "--server-side"]],
+    ["replace", ["create"], ["replace"]],
+  ]
+) {
+  Deno.test(`${strategy} stores for a null whatever kubectl stores`, async () => {
+    const [ours, theirs] = [await sandbox.namespace(), await sandbox.namespace()];
+    await apply(ours, AGENT_CRD);
+    for (const [version, verb] of [["1", create], ["2", update]]) {
+      const config = { version, inputs: { syslog: null }, steps: [null, { limit: null }] };
+      const web = deployment("web", { image: `app:${version}` });
+      Object.assign(web.spec.template.spec.containers[0], {
+        env: null,
+        resources: { requests: { cpu: null } },
+      });
+      const items = [agent({ config }), configMap("a", { version, blank: null }), web];
+      const { results } = await apply(ours, items, { strategy });
+      await kubectl(theirs, verb, ...items);
+      assert.deepEqual(results[0].object.spec, { config });
+      for (const { ref: { kind, name }, object: { spec, data } } of results) {
+        const stored = await get(theirs, `${kind}/${name}`);
+        assert.deepEqual([spec, data], [stored.spec, stored.data]);
+      }
+      assert.equal((await apply(ours, items, { strategy })).changed, false);
+    }
+  });
+
+  Deno.test(`${strategy} leaves out just the nulls that the schema refuses`, async () => {
+    const cluster = await sandbox.namespace();
+    const config = { syslog: null };
+    const input = [AGENT_CRD, agent({ config, note: null, unknown: null })];
+    assert.deepEqual((await apply(cluster, input, { strategy })).results[1].object.spec, {
+      config,
+    });
+  });
+}
+
+for (const strategy of ["three-way", "server-side", "patch", "replace"]) {
+  Deno.test(`${strategy} keeps a count that an autoscaler wrote, once the manifest drops its own`, async () => {
+    const cluster = await sandbox.namespace();
+    const web = deployment("web", { replicas: 2 });
+    await apply(cluster, web, { strategy });
+    await sandbox.kubectl(["scale", "deploy/web", "--replicas=7", "-n", cluster.namespace]);
+    for (const replicas of [undefined, null]) {
+      await apply(cluster, { ...web, spec: { ...web.spec, replicas } }, { strategy });
+      assert.equal((await get(cluster, "deploy/web")).spec.replicas, 7);
+    }
+  });
+
+  Deno.test(`${strategy} keeps an injected caBundle, and removes our own`, async () => {
+    const { cluster } = sandbox;
+    const hooks = (caBundle) => ({
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: "ValidatingWebhookConfiguration",
+      metadata: { name: strategy },
+      webhooks: [{
+        name: "hook.example.com",
+        admissionReviewVersions: ["v1"],
+        sideEffects: "None",
+        clientConfig: { url: "https://127.0.0.1:1/", caBundle },
+      }],
+    });
+    const stored = async (caBundle) =>
+      (await apply(cluster, hooks(caBundle), { strategy })).results[0].object.webhooks[0]
+        .clientConfig.caBundle;
+    await stored(btoa("ours"));
+    assert.equal(await stored(""), undefined);
+    const inject = { op: "add", path: "/webhooks/0/clientConfig/caBundle", value: btoa("CA") };
+    await patch(cluster, hooks(), [inject], { type: "json", fieldManager: "injector" });
+    for (const blank of ["", "", null, "Cg==", undefined]) {
+      assert.equal(await stored(blank), btoa("CA"));
+    }
+  });
+
+  Deno.test(`${strategy} repairs a Service port whose number or protocol is another's`, async () => {
+    const cluster = await sandbox.namespace();
+    const options = { strategy, ...strategy === "server-side" && { forceConflicts: true } };
+    const web = (port) => service("web", { ports: [{ name: "http", port }] });
+    const stored = async () =>
+      (await apply(cluster, web(8080), options)).results[0].object.spec.ports
+        .map(({ port, protocol }) => `${port}/${protocol}`);
+    await kubectl(cluster, ["create"], web(80));
+    assert.deepEqual(await stored(), ["8080/TCP"]);
+    if (strategy === "patch") return;
+    const edit = { op: "replace", path: "/spec/ports/0/protocol", value: "UDP" };
+    await patch(cluster, "svc/web", [edit], { type: "json" });
+    assert.deepEqual(await stored(), ["8080/TCP"]);
+  });
+
+  Deno.test(`a ${strategy} preview does not show a controller's write as its own`, async () => {
+    await using test = await watched();
+    await apply(test.cluster, deployment("web"), { strategy });
+    test.proxy.intercept = async ({ method }) => {
+      if (method === "GET") return;
+      test.proxy.intercept = undefined;
+      const metadata = { annotations: { "deployment.kubernetes.io/revision": "1" } };
+      await patch(test.cluster, "deploy/web", { metadata });
+    };
+    const { report } = await test.requestsOf(deployment("web", { replicas: 2 }), {
+      strategy,
+      dryRun: true,
+    });
+    assert.deepEqual(report.results[0].diff.after, { spec: { replicas: 2 } });
+  });
+}
+
+Deno.test("server-side says how to remove a key that kubectl's server-side apply still owns", async () => {
+  const cluster = await sandbox.namespace();
+  await kubectl(cluster, ["apply", "--server-side"], configMap("a", { x: "1", y: "2" }));
+  const warnings = async (data, options = {}) =>
+    (await apply(cluster, configMap("a", data), { ...serverSide, ...options })).results[0].warnings;
+  assert.deepEqual(await warnings({ x: "1", y: "2" }), []);
+  assert.match((await warnings({ x: "1" })).join(), /data\.y\. .*--field-manager kubectl$/);
+  assert.deepEqual(await warnings({ x: "1" }, { fieldManager: "kubectl" }), []);
+  assert.deepEqual(await dataOf(cluster, "a"), { x: "1" });
+  assert.deepEqual(await warnings({ x: "1" }), []);
+});

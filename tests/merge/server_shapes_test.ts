@@ -168,6 +168,7 @@ Deno.test("The tables agree with the server's OpenAPI on keyed lists and quantit
     if (merges !== Boolean(shape.keyOf)) faults.push(`${path}: key`);
     if ((schema === quantity) !== Boolean(shape.quantity)) faults.push(`${path}: quantity`);
     if (schema.additionalProperties) {
+      if (shape.typed) faults.push(`${path}: map`);
       compare(`${path}.*`, schema.additionalProperties, memberOf(shape, "*"));
     }
     for (const [name, member] of Object.entries<Fields>(schema.properties ?? {})) {

@@ -154,6 +154,25 @@ Deno.test("keelson schema pull warns of a broken API, and validation then names 
   assert.match(findings[0].message, /was unavailable when the schemas were pulled/);
 });
 
+Deno.test("pullSchemas reads documents labelled as plain text, as Kubernetes 1.25 serves them", async () => {
+  const { body } = await sandbox.cluster.request("/openapi/v3/api/v1");
+  const plain = {
+    status: 200,
+    headers: { "content-type": "text/plain; charset=utf-8" },
+    body: JSON.stringify(body),
+  };
+  await using proxy = await startProxy(sandbox, {
+    intercept: ({ path }) =>
+      path === "/openapi/v3/api/v1"
+        ? plain
+        : path.startsWith("/openapi")
+        ? { status: 404 }
+        : "pass",
+  });
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig });
+  assert.deepEqual((await pullSchemas(cluster)).kinds, { v1: schemas.kinds.v1 });
+});
+
 Deno.test("pullSchemas warns of each API that publishes no schemas", async () => {
   const replies = {
     "/openapi/v3/api/v1": { status: 200, body: { components: { schemas: {} } } },

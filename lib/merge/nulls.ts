@@ -1,0 +1,40 @@
+import { isFields } from "../core/json.ts";
+import type { Manifest, Untyped } from "../core/object.ts";
+import { copyValue } from "./copy.ts";
+import { shapeOf } from "./kinds.ts";
+import { memberOf, type Shape } from "./shape.ts";
+
+/** A deep copy in which null means absent, as it does when a merge would create the object. */
+export function withoutNulls(manifest: Manifest): Manifest {
+  return copyValue(manifest, shapeOf(manifest), "nowhere");
+}
+
+/** Keeps the nulls that the server may store: as `""` in a string map, or in a custom resource. */
+export function withStorableNulls(manifest: Manifest): Manifest {
+  return dropNulls(manifest, shapeOf(manifest), (parent) => parent.typed === true);
+}
+
+/** Drops the nulls whose paths the server's `refusal` names. */
+export function withoutRefusedNulls(manifest: Manifest, refusal: string): Manifest {
+  const named = new Set(refusal.match(/\w[^\s":]*/g));
+  return dropNulls(manifest, {}, (_, path) => named.has(path));
+}
+
+function dropNulls(
+  value: unknown,
+  shape: Shape,
+  isDropped: (parent: Shape, path: string) => boolean,
+  path = "",
+): Untyped {
+  if (Array.isArray(value)) {
+    return value.map((item, index) => dropNulls(item, shape, isDropped, `${path}[${index}]`));
+  }
+  if (!isFields(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([name, member]) => {
+      const at = path ? `${path}.${name}` : name;
+      if (member === undefined || (member === null && isDropped(shape, at))) return [];
+      return [[name, dropNulls(member, memberOf(shape, name), isDropped, at)]];
+    }),
+  );
+}
