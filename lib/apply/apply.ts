@@ -2,16 +2,13 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { groupKindOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
-import { type ApplyRun, converge } from "./converge.ts";
-import { forgiveMissing } from "./dry_run.ts";
-import { readInBulk } from "./live_state.ts";
+import { blankFileProblems } from "../manifests/blank_files.ts";
+import type { ApplyRun } from "./converge.ts";
 import { type ApplyOptions, checkApplyOptions } from "./options.ts";
-import { type ManifestTask, planManifests } from "./plan.ts";
-import type { Pruner } from "./prune/pruner.ts";
-import { type Outcome, Run } from "./run.ts";
-import { CRD, inStages } from "./stages.ts";
+import { planManifests } from "./plan.ts";
+import { Run } from "./run.ts";
+import { writeInStages } from "./write_stages.ts";
 
 /**
  * Makes the cluster hold these objects. It checks the whole input first, writes in stages so that
@@ -41,34 +38,19 @@ export async function apply(
   checkApplyOptions(options);
   const { fieldManager = "keelson", wait, stuckTimeout, continueOnError, prune } = options;
   using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager });
-  const { tasks, problems } = await planManifests(cluster, toArray(objects), run.options);
-  throwIfProblems(problems);
+  const input = toArray(objects);
+  const { tasks, problems } = await planManifests(cluster, input, run.options);
+  throwIfProblems([...prune === undefined ? [] : blankFileProblems(input), ...problems]);
   const pruner = prune === undefined
     ? undefined
     : await (await import("./prune/pruner.ts")).Pruner.open(run, prune, tasks);
   run.plan(tasks);
 
   await run.attempt(() => writeInStages(run, tasks, pruner));
+  if (pruner && !run.stopped) await run.attempt(() => pruner.confirmRecord());
   if (wait && (continueOnError || !run.troubled)) {
     await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout);
   }
   if (pruner && !run.troubled) await run.attempt(() => pruner.prune());
   return run.finish();
-}
-
-async function writeInStages(run: ApplyRun, tasks: ManifestTask[], pruner?: Pruner): Promise<void> {
-  const { dryRun, continueOnError, concurrency } = run.options;
-  const served = tasks.filter((task) => task.crd !== "unserved");
-  const known = await readInBulk(run.cluster, served, run.options);
-  const step = (task: ManifestTask): Promise<Outcome> => {
-    const outcome = converge(run, task, known, tasks);
-    return dryRun ? outcome.catch((error) => forgiveMissing(error, task, tasks)) : outcome;
-  };
-  await pruner?.record(step);
-  if (run.troubled) return;
-  for (const stage of inStages(tasks.filter((task) => !task.result))) {
-    await run.handle(stage, step, concurrency);
-    await run.wait(stage.filter((task) => groupKindOf(task.ref) === CRD), "ready");
-    if (run.troubled && !continueOnError) return;
-  }
 }

@@ -1,6 +1,7 @@
 import { provesAbsence } from "../cluster/read.ts";
-import { hasStatus } from "../core/errors.ts";
-import type { RetryRule } from "../core/retry.ts";
+import { ApiError, hasStatus } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
+import { retry, type RetryRule } from "../core/retry.ts";
 
 /** Someone else created, changed or deleted the object after we read it. */
 export function lostRace(error: unknown, name: string): boolean {
@@ -23,4 +24,48 @@ export function raceRule(name: string): RetryRule {
     attempts: 30,
     delayMs: (failures) => Math.random() * 10 * (failures - 1),
   };
+}
+
+export interface ReadAndWrite<T> {
+  name: string;
+  read(): Promise<KubeObject | undefined>;
+  /**
+   * Must do nothing once its change is in place. `unanswered` is set when an earlier write lost its
+   * reply, so that `live` may be our own doing: it holds what that write was sent against.
+   */
+  write(live: KubeObject | undefined, unanswered?: { before?: KubeObject }): Promise<T>;
+  /** Other failures that are worth starting over for. */
+  rules?: readonly RetryRule[];
+  signal?: AbortSignal;
+}
+
+/**
+ * Reads an object and writes what follows from it, starting over when another writer gets in
+ * between. A resent write may be refused because its first copy succeeded, by a quota for one, so
+ * that refusal stands only if the object has not changed.
+ */
+export function readAndWrite<T>(
+  { name, read, write, rules = [], signal }: ReadAndWrite<T>,
+): Promise<T> {
+  let unanswered: { before?: KubeObject } | undefined;
+  let disproved: unknown;
+  const attempt = async (): Promise<T> => {
+    const live = await read();
+    try {
+      return await write(live, unanswered);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.repeated)) throw error;
+      unanswered ??= { before: live };
+      if (lostRace(error, name)) throw error;
+      const now = await read();
+      if (now?.metadata.resourceVersion !== live?.metadata.resourceVersion) disproved = error;
+      throw error;
+    }
+  };
+  const reread = {
+    matches: (error: unknown) => error === disproved,
+    attempts: 4,
+    delayMs: () => 0,
+  };
+  return retry(attempt, [raceRule(name), reread, ...rules], { signal });
 }

@@ -1,9 +1,10 @@
 import { isUnserved } from "../cluster/read.ts";
-import { ApiError, hasStatus } from "../core/errors.ts";
+import type { Change } from "../cluster/write.ts";
+import { hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf, groupOf } from "../core/ref.ts";
-import { retry, type RetryRule } from "../core/retry.ts";
-import { raceRule } from "./conflicts.ts";
+import type { RetryRule } from "../core/retry.ts";
+import { readAndWrite } from "./conflicts.ts";
 import { previewUnserved } from "./dry_run.ts";
 import { refuseLeavingHeadless } from "./headless.ts";
 import { type LiveState, takeLive } from "./live_state.ts";
@@ -39,30 +40,26 @@ export async function converge(
   if (isProject(task.ref)) return await convergeProject({ cluster, scope, manifest, options });
   if (task.crd === "unserved" && options.dryRun) return await previewUnserved(run, task);
 
-  let before: KubeObject | undefined;
-  let mayHaveWritten = false;
-  const attempt = async (): Promise<Outcome> => {
-    const live = await takeLive(cluster, task, known, options);
-    // After a lost reply, what we read may be our own write, which is still a change to report.
-    if (!mayHaveWritten) before = live;
+  const step = async (live?: KubeObject, unanswered?: Change): Promise<Outcome> => {
     if (!live && options.create === false) return { skipped: "It does not exist" };
     const write = { cluster, scope, manifest: respectingSet(manifest, live), live, options };
     try {
       refuseLeavingHeadless(write);
       const { body: after, warnings } = await STRATEGIES[strategy](write);
       if (after.metadata.deletionTimestamp) warnings.push(TERMINATING);
+      // What we read may be our own write, which is still a change to report.
+      const { before } = unanswered ?? { before: live };
       return { before, after, warnings, action: strategy === "replace" ? "replaced" : "updated" };
     } catch (error) {
-      mayHaveWritten ||= error instanceof ApiError && error.repeated;
       if (!live || !hasStatus(error, 422)) throw error;
       const { recreateIfImmutable } = await import("./recreate.ts");
       return await recreateIfImmutable(error, { ...write, live }, task);
     }
   };
-  const rules = [raceRule(scope.name)];
-  if (task.crd) rules.push(NOT_SERVED_YET);
+  const rules = task.crd ? [NOT_SERVED_YET] : [];
   if (task.crd && !options.dryRun) rules.push(oldSchemaRule(task, all));
-  return await retry(attempt, rules, { signal: options.signal });
+  const read = () => takeLive(cluster, task, known, options);
+  return await readAndWrite({ name: scope.name, read, write: step, rules, signal: options.signal });
 }
 
 /** For a moment after a CRD is updated, the server still checks instances against the old schema. */

@@ -1,10 +1,12 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { provesAbsence } from "../cluster/read.ts";
+import { provesAbsence, readObject } from "../cluster/read.ts";
 import { type NamedScope, objectPath } from "../cluster/resource.ts";
 import { type Change, writeRequest } from "../cluster/write.ts";
 import { type ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
+import { readAndWrite } from "./conflicts.ts";
+import type { Outcome } from "./run.ts";
 
 /** What deleting an object takes. */
 export interface DeleteOptions extends WriteOptions {
@@ -20,36 +22,58 @@ export interface DeleteOptions extends WriteOptions {
   gracePeriodSeconds?: number;
 }
 
-/** Deletes exactly `live`, never a later object of the same name. */
+/** Gives the reason to leave an object alone in the state that it has now. */
+type Spare = (live: KubeObject) => string | undefined | Promise<string | undefined>;
+
+/** Deletes exactly `object`, never a later one of the same name. */
 export async function deleteObject(
   cluster: Cluster,
   scope: NamedScope,
-  live: KubeObject,
+  object: KubeObject,
   options: DeleteOptions,
 ): Promise<Change> {
+  return await deleteUnless(undefined, cluster, scope, object, options) as Change;
+}
+
+/** Deletes only a version of `object` that `spare` has passed, and asks it again after a change. */
+export function deleteUnless(
+  spare: Spare | undefined,
+  cluster: Cluster,
+  scope: NamedScope,
+  object: KubeObject,
+  options: DeleteOptions,
+): Promise<Outcome> {
   const { propagationPolicy = "Background", gracePeriodSeconds, dryRun, signal, onEvent } = options;
-  if (live.metadata.deletionTimestamp && gracePeriodSeconds === undefined) {
-    return { before: live, after: live, warnings: ["It is already being deleted"] };
-  }
-  // With a body, the server reads no option from the query.
-  const body = {
-    propagationPolicy,
-    gracePeriodSeconds,
-    preconditions: { uid: live.metadata.uid },
-    dryRun: dryRun ? ["All"] : undefined,
+  const known = [object];
+  const read = async () => known.pop() ?? await readObject(cluster, scope, options);
+  const write = async (live?: KubeObject, unanswered?: object): Promise<Outcome> => {
+    if (!live || live.metadata.uid !== object.metadata.uid) {
+      return unanswered ? { before: object } : {};
+    }
+    const { uid, resourceVersion, deletionTimestamp } = live.metadata;
+    if (deletionTimestamp && unanswered) return { before: object };
+    if (deletionTimestamp && gracePeriodSeconds === undefined) {
+      return { before: live, after: live, warnings: ["It is already being deleted"] };
+    }
+    const skipped = await spare?.(live);
+    if (skipped) return { skipped, object: live };
+    // With a body, the server reads no option from the query.
+    const body = {
+      propagationPolicy,
+      gracePeriodSeconds,
+      preconditions: spare ? { uid, resourceVersion } : { uid },
+      dryRun: dryRun ? ["All"] : undefined,
+    };
+    const request = { ...writeRequest({ signal, onEvent }, live), query: {}, body };
+    try {
+      const answer = await cluster.request(objectPath(scope), { ...request, method: "DELETE" });
+      return { before: live, warnings: answer.warnings };
+    } catch (error) {
+      if (!isGone(error)) throw error;
+      return error.repeated || unanswered ? { before: live } : {};
+    }
   };
-  try {
-    const request = {
-      ...writeRequest({ signal, onEvent }, live),
-      method: "DELETE",
-      query: {},
-      body,
-    } as const;
-    return { before: live, warnings: (await cluster.request(objectPath(scope), request)).warnings };
-  } catch (error) {
-    if (!isGone(error)) throw error;
-    return error.repeated ? { before: live } : {};
-  }
+  return readAndWrite({ name: scope.name, read, write, signal });
 }
 
 /** Whether a refused deletion means that the object with the given uid no longer exists. */

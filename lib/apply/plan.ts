@@ -1,15 +1,18 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { definedBy, resourceOf } from "../cluster/definitions.ts";
 import { findKind, resolveKind } from "../cluster/discovery.ts";
 import { pathSegment, type Resource } from "../cluster/resource.ts";
 import { chooseNamespace } from "../cluster/target.ts";
-import { InputError, type Problem } from "../core/errors.ts";
+import { hasStatus, InputError, KeelsonError, type Problem } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
-import type { Fields, Manifest } from "../core/object.ts";
+import type { Manifest } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
 import { formatRef, groupKindOf, identityOf } from "../core/ref.ts";
 import { labelMatcher, selectorText } from "../core/selector.ts";
 import { normalizeManifests } from "../manifests/normalize.ts";
 import { originOf } from "../manifests/origin.ts";
+import { cleanManifest } from "../merge/clean_manifest.ts";
+import { isSameManifest } from "../merge/last_applied.ts";
 import type { InputOptions } from "./options.ts";
 import { storedScope } from "./projects.ts";
 import { type Task, taskFor } from "./run.ts";
@@ -22,6 +25,8 @@ export interface ManifestTask extends Task {
   crd?: "served" | "unserved";
   /** In a dry run, a version of its kind that is served while its own is not. */
   servedAs?: Resource;
+  /** Why nothing can be sent for it: the cluster does not serve its kind. */
+  unknownKind?: KeelsonError;
 }
 
 export interface Plan {
@@ -29,13 +34,25 @@ export interface Plan {
   problems: Problem[];
 }
 
-type Lookup = ({ resource: Resource } & Pick<ManifestTask, "crd" | "servedAs">) | InputError;
+export interface PlanOptions extends InputOptions, WriteOptions {
+  /** Makes an unknown kind a task that fails, in place of a problem. */
+  continueOnError?: boolean;
+  /** Whether an unknown kind is no problem for the caller even so. */
+  excuses?(groupKind: string): Promise<boolean>;
+}
+
+type Lookup =
+  & { resource: Resource; problem?: string }
+  & Pick<
+    ManifestTask,
+    "crd" | "servedAs" | "unknownKind"
+  >;
 
 /** Checks the whole input against the cluster, and writes nothing. */
 export async function planManifests(
   cluster: Cluster,
   input: readonly unknown[],
-  options: InputOptions & WriteOptions,
+  options: PlanOptions,
 ): Promise<Plan> {
   const { manifests: all, problems } = normalizeManifests(input, options.defaults);
   const matches = options.labelSelector === undefined
@@ -47,19 +64,19 @@ export async function planManifests(
     ? (await import("../manifests/append_hash.ts")).appendHash
     : undefined;
 
-  const tasks: ManifestTask[] = [];
-  const firstByIdentity = new Map<string, Manifest>();
+  const firstByIdentity = new Map<string, ManifestTask>();
   for (const manifest of manifests) {
-    const lookup = lookups.get(typeOf(manifest)) as Lookup;
+    const { problem, ...lookup } = lookups.get(typeOf(manifest)) as Lookup;
     const messages = contentProblems(manifest);
-    if (lookup instanceof InputError) messages.push(lookup.message);
+    if (problem) messages.push(problem);
     else if (messages.length === 0) {
       try {
         const task = toTask(cluster, manifest, lookup, options.namespace, rename);
         const first = firstByIdentity.get(identityOf(task.ref));
-        if (first) messages.push(`${formatRef(task.ref)} is given twice${firstPlace(first)}`);
-        else firstByIdentity.set(identityOf(task.ref), manifest);
-        tasks.push(task);
+        if (!first) firstByIdentity.set(identityOf(task.ref), task);
+        else if (!isSameManifest(cleanManifest(first.manifest), cleanManifest(task.manifest))) {
+          messages.push(`${formatRef(task.ref)} is given twice${firstPlace(first)}, and differs`);
+        }
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         messages.push(`${manifest.kind} ${manifest.metadata?.name}: ${error.message}`);
@@ -67,13 +84,13 @@ export async function planManifests(
     }
     for (const message of messages) problems.push({ ...originOf(manifest), message });
   }
-  return { tasks, problems };
+  return { tasks: [...firstByIdentity.values()], problems };
 }
 
 function toTask(
   cluster: Cluster,
   written: Manifest,
-  { resource, ...definition }: Exclude<Lookup, InputError>,
+  { resource, ...definition }: Lookup,
   askedNamespace: string | undefined,
   rename: ((manifest: Manifest) => Manifest) | undefined,
 ): ManifestTask {
@@ -123,8 +140,7 @@ function contentProblems(manifest: Manifest): string[] {
   return problems;
 }
 
-function firstPlace(first: Manifest): string {
-  const { file, line } = originOf(first);
+function firstPlace({ origin: { file, line } = {} }: Task): string {
   return line ? `, first at ${file ? `${file}:` : "line "}${line}` : "";
 }
 
@@ -132,28 +148,39 @@ function typeOf({ apiVersion = "", kind }: Manifest): string {
   return `${apiVersion} ${kind}`;
 }
 
+const GO_ON = ". To go on with the other kinds, use continueOnError (--continue-on-error)";
+
 async function lookUpKinds(
   cluster: Cluster,
   manifests: readonly Manifest[],
-  options: WriteOptions,
+  options: PlanOptions,
 ): Promise<Map<string, Lookup>> {
   const defined = manifests.filter((manifest) => groupKindOf(manifest) === CRD).flatMap(definedBy);
+  const asking = { ...options, since: performance.now() };
   const lookUp = async ({ apiVersion, kind = "" }: Manifest): Promise<Lookup> => {
     const own = defined.find((resource) =>
       resource.kind === kind && resource.apiVersion === (apiVersion ?? resource.apiVersion)
     );
     if (own) {
-      if (await findKind(cluster, own, options)) return { resource: own, crd: "served" };
+      if (await findKind(cluster, own, asking)) return { resource: own, crd: "served" };
       const servedAs = options.dryRun
-        ? await findKind(cluster, { kind: groupKindOf(own) }, options)
+        ? await findKind(cluster, { kind: groupKindOf(own) }, asking)
         : undefined;
       return { resource: own, crd: "unserved", servedAs };
     }
     try {
-      return { resource: await resolveKind(cluster, { apiVersion, kind }, options) };
+      return { resource: await resolveKind(cluster, { apiVersion, kind }, asking) };
     } catch (error) {
-      if (error instanceof InputError) return error;
-      throw error;
+      // The input may hold the cure for an aggregated API that is down.
+      const isDown = options.continueOnError && hasStatus(error, 503);
+      if (!(error instanceof InputError) && !isDown) throw error;
+      const unknownKind = new KeelsonError(error.message, { cause: error });
+      const resource = resourceOf(apiVersion ?? "v1", kind, true);
+      if (options.continueOnError || await options.excuses?.(groupKindOf(resource))) {
+        return { resource, unknownKind };
+      }
+      const hasOthers = samples.size > 1;
+      return { resource, problem: error.message + (hasOthers ? GO_ON : "") };
     }
   };
   const samples = new Map(manifests.map((manifest) => [typeOf(manifest), manifest]));
@@ -162,17 +189,4 @@ async function lookUpKinds(
       [...samples].map(async ([type, sample]) => [type, await lookUp(sample)] as const),
     ),
   );
-}
-
-function definedBy({ spec }: Manifest): Resource[] {
-  const versions: Fields[] = Array.isArray(spec?.versions) ? spec.versions : [];
-  return versions.filter((version) => version?.served).map((version) => ({
-    apiVersion: `${spec.group}/${version.name}`,
-    kind: spec.names?.kind,
-    plural: spec.names?.plural,
-    namespaced: spec.scope === "Namespaced",
-    aliases: [],
-    verbs: [],
-    subresources: Object.keys(version.subresources ?? {}),
-  }));
 }

@@ -1,10 +1,13 @@
 import { readObject } from "../cluster/read.ts";
 import type { NamedScope } from "../cluster/resource.ts";
+import type { Change } from "../cluster/write.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
 import { groupKindOf, type ObjectRef } from "../core/ref.ts";
+import { readAndWrite } from "./conflicts.ts";
 import { respectingSet } from "./prune/membership.ts";
 import type { Outcome } from "./run.ts";
-import { create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
+import { type Answer, create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
 export function isProject(ref: Pick<ObjectRef, "apiVersion" | "kind">): boolean {
   return /^Project(Request)?\.project\.openshift\.io$/.test(groupKindOf(ref));
@@ -20,25 +23,29 @@ export function storedScope(scope: NamedScope): NamedScope {
  * OpenShift answers an ordinary user 403 for a project that does not exist, and lets them make
  * one only by a ProjectRequest. It refuses the last-applied annotation, so updates are overlays.
  */
-export async function convergeProject(write: Omit<Write, "live">): Promise<Outcome> {
+export function convergeProject(write: Omit<Write, "live">): Promise<Outcome> {
   const { cluster, scope, manifest, options } = write;
   let mustRequest = manifest.kind === "ProjectRequest";
-  const live = await readObject(cluster, scope, options).catch((error) => {
-    if (!hasStatus(error, 403)) throw error;
-    mustRequest = true;
-    return undefined;
-  });
-  if (!live && options.create === false) return { skipped: "It does not exist" };
-  if (!mustRequest) {
-    const { body, warnings } = await STRATEGIES.patch({
-      ...write,
-      manifest: respectingSet(manifest, live),
-      live,
+  const read = () =>
+    readObject(cluster, scope, options).catch((error) => {
+      if (!hasStatus(error, 403)) throw error;
+      mustRequest = true;
+      return undefined;
     });
-    return { before: live, after: body, warnings };
-  }
-  if (live) return { before: live, after: live };
+  const step = async (live?: KubeObject, unanswered?: Change): Promise<Outcome> => {
+    const { before } = unanswered ?? { before: live };
+    if (!live && options.create === false) return { skipped: "It does not exist" };
+    if (mustRequest && live) return { before, after: live };
+    const { body: after, warnings } = mustRequest
+      ? await requestProject({ ...write, live })
+      : await STRATEGIES.patch({ ...write, manifest: respectingSet(manifest, live), live });
+    return { before, after, warnings };
+  };
+  return readAndWrite({ name: scope.name, read, write: step, signal: options.signal });
+}
 
+async function requestProject(write: Write): Promise<Answer> {
+  const { scope, manifest } = write;
   const { apiVersion, metadata, displayName, description } = wholeObject(manifest);
   const request = {
     apiVersion,
@@ -49,8 +56,7 @@ export async function convergeProject(write: Omit<Write, "live">): Promise<Outco
   };
   const requests = { ...scope, resource: { ...scope.resource, plural: "projectrequests" } };
   try {
-    const { body, warnings } = await create({ ...write, scope: requests, live }, request);
-    return { after: body, warnings };
+    return await create({ ...write, scope: requests }, request);
   } catch (error) {
     if (!hasStatus(error, 409) || error.repeated) throw error;
     const message = `The project ${scope.name} exists, and this user may not read it`;

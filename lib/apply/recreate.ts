@@ -1,3 +1,4 @@
+import { readObject } from "../cluster/read.ts";
 import { type Change, resultOf } from "../cluster/write.ts";
 import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
@@ -5,11 +6,13 @@ import { withAssigned } from "../merge/assigned.ts";
 import { readLastApplied } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
 import { waitAll } from "../wait/wait_all.ts";
+import { readAndWrite } from "./conflicts.ts";
 import { dataAtRisk } from "./data_guard.ts";
-import { deleteObject } from "./delete.ts";
+import { deleteUnless } from "./delete.ts";
 import { predict } from "./dry_run.ts";
+import { respectingSet } from "./prune/membership.ts";
 import type { Task } from "./run.ts";
-import { create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
+import { type Answer, create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
 type Update = Write & { live: KubeObject };
 
@@ -52,32 +55,37 @@ export async function recreateIfImmutable(
     return { before: live, after: predict(live, write.manifest), warnings, action: "replaced" };
   }
   const answer = await replace(write, task);
-  return {
-    before: live,
-    after: answer.after,
-    warnings: [...warnings, ...answer.warnings],
-    action: "replaced",
-  };
+  warnings.push(...answer.warnings);
+  return { before: live, after: answer.body, warnings, action: "replaced" };
 }
 
-async function replace(
-  write: Update,
-  task: Task,
-): Promise<{ after: KubeObject; warnings: string[] }> {
-  const { cluster, scope, live, options } = write;
-  await deleteObject(cluster, scope, live, options);
+async function replace(write: Update, task: Task): Promise<Answer> {
+  const { cluster, scope, live, manifest, options } = write;
+  const spare = (now: KubeObject): string | undefined => {
+    respectingSet(manifest, now);
+    return dataAtRisk(now, options.allowDataLoss);
+  };
+  const deletion = await deleteUnless(spare, cluster, scope, live, options);
+  if ("skipped" in deletion) throw new KeelsonError(deletion.skipped);
   // If the rest fails, the report must still say that something changed.
   task.result = resultOf(task.ref, { before: live });
-  const [gone] = await waitAll(cluster, [{ scope, written: live }], { ...options, for: "deleted" });
+  const [gone] = await waitAll(cluster, [{ scope, earlier: live }], { ...options, for: "deleted" });
   if (gone?.error) throw gone.error;
+  let reads = 0;
   try {
-    const { body, warnings } = await STRATEGIES[options.strategy ?? "three-way"]({
-      ...write,
-      live: undefined,
+    return await readAndWrite({
+      name: scope.name,
+      read: async () => reads++ === 0 ? undefined : await readObject(cluster, scope, options),
+      write: (live) =>
+        STRATEGIES[options.strategy ?? "three-way"]({
+          ...write,
+          manifest: respectingSet(manifest, live),
+          live,
+        }),
+      signal: options.signal,
     });
-    return { after: body, warnings };
   } catch (error) {
-    if (!(error instanceof ApiError) || error.status === 409) throw error;
+    if (!(error instanceof ApiError)) throw error;
     const message = `It was deleted, but could not be created again: ${error.message}`;
     throw new KeelsonError(message, { cause: error });
   }

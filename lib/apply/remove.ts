@@ -1,16 +1,19 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { type KindTrace, traceKind } from "../cluster/definitions.ts";
 import { isUnserved } from "../cluster/read.ts";
 import { isObjectTarget, type Target } from "../cluster/target.ts";
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
+import type { KubeObject } from "../core/object.ts";
 import { checkChoice, checkCount, checkWriteOptions } from "../core/options.ts";
+import { groupKindOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
-import { deleteObject, type DeleteOptions } from "./delete.ts";
+import { type DeleteOptions, deleteUnless } from "./delete.ts";
 import { readInBulk, takeLive } from "./live_state.ts";
 import { INPUT_OPTIONS, type InputOptions } from "./options.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
 import { type Outcome, Run, type Task } from "./run.ts";
-import { distinct, type SelectOptions, selectTasks } from "./select.ts";
+import { distinct, leftSelection, type SelectOptions, selectTasks } from "./select.ts";
 import { inStages } from "./stages.ts";
 
 /** Options of {@link remove}. */
@@ -54,19 +57,25 @@ export async function remove(
 ): Promise<Report> {
   checkRemoveOptions(options);
   using run = new Run(cluster, "delete", options);
-  const tasks = await planRemovals(run, toArray(targets));
+  const isKindGone = proofOfAbsence(run);
+  const tasks = await planRemovals(run, toArray(targets), isKindGone);
   run.plan(tasks);
 
   await run.attempt(async () => {
-    const known = await readInBulk(cluster, tasks.filter((task) => !task.object), run.options);
+    const unread = tasks.filter((task) => !task.object && !task.unknownKind);
+    const known = await readInBulk(cluster, unread, run.options);
     const step = async (task: Removal): Promise<Outcome> => {
       try {
+        if (task.unknownKind) throw task.unknownKind;
         const live = task.object ?? await takeLive(cluster, task, known, run.options);
-        return live ? await deleteObject(cluster, task.scope, live, run.options) : {};
+        const spare = task.selectors && ((now: KubeObject) => leftSelection(run, task, now));
+        return live ? await deleteUnless(spare, cluster, task.scope, live, run.options) : {};
       } catch (error) {
-        // Its CRD is gone, and took it along.
+        // A CRD takes its objects along, whether it has gone or is about to.
         if (task.crd && isUnserved(error)) return {};
-        throw error;
+        const mayBeGone = error === task.unknownKind || isUnserved(error);
+        if (!mayBeGone || !await isKindGone(groupKindOf(task.ref))) throw error;
+        return { warnings: [`No CRD defines ${groupKindOf(task.ref)}, so there is none`] };
       }
     };
     for (const stage of inStages(tasks).reverse()) {
@@ -78,9 +87,20 @@ export async function remove(
   return run.finish();
 }
 
+/** Whether a kind is proven to have no objects. It asks once for each. */
+function proofOfAbsence({ cluster, options }: Run): (groupKind: string) => Promise<boolean> {
+  const proofs = new Map<string, Promise<KindTrace>>();
+  return async (groupKind) => {
+    const proof = proofs.get(groupKind) ?? traceKind(cluster, groupKind, options);
+    proofs.set(groupKind, proof);
+    return (await proof).gone ?? false;
+  };
+}
+
 async function planRemovals(
   run: Run<RemoveOptions>,
   targets: readonly Target[],
+  excuses: (groupKind: string) => Promise<boolean>,
 ): Promise<Removal[]> {
   const { cluster, options } = run;
   const isManifest = (target: Target): boolean =>
@@ -95,7 +115,7 @@ async function planRemovals(
   const plans = await Promise.all(
     groups.map(async (group) =>
       isManifest(group[0] as Target)
-        ? await planManifests(cluster, group, options)
+        ? await planManifests(cluster, group, { ...options, excuses })
         : { tasks: await selectTasks(cluster, group, options), problems: [] }
     ),
   );

@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { type NamedScope, refOfScope } from "../cluster/resource.ts";
+import { type NamedScope, refOfScope, type Scope } from "../cluster/resource.ts";
 import { type Change, resultOf } from "../cluster/write.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { abortError, Deadline } from "../core/deadline.ts";
@@ -29,6 +29,8 @@ export interface Task {
   origin?: Origin;
   /** The latest state seen, unmasked. */
   object?: KubeObject;
+  /** The selectors that found it, if any did. */
+  selectors?: Pick<Scope, "labelSelector" | "fieldSelector">;
   /** What a wait follows. @default the object, as it was written */
   awaited?: WaitItem;
   result?: Result;
@@ -63,10 +65,11 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
 
   /** Whether anything has gone wrong so far. */
   get troubled(): boolean {
-    return this.#stopped || this.#runError !== undefined || this.#tasks.some(hasFailed);
+    return this.stopped || this.#runError !== undefined || this.#tasks.some(hasFailed);
   }
 
-  get #stopped(): boolean {
+  /** Whether no further request can succeed. */
+  get stopped(): boolean {
     return this.#cutOff || this.#deadline.signal.aborted;
   }
 
@@ -83,7 +86,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     concurrency = DEFAULT_CONCURRENCY,
   ): Promise<void> {
     await mapConcurrently(tasks, concurrency, async (task) => {
-      if (this.#stopped) return;
+      if (this.stopped) return;
       try {
         this.#record(task, await step(task));
       } catch (error) {
@@ -112,8 +115,9 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     if (this.options.dryRun || this.#cutOff || handled.length === 0) return;
     const { waitAll } = await import("../wait/wait_all.ts");
     const { signal, onEvent } = this.options;
-    const items = handled.map((task) =>
-      task.awaited ?? { scope: task.scope, written: task.object }
+    // What a deletion was sent against shows nothing of its progress.
+    const items = handled.map(({ awaited, scope, object }) =>
+      awaited ?? (goal === "deleted" ? { scope, earlier: object } : { scope, written: object })
     );
     const outcomes = await waitAll(this.cluster, items, {
       for: goal,

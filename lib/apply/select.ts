@@ -2,9 +2,10 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { readList } from "../cluster/read.ts";
 import { resolveTarget, type Target, toSelection } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { identityOf } from "../core/ref.ts";
-import { type Task, taskFor } from "./run.ts";
+import { type Run, type Task, taskFor } from "./run.ts";
 
 /** What a write that takes targets needs in order to touch a whole kind. */
 export interface SelectOptions extends CallOptions {
@@ -33,11 +34,26 @@ export async function selectTasks(
     const { resource, namespace } = scope;
     if (name) return [taskFor({ resource, namespace, name })];
     const { items } = await readList(cluster, scope, options);
-    return items.map((object) =>
-      taskFor({ resource, namespace, name: object.metadata.name }, object)
-    );
+    const selectors = scope.labelSelector || fieldSelector
+      ? { labelSelector: scope.labelSelector, fieldSelector }
+      : undefined;
+    return items.map((object) => ({
+      ...taskFor({ resource, namespace, name: object.metadata.name }, object),
+      selectors,
+    }));
   };
   return distinct((await Promise.all(targets.map(select))).flat());
+}
+
+/** Says so if a selected object has since changed in a way that its selectors no longer match. */
+export async function leftSelection(
+  { cluster, options }: Run,
+  { scope, selectors, object }: Task,
+  live: KubeObject,
+): Promise<string | undefined> {
+  if (!selectors || live.metadata.resourceVersion === object?.metadata.resourceVersion) return;
+  const { items } = await readList(cluster, { ...scope, ...selectors }, options);
+  return items.length === 0 ? "It no longer matches the selector" : undefined;
 }
 
 export function distinct<T extends Task>(tasks: readonly T[]): T[] {

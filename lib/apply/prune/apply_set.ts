@@ -1,13 +1,13 @@
 import { Buffer } from "node:buffer";
 import type { Cluster } from "../../cluster/cluster.ts";
+import { resourceOf } from "../../cluster/definitions.ts";
 import { readObject } from "../../cluster/read.ts";
-import { collectionPath, type NamedScope, type Resource } from "../../cluster/resource.ts";
+import { collectionPath, type NamedScope } from "../../cluster/resource.ts";
 import { sendPatch, writeRequest } from "../../cluster/write.ts";
 import { InputError } from "../../core/errors.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
-import { retry } from "../../core/retry.ts";
-import { raceRule } from "../conflicts.ts";
+import { readAndWrite } from "../conflicts.ts";
 
 /** An object that some run of a set applied, whatever its API version. */
 export interface Member {
@@ -21,15 +21,7 @@ const KEY = "applyset.kubernetes.io/";
 /** Names the tool and, by its version, the format of the parent. */
 const TOOLING = "keelson/v1";
 const LARGEST_CONFIG_MAP = 1024 * 1024;
-const CONFIG_MAPS: Resource = {
-  apiVersion: "v1",
-  kind: "ConfigMap",
-  plural: "configmaps",
-  namespaced: true,
-  aliases: [],
-  verbs: [],
-  subresources: [],
-};
+const CONFIG_MAPS = resourceOf("v1", "ConfigMap", true);
 
 export function memberKey({ groupKind, namespace, name }: Member): string {
   return `${groupKind}/${namespace}/${name}`;
@@ -63,7 +55,7 @@ export class ApplySet {
     const identity = new TextEncoder().encode(`${scope.name}.${scope.namespace}.ConfigMap.`);
     const hash = Buffer.from(await crypto.subtle.digest("SHA-256", identity)).toString("base64url");
     const set = new ApplySet(cluster, scope, `applyset-${hash}-v1`, options);
-    await set.#read();
+    await set.read();
     return set;
   }
 
@@ -73,20 +65,23 @@ export class ApplySet {
 
   /** Adds and drops members, keeping whatever an overlapping run has added meanwhile. */
   async update(added: readonly Member[], dropped: readonly Member[] = []): Promise<void> {
-    let stale = false;
-    const attempt = async (): Promise<void> => {
-      if (stale) await this.#read();
-      stale = true;
-      const members = new Map([...this.#members, ...added].map((one) => [memberKey(one), one]));
-      for (const member of dropped) members.delete(memberKey(member));
-      await this.#write([...members.values()]);
-    };
-    await retry(attempt, [raceRule(this.scope.name)], { signal: this.#options.signal });
+    let reads = 0;
+    await readAndWrite({
+      name: this.scope.name,
+      read: async () => reads++ === 0 ? this.#parent : await this.read(),
+      write: () => {
+        const members = new Map([...this.#members, ...added].map((one) => [memberKey(one), one]));
+        for (const member of dropped) members.delete(memberKey(member));
+        return this.#write([...members.values()]);
+      },
+      signal: this.#options.signal,
+    });
   }
 
-  async #read(): Promise<void> {
+  async read(): Promise<KubeObject | undefined> {
     this.#parent = await readObject(this.#cluster, this.scope, this.#options);
     this.#members = this.#parent ? this.#decode(this.#parent) : [];
+    return this.#parent;
   }
 
   #decode({ metadata, data }: KubeObject): Member[] {

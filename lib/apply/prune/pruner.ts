@@ -1,18 +1,17 @@
-import { resolveKind } from "../../cluster/discovery.ts";
-import type { Resource } from "../../cluster/resource.ts";
-import { mapConcurrently } from "../../core/concurrency.ts";
 import { hasStatus, InputError } from "../../core/errors.ts";
-import { groupKindOf } from "../../core/ref.ts";
+import type { KubeObject } from "../../core/object.ts";
+import { formatRef, groupKindOf } from "../../core/ref.ts";
 import { dataAtRisk } from "../data_guard.ts";
-import { deleteObject } from "../delete.ts";
-import { readInBulk, takeLive } from "../live_state.ts";
+import { deleteUnless } from "../delete.ts";
 import type { ApplyOptions } from "../options.ts";
 import type { ManifestTask } from "../plan.ts";
-import { DEFAULT_CONCURRENCY, type Outcome, type Run, type Task, taskFor } from "../run.ts";
+import { type Outcome, type Run, type Task, taskFor } from "../run.ts";
 import { inStages } from "../stages.ts";
 import { ApplySet, type Member, memberKey } from "./apply_set.ts";
 import { byOwner, reasonToSpare } from "./guards.ts";
+import { findLeftovers, type Leftover } from "./leftovers.ts";
 import { asMember, setOf } from "./membership.ts";
+import { mayHaveObstacle, namingObstacle } from "./obstacles.ts";
 
 /** One run's dealings with its set: record the input first, and delete what it lacks last. */
 export class Pruner {
@@ -23,12 +22,13 @@ export class Pruner {
   readonly #parent: Member;
   /** Fixed at the start: what an overlapping run adds later is not ours to judge. */
   readonly #dropped: Member[];
+  #obstacles?: Promise<Leftover[]>;
 
   private constructor(run: Run<ApplyOptions>, set: ApplySet, tasks: ManifestTask[]) {
     this.#run = run;
     this.#set = set;
     this.#tasks = tasks;
-    this.#wanted = tasks.map(memberOf);
+    this.#wanted = tasks.filter((task) => !task.unknownKind).map(memberOf);
     this.#parent = memberOf(taskFor(set.scope));
     const wanted = new Set(this.#wanted.map(memberKey));
     if (wanted.has(memberKey(this.#parent))) {
@@ -64,69 +64,70 @@ export class Pruner {
     }
   }
 
+  /**
+   * Call after writing members. An overlapping run may have dropped one from the record just before
+   * we created it. That run looks for members after it has dropped them, so one of us sees the other.
+   */
+  async confirmRecord(): Promise<void> {
+    if (this.#run.options.dryRun || !this.#tasks.some(({ result }) => result?.changed)) return;
+    await this.#set.read();
+    await this.#set.update(this.#wanted);
+  }
+
+  /** Throws `error`, naming the member due for pruning that caused it, if one did. */
+  async explain(error: unknown, task?: ManifestTask): Promise<never> {
+    if (!mayHaveObstacle(error)) throw error;
+    this.#obstacles ??= this.#leftovers(this.#dropped).catch(() => []);
+    throw namingObstacle(error, task?.manifest, objectsOf(await this.#obstacles));
+  }
+
   async prune(): Promise<void> {
     const run = this.#run;
+    const { allowDataLoss, concurrency, dryRun } = run.options;
     const staying = [this.#parent, ...this.#wanted];
-    const { allowDataLoss } = run.options;
-    const applied = this.#tasks.flatMap(({ object }) => object ?? []);
-    // Some objects are served by two API groups, so an input may be a leftover under another name.
-    const uids = new Set(applied.map(({ metadata }) => metadata.uid));
-    const leftovers = (await this.#findLeftovers())
-      .filter(({ object }) => !object || !uids.has(object.metadata.uid));
-    const found = leftovers.flatMap(({ object }) => object ?? []);
+    const leftovers = await this.#leftovers(this.#dropped);
+    const found = objectsOf(leftovers);
     const holdingData = found.filter((object) => dataAtRisk(object, allowDataLoss));
-    const dependents = byOwner([...applied, ...holdingData], found);
-    const context = { staying, dependents, allowDataLoss };
+    const dependents = byOwner([...objectsOf(this.#tasks), ...holdingData], found);
+    const skipped = this.#tasks.find(({ result }) => result?.action === "skipped");
+    const spare = (live: KubeObject): string | undefined => {
+      if (setOf(live) !== this.#set.id) return "It has left the set";
+      if (skipped) return `${formatRef(skipped.ref)} was skipped, and may be meant to replace it`;
+      return reasonToSpare(live, { staying, dependents, allowDataLoss });
+    };
     const stages = inStages(leftovers).reverse();
     if (stages.length > 0) run.plan(stages.flat());
     for (const stage of stages) {
       await run.handle(stage, async (task): Promise<Outcome> => {
-        const { object, scope, refusal } = task;
-        const reason = object ? reasonToSpare(object, context) : refusal;
-        if (object && !reason) return await deleteObject(run.cluster, scope, object, run.options);
+        const { object, scope, doubt = "" } = task;
+        const outcome = object
+          ? await deleteUnless(spare, run.cluster, scope, object, run.options)
+          : { skipped: doubt };
+        if (!("skipped" in outcome)) return outcome;
         staying.push(memberOf(task));
-        return { skipped: `Not pruned. ${reason}`, object };
-      }, run.options.concurrency);
+        return { ...outcome, skipped: `Not pruned. ${outcome.skipped}` };
+      }, concurrency);
       if (run.troubled) return;
     }
     const kept = new Set(staying.map(memberKey));
-    await this.#set.update(this.#wanted, this.#dropped.filter((one) => !kept.has(memberKey(one))));
+    const gone = this.#dropped.filter((member) => !kept.has(memberKey(member)));
+    await this.#set.update(this.#wanted, gone);
+    if (dryRun) return;
+    const back = (await this.#leftovers(gone))
+      .filter(({ object }) => !object?.metadata.deletionTimestamp);
+    await this.#set.update(back.map(memberOf));
   }
 
-  /** The dropped members that still carry this set's label, and those that we may not read. */
-  async #findLeftovers(): Promise<(Task & { refusal?: string })[]> {
-    const { cluster, options } = this.#run;
-    const tasks: Task[] = [];
-    for (const [groupKind, members] of Map.groupBy(this.#dropped, (member) => member.groupKind)) {
-      const resource = await this.#findResource(groupKind);
-      for (const { namespace, name } of members) {
-        if (resource) tasks.push(taskFor({ resource, namespace: namespace || undefined, name }));
-      }
-    }
-    const known = await readInBulk(cluster, tasks, options);
-    const found = await mapConcurrently(tasks, DEFAULT_CONCURRENCY, async (task) => {
-      try {
-        const object = await takeLive(cluster, task, known, options);
-        return setOf(object) === this.#set.id ? [{ ...task, object }] : [];
-      } catch (error) {
-        // A run that was refused an object recorded it all the same, and that must not block us.
-        if (hasStatus(error, 403)) return [{ ...task, refusal: error.message }];
-        throw error;
-      }
-    });
-    return found.flat();
+  async #leftovers(members: readonly Member[]): Promise<Leftover[]> {
+    // Some objects are served by two API groups, so an input may be a leftover under another name.
+    const uids = new Set(objectsOf(this.#tasks).map(({ metadata }) => metadata.uid));
+    return (await findLeftovers(this.#run, this.#set.id, members))
+      .filter(({ object }) => !object || !uids.has(object.metadata.uid));
   }
+}
 
-  /** A kind that is no longer served has no objects left. One that cannot be asked is an error. */
-  async #findResource(groupKind: string): Promise<Resource | undefined> {
-    try {
-      const resource = await resolveKind(this.#run.cluster, { kind: groupKind }, this.#run.options);
-      return groupKindOf(resource) === groupKind ? resource : undefined;
-    } catch (error) {
-      if (error instanceof InputError) return undefined;
-      throw error;
-    }
-  }
+function objectsOf(tasks: readonly Task[]): KubeObject[] {
+  return tasks.flatMap(({ object }) => object ?? []);
 }
 
 function memberOf({ ref }: Task): Member {
