@@ -85,7 +85,7 @@ Deno.test("apply reports every problem in the input with its line, and writes no
     [
       "{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}",
       "{apiVersion: v1, kind: ConfigMap, metadata: {}}",
-      "{apiVersion: v1, kind: ConfigMap, metadata: {name: good}}",
+      "{apiVersion: v1, kind: ConfigMap, metadata: {name: good}, data: {a: b}}",
       "{apiVersion: apps/v1, kind: Deploymnet, metadata: {name: x}}",
       "{apiVersion: extensions/v1beta1, kind: Deployment, metadata: {name: x}}",
       "{apiVersion: v1, kind: ConfigMap, metadata: {name: far, namespace: other}}",

@@ -1,21 +1,19 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, list, patch } from "../../mod.ts";
-import {
-  actions,
-  configMap,
-  deployment,
-  secret,
-  service,
-  smallObjects,
-} from "../support/objects.ts";
+import { mapConcurrently } from "../../lib/core/concurrency.ts";
+import { apply, connect, get, list, patch, withLock } from "../../mod.ts";
+import { configMap, crd, deployment, secret, service } from "../support/objects.ts";
 import { bareEnv, ROOT, scriptArgs } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { seeded } from "../support/seeded.ts";
 import { tempFolder } from "../support/temp.ts";
+import { anchor, lines, prune } from "./prune_support.ts";
+import { unreliable } from "./unreliable.ts";
 
 const sandbox = useSandbox({ controllers: false });
-const KINDS = ["configmaps", "secrets", "services", "deployments"];
+const KINDS = ["configmaps", "secrets", "services", "deployments", "things"];
+const thing = (name) => ({ apiVersion: "example.com/v1", kind: "Thing", metadata: { name } });
+Deno.test.beforeAll(async () => void await apply(sandbox.cluster, crd("Thing")));
 
 /** Everything in the namespace, without what must differ between two namespaces. */
 async function stateOf(cluster) {
@@ -28,33 +26,33 @@ async function stateOf(cluster) {
   );
 }
 
-Deno.test("with a fifth of all requests failing, apply ends as a clean one does", async () => {
-  const random = seeded(2024);
-  const faults = [
-    { status: 429, headers: { "retry-after": "1" } },
-    { status: 500 },
-    { status: 503 },
-    "reset",
-    "drop-reply",
-  ];
-  let injected = 0;
-  await using proxy = await startProxy(sandbox, {
-    intercept: () => random() < 0.2 ? faults[injected++ % faults.length] : "pass",
-  });
-  const [clean, direct] = [await sandbox.namespace(), await sandbox.namespace()];
-  using faulty = await connect({ kubeconfig: proxy.kubeconfig, namespace: direct.namespace });
+Deno.test("with a fifth of all requests faulty, 50 seeded runs with lock and prune end as clean ones do", async () => {
+  const seen = new Set();
+  const builders = [configMap, secret, service, deployment, thing];
+  await mapConcurrently(Array.from({ length: 50 }, (_, i) => i + 1), 17, async (seed) => {
+    const random = seeded(seed * 7919);
+    const draw = () => [
+      anchor,
+      ...builders.flatMap((build) => [build("a"), build("b")]).filter(() => random() < 0.6)
+        .map((object) => {
+          const annotations = { edit: random() < 0.5 ? "1" : "2" };
+          return { ...object, metadata: { ...object.metadata, annotations } };
+        }),
+    ];
+    const [first, second] = [draw(), draw()];
+    const [clean, direct] = [await sandbox.namespace(), await sandbox.namespace()];
+    await Promise.all([apply(clean, first, { prune }), apply(direct, first, { prune })]);
+    const expected = await apply(clean, second, { prune });
 
-  const first = smallObjects(200);
-  const second = first.slice(40).map((object) => ({
-    ...object,
-    metadata: { ...object.metadata, annotations: { round: "2" } },
-  }));
-  for (const input of [first, second]) {
-    const expected = await apply(clean, input, { prune: "all" });
-    assert.deepEqual(actions(await apply(faulty, input, { prune: "all" })), actions(expected));
-    assert.deepEqual(await stateOf(direct), await stateOf(clean));
-  }
-  assert(injected > 60, `only ${injected} faults`);
+    await using proxy = await startProxy(sandbox, { intercept: unreliable(random, seen) });
+    using faulty = await connect({ kubeconfig: proxy.kubeconfig, namespace: direct.namespace });
+    const work = ({ cluster }) => apply(cluster, second, { prune });
+    const { value } = await withLock(faulty, "deploy", work, { leaseDuration: "5m" });
+    assert.deepEqual(lines(value), lines(expected), `seed ${seed}`);
+    // The state includes the set's record, so an orphan would show.
+    assert.deepEqual(await stateOf(direct), await stateOf(clean), `seed ${seed}`);
+  });
+  assert.equal(seen.size, 6);
 });
 
 Deno.test("after kill -9 at 20 seeded points, the next run converges and nothing wanted was deleted", async () => {

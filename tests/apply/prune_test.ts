@@ -12,12 +12,10 @@ import {
 } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
-import { anchor, prune, survives } from "./prune_support.ts";
+import { anchor, lines, prune, survives } from "./prune_support.ts";
 
 const sandbox = useSandbox();
 const KEY = "applyset.kubernetes.io/";
-
-const lines = ({ results }) => results.map(({ action, ref }) => `${action} ${ref.name}`);
 
 Deno.test("pruning deletes what the set had and no longer has, last and in reverse order", async () => {
   const cluster = await sandbox.namespace();
