@@ -1,9 +1,9 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { readExisting } from "../cluster/read.ts";
+import { readObject } from "../cluster/read.ts";
 import { collectionPath, type NamedScope, refOfScope } from "../cluster/resource.ts";
 import { resolveNamed } from "../cluster/target.ts";
 import { type Change, writeRequest, type Written } from "../cluster/write.ts";
-import { hasStatus, KeelsonError } from "../core/errors.ts";
+import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
 import { jsonEqual } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
@@ -30,27 +30,42 @@ export async function createJob(
       body,
     });
 
-  let isOurs: boolean;
-  try {
-    const { body: after, warnings } = await post(job, options.dryRun);
-    return { scope, after, warnings };
-  } catch (error) {
-    if (!hasStatus(error, 409) || error.reason !== "AlreadyExists") throw error;
-    isOurs = error.repeated;
-  }
-  if (fixedName === undefined && !isOurs) return await createJob(cluster, manifest, options);
-
-  const live = await readExisting(cluster, scope, options);
-  if (fixedName !== undefined) {
-    // Only the server can fill in the defaults that make the two comparable.
-    const { body: twin } = await post(named(drawName(fixedName)), true);
-    if (!jsonEqual(twin.spec.template.spec, live.spec.template.spec)) {
-      throw new KeelsonError(
-        `Cannot run ${formatRef(refOfScope(scope))}: a Job of that name runs other pods, ` +
-          "so delete it or use generateName",
-      );
+  // Afterwards, a Job that was there all along would look like the work of a lost reply.
+  let live = fixedName === undefined ? undefined : await readIfAllowed(cluster, scope, options);
+  if (!live) {
+    try {
+      const { body: after, warnings } = await post(job, options.dryRun);
+      return { scope, after, warnings };
+    } catch (error) {
+      // A resend may be refused because the first try succeeded, by a quota for one.
+      const isOurs = error instanceof ApiError && error.repeated && !options.dryRun;
+      const isTaken = hasStatus(error, 409) && error.reason === "AlreadyExists";
+      if (!isOurs && !isTaken) throw error;
+      if (!isOurs && fixedName === undefined) return await createJob(cluster, manifest, options);
+      live = await readObject(cluster, scope, options);
+      if (!live) throw error;
+      if (isOurs) return { scope, after: live };
     }
   }
-  if (isOurs) return { scope, after: live };
+  // Only the server can fill in the defaults that make the two comparable.
+  const { body: twin } = await post(named(drawName(scope.name)), true);
+  if (!jsonEqual(twin.spec.template.spec, live.spec.template.spec)) {
+    throw new KeelsonError(
+      `Cannot run ${formatRef(refOfScope(scope))}: a Job of that name runs other pods, ` +
+        "so delete it or use generateName",
+    );
+  }
   return { scope, before: live, after: live, warnings: ["It exists, so it was not run again"] };
+}
+
+/** An account that only starts Jobs need not be able to read them. */
+function readIfAllowed(
+  cluster: Cluster,
+  scope: NamedScope,
+  options: WriteOptions,
+): Promise<KubeObject | undefined> {
+  return readObject(cluster, scope, options).catch((error) => {
+    if (!hasStatus(error, 403)) throw error;
+    return undefined;
+  });
 }

@@ -1,10 +1,10 @@
-import { raceRule } from "../apply/conflicts.ts";
-import type { Run, Task } from "../apply/run.ts";
-import { readExisting } from "../cluster/read.ts";
-import { type Change, type PatchRequest, sendPatch } from "../cluster/write.ts";
-import { hasStatus } from "../core/errors.ts";
+import { readAndWrite } from "../apply/conflicts.ts";
+import type { Outcome, Run, Task } from "../apply/run.ts";
+import { leftSelection } from "../apply/select.ts";
+import { provesAbsence, readExisting } from "../cluster/read.ts";
+import { mayHaveActed } from "../cluster/transient.ts";
+import { type PatchRequest, sendPatch } from "../cluster/write.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
-import { retry } from "../core/retry.ts";
 
 /** A patch that follows from one state of an object. */
 export interface Edit extends Pick<PatchRequest, "subresource"> {
@@ -14,34 +14,55 @@ export interface Edit extends Pick<PatchRequest, "subresource"> {
 }
 
 /**
- * Sends the patch that `decide` asks for, on condition that the object is still as it saw it, and
- * asks again if not. `decide` must ask for nothing once its patch is in place: that is what keeps a
- * lost reply from doing the work twice.
+ * Asks for nothing once its patch is in place, which keeps a lost reply from doing the work twice.
+ * After one, `beforeLostReply` is the state that the patch was sent to.
  */
-export function editObject(
-  { cluster, options }: Run,
-  { scope, object }: Task,
-  decide: (live: KubeObject) => Edit | undefined | Promise<Edit | undefined>,
-): Promise<Change> {
-  let known = object;
-  let beforeLostReply: KubeObject | undefined;
-  const attempt = async (): Promise<Change> => {
-    const live = known ?? await readExisting(cluster, scope, options);
-    known = undefined;
-    const edit = await decide(live);
-    if (!edit) return { before: beforeLostReply ?? live, after: live };
+export type Decide = (
+  live: KubeObject,
+  beforeLostReply?: KubeObject,
+) => Edit | undefined | Promise<Edit | undefined>;
 
-    const metadata = { ...edit.body.metadata, resourceVersion: live.metadata.resourceVersion };
-    const request = { type: "merge" as const, ...edit, body: { ...edit.body, metadata } };
+/**
+ * Sends the patch that `decide` asks for, on condition that the object is still as it saw it, and
+ * asks again if not. An object that was selected is skipped once the selection has lost it.
+ */
+export async function editObject(run: Run, task: Task, decide: Decide): Promise<Outcome> {
+  const { cluster, options } = run;
+  const { scope } = task;
+  const known = [task.object];
+  let notFound: unknown;
+  let beforeLostReply: KubeObject | undefined;
+  const read = async (): Promise<KubeObject | undefined> => {
     try {
-      const { body: after, warnings } = await sendPatch(cluster, scope, request, options);
-      return { before: live, after, warnings };
+      return known.pop() ?? await readExisting(cluster, scope, options);
     } catch (error) {
-      if (hasStatus(error, 409) && error.repeated) beforeLostReply ??= live;
-      throw error;
+      if (!provesAbsence(error)) throw error;
+      notFound = error;
     }
   };
-  // An object that has gone is not ours to bring back, so only a conflict is worth another try.
-  const conflict = { ...raceRule(scope.name), matches: (error: unknown) => hasStatus(error, 409) };
-  return retry(attempt, [conflict], { signal: options.signal });
+  const outcome = await readAndWrite<Outcome | undefined>({
+    name: scope.name,
+    signal: options.signal,
+    read,
+    async write(live) {
+      if (!live) return undefined;
+      const edit = await decide(live, beforeLostReply);
+      if (!edit) return { before: beforeLostReply ?? live, after: live };
+      const skipped = await leftSelection(run, task, live);
+      if (skipped) return { skipped, object: live };
+
+      const metadata = { ...edit.body.metadata, resourceVersion: live.metadata.resourceVersion };
+      const request = { type: "merge" as const, ...edit, body: { ...edit.body, metadata }, live };
+      try {
+        const { body: after, warnings } = await sendPatch(cluster, scope, request, options);
+        return { before: live, after, warnings };
+      } catch (error) {
+        beforeLostReply = mayHaveActed(error) && !options.dryRun ? live : undefined;
+        throw error;
+      }
+    },
+  });
+  if (outcome) return outcome;
+  if (task.object) return { skipped: "It was deleted meanwhile" };
+  throw notFound;
 }

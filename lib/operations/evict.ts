@@ -1,26 +1,28 @@
 import { type DeleteOptions, isGone } from "../apply/delete.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import type { GuardedRequest } from "../cluster/connection.ts";
 import { readObject } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
-import { isBlockedByBudget } from "../cluster/transient.ts";
 import type { Change } from "../cluster/write.ts";
-import { ApiError, TimeoutError } from "../core/errors.ts";
+import { abortError } from "../core/deadline.ts";
+import { ApiError, hasStatus, TimeoutError } from "../core/errors.ts";
 import { formatRef } from "../core/ref.ts";
 import { backoffMs, retry, type RetryRule } from "../core/retry.ts";
 import { textOf } from "../wait/status.ts";
 import type { PodTask } from "./nodes.ts";
 
-const UNTIL_BUDGET_ALLOWS: RetryRule = {
-  matches: isBlockedByBudget,
+// A disruption budget answers 429, and so does a webhook such as KubeVirt's while a VM migrates.
+const UNTIL_ALLOWED: RetryRule = {
+  matches: (error) => hasStatus(error, 429),
   attempts: Infinity,
   delayMs: (failures) => backoffMs(failures, 5000),
 };
 
-/** Evicts exactly this pod, never a later one of its name, as soon as its budget allows. */
+/** Evicts exactly this pod, never a later one of its name, as soon as the cluster allows. */
 export async function evict(
   cluster: Cluster,
   pod: PodTask,
-  options: DeleteOptions,
+  options: DeleteOptions & { signal: AbortSignal },
 ): Promise<Change> {
   const { scope, ref, object } = pod;
   const { dryRun, signal, onEvent } = options;
@@ -28,20 +30,25 @@ export async function evict(
   if (object.metadata.deletionTimestamp) return leaving;
 
   let obstacle: string | undefined;
+  let lostReply = false;
   const attempt = async (): Promise<Change> => {
-    // The server consults the budget before the uid, so a namesake could hold us up for good.
-    if (obstacle) {
-      const live = await readObject(cluster, scope, options);
-      if (live?.metadata.uid !== object.metadata.uid) return {};
-    }
     try {
       return { before: object, warnings: await requestEviction(cluster, pod, options) };
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      if (isGone(error)) return error.repeated ? { before: object } : {};
+      lostReply ||= error.repeated && !dryRun;
+      const gone: boolean = isGone(error);
+      // Only the pod shows what became of a try whose reply was lost. And the server consults the
+      // budget before the uid, so a namesake could hold us up for good.
+      const mustLook = !gone && (lostReply || obstacle !== undefined);
+      const live = mustLook ? await readObject(cluster, scope, options) : object;
+      if (gone || live?.metadata.uid !== object.metadata.uid) {
+        return lostReply ? { before: object } : {};
+      }
+      if (live?.metadata.deletionTimestamp) return lostReply ? { before: object } : leaving;
       if (causeOf(error, "NamespaceTerminating")) return leaving;
-      if (!isBlockedByBudget(error)) throw error;
-      const reason = causeOf(error, "DisruptionBudget");
+      if (error.status !== 429) throw error;
+      const reason = causeOf(error, "DisruptionBudget") || error.message;
       if (dryRun) return { before: object, warnings: [`Its eviction would wait: ${reason}`] };
       if (reason !== obstacle) onEvent?.({ type: "wait", ref, done: false, reason, stuck: true });
       obstacle = reason;
@@ -49,12 +56,12 @@ export async function evict(
     }
   };
   try {
-    const change = await retry(attempt, [UNTIL_BUDGET_ALLOWS], { signal });
+    const change = await retry(attempt, [UNTIL_ALLOWED], { signal });
     if (obstacle) onEvent?.({ type: "wait", ref, done: true, reason: "evicted", stuck: false });
     return change;
   } catch (error) {
     if (!obstacle || !(error instanceof TimeoutError)) throw error;
-    const message = `${error.message} waiting to evict ${formatRef(ref)}: ${obstacle}`;
+    const message = `${abortError(signal).message} waiting to evict ${formatRef(ref)}: ${obstacle}`;
     throw new TimeoutError(message, { object });
   }
 }
@@ -64,7 +71,7 @@ async function requestEviction(
   { scope, object: { metadata: { name, namespace, uid } } }: PodTask,
   { gracePeriodSeconds, dryRun, signal, onEvent }: DeleteOptions,
 ): Promise<string[]> {
-  const { warnings } = await cluster.request(objectPath(scope, "eviction"), {
+  const request: GuardedRequest = {
     method: "POST",
     query: { dryRun: dryRun ? "All" : undefined },
     body: {
@@ -74,10 +81,11 @@ async function requestEviction(
       deleteOptions: { gracePeriodSeconds, preconditions: { uid } },
     },
     retry: "repeatable",
+    handles: [429],
     signal,
     onEvent,
-  });
-  return warnings;
+  };
+  return (await cluster.request(objectPath(scope, "eviction"), request)).warnings;
 }
 
 function causeOf({ causes }: ApiError, reason: string): string {

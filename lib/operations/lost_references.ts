@@ -1,4 +1,5 @@
 import type { Run } from "../apply/run.ts";
+import { provesAbsence } from "../cluster/read.ts";
 import { ApiError } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 
@@ -24,7 +25,7 @@ export async function lostReferences(
     } catch (error) {
       // An account that may not look can still roll back.
       if (!(error instanceof ApiError)) throw error;
-      if (error.status !== 404) continue;
+      if (!provesAbsence(error)) continue;
       warnings.push(`That revision needs ${reference}, which is gone, so its pods cannot start`);
     }
   }

@@ -3,7 +3,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { Report } from "../core/result.ts";
-import { type Edit, editObject } from "./edit.ts";
+import { type Decide, editObject } from "./edit.ts";
 import { checkOperationOptions, type OperationOptions, planTargets } from "./operation.ts";
 import { noteHeldPods, refuseIfPaused, ROLLING } from "./rollout.ts";
 
@@ -38,12 +38,17 @@ export async function restart(
   using run = new Run(cluster, "restart", options);
   const tasks = await planTargets(run, targets, ROLLING);
   const now = new Date().toISOString();
-  const stamp = (live: KubeObject): Edit | undefined => {
-    if (live.spec.template.metadata?.annotations?.[RESTARTED_AT] === now) return undefined;
+  const stamp: Decide = (live, beforeLostReply) => {
+    // If the new stamp is a rival's, the pods are being replaced all the same.
+    if (beforeLostReply && stampOf(live) !== stampOf(beforeLostReply)) return undefined;
     refuseIfPaused("restart", live);
     return { body: { spec: { template: { metadata: { annotations: { [RESTARTED_AT]: now } } } } } };
   };
   await run.handle(tasks, (task) => editObject(run, task, stamp).then(noteHeldPods));
   if (options.wait) await run.wait(tasks, "ready");
   return run.finish();
+}
+
+function stampOf({ spec }: KubeObject): string | undefined {
+  return spec.template.metadata?.annotations?.[RESTARTED_AT];
 }

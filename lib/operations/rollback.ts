@@ -1,7 +1,6 @@
-import { Run, type Task } from "../apply/run.ts";
+import { type Outcome, Run, type Task } from "../apply/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
-import type { Change } from "../cluster/write.ts";
 import { KeelsonError } from "../core/errors.ts";
 import { type Fields, type KubeObject, LAST_APPLIED } from "../core/object.ts";
 import { checkCount } from "../core/options.ts";
@@ -65,7 +64,7 @@ export async function rollback(
   return run.finish();
 }
 
-async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Change> {
+async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outcome> {
   let first: KubeObject | undefined;
   let revision: Revision | undefined;
   let lost: string[] = [];
@@ -86,6 +85,7 @@ async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Chang
     const template = { ...revision.template, $patch: "replace" };
     return { type: "strategic", body: { metadata, spec: { template } } };
   });
+  if ("skipped" in change) return change;
   return { ...change, warnings: [...change.warnings ?? [], ...lost] };
 }
 

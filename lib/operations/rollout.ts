@@ -1,7 +1,7 @@
+import type { Outcome } from "../apply/run.ts";
 import { KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
-import type { Change } from "../cluster/write.ts";
 import type { Kinds } from "./operation.ts";
 
 /** The kinds that replace their pods when their template changes. */
@@ -18,7 +18,8 @@ export function refuseIfPaused(verb: string, workload: KubeObject): void {
 }
 
 /** Warns when the new template will not reach every pod, which a wait would not show. */
-export function noteHeldPods(change: Change): Change {
+export function noteHeldPods(change: Outcome): Outcome {
+  if ("skipped" in change) return change;
   const { type, rollingUpdate } = change.after?.spec.updateStrategy ?? {};
   const note = type === "OnDelete"
     ? "Its update strategy is OnDelete, so a pod is replaced only when it is deleted"

@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { provesAbsence } from "../cluster/read.ts";
 import { refOfScope } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
 import { resultOf, sendPatch } from "../cluster/write.ts";
@@ -176,6 +177,8 @@ async function restoreTtl(
     await sendPatch(cluster, scope, { type: "merge", body }, { signal: patience.signal });
   } catch (error) {
     if (!(error instanceof KeelsonError)) throw error;
+    // With a time to live of 0, a try whose reply was lost has the Job deleted before the next.
+    if (provesAbsence(error)) return;
     warnings.push(`It will be kept for ${HOLD_SECONDS} s after it ends: ${error.message}`);
   }
 }

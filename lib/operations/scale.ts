@@ -1,9 +1,9 @@
-import { Run, type Task } from "../apply/run.ts";
+import { type Outcome, Run, type Task } from "../apply/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import type { GuardedRequest } from "../cluster/connection.ts";
 import { readExisting } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
-import type { Change } from "../cluster/write.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { checkCount } from "../core/options.ts";
@@ -80,7 +80,7 @@ function isJob(type: { apiVersion: string; kind: string }): boolean {
   return groupKindOf(type) === "Job.batch";
 }
 
-async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): Promise<Change> {
+async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): Promise<Outcome> {
   const { currentReplicas, dryRun } = run.options;
   const change = await editObject(run, task, async (live) => {
     const count = await countReplicas(run, task, live);
@@ -95,13 +95,22 @@ async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): P
       ? { body: { spec: { parallelism: replicas } } }
       : { body: { spec: { replicas } }, subresource: "scale" };
   });
+  if ("skipped" in change) return change;
   const { before, after } = change;
   if (!before || !after || groupKindOf(after) !== "Scale.autoscaling") return change;
   // The server answered with a Scale, and a result is about the object itself.
-  const scaled = dryRun
-    ? { ...before, spec: { ...before.spec, replicas: countOf(after.spec?.replicas) } }
-    : await readExisting(run.cluster, task.scope, run.options);
-  return { ...change, after: scaled };
+  const spec = { ...before.spec, replicas: countOf(after.spec?.replicas) };
+  const { generation } = before.metadata;
+  if (dryRun) return { ...change, after: { ...before, spec } };
+  try {
+    return { ...change, after: await readExisting(run.cluster, task.scope, run.options) };
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    // The write stands. With the next generation, a wait does not believe the old status.
+    const metadata = { ...before.metadata, ...after.metadata, generation: (generation ?? 0) + 1 };
+    const warnings = [...change.warnings ?? [], `Cannot read it back: ${error.message}`];
+    return { before, after: { ...before, metadata, spec }, warnings };
+  }
 }
 
 async function countReplicas(
@@ -113,7 +122,7 @@ async function countReplicas(
   if (["", "apps"].includes(groupOf(live.apiVersion))) return live.spec.replicas;
   // A custom kind may keep its count anywhere, and answers with a 500 while it has none.
   try {
-    const request = { signal, onEvent, retry: "refused" } as const;
+    const request: GuardedRequest = { signal, onEvent, handles: [500] };
     const { body } = await cluster.request(objectPath(scope, "scale"), request);
     return countOf(body.spec?.replicas);
   } catch (error) {

@@ -17,7 +17,7 @@ import {
 } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { deployment, job, service } from "../support/objects.ts";
-import { startProxy } from "../support/proxy.ts";
+import { NON_ANSWERS, refuseResend, startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { dropFirstReply, pod, read, rule } from "./support.ts";
 
@@ -115,6 +115,32 @@ Deno.test("runJob starts one Job when a reply is lost, and logs that fail are a 
   assert.deepEqual([result.action, result.outcome], ["created", "succeeded"]);
   assert.match(result.warnings.join(), /Cannot read its logs/);
   assert.equal((await list(test.admin, "jobs")).length, 1);
+});
+
+Deno.test("runJob reports what a lost reply did, whatever the resend is answered", async () => {
+  await using test = await standIn();
+  const start = async (manifest, intercept) => {
+    test.proxy.intercept = intercept;
+    return (await runJob(test.cluster, manifest, { wait: false })).action;
+  };
+  assert.equal(await start(job("named"), refuseResend()), "created");
+  assert.equal(await start(job("named"), dropFirstReply("POST")), "unchanged");
+  const generated = { ...job("x"), metadata: { generateName: "x-" } };
+  assert.equal(await start(generated, refuseResend()), "created");
+  const faults = ["reset", { status: 403 }];
+  await assert.rejects(
+    start(job("never"), ({ method }) => method === "POST" ? faults.shift() : "pass"),
+    { status: 403 },
+  );
+  assert.equal((await list(test.admin, "jobs")).length, 2);
+});
+
+Deno.test("readLogs does not take a proxy's page for a log", async () => {
+  await using test = await standIn();
+  await apply(test.admin, pod("a"), { wait: true });
+  const pages = [NON_ANSWERS[0]];
+  test.proxy.intercept = (request) => isLog(request) ? pages.pop() ?? serveLogs(request) : "pass";
+  assert.deepEqual(texts(await readLogs(test.cluster, "a")), ["from main"]);
 });
 
 Deno.test("runJob takes up a Job of its name only if that runs the same pods", async () => {
@@ -227,6 +253,8 @@ Deno.test("readLogs and followLogs keep lines whole, wherever the pieces break",
   const lines = [
     "",
     "dos",
+    "10%\r50%",
+    "a\u2028b\u2029c\u0085d\ve",
     "€".repeat(100_000),
     ...Array.from({ length: 20_000 }, (_, i) => `é ${i}`),
     "",

@@ -16,7 +16,7 @@ import {
 } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { actions, deployment, failureOf } from "../support/objects.ts";
-import { startProxy } from "../support/proxy.ts";
+import { NON_ANSWERS, refuseResend, startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { dropFirstReply, pod, read, workload } from "./support.ts";
 
@@ -216,6 +216,50 @@ Deno.test("drain names the budget that holds it up, and goes on once it may", as
   assert.match((await held.promise).reason, /keep-db/);
   await patch(cluster, budget, { spec: { minAvailable: 0 } });
   assert.deepEqual(actions(await draining), ["unchanged", "deleted"]);
+});
+
+Deno.test("drain says why a 429 with no cause holds it up, for as long as it lasts", async () => {
+  const { cluster: admin, node } = await newPool();
+  await apply(admin, pod("vm", { nodeName: node }), { wait: true });
+  const message = 'admission webhook "launcher" denied the request: evacuation in progress';
+  const migrating = { status: 429, body: { kind: "Status", status: "Failure", message } };
+  await using proxy = await startProxy(sandbox, {
+    intercept: ({ method }) => method === "POST" ? migrating : "pass",
+  });
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig });
+  const { results } = await drain(cluster, node, { ...force, dryRun: true });
+  assert.match(results[1].warnings.join(), /would wait: .*evacuation in progress/);
+  await assert.rejects(
+    drain(cluster, node, { ...force, timeout: "2s" }),
+    /Timed out after 2s waiting to evict Pod \S+vm: .*evacuation in progress$/,
+  );
+
+  const reasons = [];
+  const onEvent = ({ stuck, reason }) => {
+    if (!stuck) return;
+    reasons.push(reason);
+    proxy.intercept = undefined;
+  };
+  assert.equal(actions(await drain(cluster, node, { ...force, onEvent }))[1], "deleted");
+  assert.match(reasons.join(), /evacuation in progress/);
+});
+
+Deno.test("drain reads a pod before it believes a resend's refusal, or a proxy's page", async () => {
+  const { cluster: admin, node } = await newPool();
+  await cordon(admin, node);
+  await using proxy = await startProxy(sandbox);
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig });
+  const pages = [NON_ANSWERS[0], NON_ANSWERS[3]];
+  const intercepts = [
+    refuseResend(),
+    refuseResend({ status: 429 }),
+    ({ method }) => method === "POST" ? pages.pop() : "pass",
+  ];
+  for (proxy.intercept of intercepts) {
+    await apply(admin, pod("a", { nodeName: node }), { wait: true });
+    assert.deepEqual(actions(await drain(cluster, node, force)), ["unchanged", "deleted"]);
+    assert.deepEqual(await podsOn(node), []);
+  }
 });
 
 Deno.test("drain waits for a pod that is slow to go, unless told otherwise", async () => {

@@ -5,6 +5,7 @@ import {
   InputError,
   list,
   patch,
+  remove,
   restart,
   rollback,
   scale,
@@ -21,7 +22,7 @@ import {
   podTemplate,
 } from "../support/objects.ts";
 import { runDeno, scriptArgs } from "../support/process.ts";
-import { startProxy } from "../support/proxy.ts";
+import { NON_ANSWERS, refuseResend, startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { dropFirstReply, read, rule, stateOf, workload } from "./support.ts";
 
@@ -91,7 +92,13 @@ Deno.test("scale ends where kubectl does for each kind, and a repeat changes not
     assert.deepEqual(stateOf(await read(ours, name)), stateOf(await read(theirs, name)), name);
   }
   assert.equal((await scale(ours, names, 3)).changed, false);
-  assert.deepEqual(actions(await scale(ours, names, 0, wait)), updated);
+  // A page in place of a Scale has no count, which must not pass for 0.
+  const pages = [NON_ANSWERS[3]];
+  await using proxy = await startProxy(sandbox, {
+    intercept: ({ path }) => path.endsWith("/e/scale") ? pages.pop() : "pass",
+  });
+  using proxied = await connect({ kubeconfig: proxy.kubeconfig, namespace: ours.namespace });
+  assert.deepEqual(actions(await scale(proxied, names, 0, wait)), updated);
   assert.equal((await scale(ours, names, 0)).changed, false);
 });
 
@@ -229,9 +236,9 @@ Deno.test("a lost reply neither repeats nor hides a change, for an account of on
     () => restart(cluster, names[1], wait),
     () => scale(cluster, names[0], 2, { currentReplicas: 1, wait: true }),
   ];
-  for (const operate of operations) {
+  for (const [i, operate] of operations.entries()) {
     proxy.requests.length = 0;
-    proxy.intercept = dropFirstReply("PATCH");
+    proxy.intercept = i % 2 === 0 ? refuseResend() : dropFirstReply("PATCH");
     assert((await operate()).changed);
     assert.equal(
       proxy.requests.filter(({ method, status }) => method === "PATCH" && status === 200).length,
@@ -239,6 +246,45 @@ Deno.test("a lost reply neither repeats nor hides a change, for an account of on
     );
   }
   for (const name of names) assert.equal(await imageOf(admin, name), "app:1");
+});
+
+Deno.test("restart is not repeated when a rival's follows its lost reply", async () => {
+  const admin = await sandbox.namespace();
+  await apply(admin, deployment("web"), wait);
+  let patches = 0;
+  await using proxy = await startProxy(sandbox, {
+    async intercept({ method }) {
+      if (method !== "PATCH") return;
+      if (++patches === 1) return "drop-reply";
+      if (patches === 2) await restart(admin, "deploy/web");
+    },
+  });
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig, namespace: admin.namespace });
+  assert((await restart(cluster, "deploy/web")).changed);
+  assert.equal(patches, 2);
+});
+
+Deno.test("scale skips what left its selection, and reports a write that it cannot read back", async () => {
+  const admin = await sandbox.namespace();
+  const workers = ["gone", "kept", "moved"].map((name) => deployment(name));
+  for (const { metadata } of workers) metadata.labels = { tier: "worker" };
+  await apply(admin, workers, wait);
+  let rival;
+  await using proxy = await startProxy(sandbox, {
+    async intercept({ method, path }) {
+      if (method === "GET" && path.endsWith("/kept")) return { status: 403 };
+      if (method !== "PATCH") return;
+      await (rival ??= Promise.all([
+        remove(admin, "deploy/gone"),
+        patch(admin, "deploy/moved", { metadata: { labels: { tier: "web" } } }),
+      ]));
+    },
+  });
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig, namespace: admin.namespace });
+  const report = await scale(cluster, { kind: "deploy", labelSelector: "tier=worker" }, 0);
+  assert.deepEqual(actions(report), ["skipped", "updated", "skipped"]);
+  assert.match(report.results[1].warnings.join(), /Cannot read it back/);
+  assert.deepEqual((await list(admin, "deploy")).map(({ spec }) => spec.replicas), [0, 1]);
 });
 
 Deno.test("the scale, restart and rollback commands pass on their flags", async () => {
