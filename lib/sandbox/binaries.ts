@@ -1,39 +1,60 @@
 import { join, resolve } from "node:path";
 import { KeelsonError } from "../core/errors.ts";
-import { CONDA_ARGS, install, type InstallOptions } from "./install.ts";
+import { condaArgs, install, type InstallOptions } from "./install.ts";
 
 const INSTALLERS = ["micromamba", "mamba", "conda"];
-const CACHED_NAME = "kubernetes-1.34";
+const VERSION = "1.34";
 
 /** The path of each program, from `KUBEBUILDER_ASSETS` and `PATH`, or else all from the cache. */
 export async function findBinaries<Name extends string>(
   names: readonly Name[],
   options: InstallOptions,
 ): Promise<Record<Name, string>> {
-  const path = (Deno.env.get("PATH") ?? "").split(":").filter(Boolean);
   const assets = Deno.env.get("KUBEBUILDER_ASSETS");
-  let folders = assets ? [assets, ...path] : path;
-  const missing = (): string => names.filter((name) => !findProgram(name, folders)).join(", ");
-
-  if (missing()) {
-    const problem = `Cannot find ${missing()} in KUBEBUILDER_ASSETS (${assets || "unset"}) or PATH`;
-    const prefix = join(cacheFolder(problem), CACHED_NAME);
-    if (assets) options.onProgress?.(`${problem}; turning to ${prefix}`);
-    folders = [join(prefix, "bin")];
-    if (missing()) {
-      const installer = INSTALLERS.map((name) => findProgram(name, path)).find(Boolean);
-      if (!installer) throw new KeelsonError(`${problem}. ${ADVICE}`);
-      await install(installer, prefix, () => !missing(), options);
-    }
-    if (missing()) throw new KeelsonError(`The installation in ${prefix} lacks ${missing()}`);
+  let folders = assets ? [assets, ...searchPath()] : searchPath();
+  const missing = missingFrom(folders, names);
+  if (missing) {
+    const problem = `Cannot find ${missing} in KUBEBUILDER_ASSETS (${assets || "unset"}) or PATH`;
+    if (assets) options.onProgress?.(`${problem}; turning to the cache`);
+    folders = [await cachedBinaries(VERSION, names, problem, options)];
   }
-  const entries = names.map((name) => [name, findProgram(name, folders)]);
-  return Object.fromEntries(entries);
+  return Object.fromEntries(names.map((name) => [name, findProgram(name, folders)])) as Record<
+    Name,
+    string
+  >;
 }
 
-const ADVICE = "Put micromamba, mamba or conda on PATH and the sandbox installs them, " +
-  `or set KUBEBUILDER_ASSETS to a folder that has them, such as DIR/bin after: ` +
-  `micromamba create --prefix DIR ${CONDA_ARGS.join(" ")}`;
+/** The folder that holds one version's programs, installed if need be. `problem` begins an error. */
+export async function cachedBinaries(
+  version: string,
+  names: readonly string[],
+  problem: string,
+  options: InstallOptions,
+): Promise<string> {
+  const prefix = join(cacheFolder(problem), `kubernetes-${version}`);
+  const folder = join(prefix, "bin");
+  const missing = (): string => missingFrom([folder], names);
+  if (!missing()) return folder;
+  const installer = INSTALLERS.map((name) => findProgram(name, searchPath())).find(Boolean);
+  if (!installer) {
+    throw new KeelsonError(
+      `${problem}. Put micromamba, mamba or conda on PATH and the sandbox installs them, ` +
+        "or set KUBEBUILDER_ASSETS to a folder that has them, such as DIR/bin after: " +
+        `micromamba create --prefix DIR ${condaArgs(version).join(" ")}`,
+    );
+  }
+  await install(installer, version, prefix, () => !missing(), options);
+  if (missing()) throw new KeelsonError(`The installation in ${prefix} lacks ${missing()}`);
+  return folder;
+}
+
+function searchPath(): string[] {
+  return (Deno.env.get("PATH") ?? "").split(":").filter(Boolean);
+}
+
+function missingFrom(folders: readonly string[], names: readonly string[]): string {
+  return names.filter((name) => !findProgram(name, folders)).join(", ");
+}
 
 function cacheFolder(problem: string): string {
   const home = Deno.env.get("HOME");

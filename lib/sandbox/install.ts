@@ -3,15 +3,11 @@ import { sleep } from "../core/deadline.ts";
 import { KeelsonError, messageOf } from "../core/errors.ts";
 import { Workspace } from "./workspace.ts";
 
-export const CONDA_ARGS: readonly string[] = [
-  "--override-channels",
-  "--channel=conda-forge",
-  "kubernetes-server=1.34",
-  "kubernetes-client=1.34",
-  "etcd",
-];
+export function condaArgs(version: string): string[] {
+  const packages = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, "etcd"];
+  return ["--override-channels", "--channel=conda-forge", ...packages];
+}
 
-const STAGING = "installing-";
 const LOCK_POLL_MS = 100;
 
 export interface InstallOptions {
@@ -25,6 +21,7 @@ export interface InstallOptions {
  */
 export async function install(
   installer: string,
+  version: string,
   prefix: string,
   isInstalled: () => boolean,
   { signal, onProgress }: InstallOptions,
@@ -41,9 +38,10 @@ export async function install(
 
     onProgress?.(`Installing Kubernetes and etcd into ${prefix} with ${basename(installer)}`);
     await removeRemains(prefix);
-    await using staging = new Workspace({ dir: cache, prefix: STAGING });
+    await using staging = new Workspace({ dir: cache, prefix: `${basename(prefix)}-installing-` });
     const staged = join(staging.folder, "env");
-    const program = staging.run(installer, ["create", "--yes", "--prefix", staged, ...CONDA_ARGS], {
+    const args = ["create", "--yes", "--prefix", staged, ...condaArgs(version)];
+    const program = staging.run(installer, args, {
       // A package cache of its own cannot have been left half-written by an earlier try.
       env: { CONDA_PKGS_DIRS: join(staging.folder, "packages") },
     });
@@ -58,7 +56,7 @@ export async function install(
 /** A damaged installation, and what a power cut left of an unfinished one. */
 async function removeRemains(prefix: string): Promise<void> {
   for await (const { name } of Deno.readDir(dirname(prefix))) {
-    if (name !== basename(prefix) && !name.startsWith(STAGING)) continue;
+    if (name !== basename(prefix) && !name.startsWith(`${basename(prefix)}-`)) continue;
     // Another process may be removing the same folder. If `prefix` stays, the rename says so.
     await Deno.remove(join(dirname(prefix), name), { recursive: true }).catch(() => {});
   }
