@@ -74,8 +74,8 @@ for (const version of ["1.25", "1.34"]) {
       const schemas = await pullSchemas(cluster);
       const misspelt = deployment("web");
       misspelt.spec.replicaz = 1;
-      assert.equal((await validateManifests(second, { schemas })).valid, true);
-      assert.equal((await validateManifests([misspelt], { schemas })).valid, false);
+      assert.deepEqual(validateManifests(second, { schemas }).findings, []);
+      assert.equal(validateManifests([misspelt], { schemas }).valid, false);
     });
   });
 }

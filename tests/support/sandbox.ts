@@ -63,7 +63,7 @@ export class TestSandbox {
   /** Real kubectl. Like `keelson`, it throws for a bad exit code only with `check: true`. */
   kubectl(args: readonly string[], options?: RunOptions): Promise<Output> {
     const KUBECACHEDIR = join(dirname(this.kubeconfig), "kubectl-cache");
-    // Most of a short run of kubectl goes on collecting the garbage of parsing OpenAPI.
+    // Collecting garbage less often takes a sixth off the CPU time of `kubectl apply`.
     const env = { KUBECONFIG: this.kubeconfig, KUBECACHEDIR, GOGC: "300", ...options?.env };
     return run(join(this.running.binaries, "kubectl"), args, { ...options, env });
   }
