@@ -1,9 +1,15 @@
+import { escapeLine, escapeMessage } from "./escape.ts";
 import type { KubeObject } from "./object.ts";
 
 /** The base of every error that Keelson throws on purpose. Its message is fit to show to a user. */
 export class KeelsonError extends Error {
   /** The name of the class. */
   override name = "KeelsonError";
+
+  /** Escapes control characters, and any line feed that does not start an indented line. */
+  constructor(message?: string, options?: ErrorOptions) {
+    super(escapeMessage(String(message ?? "")), options);
+  }
 
   /** Keeps the message, which `JSON.stringify` would drop from a report. */
   toJSON(): { name: string; message: string } {
@@ -31,7 +37,8 @@ export class InputError extends KeelsonError {
   /** Takes one message, or every problem found. */
   constructor(problems: string | readonly Problem[], options?: ErrorOptions) {
     const all = typeof problems === "string" ? [{ message: problems }] : problems;
-    super(listLines(`Found ${all.length} problems`, all.map(formatProblem)), options);
+    const lines = typeof problems === "string" ? [problems] : problems.map(formatProblem);
+    super(listLines(`Found ${all.length} problems`, lines), options);
     this.problems = all;
   }
 }
@@ -75,7 +82,7 @@ export class ApiError extends KeelsonError {
 
   /** Takes a message that is already free of secrets. */
   constructor(message: string, refusal: Refusal, options?: ErrorOptions) {
-    super(message, options);
+    super(escapeLine(message), options);
     this.status = refusal.status;
     this.reason = refusal.reason ?? "";
     this.causes = refusal.causes ?? [];
@@ -130,7 +137,7 @@ export function throwIfProblems(problems: readonly Problem[]): void {
 
 export function formatProblem({ file, line, message }: Problem): string {
   const place = file ? `${file}${line ? `:${line}` : ""}` : line && `line ${line}`;
-  return place ? `${place}: ${message}` : message;
+  return escapeLine(place ? `${place}: ${message}` : message);
 }
 
 const MOST_LISTED = 100;
@@ -138,7 +145,9 @@ const MOST_LISTED = 100;
 /** One item as it is; several under a heading, indented. */
 export function listLines(heading: string, items: readonly string[]): string {
   if (items.length === 1) return items.join("");
-  const shown = items.slice(0, MOST_LISTED).map((item) => item.replaceAll("\n", "\n  "));
+  const shown = items.slice(0, MOST_LISTED).map((item) =>
+    escapeMessage(item).replaceAll("\n", "\n  ")
+  );
   if (items.length > MOST_LISTED) shown.push(`and ${items.length - MOST_LISTED} more`);
   return [`${heading}:`, ...shown].join("\n  ");
 }

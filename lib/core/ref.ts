@@ -1,3 +1,4 @@
+import { escapeLine } from "./escape.ts";
 import type { Manifest } from "./object.ts";
 
 /** Names one object. It can be passed wherever a target is wanted. */
@@ -17,9 +18,9 @@ export function refOf({ apiVersion = "", kind = "", metadata }: Manifest): Objec
   return metadata?.namespace ? { ...ref, namespace: metadata.namespace } : ref;
 }
 
-/** `Deployment shop/web`, or `Namespace shop`. */
+/** `Deployment shop/web`, or `Namespace shop`: one line, though a Role's name can hold anything. */
 export function formatRef({ kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
-  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+  return escapeLine(`${kind} ${namespace ? `${namespace}/` : ""}${name}`);
 }
 
 /** The API group, which is empty for the core group. */

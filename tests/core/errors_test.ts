@@ -12,7 +12,7 @@ Deno.test("InputError gives each problem with as much of its place as is known",
   assert.equal(new InputError([{ file: "a.yaml", line: 3, message: "A" }]).message, "a.yaml:3: A");
   const problems = [{ file: "f", message: "A" }, { line: 2, message: "B\nC" }, { message: "D" }];
   assert.throws(() => throwIfProblems(problems), {
-    message: "Found 3 problems:\n  f: A\n  line 2: B\n  C\n  D",
+    message: "Found 3 problems:\n  f: A\n  line 2: B\\nC\n  D",
     problems,
   });
   assert.doesNotThrow(() => throwIfProblems([]));
