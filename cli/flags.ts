@@ -47,7 +47,7 @@ export const TIMEOUT_FLAGS = {
 
 export const REPORT_FLAGS = {
   output: { short: "o", choices: ["json", "yaml", "name"], help: "Print the report in this form" },
-  quiet: { short: "q", help: "Print only changes and failures" },
+  quiet: { short: "q", help: "Print only changes, warnings and failures" },
 } as const satisfies Flags;
 
 /** What every command that writes takes, whatever it writes to. */

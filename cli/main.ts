@@ -9,15 +9,20 @@
  * @module
  */
 
-import { InputError, KeelsonError, TimeoutError } from "../lib/core/errors.ts";
+import { Deadline } from "../lib/core/deadline.ts";
+import { toMilliseconds } from "../lib/core/duration.ts";
+import { CancelledError, InputError, KeelsonError, TimeoutError } from "../lib/core/errors.ts";
+import { escapeMessage } from "../lib/core/escape.ts";
 import { getOwn } from "../lib/core/json.ts";
 import { ReportError } from "../lib/core/result.ts";
+import { stopOnSignals } from "../lib/core/signals.ts";
 import { didYouMean } from "../lib/core/suggest.ts";
 import { indexOfFirstWord, parseFlags } from "./args.ts";
 import { type Command, EXIT } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 import { CLUSTER_FLAGS } from "./flags.ts";
 import { LockHeld } from "./lock_held.ts";
+import { flushProgress, flushResults, limitOutput, stdout } from "./output.ts";
 import { print, printAside } from "./terminal.ts";
 
 /**
@@ -27,14 +32,34 @@ import { print, printAside } from "./terminal.ts";
  * @returns The exit code.
  */
 export async function main(args: readonly string[]): Promise<number> {
-  try {
-    return await dispatch([...args]) ?? EXIT.done;
-  } catch (error) {
-    if (error instanceof LockHeld) return EXIT.locked;
-    const expected = error instanceof KeelsonError || error instanceof Deno.errors.NotCapable;
-    printAside({ text: `Error: ${expected ? error.message : Deno.inspect(error)}`, style: "red" });
-    return exitCode(error);
+  let code = await dispatch([...args]).catch(explain) ?? EXIT.done;
+  using writing = new Deadline(Infinity);
+  stopOnSignals(writing);
+  writing.signal.onabort = () => limitOutput(0);
+  await flushResults();
+  // A reader that closes the pipe, as `head` does, has all that it wanted.
+  if (stdout.failure && stdout.failure.code !== "EPIPE") {
+    code = explain(
+      new KeelsonError(`Cannot write the results to stdout: ${stdout.failure.message}`),
+    );
   }
+  await flushProgress();
+  return code;
+}
+
+/** Prints the error, and returns its exit code. */
+function explain(error: unknown): number {
+  if (error instanceof LockHeld) return EXIT.locked;
+  const expected = error instanceof KeelsonError || error instanceof Deno.errors.NotCapable;
+  const lines = escapeMessage(`Error: ${expected ? error.message : Deno.inspect(error)}`).split(
+    "\n",
+  );
+  printAside(lines.map((text) => ({ text, style: "red" })));
+
+  if (error instanceof InputError) return EXIT.badInput;
+  const cause = error instanceof ReportError ? error.cause : error;
+  if (cause instanceof CancelledError || cause instanceof TimeoutError) limitOutput(0);
+  return cause instanceof TimeoutError ? EXIT.timedOut : EXIT.failed;
 }
 
 async function dispatch(args: string[]): Promise<number | void> {
@@ -69,13 +94,8 @@ async function dispatch(args: string[]): Promise<number | void> {
       `Unexpected "${positionals[0]}": the usage is keelson ${name} ${command.usage}`,
     );
   }
+  limitOutput(values.timeout && toMilliseconds(values.timeout));
   return await command.run(values, positionals, COMMANDS);
-}
-
-function exitCode(error: unknown): number {
-  if (error instanceof InputError) return EXIT.badInput;
-  const cause = error instanceof ReportError ? error.cause : error;
-  return cause instanceof TimeoutError ? EXIT.timedOut : EXIT.failed;
 }
 
 /**

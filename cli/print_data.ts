@@ -1,9 +1,9 @@
 import { parseJson, stringifyJson } from "../lib/core/json.ts";
 import { toYaml } from "../lib/manifests/yaml.ts";
-import { print } from "./terminal.ts";
+import { printText } from "./terminal.ts";
 
 export function printData(value: unknown, format: "json" | "yaml" = "yaml"): boolean {
   const json = stringifyJson(value, 2);
   // Through JSON, so that both forms hold the same: errors as name and message, no `undefined`.
-  return print(format === "json" ? json : toYaml(parseJson(json)).replace(/\n$/, ""));
+  return printText(format === "json" ? json : toYaml(parseJson(json)).replace(/\n$/, ""));
 }

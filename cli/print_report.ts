@@ -37,8 +37,9 @@ const DIFF_STYLES: [prefix: string, Style][] = [
 export async function printOutcome(outcome: Outcome, options: PrintOptions): Promise<void> {
   const { output, quiet, dryRun, diff } = options;
   const all = "results" in outcome ? outcome.results : [outcome];
-  const shown = quiet ? all.filter(({ changed, error }) => changed || error) : all;
-  for (const { ref, warnings } of shown) {
+  const onlyNews = quiet || (diff && dryRun);
+  const shown = onlyNews ? all.filter(({ changed, error }) => changed || error) : all;
+  for (const { ref, warnings } of all) {
     for (const warning of warnings) printWarning(`${formatRef(ref)}: ${warning}`);
   }
   if (output === "json" || output === "yaml") printData(outcome, output);

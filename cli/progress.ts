@@ -1,16 +1,23 @@
 import { formatDuration } from "../lib/core/duration.ts";
+import { escapeLine } from "../lib/core/escape.ts";
 import { formatRef } from "../lib/core/ref.ts";
 import type { KeelsonEvent } from "../lib/core/result.ts";
-import { type Line, printable, printAside, printWarning, writeRaw } from "./terminal.ts";
+import { stderr, stdout } from "./output.ts";
+import { type Line, printAside, printWarning } from "./terminal.ts";
 
 /** Shows events on stderr until it is disposed of. */
 export interface Progress extends Disposable {
   onEvent(event: KeelsonEvent): void;
 }
 
+/** The `onEvent` of a command that shows no progress. */
+export function printWarnings(event: KeelsonEvent): void {
+  if (event.type === "warning") printWarning(event.message);
+}
+
 export function showProgress(quiet = false): Progress {
-  if (quiet) return { onEvent() {}, [Symbol.dispose]() {} };
-  return Deno.stderr.isTerminal() && Deno.stdout.isTerminal() ? liveProgress() : plainProgress();
+  if (quiet) return { onEvent: printWarnings, [Symbol.dispose]() {} };
+  return stderr.isTerminal && stdout.isTerminal ? liveProgress() : plainProgress();
 }
 
 function plainProgress(): Progress {
@@ -18,7 +25,7 @@ function plainProgress(): Progress {
   return {
     onEvent(event: KeelsonEvent): void {
       // In a log, a retry that works is no news, and one that does not ends as the error.
-      if (event.type === "warning") printWarning(event.message);
+      printWarnings(event);
       if (event.type !== "wait") return;
       const name = formatRef(event.ref);
       if (!event.done) {
@@ -44,10 +51,11 @@ function liveProgress(): Progress {
   let setbackEnds = 0;
 
   const erase = (): void => {
-    if (rowsDrawn > 0) writeRaw(Deno.stderr, `\x1b[${rowsDrawn}A\x1b[J`);
+    if (rowsDrawn > 0) stderr.write(`\x1b[${rowsDrawn}A\x1b[J`);
     rowsDrawn = 0;
   };
   const draw = (): void => {
+    if (stderr.backlog > 0) return;
     const elapsed = performance.now() - started;
     const doing = waitingFor.size > 0
       ? `Waiting for ${waitingFor.size}`
@@ -63,7 +71,7 @@ function liveProgress(): Progress {
       ...waitingFor.values().take(Math.max(0, Math.min(MOST_ROWS, (height || 24) - 4))),
     ].map((row) => ({
       ...row,
-      text: printable(row.text).replace(/[\n\t]/g, " ").slice(0, (columns || 80) - 1),
+      text: escapeLine(row.text).replaceAll("\t", " ").slice(0, (columns || 80) - 1),
     }));
     erase();
     printAside(rows);
@@ -85,7 +93,7 @@ function liveProgress(): Progress {
         setbackEnds = performance.now() + event.delayMs + FRAME_MS;
       } else {
         erase();
-        printWarning(event.message);
+        printWarnings(event);
       }
     },
     [Symbol.dispose](): void {

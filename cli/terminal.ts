@@ -1,28 +1,34 @@
 import { styleText } from "node:util";
+import { untilAborted } from "../lib/core/deadline.ts";
+import { escapeControls, escapeLine } from "../lib/core/escape.ts";
+import { flushResults, stderr, stdout } from "./output.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
-/** A line to print. Styles travel beside the text, so that the text can be made harmless. */
+/** One line, whatever its text holds. Styles travel beside the text, which is escaped. */
 export type Line = string | { text: string; style?: Style };
 
-type Stream = typeof Deno.stdout;
-
-// deno-lint-ignore no-control-regex
-const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
-
-/** Text from a file or a cluster must not move the cursor. The escapes are valid JSON and YAML. */
-export function printable(text: string): string {
-  return text.replace(CONTROL, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
-/** Results. Returns false once the reader has gone, as `head` does. */
+/** Results. Returns false once they cannot be written, as when `head` has read enough. */
 export function print(lines: Line | readonly Line[]): boolean {
-  return writeLines(Deno.stdout, lines);
+  if (typeof lines === "string") return printText(lines);
+  return stdout.write(render(lines, stdout.isTerminal));
 }
 
-/** Progress, warnings and errors. */
+/** A result that has lines of its own, such as a document or a log. */
+export function printText(text: string): boolean {
+  return stdout.write(`${escapeControls(text)}\n`);
+}
+
+const MOST_BACKLOG = 1024 * 1024;
+
+/** For a command that prints without end: holds it back while the reader is far behind. */
+export async function waitForReader(signal: AbortSignal | undefined): Promise<void> {
+  if (stdout.backlog > MOST_BACKLOG) await untilAborted(flushResults(), signal);
+}
+
+/** Progress, warnings and errors. What cannot be written is dropped. */
 export function printAside(lines: Line | readonly Line[]): void {
-  writeLines(Deno.stderr, lines);
+  stderr.write(render(lines, stderr.isTerminal));
 }
 
 export function printWarning(message: string): void {
@@ -31,33 +37,21 @@ export function printWarning(message: string): void {
 
 /** Pads every column but the last. */
 export function columns(rows: readonly (readonly string[])[], indent = ""): string[] {
+  const cells = rows.map((row) => row.map(escapeLine));
   const widths: number[] = [];
-  for (const row of rows) {
+  for (const row of cells) {
     row.forEach((cell, i) => widths[i] = Math.max(widths[i] ?? 0, cell.length));
   }
-  return rows.map((row) =>
+  return cells.map((row) =>
     (indent + row.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join("  ")).trimEnd()
   );
 }
 
-function writeLines(stream: Stream, lines: Line | readonly Line[]): boolean {
-  const coloured = !Deno.noColor && stream.isTerminal();
-  const render = (line: Line): string => {
+function render(lines: Line | readonly Line[], isTerminal: boolean): string {
+  const coloured = isTerminal && !Deno.noColor;
+  return [lines].flat().map((line) => {
     const { text, style } = typeof line === "string" ? { text: line, style: undefined } : line;
-    const safe = printable(text);
+    const safe = escapeLine(text);
     return `${coloured && style ? styleText(style, safe, { validateStream: false }) : safe}\n`;
-  };
-  return writeRaw(stream, [lines].flat().map(render).join(""));
-}
-
-/** Writes text as it is. A closed pipe must not stop an apply half-way. */
-export function writeRaw(stream: Stream, text: string): boolean {
-  const bytes = new TextEncoder().encode(text);
-  try {
-    for (let done = 0; done < bytes.length;) done += stream.writeSync(bytes.subarray(done));
-    return true;
-  } catch (error) {
-    if (error instanceof Deno.errors.BrokenPipe) return false;
-    throw error;
-  }
+  }).join("");
 }

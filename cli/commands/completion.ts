@@ -2,7 +2,7 @@ import { InputError } from "../../lib/core/errors.ts";
 import { getOwn } from "../../lib/core/json.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { complete } from "../complete.ts";
-import { print } from "../terminal.ts";
+import { print, printText } from "../terminal.ts";
 
 // Each script asks the program itself, so it never falls behind the table of commands.
 const SCRIPTS = {
@@ -41,7 +41,7 @@ const command: Command = defineCommand({
     if (line !== undefined) return void print(await complete(table, line));
     const script = getOwn(SCRIPTS, shell);
     if (!script) throw new InputError("Name the shell: bash, zsh or fish");
-    print(script);
+    printText(script);
   },
 });
 export default command;

@@ -52,7 +52,7 @@ export default command;
 function toLine({ severity, ref, path, message, ...place }: ValidationFinding): Line {
   const parts = [severity, ref && formatRef(ref).trim(), path, message];
   const text = formatProblem({ ...place, message: parts.filter(Boolean).join(": ") });
-  return { text: text.replaceAll("\n", "\\n"), style: severity === "error" ? "red" : "yellow" };
+  return { text, style: severity === "error" ? "red" : "yellow" };
 }
 
 function summarize({ checked, findings }: ValidationReport): string {

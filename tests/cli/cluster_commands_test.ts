@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, list, watch } from "../../mod.ts";
+import { apply, connect, get, list, remove, watch } from "../../mod.ts";
 import { configMap, deployment, secret } from "../support/objects.ts";
 import { bareEnv, ROOT, scriptArgs } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -125,6 +125,69 @@ Deno.test("text from the cluster cannot drive the terminal", async () => {
     assert(stdout.includes("[2J") && !stdout.includes("\x1b") && !stdout.includes("\x9b"), stdout);
     if (output.endsWith("json")) assert.equal(JSON.parse(stdout).items[0].metadata.name, name);
   }
+});
+
+Deno.test("a line feed in a name or in a webhook's message forges no line", async () => {
+  const { cluster, keelson } = await inNamespace();
+  const forgery = "\ncreated    Secret forged\n  Secret forged\u2028Secret forged";
+  const role = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role" };
+  const objects = [{ ...role, metadata: { name: `a${forgery}` } }];
+  await using proxy = await startProxy(sandbox, {
+    intercept: ({ method }) =>
+      method === "GET" ? "pass" : {
+        status: 400,
+        body: { apiVersion: "v1", kind: "Status", code: 400, message: `denied${forgery}` },
+      },
+  });
+  const check = async (line, input = objects, options = {}) => {
+    const { stdout, stderr } = await keelson(line, input, options);
+    assert.match(stdout + stderr, /\\ncreated {4}Secret forged/, line);
+    assert.doesNotMatch(stdout + stderr, /^\s*(created {4})?Secret forged/m, line);
+  };
+  await check("diff -f -");
+  await check("apply -f -");
+  await Promise.all([
+    check("get roles"),
+    check("get roles -o name"),
+    check("wait roles --for deleted --timeout 0"),
+    check("apply -f -", [configMap("a")], { env: { KUBECONFIG: proxy.kubeconfig } }),
+  ]);
+
+  using refused = await connect({ kubeconfig: proxy.kubeconfig, namespace: cluster.namespace });
+  await assert.rejects(remove(refused, objects), ({ message }) => {
+    assert.match(message, /^Role \S+\/a\\ncreated.*denied\\ncreated.*$/);
+    return true;
+  });
+});
+
+Deno.test("--quiet prints the warnings of objects that did not change", async () => {
+  const { cluster, keelson, at } = await inNamespace();
+  const leaving = configMap("leaving", { key: "value" }, { finalizers: ["example.com/hold"] });
+  await apply(cluster, leaving);
+  await remove(cluster, leaving, { wait: false });
+  const { code, stdout, stderr } = await keelson("apply -f - --quiet", [leaving]);
+  assert.deepEqual([code, stdout], [0, ""]);
+  assert.match(stderr, new RegExp(`^Warning: ConfigMap ${at}leaving: .*being deleted.*\n$`));
+});
+
+Deno.test("--quiet names a claim that pruning spares", async () => {
+  const { cluster, keelson } = await inNamespace();
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const claim = { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "db" }, spec };
+  await apply(cluster, [claim, configMap("a")], { prune: "shop" });
+  const { code, stdout, stderr } = await keelson("apply -f - -q --prune shop", [configMap("a")]);
+  assert.deepEqual([code, stdout], [0, ""]);
+  assert.match(stderr, /^Warning: PersistentVolumeClaim \S+\/db: Not pruned.*\n$/);
+});
+
+Deno.test("diff -o name lists only what would change", async () => {
+  const { cluster, keelson } = await inNamespace();
+  await apply(cluster, configMap("same"));
+  const { code, stdout } = await keelson("diff -f - -o name", [
+    configMap("same"),
+    configMap("new"),
+  ]);
+  assert.deepEqual([code, stdout], [1, "configmap/new\n"]);
 });
 
 Deno.test("sandbox prints a kubeconfig that works, and removes it on Ctrl-C", async () => {

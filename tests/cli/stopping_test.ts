@@ -4,7 +4,7 @@ import { get, list, withLock } from "../../mod.ts";
 import { leaseSpec, startScript, stealLease, throughProxy } from "../lock/support.ts";
 import { eventually } from "../support/eventually.ts";
 import { configMap, deployment } from "../support/objects.ts";
-import { ROOT } from "../support/process.ts";
+import { ROOT, run, scriptArgs } from "../support/process.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 
@@ -111,9 +111,26 @@ Deno.test("--timeout bounds a run against a server that never answers, or endles
   assert.match(stderr, /No reply from the cluster|Timed out/);
 });
 
+Deno.test("a stderr that is full or never read stops neither the writes nor --timeout", async () => {
+  using folder = tempFolder();
+  const objects = [configMap("a"), deployment("web")].map((object) => JSON.stringify(object));
+  const fill = "mkfifo unread; exec 3<>unread; dd if=/dev/zero of=unread oflag=nonblock 2>&-";
+  await Promise.all(['"$@" 2>/dev/full', `${fill}; "$@" 2>&3`].map(async (line) => {
+    const { namespace } = await sandbox.namespace();
+    const args = `apply -f - --wait --timeout 8s -n ${namespace} -o name`.split(" ");
+    const program = [Deno.execPath(), ...scriptArgs(join(ROOT, "cli/main.ts")), ...args];
+    const { code, stdout } = await run("bash", ["-c", line, "-", ...program], {
+      cwd: folder.path,
+      env: { KUBECONFIG: sandbox.kubeconfig },
+      stdin: objects.join("\n"),
+    });
+    assert.deepEqual([code, stdout], [4, "configmap/a\ndeployment.apps/web\n"], line);
+  }));
+});
+
 Deno.test("--lock exits 5 while it is held, and --wait-for-lock waits within --timeout", async () => {
   const cluster = await sandbox.namespace();
-  const run = (flags) => outputOf(cluster, `apply -f - --lock job${flags}`, [configMap("a")]);
+  const attempt = (flags) => outputOf(cluster, `apply -f - --lock job${flags}`, [configMap("a")]);
   await using stack = new AsyncDisposableStack();
   const { value: waiter } = await withLock(cluster, "job", async () => {
     const holder = (await leaseSpec(cluster)).holderIdentity;
@@ -121,7 +138,7 @@ Deno.test("--lock exits 5 while it is held, and --wait-for-lock waits within --t
       keelson(cluster, "apply -f - --lock job --wait-for-lock", [configMap("a")]),
     );
     const [skipped, quiet, late] = await Promise.all(
-      ["", " --quiet", " --wait-for-lock --timeout 4s"].map(run),
+      ["", " --quiet", " --wait-for-lock --timeout 4s"].map(attempt),
     );
     const stderr = `Skipped: the lock ${cluster.namespace}/job is held by "${holder}"\n`;
     assert.deepEqual(skipped, { code: 5, stdout: "", stderr });

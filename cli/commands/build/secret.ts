@@ -2,7 +2,7 @@ import { buildSecret } from "../../../lib/manifests/builders/build.ts";
 import { BUILD_FLAGS, readBuildOptions } from "../../build_flags.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { printData } from "../../print_data.ts";
-import { printWarnings } from "../operations/print_warnings.ts";
+import { printWarnings } from "../../progress.ts";
 
 const command: Command = defineCommand({
   summary: "Print a Secret made from literals and files, with its real values",
