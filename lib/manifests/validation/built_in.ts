@@ -96,7 +96,9 @@ function checkStruct(
     if (required.includes(key) && !excused.includes(key)) {
       if (isUnset(value, field)) findings.missing([...path, key], severity);
     } else if (value === undefined && isFields(field.default) && !absent.includes(name)) {
-      // A default of `{}` marks a struct that is there even when it is not written.
+      // A default of `{}` marks a struct that is there even when it is not written. Kubernetes
+      // 1.25 gives it to times, quantities and ports too.
+      if (field.$ref && !decoding.definitions[field.$ref]?.properties) continue;
       checkBuiltIn({}, field, [...path, key], { ...decoding, absent: [...absent, name] });
     }
   }
