@@ -4,9 +4,9 @@ import { WRITE_TIMEOUT } from "../../../lib/core/options.ts";
 import { formatSchemas, saveSchemas } from "../../../lib/manifests/validation/schema_file.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { CLUSTER_FLAGS, TIMEOUT_FLAGS } from "../../flags.ts";
+import { printWarnings } from "../../progress.ts";
 import { connectWith } from "../../session.ts";
-import { print, printAside } from "../../terminal.ts";
-import { printWarnings } from "../operations/print_warnings.ts";
+import { printAside, printText } from "../../terminal.ts";
 
 const { kubeconfig, context } = CLUSTER_FLAGS;
 
@@ -28,7 +28,7 @@ const command: Command = defineCommand({
     if (others.length > 0) throw new InputError("Name one file, as in schemas.json");
     using cluster = await connectWith(flags, flags.timeout ?? WRITE_TIMEOUT);
     const schemas = await pullSchemas(cluster, { onEvent: printWarnings });
-    if (file === "-") return void print(formatSchemas(schemas));
+    if (file === "-") return void printText(formatSchemas(schemas));
     await saveSchemas(file, schemas);
     if (flags.quiet) return;
     const count = Object.values(schemas.kinds).flatMap(Object.keys).length;
