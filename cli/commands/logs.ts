@@ -3,9 +3,10 @@ import { InputError } from "../../lib/core/errors.ts";
 import { followLogs, type LogOptions, readLogs } from "../../lib/operations/logs.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_FLAGS, SELECTOR_FLAGS } from "../flags.ts";
+import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
+import { waitForReader } from "../terminal.ts";
 import { printLogs } from "./operations/print_logs.ts";
-import { printWarnings } from "./operations/print_warnings.ts";
 
 const command: Command = defineCommand({
   summary: "Print or follow the logs of a pod, a workload or matching pods",
@@ -50,6 +51,7 @@ const command: Command = defineCommand({
     }
     for await (const line of followLogs(cluster, target, options)) {
       if (!printLogs([line], flags.prefix)) return;
+      await waitForReader(cluster.signal);
     }
   },
 });

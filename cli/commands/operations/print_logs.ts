@@ -1,11 +1,11 @@
 import type { LogLine } from "../../../lib/operations/logs.ts";
-import { print } from "../../terminal.ts";
+import { printText } from "../../terminal.ts";
 
 /** Names each line's source if asked to or, by default, if there are several. */
 export function printLogs(lines: readonly LogLine[], prefix?: boolean): boolean {
   const [first] = lines;
   prefix ??= lines.some((line) => line.pod !== first?.pod || line.container !== first.container);
-  return print(
-    lines.map(({ pod, container, text }) => prefix ? `[pod/${pod}/${container}] ${text}` : text),
+  return lines.every(({ pod, container, text }) =>
+    printText(prefix ? `[pod/${pod}/${container}] ${text}` : text)
   );
 }
