@@ -34,7 +34,8 @@ export async function recreateIfImmutable(
       cause: refusal,
     });
   if (!options.recreate) {
-    const said = refusal.message.split("\n")[0];
+    // After an escaped line feed, the server may go on with a long diff.
+    const [said] = refusal.message.split("\\n");
     throw refuse(`Undo the change, or use the option recreate. ${said}`);
   }
   const risk = dataAtRisk(live, options.allowDataLoss);
