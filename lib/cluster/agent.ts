@@ -1,28 +1,43 @@
-import type { Agent } from "node:http";
-import type { ConnectionOptions } from "node:tls";
+import type { Agent, ClientRequestArgs } from "node:http";
+import { Deadline } from "../core/deadline.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
+import { NetworkError } from "./transient.ts";
 
-/** A pool of kept-alive connections to the endpoint, which present the client certificate. */
-export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials): Promise<Agent> {
-  const { server, ca, tlsServerName, skipTlsVerify, proxy } = endpoint;
-  const { Agent } =
-    await (server.protocol === "http:" ? import("node:http") : import("node:https"));
-  const options = {
-    keepAlive: true,
-    ca,
-    cert,
-    key,
-    rejectUnauthorized: !skipTlsVerify,
-    ...tlsServerName && await expectName(tlsServerName),
-  };
-  const agent = new Agent(options);
-  if (proxy) (await import("./config/tunnel.ts")).routeThrough(agent, proxy, endpoint);
-  return agent;
+/** Options of a request that the agent reads. */
+export interface DialOptions {
+  /** Ends the opening of a connection for this request. */
+  dialSignal?: AbortSignal;
 }
 
-/** An address is checked against the certificate like a name, but TLS has no way to send it. */
-async function expectName(name: string): Promise<ConnectionOptions> {
-  const [{ isIP }, tls] = await Promise.all([import("node:net"), import("node:tls")]);
-  if (!isIP(name)) return { servername: name };
-  return { checkServerIdentity: (_host, peer) => tls.checkServerIdentity(name, peer) };
+/**
+ * A pool of kept-alive connections to the endpoint, which present the client certificate. A request
+ * gets its `socket` event only once the connection is open and the server's certificate has passed.
+ */
+export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials): Promise<Agent> {
+  const [{ Agent }, { dial, DialError }] = await Promise.all([
+    endpoint.server.protocol === "http:" ? import("node:http") : import("node:https"),
+    import("../core/net/dial.ts"),
+  ]);
+  const { ca, tlsServerName: servername, skipTlsVerify } = endpoint;
+  // Only Bun reads these: it ignores createConnection, and opens and checks its own connections.
+  const tls = { ca, cert, key, servername, rejectUnauthorized: !skipTlsVerify };
+  const agent = new Agent({ keepAlive: true, ...tls });
+  // Destroying an agent ends its connections, unfinished ones too, but it can open more.
+  let lifetime = new Deadline(Infinity);
+  const destroy = agent.destroy.bind(agent);
+  agent.destroy = (): void => {
+    lifetime[Symbol.dispose]();
+    lifetime = new Deadline(Infinity);
+    destroy();
+  };
+  agent.createConnection = ({ dialSignal }: ClientRequestArgs & DialOptions, done): undefined => {
+    dial({ ...endpoint, cert, key }, lifetime.signal, dialSignal).then(
+      (socket) => done?.(null, socket),
+      (error) => {
+        const failure = error instanceof DialError ? new NetworkError(error.message, false) : error;
+        done?.(failure, undefined as never);
+      },
+    );
+  };
+  return agent;
 }

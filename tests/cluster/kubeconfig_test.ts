@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { Entry } from "../../lib/cluster/config/entry.ts";
-import { findProxy } from "../../lib/cluster/config/proxy.ts";
+import { findProxy } from "../../lib/cluster/config/server.ts";
 import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { toYaml } from "../../lib/manifests/yaml.ts";

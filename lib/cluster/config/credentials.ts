@@ -1,10 +1,10 @@
 import { ConnectionError, InputError, messageOf } from "../../core/errors.ts";
+import type { Route } from "../../core/net/route.ts";
 import type { Credentials, CredentialSource } from "../endpoint.ts";
 import type { Entry } from "./entry.ts";
 import { impersonationHeaders, utf8Bytes } from "./impersonation.ts";
 import type { Selection } from "./kubeconfig.ts";
 import { bearer, type Issuer, renewing } from "./renewing.ts";
-import type { Route } from "./server.ts";
 import { readConfigText } from "./system.ts";
 
 const TOKEN_FILE_MS = 60_000;

@@ -1,10 +1,10 @@
 import { Deadline, throwIfAborted, untilAborted } from "../../core/deadline.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../../core/duration.ts";
 import { ConnectionError, messageOf } from "../../core/errors.ts";
+import type { Route } from "../../core/net/route.ts";
 import type { Fields } from "../../core/object.ts";
 import type { Entry } from "./entry.ts";
 import { bearer, EXPIRY_MARGIN_MS, type Grant, type Issuer } from "./renewing.ts";
-import type { Route } from "./server.ts";
 
 const API_VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 const INTERACTIVE_MODES = ["Never", "IfAvailable", "Always"];

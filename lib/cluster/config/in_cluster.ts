@@ -1,6 +1,7 @@
+import { optionalVariable } from "../../core/environment.ts";
 import { Entry } from "./entry.ts";
 import type { Selection } from "./kubeconfig.ts";
-import { decidingVariable, fileExists, optionalVariable, readConfigText } from "./system.ts";
+import { decidingVariable, fileExists, readConfigText } from "./system.ts";
 
 export const ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 

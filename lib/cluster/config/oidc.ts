@@ -1,11 +1,12 @@
 import { Deadline } from "../../core/deadline.ts";
 import { ConnectionError, messageOf } from "../../core/errors.ts";
 import { isFields } from "../../core/json.ts";
+import { fetchOnce } from "../../core/net/fetch.ts";
+import { isLoopback } from "../../core/net/route.ts";
 import type { Fields } from "../../core/object.ts";
 import { readText } from "../../manifests/read_text.ts";
 import { Entry } from "./entry.ts";
 import { readKubeconfig } from "./kubeconfig.ts";
-import { isLoopback } from "./proxy.ts";
 import { bearer, EXPIRY_MARGIN_MS, type Issuer } from "./renewing.ts";
 
 const ISSUER_TIMEOUT = "20s";
@@ -77,8 +78,6 @@ async function redeem(config: Entry, refreshToken: string): Promise<Tokens> {
   const id = config.requiredText("client-id");
   const secret = config.text("client-secret");
   const ca = await config.pem("idp-certificate-authority");
-  // With no pool, fetch cannot send a single-use token twice on a stale connection.
-  using client = Deno.createHttpClient({ caCerts: ca ? [ca] : [], poolMaxIdlePerHost: 0 });
   using deadline = new Deadline(ISSUER_TIMEOUT);
 
   async function ask(address: string, init?: RequestInit): Promise<[number, Fields]> {
@@ -87,14 +86,13 @@ async function redeem(config: Entry, refreshToken: string): Promise<Tokens> {
       throw failure(config, "the issuer and its token endpoint must have https URLs");
     }
     try {
-      const reply = await fetch(url, { ...init, client, signal: deadline.signal });
+      const reply = await fetchOnce(url, { ...init, ca, signal: deadline.signal });
+      const moved = !init && reply.status < 400 && reply.headers.get("location");
+      if (moved) return await ask(new URL(moved, url).href);
       const body = await reply.json().catch(() => undefined);
       return [reply.status, isFields(body) ? body : {}];
     } catch (error) {
-      throw failure(
-        config,
-        `cannot reach ${url.host}: ${messageOf((error as Error).cause ?? error)}`,
-      );
+      throw failure(config, `cannot reach ${url.host}: ${messageOf(error)}`);
     }
   }
 
@@ -103,7 +101,7 @@ async function redeem(config: Entry, refreshToken: string): Promise<Tokens> {
   const post = (fields: Fields, headers?: Fields): Promise<[number, Fields]> => {
     const form = { grant_type: "refresh_token", refresh_token: refreshToken, ...fields };
     const body = new URLSearchParams(form);
-    return ask(token_endpoint, { method: "POST", redirect: "manual", headers, body });
+    return ask(token_endpoint, { method: "POST", headers, body });
   };
   // Issuers take a client's secret in a header or in the form; kubectl tries them in this order.
   const basic = btoa([id, secret ?? ""].map(encodeURIComponent).join(":"));

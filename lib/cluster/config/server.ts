@@ -1,10 +1,7 @@
-import type { Endpoint } from "../endpoint.ts";
+import { EXPECTED_PROXY, parseProxy, proxyFromEnvironment } from "../../core/net/proxy.ts";
+import type { Route } from "../../core/net/route.ts";
 import type { Entry } from "./entry.ts";
 import type { Selection } from "./kubeconfig.ts";
-import { findProxy } from "./proxy.ts";
-
-/** How to reach a server and know that it is the right one. */
-export type Route = Pick<Endpoint, "server" | "ca" | "tlsServerName" | "skipTlsVerify" | "proxy">;
 
 export async function resolveRoute({ cluster, user }: Selection): Promise<Route> {
   const skipTlsVerify = cluster.flag("insecure-skip-tls-verify");
@@ -23,6 +20,19 @@ export async function resolveRoute({ cluster, user }: Selection): Promise<Route>
     skipTlsVerify,
     proxy: await findProxy(cluster, server),
   };
+}
+
+/** The cluster's `proxy-url`, or else what the environment asks for. */
+export async function findProxy(
+  cluster: Entry,
+  server: URL,
+  variable?: (name: string) => string | undefined,
+): Promise<URL | undefined> {
+  const configured = cluster.text("proxy-url");
+  if (!configured) return await proxyFromEnvironment(server, variable);
+  const proxy = parseProxy(configured);
+  if (!proxy) throw cluster.error(`proxy-url ${EXPECTED_PROXY}`);
+  return proxy;
 }
 
 function serverUrl(cluster: Entry, defaultScheme: string): URL {

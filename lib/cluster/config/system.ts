@@ -13,12 +13,6 @@ export function decidingVariable(name: string): string | undefined {
   }
 }
 
-/** A variable that is seldom set, so not worth a prompt: without permission it counts as unset. */
-export function optionalVariable(name: string): string | undefined {
-  const { state } = Deno.permissions.querySync({ name: "env", variable: name });
-  return state === "granted" && Deno.env.get(name) || undefined;
-}
-
 /** False only when the file is known to be absent. `what` names it in an error. */
 export function fileExists(path: string, what: string): boolean {
   try {

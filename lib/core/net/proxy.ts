@@ -1,25 +1,14 @@
-import { InputError } from "../../core/errors.ts";
-import type { Entry } from "./entry.ts";
-import { optionalVariable } from "./system.ts";
+import { optionalVariable } from "../environment.ts";
+import { InputError } from "../errors.ts";
+import { bareHost, DEFAULT_PORTS, isLoopback, portOf } from "./route.ts";
 
-const DEFAULT_PORTS = new Map([["http:", 80], ["https:", 443], ["socks5:", 1080], [
-  "socks5h:",
-  1080,
-]]);
-const EXPECTED = "must be an http, https or socks5 URL";
+export const EXPECTED_PROXY = "must be an http, https or socks5 URL";
 
-/** The cluster's `proxy-url`, or else what the environment asks for. */
-export async function findProxy(
-  cluster: Entry,
+/** The proxy that `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` choose for a server. */
+export async function proxyFromEnvironment(
   server: URL,
   variable: (name: string) => string | undefined = optionalVariable,
 ): Promise<URL | undefined> {
-  const configured = cluster.text("proxy-url");
-  if (configured) {
-    const proxy = parseProxy(configured);
-    if (!proxy) throw cluster.error(`proxy-url ${EXPECTED}`);
-    return proxy;
-  }
   if (isLoopback(server)) return undefined;
   const eitherCase = (name: string): string | undefined =>
     variable(name) ?? variable(name.toLowerCase());
@@ -27,29 +16,16 @@ export async function findProxy(
   const text = eitherCase(name);
   if (!text || await isExempt(server, eitherCase("NO_PROXY") ?? "")) return undefined;
   const proxy = parseProxy(text.includes("://") ? text : `http://${text}`);
-  if (!proxy) throw new InputError(`Cannot use the proxy: ${name} ${EXPECTED}`);
+  if (!proxy) throw new InputError(`Cannot use the proxy: ${name} ${EXPECTED_PROXY}`);
   return proxy;
 }
 
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-}
-
-/** The host as a socket wants it: an IPv6 address has no brackets. */
-export function bareHost({ hostname }: URL): string {
-  return hostname.replace(/^\[|\]$/g, "");
-}
-
-export function portOf({ port, protocol }: URL): number {
-  return Number(port || DEFAULT_PORTS.get(protocol));
-}
-
-function parseProxy(text: string): URL | undefined {
+export function parseProxy(text: string): URL | undefined {
   try {
     const url = new URL(text);
     // A stray % in the password would otherwise throw when the first connection is made.
     decodeURIComponent(`${url.username}:${url.password}`);
-    return DEFAULT_PORTS.has(url.protocol) && url.hostname ? url : undefined;
+    return url.protocol in DEFAULT_PORTS && url.hostname ? url : undefined;
   } catch {
     return undefined;
   }

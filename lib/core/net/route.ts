@@ -1,0 +1,32 @@
+/** How to reach a server, know that it is the right one, and be known to it. */
+export interface Route {
+  server: URL;
+  /** PEM: the only authorities to trust. Without it, the runtime's are trusted. */
+  ca?: string;
+  tlsServerName?: string;
+  skipTlsVerify?: boolean;
+  proxy?: URL;
+  /** PEM: a client certificate and its key. */
+  cert?: string;
+  key?: string;
+}
+
+export const DEFAULT_PORTS: Record<string, number> = {
+  "http:": 80,
+  "https:": 443,
+  "socks5:": 1080,
+  "socks5h:": 1080,
+};
+
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+/** The host as a socket wants it: an IPv6 address has no brackets. */
+export function bareHost({ hostname }: URL): string {
+  return hostname.replace(/^\[|\]$/g, "");
+}
+
+export function portOf({ port, protocol }: URL): number {
+  return Number(port || DEFAULT_PORTS[protocol]);
+}
