@@ -1,7 +1,7 @@
 import { Deadline, throwIfAborted, untilAborted } from "../core/deadline.ts";
-import { ConnectionError, hasStatus, InputError, messageOf } from "../core/errors.ts";
+import { hasStatus, InputError } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
-import { NoReplyError, parseObject, refusalOf } from "./failures.ts";
+import { fetchFailure, NoReplyError, parseObject, refusalOf } from "./failures.ts";
 import type { Tokens } from "./tokens.ts";
 
 const REPLY_TIMEOUT = "1m";
@@ -26,6 +26,24 @@ export interface GkeRequest {
   api?: "container" | "compute";
   method?: "GET" | "POST" | "PUT" | "DELETE";
   body?: Fields;
+  /** Whether a reply is what was asked for, and not a proxy's or another service's. */
+  isAnswer(reply: Fields): boolean;
+}
+
+export function isNamed(name: string): GkeRequest["isAnswer"] {
+  return (reply) => reply.name === name;
+}
+
+/** GKE leaves out a list that is empty. */
+export function isListOf(field: string): GkeRequest["isAnswer"] {
+  return (reply) =>
+    Array.isArray(reply[field])
+      ? reply[field].every((item: Fields) => typeof item?.name === "string")
+      : Object.keys(reply).every((key) => key === "missingZones");
+}
+
+export function isOperation({ name, status }: Fields): boolean {
+  return /^\w[-\w.]*$/.test(name ?? "") && typeof status === "string";
 }
 
 export interface Wire {
@@ -83,7 +101,7 @@ export class GkeConnection implements Gke {
 
     using deadline = new Deadline(REPLY_TIMEOUT, signal);
     // Deno resends any request when a reused connection breaks, so a write gets one of its own.
-    using client = method === "GET" ? undefined : Deno.createHttpClient({});
+    using client = method === "GET" ? undefined : globalThis.Deno?.createHttpClient({});
     let response: Response, text: string;
     try {
       response = await fetch(url, {
@@ -97,18 +115,17 @@ export class GkeConnection implements Gke {
       text = await response.text();
     } catch (error) {
       throwIfAborted(signal);
-      const detail = messageOf((error as Error).cause ?? error);
-      const isLasting = error instanceof Deno.errors.NotCapable || /certificate/.test(detail);
-      throw new (isLasting ? ConnectionError : NoReplyError)(
-        `Cannot ${doing}: no reply from ${url.host}: ${detail}`,
-      );
-    }
-    if (!response.ok) {
-      const token = headers.get("authorization")?.replace("Bearer ", "") ?? "";
-      throw refusalOf(doing, response, token.length > 8 ? text.replaceAll(token, "***") : text);
+      throw fetchFailure(`Cannot ${doing}: no reply from ${url.host}`, error as Error);
     }
     const reply = parseObject(text);
-    if (reply) return reply;
-    throw new NoReplyError(`Cannot ${doing}: the reply from ${url.host} is not a JSON object`);
+    if (response.ok && reply && request.isAnswer(reply)) return reply;
+    // Only Google's own 404 says that something is absent.
+    if (response.ok || (response.status === 404 && reply?.error?.code !== 404)) {
+      throw new NoReplyError(
+        `Cannot ${doing}: the reply from ${url.host} (${response.status}) is not the API's answer`,
+      );
+    }
+    const token = headers.get("authorization")?.replace("Bearer ", "") ?? "";
+    throw refusalOf(doing, response, token.length > 8 ? text.replaceAll(token, "***") : text);
   }
 }

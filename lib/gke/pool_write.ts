@@ -4,7 +4,7 @@ import type { Fields } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
-import type { Gke, GkeRequest } from "./connection.ts";
+import { type Gke, type GkeRequest, isOperation } from "./connection.ts";
 import { isBusy, isTransient, THROTTLED, TRANSIENT } from "./failures.ts";
 import { resultOf } from "./result.ts";
 import { checkPoolName, type NodePoolReadOptions, READ_OPTIONS, Session } from "./session.ts";
@@ -141,7 +141,7 @@ export class PoolWrite extends Session {
     if (step.call === "recreate") this.#replacement = { ...step, call: "create", changes: [] };
     let operation: Fields;
     try {
-      operation = await this.gke.send(request, this.signal);
+      operation = await this.gke.send({ ...request, isAnswer: isOperation }, this.signal);
     } catch (error) {
       if (isTransient(error)) this.#inDoubt = step;
       // On a creation, it is the cluster that is missing.
@@ -161,7 +161,7 @@ export class PoolWrite extends Session {
     );
   }
 
-  #requestFor({ call, body }: NodePoolStep): GkeRequest {
+  #requestFor({ call, body }: NodePoolStep): Omit<GkeRequest, "isAnswer"> {
     const { name } = this.ref;
     const path = `${this.gke.poolsPath}/${name}`;
     if (call === "create") {

@@ -6,12 +6,13 @@ import {
   FailedError,
   hasStatus,
   InputError,
+  messageOf,
   TimeoutError,
 } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
 import type { KeelsonEvent } from "../core/result.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
-import { type Gke, GkeConnection, type GkeRequest } from "./connection.ts";
+import { type Gke, GkeConnection, type GkeRequest, isListOf, isNamed } from "./connection.ts";
 import { THROTTLED, TRANSIENT } from "./failures.ts";
 import { nameFault } from "./rules.ts";
 import type { NodePool } from "./types.ts";
@@ -51,26 +52,18 @@ export class Session implements Disposable {
   /** What the call is held up by, for the error if it ends now. */
   heldUpBy?: string;
   readonly #deadline: Deadline;
-  readonly #onEvent?: (event: KeelsonEvent) => void;
+  readonly onEvent: (event: KeelsonEvent) => void;
 
   constructor(gke: Gke, { timeout = READ_TIMEOUT, signal, onEvent }: NodePoolReadOptions) {
     this.gke = GkeConnection.of(gke);
     this.#deadline = new Deadline(timeout, signal, gke.signal);
     this.signal = this.#deadline.signal;
-    this.#onEvent = onEvent;
+    this.onEvent = onEvent ?? (() => {});
   }
 
-  readonly onEvent = (event: KeelsonEvent): void => {
-    if (event.type === "retry") this.heldUpBy ??= event.message.replace(/; trying again.*/s, "");
-    this.#onEvent?.(event);
-  };
-
   async read(request: GkeRequest, transient: RetryRule = TRANSIENT): Promise<Fields> {
-    const { heldUpBy } = this;
     const send = (): Promise<Fields> => this.gke.send(request, this.signal);
-    const reply = await retry(send, [THROTTLED, transient], this);
-    this.heldUpBy = heldUpBy;
-    return reply;
+    return await retry(send, [THROTTLED, transient], this);
   }
 
   /** Only a 404 means absent: a 403 says nothing of the pool. */
@@ -84,13 +77,15 @@ export class Session implements Disposable {
   }
 
   async getPool(name: string, transient?: RetryRule): Promise<NodePool | undefined> {
-    const request = { doing: `read NodePool ${name}`, path: `${this.gke.poolsPath}/${name}` };
+    const path = `${this.gke.poolsPath}/${name}`;
+    const request = { doing: `read NodePool ${name}`, path, isAnswer: isNamed(name) };
     return await this.find(request, transient) as NodePool | undefined;
   }
 
   async listPools(): Promise<NodePool[]> {
     const doing = `list the node pools of ${this.gke.cluster}`;
-    return (await this.read({ doing, path: this.gke.poolsPath })).nodePools ?? [];
+    const request = { doing, path: this.gke.poolsPath, isAnswer: isListOf("nodePools") };
+    return (await this.read(request)).nodePools ?? [];
   }
 
   /** The real size in each zone. A group that is gone is left out. */
@@ -100,17 +95,18 @@ export class Session implements Disposable {
       const [, zone, group] = GROUP_PATH.exec(url) ?? [];
       if (!group) throw new FailedError(`Cannot ${doing}: "${url}" names no instance group`);
       const path = `${zone}/instanceGroupManagers/${group}`;
-      return await this.find({ doing, path, api: "compute" });
+      return await this.find({ doing, path, api: "compute", isAnswer: isNamed(group) });
     }));
     return groups.flatMap((group) => group ? [group.targetSize ?? 0] : []);
   }
 
   /** Adds what was under way to a timeout or a cancellation. Other errors say so themselves. */
   explain(error: unknown, subject: string): unknown {
-    if (!this.signal.aborted || error !== abortError(this.signal)) return error;
     const isTimeout = error instanceof TimeoutError;
-    if (!isTimeout && !(error instanceof CancelledError)) return error;
-    const message = `${error.message} on ${subject}${this.heldUpBy ? `: ${this.heldUpBy}` : ""}`;
+    if (!this.signal.aborted || !(isTimeout || error instanceof CancelledError)) return error;
+    const retried = isTimeout && error.cause && messageOf(error.cause);
+    const parts = [`${messageOf(abortError(this.signal))} on ${subject}`, this.heldUpBy, retried];
+    const message = parts.filter(Boolean).join(": ");
     return new (isTimeout ? TimeoutError : CancelledError)(message, { cause: error.cause });
   }
 

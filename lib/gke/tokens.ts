@@ -1,7 +1,7 @@
 import { ConnectionError, InputError, KeelsonError, messageOf } from "../core/errors.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { type GkeCredentials, readCredentialFile } from "./credentials.ts";
-import { NoReplyError, parseObject } from "./failures.ts";
+import { fetchFailure, NoReplyError, parseObject } from "./failures.ts";
 
 export const GOOGLE_TOKEN_URL = "https://oauth2.googleapis.com/token";
 const TOKEN_TIMEOUT_MS = 30_000;
@@ -57,17 +57,32 @@ async function openClient(settings: TokenSettings): Promise<Client> {
       redirect: "manual",
       signal: AbortSignal.timeout(TOKEN_TIMEOUT_MS),
     });
-  const clientOptions = { transporterOptions: { fetchImplementation } };
   if (credentials === "application-default") {
     // Without a project, the library would run gcloud to find one.
-    return await new GoogleAuth({ projectId: project, scopes, clientOptions }).getClient();
+    const client = await new GoogleAuth({ projectId: project, scopes }).getClient();
+    replaceFetch(client, fetchImplementation);
+    return client;
   }
   if ("machineAccount" in credentials) {
     return new Compute({ serviceAccountEmail: credentials.machineAccount, scopes });
   }
   const { client_email: email, private_key: key, private_key_id: keyId, universe_domain } =
     await readKey(credentials);
-  return new JWT({ ...clientOptions, email, key, keyId, universe_domain, scopes });
+  const transporterOptions = { fetchImplementation };
+  return new JWT({ transporterOptions, email, key, keyId, universe_domain, scopes });
+}
+
+/**
+ * Left alone, the library uses `node:https`, which under Deno accepts a forged version 1
+ * certificate. `fetch` does not. Clients that impersonate or federate hold further clients.
+ */
+function replaceFetch(client: Untyped, fetchImplementation: typeof fetch): void {
+  if (!client) return;
+  const { defaults } = client.transporter;
+  // An agent holds a client certificate, which `fetch` cannot present.
+  if (!defaults.agent) defaults.fetchImplementation = fetchImplementation;
+  replaceFetch(client.sourceClient, fetchImplementation);
+  replaceFetch(client.stsCredential, fetchImplementation);
 }
 
 function bearer(token: unknown): Headers {
@@ -98,7 +113,7 @@ function explain(error: Untyped): KeelsonError {
     ? "the file of credentials is not JSON"
     : messageOf(error).replace(/\.$/, "");
   const status = error?.response?.status;
-  const mayPass = status === 429 || status >= 500 ||
-    (error?.config && !status && !/Requires \w+ access/.test(detail));
+  if (error?.config && !status) return fetchFailure("Cannot get a Google token", error);
+  const mayPass = status === 429 || status >= 500;
   return new (mayPass ? NoReplyError : ConnectionError)(`Cannot get a Google token: ${detail}`);
 }

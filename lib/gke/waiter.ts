@@ -1,8 +1,9 @@
 import { sleep } from "../core/deadline.ts";
-import { FailedError, hasStatus } from "../core/errors.ts";
+import { hasStatus } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import { backoffMs, type RetryRule } from "../core/retry.ts";
+import { isListOf, isOperation } from "./connection.ts";
 import { TRANSIENT } from "./failures.ts";
 import type { Session } from "./session.ts";
 import type { NodePool } from "./types.ts";
@@ -56,13 +57,10 @@ export class Waiter {
   /** The operation once it is `DONE`, which it also is when it has failed. */
   async finished(operation: Fields, purpose?: string): Promise<Fields> {
     const { name, operationType } = operation;
-    if (typeof name !== "string" || !/^\w[-\w.]*$/.test(name)) {
-      throw new FailedError(
-        `Cannot follow the work on NodePool ${this.#ref.name}: GKE named no operation`,
-      );
-    }
     // The operation's own links may name another host or version.
-    const request = { doing: `read ${name}`, path: `${this.#session.gke.operationsPath}/${name}` };
+    const path = `${this.#session.gke.operationsPath}/${name}`;
+    const isAnswer = (reply: Fields): boolean => isOperation(reply) && reply.name === name;
+    const request = { doing: `read ${name}`, path, isAnswer };
     const about = purpose ?? operationType;
     for (let polls = 0; operation.status !== "DONE"; polls++) {
       this.#announce(
@@ -81,10 +79,11 @@ export class Waiter {
     const { operationsPath: path, cluster, location } = this.#session.gke;
     const suffix = `/clusters/${cluster}/nodePools/${this.#ref.name}`;
     try {
-      const reply = await this.#session.find({ doing: `list the operations in ${location}`, path });
-      return (reply?.operations ?? []).filter(({ status, targetLink }: Fields) =>
-        status !== "DONE" && targetLink?.endsWith(suffix)
-      );
+      const doing = `list the operations in ${location}`;
+      const reply = await this.#session.find({ doing, path, isAnswer: isListOf("operations") });
+      return (reply?.operations ?? []).filter(isOperation).filter((
+        { status, targetLink }: Fields,
+      ) => status !== "DONE" && targetLink?.endsWith(suffix));
     } catch (error) {
       if (!hasStatus(error, 403)) throw error;
       // A write will be refused as busy, with the operation's name.

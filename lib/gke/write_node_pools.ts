@@ -1,4 +1,4 @@
-import { FailedError, InputError, throwIfProblems } from "../core/errors.ts";
+import { FailedError, hasStatus, InputError, throwIfProblems } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
 import type { Gke } from "./connection.ts";
 import { evidentProblems, readDesired } from "./desired.ts";
@@ -180,9 +180,13 @@ export async function removeNodePool(
 
 /** With a misspelt cluster every pool looks deleted, and the real one goes on costing money. */
 async function noteMissingCluster(write: PoolWrite): Promise<void> {
-  const { project, location, cluster, poolsPath: path } = write.gke;
-  if (await write.find({ doing: `list the node pools of ${cluster}`, path })) return;
-  write.warnings.add(`There is no cluster ${project}/${location}/${cluster}`);
+  try {
+    await write.listPools();
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+    const { project, location, cluster } = write.gke;
+    write.warnings.add(`There is no cluster ${project}/${location}/${cluster}`);
+  }
 }
 
 /** Waiting does not cure these states, but a change may. */

@@ -49,7 +49,8 @@ Deno.test("no redirect or link takes a token to another server", async () => {
   const gke = standIn.connect({ credentials: { key: serviceAccountKey() } });
   await assert.rejects(listNodePools(gke), /Cannot get a Google token/);
   standIn.inject("delete", { reply: { name: "../../elsewhere", selfLink: other.url } });
-  await assert.rejects(removeNodePool(gke, "web"), /named no operation/);
+  assert.equal((await removeNodePool(gke, "web")).action, "deleted");
+  assert.equal(standIn.received("operation").length, 1);
   assert.deepEqual(other.exchanges, []);
 });
 

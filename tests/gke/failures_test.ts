@@ -85,6 +85,18 @@ test("reads and polls outlast server errors and lost connections", async ({ stan
   assert.deepEqual(standIn.writes, ["setSize"]);
 });
 
+test("a reply that is not the API's answer proves nothing", async ({ standIn, gke }) => {
+  // The statuses keep these out of the check against the API's description.
+  const foreign = { status: 203, reply: { status: "DONE", message: "Please sign in" } };
+  for (const call of ["list", "operations", "group", "operation"]) standIn.inject(call, foreign);
+  standIn.inject("get", { status: 404, reply: { message: "No route" } });
+  standIn.inject("get", { status: 203, reply: { name: "other" } });
+  standIn.inject("setSize", foreign);
+  assert.equal((await listNodePools(gke)).length, 1);
+  assert.deepEqual((await resizeNodePool(gke, "web", 0)).diff.before, { nodeCount: 1 });
+  assert.deepEqual([standIn.writes, standIn.sizes("web")], [["setSize", "setSize"], [0]]);
+});
+
 test("a write that landed is not repeated when its reply is lost", async ({ standIn, gke }) => {
   for (const call of ["update", "delete", "create"]) standIn.inject(call, loseReply);
   standIn.inject("setSize", (usual) => (usual(), refusal(503, "UNAVAILABLE")));

@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import { authority, issue, LOCAL, serveTls } from "../cluster/tls_support.ts";
+import { runDeno } from "../support/process.ts";
+import { tempFolder } from "../support/temp.ts";
+import { confinedArgs, confinedEnv } from "./programs.ts";
+import { startGke } from "./stand_in.ts";
+
+Deno.test("no credential goes to a Google endpoint with a forged certificate", async (t) => {
+  const root = issue("root", { extensions: [authority()] });
+  const namesake = issue("root", { extensions: [authority()] });
+  await using standIn = await startGke();
+  await using forged = await serveTls([issue("localhost", { by: namesake })]);
+  await using honest = await serveTls([issue("localhost", { by: root, extensions: [LOCAL] })]);
+  using folder = tempFolder({ "root.pem": root.cert, "subject": "a-subject-token" });
+  const user = { type: "authorized_user", client_id: "a", client_secret: "b", refresh_token: "c" };
+  const credentials = "application-default";
+  const ways = {
+    "the API": (url) => [{ endpoints: { container: url } }],
+    "impersonation": (url) => [{ credentials, endpoints: { container: url, token: url } }, {
+      type: "impersonated_service_account",
+      source_credentials: user,
+      service_account_impersonation_url: `${url}/v1/accounts/a@demo.example:generateAccessToken`,
+    }],
+    "federation": (url) => [{ credentials, endpoints: { container: url } }, {
+      type: "external_account",
+      audience: "demo",
+      subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
+      token_url: url,
+      credential_source: { file: folder.join("subject") },
+    }],
+  };
+  async function probe(way, { url }) {
+    const [options, file = {}] = way(url);
+    await Deno.writeTextFile(folder.join("adc.json"), JSON.stringify(file));
+    const args = confinedArgs("tests/gke/probe.ts", ["--allow-env", "--allow-read"])
+      .map((arg) => arg.replace("--allow-net=", "$&localhost,"));
+    return await runDeno([...args, JSON.stringify({ ...standIn.options, ...options }), "1s"], {
+      env: confinedEnv(standIn, {
+        DENO_CERT: folder.join("root.pem"),
+        GOOGLE_APPLICATION_CREDENTIALS: folder.join("adc.json"),
+      }),
+    });
+  }
+  for (const [name, way] of Object.entries(ways)) {
+    await t.step(name, async () => {
+      assert.match((await probe(way, forged)).stderr, /certificate/);
+      assert.deepEqual(forged.requests, []);
+    });
+  }
+  await probe(ways["the API"], honest);
+  assert.notDeepEqual(honest.requests, []);
+});
