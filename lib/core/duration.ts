@@ -1,4 +1,5 @@
-import { InputError } from "./errors.ts";
+import { check } from "./check.ts";
+import type { ScalarRule } from "./rules.ts";
 
 /** Milliseconds, or text such as `"500ms"`, `"90s"` or `"1h30m"`. */
 export type Duration = number | string;
@@ -6,15 +7,17 @@ export type Duration = number | string;
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const TERM = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
 
+export const DURATION: ScalarRule = {
+  types: ["string", "number"],
+  expected: "a duration with a unit, such as 90s or 5m",
+  valid: (value) =>
+    typeof value === "number" ? value >= 0 : value === "0" || (!!value && !value.replace(TERM, "")),
+};
+
 export function toMilliseconds(duration: Duration, option = "timeout"): number {
   if (typeof duration === "number" && duration >= 0) return duration;
-  if (duration === "0") return 0;
-  if (typeof duration !== "string" || duration === "" || duration.replace(TERM, "") !== "") {
-    throw new InputError(
-      `Cannot read ${option}: expected a duration with a unit, such as 90s or 5m, received "${duration}"`,
-    );
-  }
-  return [...duration.matchAll(TERM)].reduce(
+  check(option, duration ?? null, DURATION);
+  return [...String(duration).matchAll(TERM)].reduce(
     (total, [, amount, unit]) => total + Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS],
     0,
   );

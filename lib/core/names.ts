@@ -21,6 +21,20 @@ export function isLabelValue(text: string): boolean {
   return text === "" || (text.length <= 63 && LABEL_NAME.test(text));
 }
 
+export function isLabel(key: string, value: unknown): boolean {
+  return isLabelKey(key) && typeof value === "string" && isLabelValue(value);
+}
+
+/** Padded, and with no line breaks. */
+export function isBase64(text: string): boolean {
+  return text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text);
+}
+
+/** The server reads base64 that is wrapped over several lines. */
+export function unwrapBase64(text: string): string {
+  return text.replace(/[\r\n]/g, "");
+}
+
 /** The one rule that the names of all kinds share: it stays one segment of a URL path. */
 export function isPathSegment(text: string): boolean {
   return text !== "" && text !== "." && text !== ".." && !/[/%]/.test(text) && text.isWellFormed();

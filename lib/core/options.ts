@@ -1,6 +1,17 @@
-import type { Duration } from "./duration.ts";
+import { check } from "./check.ts";
+import { DURATION, type Duration } from "./duration.ts";
 import { InputError } from "./errors.ts";
 import type { KeelsonEvent } from "./result.ts";
+import {
+  closed,
+  FLAG,
+  FUNCTION,
+  instance,
+  type MapRule,
+  orNull,
+  type Rule,
+  TEXT,
+} from "./rules.ts";
 import { didYouMean } from "./suggest.ts";
 
 /** What every call to a cluster takes. */
@@ -32,6 +43,41 @@ export interface WriteOptions extends CallOptions {
 
 export const WRITE_TIMEOUT = "5m";
 
+/** A rule for each option of a call, so that the compiler keeps the two together. */
+export type OptionRules<Options> = Record<keyof Options, Rule>;
+
+export const SIGNAL: Rule = orNull(instance("an AbortSignal"));
+export const LISTENER: Rule = orNull(FUNCTION);
+export const TIMEOUT: Rule = orNull(DURATION);
+
+export const CALL_OPTIONS: OptionRules<CallOptions> = {
+  namespace: orNull(TEXT),
+  signal: SIGNAL,
+  onEvent: LISTENER,
+};
+
+export const WRITE_OPTIONS: OptionRules<WriteOptions> = {
+  ...CALL_OPTIONS,
+  dryRun: FLAG,
+  timeout: TIMEOUT,
+};
+
+/**
+ * Throws one `InputError` with all that is wrong with the options. `deno run` checks no types, and
+ * a misspelt `dryRun` must not pass for a real run.
+ */
+export function checkOptions(
+  options: unknown,
+  rules: Record<string, Rule> | Names,
+  more?: Pick<MapRule, "required" | "hints" | "check"> | Names,
+): void {
+  if (Array.isArray(rules)) return checkNames(options as object, rules, more as Names);
+  // `texts.map(parseManifests)` passes an index.
+  const canSpread = options && typeof options !== "string" || options === 0 || options === false;
+  const rule = closed(rules as Record<string, Rule>, more as Partial<MapRule>);
+  check("", canSpread ? { ...options as object } : options ?? null, rule);
+}
+
 export function checkChoice(option: string, value: unknown, choices: readonly string[]): void {
   if (value === undefined || choices.includes(value as string)) return;
   throw new InputError(
@@ -48,7 +94,7 @@ export function checkKeys(what: string, given: object, known: readonly string[])
 type Names = readonly string[];
 
 /** Switches must be booleans: the text "false", as from a variable, must not pass for consent. */
-export function checkOptions(options: object, others: Names, switches: Names = []): void {
+function checkNames(options: object, others: Names, switches: Names = []): void {
   checkKeys("option", options, [...others, ...switches]);
   for (const [name, value] of Object.entries(options)) {
     if (!switches.includes(name) || value === undefined || typeof value === "boolean") continue;

@@ -1,6 +1,6 @@
 import { InputError } from "./errors.ts";
 import { getOwn } from "./json.ts";
-import { isLabelKey, isLabelValue } from "./names.ts";
+import { isLabel, isLabelKey, isLabelValue } from "./names.ts";
 
 /** Text as kubectl's `-l` takes it, or labels that must all match. */
 export type LabelSelector = string | Record<string, string>;
@@ -21,9 +21,7 @@ export function selectorText(selector: LabelSelector): string {
   const text = typeof selector === "string"
     ? selector
     : Object.entries(selector ?? {}).map(([key, value]) => {
-      if (isLabelKey(key) && typeof value === "string" && isLabelValue(value)) {
-        return `${key}=${value}`;
-      }
+      if (isLabel(key, value)) return `${key}=${value}`;
       throw new InputError(`Cannot select by "${key}": "${value}": not a valid label`);
     }).join(",");
   labelMatcher(text);

@@ -2,7 +2,7 @@ import { getOwn, jsonEqual } from "../core/json.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { sameScopes } from "./scopes.ts";
 import { withoutOwned } from "./server_owned.ts";
-import { isRecordShape, itemShape, memberShape, NODE_POOL, type Shape } from "./shapes.ts";
+import { type FieldType, isRecordShape, itemShape, memberShape, NODE_POOL } from "./shapes.ts";
 
 /** Creation only, or compared by the planner. */
 const NOT_COMPARED = [
@@ -13,7 +13,7 @@ const NOT_COMPARED = [
   "version",
 ];
 
-type Comparison = (live: Untyped, desired: Untyped, shape: Shape) => boolean;
+type Comparison = (live: Untyped, desired: Untyped, shape: FieldType) => boolean;
 
 const SPECIAL: Record<string, Comparison> = {
   "locations": sameSet,
@@ -35,7 +35,7 @@ const SPECIAL: Record<string, Comparison> = {
 export function driftedFields(
   live: Fields | undefined,
   desired: Fields,
-  shape: Shape = NODE_POOL,
+  shape: FieldType = NODE_POOL,
   prefix = "",
 ): string[] {
   return Object.entries(desired).flatMap(([name, wanted]) => {
@@ -50,7 +50,7 @@ export function driftedFields(
 }
 
 /** Only what `desired` gives counts, and GKE leaves out whatever is false, zero or empty. */
-export function satisfies(live: Untyped, desired: Untyped, shape: Shape): boolean {
+export function satisfies(live: Untyped, desired: Untyped, shape: FieldType): boolean {
   const item = itemShape(shape);
   if (item) {
     return (live?.length ?? 0) === desired.length &&

@@ -1,13 +1,11 @@
-import { InputError, throwIfProblems } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
-import { checkKeys, checkOptions } from "../core/options.ts";
+import { check } from "../core/check.ts";
+import type { Fields } from "../core/object.ts";
+import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
+import type { Problems } from "../core/problems.ts";
+import { closed, list, MAP, orNull, TEXT, text } from "../core/rules.ts";
 import { type Gke, GkeConnection } from "./connection.ts";
-import {
-  checkCredentials,
-  credentialsFromEnvironment,
-  type GkeCredentials,
-} from "./credentials.ts";
-import { nameFault } from "./rules.ts";
+import { GKE_NAME } from "./constraints.ts";
+import { CREDENTIALS, credentialsFromEnvironment, type GkeCredentials } from "./credentials.ts";
 import { expandScope, scopeFault } from "./scopes.ts";
 import { GOOGLE_TOKEN_URL, Tokens } from "./tokens.ts";
 
@@ -59,7 +57,24 @@ export interface ConnectGkeOptions {
   signal?: AbortSignal;
 }
 
-const OPTIONS = "project location cluster credentials scopes endpoints userAgent signal";
+const ENDPOINT = orNull({
+  ...text(
+    "an https URL, or http on loopback, with no user, query, fragment or version of the API",
+    isEndpoint,
+  ),
+  secret: true,
+});
+
+const OPTIONS: OptionRules<ConnectGkeOptions> = {
+  project: text("a project's id, here or in GCP_PROJECT", /^[a-z\d][-a-z\d.:]*$/),
+  location: text("a zone or region", /^[a-z]+(-[a-z\d]+){1,2}$/),
+  cluster: GKE_NAME,
+  credentials: orNull(CREDENTIALS),
+  scopes: orNull(list(TEXT)),
+  endpoints: orNull(closed({ container: ENDPOINT, compute: ENDPOINT, token: ENDPOINT })),
+  userAgent: text("printable ASCII", /^[ -~]*$/),
+  signal: SIGNAL,
+};
 
 const DEFAULT_ENDPOINTS = {
   container: "https://container.googleapis.com",
@@ -86,35 +101,19 @@ const DEFAULT_ENDPOINTS = {
  * @throws {InputError} If an option is missing or wrong.
  */
 export function connectGke(options: ConnectGkeOptions): Gke {
-  if (!isFields(options)) throw new InputError("Expected the project, location and cluster");
-  checkOptions(options, OPTIONS.split(" "));
-  checkKeys("endpoint", options.endpoints ?? {}, Object.keys(DEFAULT_ENDPOINTS));
-  const { location, cluster, signal, userAgent = "" } = options;
-  const project = options.project ?? Deno.env.get("GCP_PROJECT") ?? "";
-  const credentials = options.credentials ?? credentialsFromEnvironment();
-  checkCredentials(credentials);
-  const listed = options.credentials ? undefined : Deno.env.get("GCP_SCOPES")?.match(/[^,\s]+/g);
+  check("", options ?? null, MAP);
+  const project = options.project ?? process.env.GCP_PROJECT ?? "";
+  const listed = options.credentials ? undefined : process.env.GCP_SCOPES?.match(/[^,\s]+/g);
   const scopes = options.scopes ?? listed ?? ["cloud-platform"];
+  const credentials = options.credentials ?? credentialsFromEnvironment();
+  const required = ["location", "cluster"];
+  checkOptions({ ...options, project, scopes, credentials }, OPTIONS, {
+    required,
+    check: checkScopes,
+  });
+  const { location, cluster, signal, userAgent = "" } = options;
   const endpoint = (name: keyof GkeEndpoints): string =>
     options.endpoints?.[name] ?? DEFAULT_ENDPOINTS[name];
-
-  const faults = {
-    project: mismatch(project, /^[a-z\d][-a-z\d.:]*$/, "a project's id, here or in GCP_PROJECT"),
-    location: mismatch(location, /^[a-z]+(-[a-z\d]+){1,2}$/, "a zone or region"),
-    cluster: nameFault(cluster),
-    userAgent: mismatch(userAgent, /^[ -~]*$/, "printable ASCII"),
-    scopes: Array.isArray(scopes) && scopes.length > 0
-      ? scopes.map((scope) => scopeFault(`${scope}`)).find(Boolean)
-      : "expected a list of at least one",
-    "the container endpoint": endpointFault(endpoint("container")),
-    "the compute endpoint": endpointFault(endpoint("compute")),
-    "the token endpoint": endpointFault(endpoint("token")),
-  };
-  throwIfProblems(
-    Object.entries(faults).filter(([, fault]) => fault)
-      .map(([option, fault]) => ({ message: `Cannot use ${option}: ${fault}` })),
-  );
-
   const root = (name: keyof GkeEndpoints): string =>
     new URL(endpoint(name)).href.replace(/\/+$/, "");
   const tokenUrl = endpoint("token");
@@ -125,18 +124,17 @@ export function connectGke(options: ConnectGkeOptions): Gke {
   });
 }
 
-function mismatch(value: unknown, pattern: RegExp, expected: string): string | undefined {
-  if (typeof value === "string" && pattern.test(value)) return undefined;
-  return `expected ${expected}, received ${value ? `"${value}"` : "nothing"}`;
+function checkScopes({ scopes }: Fields, problems: Problems): void {
+  const fault = scopes?.length === 0
+    ? "expected at least one"
+    : scopes?.map(scopeFault).find(Boolean);
+  if (fault) problems.lacks(["scopes"], fault);
 }
 
-function endpointFault(endpoint: string): string | undefined {
+function isEndpoint(endpoint: string): boolean {
   const url = URL.parse(endpoint);
   const isLoopback = /^(localhost|127(\.\d+){3}|\[::1])$/.test(url?.hostname ?? "");
-  if (!url || (url.protocol !== "https:" && !(url.protocol === "http:" && isLoopback))) {
-    return "expected an https URL; a token travels over http only to loopback";
-  }
-  if (url.href !== url.origin + url.pathname) return "expected no user, query or fragment";
-  // GKE would answer 404, which reads as a pool that is not there.
-  return /\/v1\w*\/*$/.test(url.pathname) ? "leave out the API's version" : undefined;
+  if (url?.protocol !== "https:" && !(url?.protocol === "http:" && isLoopback)) return false;
+  // With a version GKE would answer 404, which reads as a pool that is not there.
+  return url.href === url.origin + url.pathname && !/\/v1\w*\/*$/.test(url.pathname);
 }

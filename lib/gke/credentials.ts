@@ -1,7 +1,8 @@
+import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { checkChoice, checkKeys } from "../core/options.ts";
+import { alternatives } from "../core/problems.ts";
+import { anyOf, choice, closed, FUNCTION, MAP, type Rule, text } from "../core/rules.ts";
 
 /**
  * Who to act as: Google's Application Default Credentials; a service account's JSON key, by its
@@ -15,7 +16,28 @@ export type GkeCredentials =
   | { machineAccount: string }
   | { accessToken: string | (() => string | Promise<string>) };
 
-const FORMS = ["keyFile", "key", "machineAccount", "accessToken"];
+/** No message quotes a value, since a secret may have been put in the wrong place. */
+function secret(expected: string, valid: RegExp): Rule {
+  return { ...text(expected, valid), secret: true };
+}
+
+const FORMS = {
+  keyFile: secret("a path; pass contents as key", /^(?!(?=.*private.key).*[{\n])\s*\S/is),
+  key: anyOf(secret("text that is not empty", /\S/), MAP),
+  machineAccount: secret('an address or "default"', /^(default|[-\w.+]+@[-\w.]+)$/),
+  accessToken: anyOf(secret("text that is not empty", /\S/), FUNCTION),
+};
+
+export const CREDENTIALS: Rule = anyOf(
+  secret('"application-default"', /^application-default$/),
+  closed(FORMS, {
+    check(given, problems): void {
+      const [value, ...others] = Object.values(given);
+      if (value !== undefined && others.length === 0) return;
+      problems.lacks(["credentials"], `expected just one of ${alternatives(Object.keys(FORMS))}`);
+    },
+  }),
+);
 
 // One of Google's access tokens, JSON or a JWT in base64, or a long run of random text.
 const LIKE_A_SECRET = /^(ya29\.|eyJ|ewo)|[{\n]|[\w+=-]{64}/;
@@ -29,43 +51,19 @@ const VARIABLES = [
 ];
 
 export function credentialsFromEnvironment(): GkeCredentials {
-  const kind = Deno.env.get("GCP_AUTH_KIND") || undefined;
+  const kind = process.env.GCP_AUTH_KIND || undefined;
   const kinds = ["application", "serviceaccount", "machineaccount", "accesstoken"];
-  checkChoice("GCP_AUTH_KIND", kind, kinds);
+  check("GCP_AUTH_KIND", kind, choice(...kinds));
   const possible = VARIABLES.filter((variable) => !kind || variable.kind === kind);
-  const [chosen, rival] = possible.filter(({ name }) => Deno.env.get(name));
+  const [chosen, rival] = possible.filter(({ name }) => process.env[name]);
   if (chosen && rival) {
     throw new InputError(`Both ${chosen.name} and ${rival.name} are set: unset one`);
   }
-  if (chosen) return { [chosen.form]: Deno.env.get(chosen.name) } as GkeCredentials;
+  if (chosen) return { [chosen.form]: process.env[chosen.name] } as GkeCredentials;
   if (!kind || kind === "application") return "application-default";
   if (kind === "machineaccount") return { machineAccount: "default" };
   const needed = possible.map(({ name }) => name).join(" or ");
   throw new InputError(`GCP_AUTH_KIND is ${kind}, which needs ${needed}`);
-}
-
-/** No message quotes a value, since a secret may have been put in the wrong place. */
-export function checkCredentials(credentials: unknown): void {
-  if (credentials === "application-default") return;
-  const [entry, ...others] = isFields(credentials) ? Object.entries(credentials) : [];
-  if (!entry || others.length > 0) {
-    throw new InputError(
-      `Cannot use credentials: expected "application-default" or just one of ${FORMS.join(", ")}`,
-    );
-  }
-  const [form, value] = entry;
-  checkKeys("form of credentials", { [form]: value }, FORMS);
-  if (form === "key" && isFields(value)) return;
-  if (form === "accessToken" && typeof value === "function") return;
-  if (typeof value !== "string" || value.trim() === "") {
-    throw new InputError(`Cannot use credentials: ${form} is empty or is not text`);
-  }
-  if (form === "keyFile" && /private.key/i.test(value) && /[{\n]/.test(value)) {
-    throw new InputError("Cannot use credentials: keyFile takes a path; pass contents as key");
-  }
-  if (form === "machineAccount" && !/^(default|[-\w.+]+@[-\w.]+)$/.test(value)) {
-    throw new InputError('Cannot use credentials: machineAccount takes an address or "default"');
-  }
 }
 
 /** An error names the path only if it looks like one, and not like the secret given in its place. */

@@ -3,12 +3,12 @@ import { describeType, getOwn, isFields, jsonEqual, setOwn } from "../core/json.
 import type { Fields, Untyped } from "../core/object.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { type Origin, originOf } from "../manifests/origin.ts";
-import { RULES, TOTAL_LIMITS, ZONE_LIMITS } from "./rules.ts";
+import { CONSTRAINTS, TOTAL_LIMITS, ZONE_LIMITS } from "./constraints.ts";
 import { expandScope } from "./scopes.ts";
-import { isRecordShape, itemShape, memberShape, NODE_POOL, type Shape } from "./shapes.ts";
+import { type FieldType, isRecordShape, itemShape, memberShape, NODE_POOL } from "./shapes.ts";
 import type { DesiredNodePool, NodePool } from "./types.ts";
 
-interface Finding extends Problem {
+interface PoolProblem extends Problem {
   /** Set where the fault may only be that GKE's API has grown, which the live pool can show. */
   doubt?: "slight" | "real";
 }
@@ -17,23 +17,23 @@ interface Place {
   path: string;
   origin: Origin;
   live: Untyped;
-  findings: Finding[];
+  problems: PoolProblem[];
 }
 
 /** What is wrong with `desired` whatever the live pool holds, so that no request is needed. */
 export function evidentProblems(desired: unknown): Problem[] {
-  const { findings } = inspect(desired, undefined);
+  const { problems } = inspect(desired, undefined);
   if (isFields(desired) && (desired.name ?? null) === null) {
-    findings.unshift({ ...originOf(desired), message: "The node pool needs a name" });
+    problems.unshift({ ...originOf(desired), message: "The node pool needs a name" });
   }
-  if (isDescription(desired)) return toProblems(findings.filter(({ doubt }) => !doubt));
-  return findings.some(({ doubt }) => doubt !== "real") ? toProblems(findings) : [];
+  if (isDescription(desired)) return toProblems(problems.filter(({ doubt }) => !doubt));
+  return problems.some(({ doubt }) => doubt !== "real") ? toProblems(problems) : [];
 }
 
 /** A checked copy of `desired` in the API's own spelling, with only the fields that it manages. */
 export function readDesired(desired: unknown, live: NodePool | undefined): DesiredNodePool {
-  const { pool, findings } = inspect(desired, live);
-  throwIfProblems(toProblems(findings));
+  const { pool, problems } = inspect(desired, live);
+  throwIfProblems(toProblems(problems));
   if (live?.name && pool.name && pool.name !== live.name) {
     throw new InputError(`Cannot compare the node pool "${pool.name}" with "${live.name}"`);
   }
@@ -61,27 +61,28 @@ function isDescription(pool: unknown): boolean {
   return isFields(pool) && ("selfLink" in pool || "status" in pool);
 }
 
-function toProblems(findings: readonly Finding[]): Problem[] {
-  return findings.map(({ doubt: _, ...problem }) => problem);
+function toProblems(problems: readonly PoolProblem[]): Problem[] {
+  return problems.map(({ doubt: _, ...problem }) => problem);
 }
 
-function inspect(desired: unknown, live: unknown): { pool: Fields; findings: Finding[] } {
-  const findings: Finding[] = [];
+function inspect(desired: unknown, live: unknown): { pool: Fields; problems: PoolProblem[] } {
+  const problems: PoolProblem[] = [];
   const shape = { ...NODE_POOL, nodeCount: "int32" } as const;
-  return { pool: read(desired, shape, { path: "", origin: {}, live, findings }), findings };
+  return { pool: read(desired, shape, { path: "", origin: {}, live, problems }), problems };
 }
 
-function read(value: unknown, shape: Shape, outer: Place): Untyped {
+function read(value: unknown, shape: FieldType, outer: Place): Untyped {
   const place = isFields(value)
     ? { ...outer, origin: { ...outer.origin, ...originOf(value) } }
     : outer;
   const copy = readShape(value, shape, place);
-  const fault = copy !== undefined && getOwn(RULES, place.path.replace(/\[\d+]/g, "[]"))?.(copy);
+  const fault = copy !== undefined &&
+    getOwn(CONSTRAINTS, place.path.replace(/\[\d+]/g, "[]"))?.(copy);
   if (fault) refuse(place, fault);
   return copy;
 }
 
-function readShape(value: unknown, shape: Shape, place: Place): Untyped {
+function readShape(value: unknown, shape: FieldType, place: Place): Untyped {
   const expected = (what: string, advice = ""): undefined =>
     refuse(place, `expected ${what}, received ${show(value)}${advice}`);
   const item = itemShape(shape);
@@ -124,7 +125,7 @@ function readShape(value: unknown, shape: Shape, place: Place): Untyped {
   }
 }
 
-function readFields(fields: Fields, shape: Shape, place: Place): Fields {
+function readFields(fields: Fields, shape: FieldType, place: Place): Fields {
   const copy: Fields = {};
   for (const [name, value] of Object.entries(fields)) {
     const member = shape === "map" ? "text" : memberShape(shape, name);
@@ -138,7 +139,7 @@ function readFields(fields: Fields, shape: Shape, place: Place): Fields {
     } else if (!jsonEqual(value, live)) {
       const advice = didYouMean(name, Object.keys(shape));
       const message = `Unknown node pool field "${path}"${advice}`;
-      place.findings.push({ ...place.origin, message, doubt: advice ? "slight" : "real" });
+      place.problems.push({ ...place.origin, message, doubt: advice ? "slight" : "real" });
     }
   }
   return copy;
@@ -154,9 +155,9 @@ function readWord(value: unknown, words: ReadonlySet<string>, place: Place): unk
   return value;
 }
 
-function refuse(place: Place, fault: string, doubt?: Finding["doubt"]): undefined {
+function refuse(place: Place, fault: string, doubt?: PoolProblem["doubt"]): undefined {
   const message = `Cannot use ${place.path || "the node pool"}: ${fault}`;
-  place.findings.push({ ...place.origin, message, doubt });
+  place.problems.push({ ...place.origin, message, doubt });
 }
 
 function show(value: unknown): string {

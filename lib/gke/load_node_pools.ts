@@ -1,6 +1,6 @@
 import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, toArray } from "../core/json.ts";
-import { checkOptions } from "../core/options.ts";
+import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
 import { originAt, originOf, setOrigin } from "../manifests/origin.ts";
 import { evidentProblems } from "./desired.ts";
 import type { DesiredNodePool } from "./types.ts";
@@ -24,7 +24,7 @@ export async function loadNodePools(
   sources: string | URL | readonly (string | URL)[],
   options: LoadNodePoolsOptions = {},
 ): Promise<DesiredNodePool[]> {
-  checkOptions(options, ["signal"]);
+  checkOptions(options, { signal: SIGNAL } satisfies OptionRules<LoadNodePoolsOptions>);
   const [{ readDocuments }, { toSource }] = await Promise.all([
     import("../manifests/read_text.ts"),
     import("../manifests/source.ts"),

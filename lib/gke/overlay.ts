@@ -1,9 +1,9 @@
 import { getOwn, isFields, setOwn } from "../core/json.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { satisfies } from "./compare.ts";
-import { DISK_TWINS, TOTAL_LIMITS, ZONE_LIMITS } from "./rules.ts";
+import { DISK_TWINS, TOTAL_LIMITS, ZONE_LIMITS } from "./constraints.ts";
 import { SHARED_FIELDS, withoutOwned } from "./server_owned.ts";
-import { isRecordShape, itemShape, memberShape, NODE_POOL, type Shape } from "./shapes.ts";
+import { type FieldType, isRecordShape, itemShape, memberShape, NODE_POOL } from "./shapes.ts";
 import type { DesiredNodePool, NodePool } from "./types.ts";
 
 /**
@@ -18,7 +18,7 @@ export function overlayPool(live: NodePool, desired: DesiredNodePool): Fields {
   return pool;
 }
 
-function overlay(live: Untyped, desired: Untyped, shape: Shape | undefined): Untyped {
+function overlay(live: Untyped, desired: Untyped, shape: FieldType | undefined): Untyped {
   if (shape && itemShape(shape) && live && desired && satisfies(live, desired, shape)) {
     return structuredClone(live);
   }

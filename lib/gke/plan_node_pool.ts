@@ -1,11 +1,13 @@
+import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
-import { isFields, stringifyJson } from "../core/json.ts";
+import { stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { checkOptions } from "../core/options.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
+import { COUNT, list, MAP, orNull } from "../core/rules.ts";
 import { driftedFields } from "./compare.ts";
+import { TOTAL_LIMITS, ZONE_LIMITS } from "./constraints.ts";
 import { readDesired } from "./desired.ts";
 import { overlayPool } from "./overlay.ts";
-import { TOTAL_LIMITS, ZONE_LIMITS } from "./rules.ts";
 import type {
   DesiredNodePool,
   NodePool,
@@ -24,6 +26,8 @@ export interface PlanNodePoolOptions {
    */
   targetSizes?: readonly number[];
 }
+
+const OPTIONS: OptionRules<PlanNodePoolOptions> = { targetSizes: list(COUNT) };
 
 /**
  * Works out the calls that take a GKE node pool to the desired state. It makes no request.
@@ -50,7 +54,8 @@ export function planNodePool(
   desired: DesiredNodePool,
   options: PlanNodePoolOptions = {},
 ): NodePoolPlan {
-  checkArguments(live, options);
+  checkOptions(options, OPTIONS);
+  check("live", live, orNull(MAP));
   const wanted = readDesired(desired, live ?? undefined);
   if (!live) {
     checkLimits(wanted);
@@ -97,15 +102,6 @@ export function planSize(targetSizes: readonly number[], nodeCount: number): Nod
   const before = new Set(targetSizes).size === 1 ? targetSizes[0] : [...targetSizes];
   const changes = [{ field: "nodeCount", before, after: nodeCount }];
   return { steps: [stepOf("setSize", changes, { nodeCount })], warnings: [] };
-}
-
-function checkArguments(live: unknown, options: PlanNodePoolOptions): void {
-  checkOptions(options, ["targetSizes"]);
-  const { targetSizes = [] } = options;
-  if (!Array.isArray(targetSizes) || !targetSizes.every(Number.isInteger)) {
-    throw new InputError("Cannot use targetSizes: expected a list of whole numbers");
-  }
-  if (!isFields(live ?? {})) throw new InputError("Cannot use the live pool: expected a map");
 }
 
 /** Limits that are sound alone can clash with live ones, and GKE would say so after a deletion. */

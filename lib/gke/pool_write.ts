@@ -1,9 +1,10 @@
 import type { Duration } from "../core/duration.ts";
-import { FailedError, hasStatus, InputError, KeelsonError } from "../core/errors.ts";
+import { FailedError, hasStatus, KeelsonError } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
-import { checkOptions } from "../core/options.ts";
+import type { OptionRules } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
+import { FLAG, orNull } from "../core/rules.ts";
 import { type Gke, type GkeRequest, isOperation } from "./connection.ts";
 import { isBusy, isTransient, THROTTLED, TRANSIENT } from "./failures.ts";
 import { resultOf } from "./result.ts";
@@ -40,12 +41,15 @@ const WRITE_RULES: readonly RetryRule[] = [
   { matches: (error) => hasStatus(error, 404, 409), attempts: 5 },
 ];
 
-export function checkPoolOptions(options: NodePoolWriteOptions, ...switches: string[]): void {
-  checkOptions(options, [...READ_OPTIONS, "wait"], ["dryRun", ...switches]);
-  if ((options.wait ?? true) !== true) {
-    throw new InputError("Cannot use wait: a write to a node pool always waits");
-  }
-}
+export const POOL_WRITE_OPTIONS: OptionRules<NodePoolWriteOptions> = {
+  ...READ_OPTIONS,
+  dryRun: FLAG,
+  wait: orNull({
+    ...FLAG,
+    expected: "true, since a write to a node pool always waits",
+    valid: Boolean,
+  }),
+};
 
 /** One write to one pool: read, plan, take the first step and wait, until no step is left. */
 export class PoolWrite extends Session {

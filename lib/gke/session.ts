@@ -1,3 +1,4 @@
+import { check } from "../core/check.ts";
 import { abortError, Deadline } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import {
@@ -5,16 +6,16 @@ import {
   CancelledError,
   FailedError,
   hasStatus,
-  InputError,
   messageOf,
   TimeoutError,
 } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
+import { LISTENER, type OptionRules, SIGNAL, TIMEOUT } from "../core/options.ts";
 import type { KeelsonEvent } from "../core/result.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 import { type Gke, GkeConnection, type GkeRequest, isListOf, isNamed } from "./connection.ts";
+import { GKE_NAME } from "./constraints.ts";
 import { THROTTLED, TRANSIENT } from "./failures.ts";
-import { nameFault } from "./rules.ts";
 import type { NodePool } from "./types.ts";
 
 /** What every read of node pools takes. */
@@ -30,14 +31,17 @@ export interface NodePoolReadOptions {
   timeout?: Duration;
 }
 
-export const READ_OPTIONS = ["signal", "onEvent", "timeout"];
+export const READ_OPTIONS: OptionRules<NodePoolReadOptions> = {
+  signal: SIGNAL,
+  onEvent: LISTENER,
+  timeout: TIMEOUT,
+};
 const READ_TIMEOUT = "2m";
 
 const GROUP_PATH = /\/(projects\/\w[-\w.:]*\/zones\/[-\w]+)\/instanceGroup(?:Manager)?s\/([-\w]+)$/;
 
 export function checkPoolName(name: unknown): void {
-  const fault = nameFault(name);
-  if (fault) throw new InputError(`Cannot use the node pool's name: ${fault}`);
+  check("name", name ?? null, GKE_NAME);
 }
 
 export function noSuchPool({ project, location, cluster }: Gke, name: string): ApiError {

@@ -3,24 +3,32 @@
 import { getOwn, isFields } from "../core/json.ts";
 
 /** `map` holds text by key. `output` is GKE's to set, and is neither compared nor sent. */
-export type Scalar = "text" | "flag" | "int32" | "int64" | "float" | "seconds" | "map" | "output";
+export type ScalarType =
+  | "text"
+  | "flag"
+  | "int32"
+  | "int64"
+  | "float"
+  | "seconds"
+  | "map"
+  | "output";
 
 /** A scalar, a choice of words, a list of one shape, or a record. */
-export type Shape = Scalar | ReadonlySet<string> | readonly [Shape] | RecordShape;
+export type FieldType = ScalarType | ReadonlySet<string> | readonly [FieldType] | RecordShape;
 
 export interface RecordShape {
-  readonly [field: string]: Shape;
+  readonly [field: string]: FieldType;
 }
 
-export function isRecordShape(shape: Shape | undefined): shape is RecordShape {
+export function isRecordShape(shape: FieldType | undefined): shape is RecordShape {
   return isFields(shape) && !(shape instanceof Set);
 }
 
-export function itemShape(shape: Shape | undefined): Shape | undefined {
+export function itemShape(shape: FieldType | undefined): FieldType | undefined {
   return Array.isArray(shape) ? shape[0] : undefined;
 }
 
-export function memberShape(shape: Shape | undefined, field: string): Shape | undefined {
+export function memberShape(shape: FieldType | undefined, field: string): FieldType | undefined {
   return isRecordShape(shape) ? getOwn(shape, field) : undefined;
 }
 
@@ -28,20 +36,20 @@ function oneOf(words: string, prefix = ""): ReadonlySet<string> {
   return new Set(words.split(" ").map((word) => prefix + word));
 }
 
-function all(shape: Shape, fields: string): RecordShape {
+function all(shape: FieldType, fields: string): RecordShape {
   return Object.fromEntries(fields.split(" ").map((field) => [field, shape]));
 }
 
-const SWITCH: Shape = { enabled: "flag" };
-const MAX_PODS: Shape = { maxPodsPerNode: "int64" };
-const CERTIFICATE: Shape = { gcpSecretManagerSecretUri: "text" };
-const SWAP_SIZE: Shape = { swapSizeGib: "int64", swapSizePercent: "int32" };
-const EVICTION: Shape = {
+const SWITCH: FieldType = { enabled: "flag" };
+const MAX_PODS: FieldType = { maxPodsPerNode: "int64" };
+const CERTIFICATE: FieldType = { gcpSecretManagerSecretUri: "text" };
+const SWAP_SIZE: FieldType = { swapSizeGib: "int64", swapSizePercent: "int32" };
+const EVICTION: FieldType = {
   ...all("text", "imagefsAvailable imagefsInodesFree nodefsAvailable nodefsInodesFree"),
   ...all("text", "memoryAvailable pidAvailable"),
 };
 
-const KUBELET: Shape = {
+const KUBELET: FieldType = {
   ...all("flag", "cpuCfsQuota insecureKubeletReadonlyPortEnabled singleProcessOomKill"),
   ...all("text", "containerLogMaxSize cpuCfsQuotaPeriod cpuManagerPolicy"),
   ...all("text", "imageMaximumGcAge imageMinimumGcAge"),
@@ -56,7 +64,7 @@ const KUBELET: Shape = {
   topologyManager: all("text", "policy scope"),
 };
 
-const LINUX: Shape = {
+const LINUX: FieldType = {
   cgroupMode: oneOf("UNSPECIFIED V1 V2", "CGROUP_MODE_"),
   hugepages: all("int32", "hugepageSize1g hugepageSize2m"),
   nodeKernelModuleLoading: {
@@ -79,7 +87,7 @@ const LINUX: Shape = {
   ),
 };
 
-const CONTAINERD: Shape = {
+const CONTAINERD: FieldType = {
   privateRegistryAccessConfig: {
     certificateAuthorityDomainConfig: [{
       fqdns: ["text"],
@@ -102,7 +110,7 @@ const CONTAINERD: Shape = {
   writableCgroups: SWITCH,
 };
 
-const ACCELERATOR: Shape = {
+const ACCELERATOR: FieldType = {
   ...all("text", "acceleratorType gpuPartitionSize"),
   acceleratorCount: "int64",
   gpuDriverInstallationConfig: {
@@ -114,7 +122,7 @@ const ACCELERATOR: Shape = {
   },
 };
 
-const CONFIG: Shape = {
+const CONFIG: FieldType = {
   ...all("text", "machineType diskType imageType minCpuPlatform nodeGroup"),
   ...all("text", "serviceAccount bootDiskKmsKey"),
   ...all("int32", "diskSizeGb localSsdCount"),
@@ -180,7 +188,7 @@ const CONFIG: Shape = {
   workloadMetadataConfig: { mode: oneOf("MODE_UNSPECIFIED GCE_METADATA GKE_METADATA") },
 };
 
-const NETWORK: Shape = {
+const NETWORK: FieldType = {
   ...all("flag", "createPodRange enablePrivateNodes"),
   ...all("text", "podIpv4CidrBlock podRange subnetwork"),
   ...all("output", "networkTierConfig podIpv4RangeUtilization"),

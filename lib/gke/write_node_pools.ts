@@ -1,9 +1,12 @@
+import { check } from "../core/check.ts";
 import { FailedError, hasStatus, InputError, throwIfProblems } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
+import { COUNT, FLAG } from "../core/rules.ts";
 import type { Gke } from "./connection.ts";
 import { evidentProblems, readDesired } from "./desired.ts";
 import { planNodePool, planSize } from "./plan_node_pool.ts";
-import { checkPoolOptions, type NodePoolWriteOptions, PoolWrite } from "./pool_write.ts";
+import { type NodePoolWriteOptions, POOL_WRITE_OPTIONS, PoolWrite } from "./pool_write.ts";
 import { vanishedWarnings } from "./server_owned.ts";
 import { noSuchPool } from "./session.ts";
 import type {
@@ -32,6 +35,9 @@ export interface ResizeNodePoolOptions extends NodePoolWriteOptions {
   force?: boolean;
 }
 
+const APPLY_OPTIONS: OptionRules<ApplyNodePoolOptions> = { ...POOL_WRITE_OPTIONS, recreate: FLAG };
+const RESIZE_OPTIONS: OptionRules<ResizeNodePoolOptions> = { ...POOL_WRITE_OPTIONS, force: FLAG };
+
 /**
  * Creates a GKE node pool or changes the fields in which it differs, and waits until that is done.
  * It first waits for any work on the pool, so a killed run is finished by the next.
@@ -59,7 +65,7 @@ export async function applyNodePool(
   desired: DesiredNodePool,
   options: ApplyNodePoolOptions = {},
 ): Promise<NodePoolResult> {
-  checkPoolOptions(options, "recreate");
+  checkOptions(options, APPLY_OPTIONS);
   throwIfProblems(evidentProblems(desired));
   using write = new PoolWrite(gke, desired.name, options);
 
@@ -119,10 +125,8 @@ export async function resizeNodePool(
   nodeCount: number,
   options: ResizeNodePoolOptions = {},
 ): Promise<NodePoolResult> {
-  checkPoolOptions(options, "force");
-  if (!Number.isInteger(nodeCount) || nodeCount < 0 || nodeCount >= 2 ** 31) {
-    throw new InputError(`Cannot resize to "${nodeCount}": expected a whole number of nodes`);
-  }
+  checkOptions(options, RESIZE_OPTIONS);
+  check("nodeCount", nodeCount ?? null, COUNT);
   using write = new PoolWrite(gke, name, options);
   const plan = async (pool?: NodePool): Promise<NodePoolPlan> => {
     if (!pool) throw noSuchPool(gke, name);
@@ -165,7 +169,7 @@ export async function removeNodePool(
   name: string,
   options: NodePoolWriteOptions = {},
 ): Promise<NodePoolResult> {
-  checkPoolOptions(options);
+  checkOptions(options, POOL_WRITE_OPTIONS);
   using write = new PoolWrite(gke, name, options);
   const summary = "Delete the pool";
   const step: NodePoolStep = { call: "delete", summary, changes: [], replacesNodes: false };

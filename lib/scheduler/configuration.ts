@@ -1,5 +1,6 @@
 import type { Fields } from "../core/object.ts";
-import type { Field } from "./field.ts";
+import type { OptionRules } from "../core/options.ts";
+import { orNull, WORD } from "../core/rules.ts";
 
 /** What `kube-scheduler --config` reads. */
 export interface KubeSchedulerConfiguration {
@@ -38,20 +39,21 @@ export interface SchedulerProfileOptions {
   kubeconfig?: string;
 }
 
-export const PROFILE_OPTIONS = ["schedulerName", "kubeconfig"];
+export const PROFILE_OPTIONS: OptionRules<SchedulerProfileOptions> = {
+  schedulerName: orNull(WORD),
+  kubeconfig: orNull(WORD),
+};
 
 export type PluginSettings = Omit<KubeSchedulerConfiguration["profiles"][number], "schedulerName">;
 
 export function buildConfiguration(
   settings: PluginSettings,
-  options: Field,
+  { schedulerName, kubeconfig }: SchedulerProfileOptions,
 ): KubeSchedulerConfiguration {
-  const schedulerName = options.get("schedulerName").given?.text() ?? "default-scheduler";
-  const kubeconfig = options.get("kubeconfig").given?.text("a path");
   return {
     apiVersion: "kubescheduler.config.k8s.io/v1",
     kind: "KubeSchedulerConfiguration",
     ...kubeconfig && { clientConnection: { kubeconfig } },
-    profiles: [{ schedulerName, ...settings }],
+    profiles: [{ schedulerName: schedulerName ?? "default-scheduler", ...settings }],
   };
 }

@@ -1,6 +1,8 @@
 import { InputError } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
+import type { OptionRules } from "../core/options.ts";
+import { LABEL_KEY, map, orNull } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 import {
   buildConfiguration,
@@ -12,7 +14,7 @@ import { convertExtenders } from "./convert_extenders.ts";
 import { convertPredicates } from "./convert_predicates.ts";
 import { convertPriorities } from "./convert_priorities.ts";
 import { Draft } from "./draft.ts";
-import { type Field, Findings } from "./field.ts";
+import { Diagnostics, type Field } from "./field.ts";
 
 /** Options of {@link convertSchedulerPolicy}. */
 export interface ConvertSchedulerPolicyOptions extends SchedulerProfileOptions {
@@ -30,6 +32,11 @@ export interface SchedulerConversion {
   /** One for each part of the Policy that was dropped or now works differently, naming it. */
   warnings: string[];
 }
+
+const OPTIONS: OptionRules<ConvertSchedulerPolicyOptions> = {
+  ...PROFILE_OPTIONS,
+  renameLabels: orNull(map({}, { values: LABEL_KEY })),
+};
 
 const POLICY_FIELDS = [
   "kind",
@@ -67,11 +74,11 @@ export function convertSchedulerPolicy(
   policy: Fields,
   options: ConvertSchedulerPolicyOptions = {},
 ): SchedulerConversion {
-  const findings = new Findings();
-  const given = findings.options(options, [...PROFILE_OPTIONS, "renameLabels"]);
-  const renames = readRenames(given.get("renameLabels"));
+  const diagnostics = new Diagnostics();
+  const given = diagnostics.options(options, OPTIONS);
+  const renames = new Map(Object.entries(given.renameLabels ?? {}));
   const draft = new Draft(renames);
-  const fields = readPolicy(policy, findings);
+  const fields = readPolicy(policy, diagnostics);
 
   if (fields.priorities.given) convertPriorities(fields.priorities, draft);
   if (fields.predicates.given) convertPredicates(fields.predicates, draft);
@@ -84,21 +91,21 @@ export function convertSchedulerPolicy(
   if (extenders.length > 0) config.extenders = extenders;
   for (const label of renames.keys().filter((label) => !draft.labels.has(label))) {
     const advice = didYouMean(label, [...draft.labels]);
-    findings.warnings.push(`The Policy has no label "${label}" to rename${advice}`);
+    diagnostics.warnings.push(`The Policy has no label "${label}" to rename${advice}`);
   }
 
-  findings.throwIfProblems();
-  return { config, warnings: findings.warnings };
+  diagnostics.throwIfProblems();
+  return { config, warnings: diagnostics.warnings };
 }
 
 function readPolicy(
   policy: unknown,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Record<typeof POLICY_FIELDS[number], Field> {
   if (!isFields(policy)) {
     throw new InputError(`Expected a Policy, received ${describeType(policy)}`);
   }
-  const fields = findings.field("Policy", policy).members(POLICY_FIELDS)!;
+  const fields = diagnostics.field("Policy", policy).members(POLICY_FIELDS)!;
   const kind = fields.kind.value;
   // The old scheduler did not insist on a kind.
   const hasLists = fields.predicates.given || fields.priorities.given || fields.extenders.given;
@@ -120,10 +127,4 @@ function adviceFor(kind: unknown): string {
   if (kind === "ConfigMap") return ": pass the Policy that its key policy.cfg holds";
   if (kind !== "Scheduler") return "";
   return ": convert the ConfigMap that its spec.policy names, or ask for its spec.profile by name";
-}
-
-function readRenames(renames: Field): Map<string, string> {
-  return new Map(
-    Object.keys(renames.given?.map() ?? {}).map((key) => [key, renames.get(key).label() ?? key]),
-  );
 }

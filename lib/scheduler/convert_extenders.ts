@@ -1,3 +1,4 @@
+import { isBase64, unwrapBase64 } from "../core/names.ts";
 import type { Fields } from "../core/object.ts";
 import { MOST_WEIGHT } from "./draft.ts";
 import { numbered } from "./entries.ts";
@@ -73,9 +74,7 @@ function text(field: Field): string | undefined {
 
 function base64(field: Field): string | undefined {
   const data = text(field);
-  const bare = data?.replace(/[\r\n]/g, "") ?? "";
-  const isSound = bare.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(bare);
-  return isSound ? data : field.fail("must be base64");
+  return isBase64(unwrapBase64(data ?? "")) ? data : field.fail("must be base64");
 }
 
 const GO_DURATION = /^(?:\d+(?:\.\d+)?(?:ns|us|ms|s|m|h))+$/;

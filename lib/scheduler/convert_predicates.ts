@@ -1,5 +1,5 @@
 import type { Draft } from "./draft.ts";
-import { convertEntry, type Entry, numbered, type Rules } from "./entries.ts";
+import { convertEntry, type Converters, type Entry, numbered } from "./entries.ts";
 import type { Field } from "./field.ts";
 
 const GENERAL = ["NodeResourcesFit", "NodePorts", "NodeAffinity", "NodeName"];
@@ -13,7 +13,7 @@ const NOTICEABLE = [
   "InterPodAffinity",
 ];
 
-const RULES: Rules<Entry> = {
+const RULES: Converters<Entry> = {
   // Today's filters are all on by default, so a built-in predicate needs no setting.
   names: {
     GeneralPredicates: filteredBy(...GENERAL),

@@ -1,11 +1,11 @@
 import type { Fields } from "../core/object.ts";
 import { type Draft, MOST_WEIGHT, type Share } from "./draft.ts";
-import { convertEntry, type Entry, numbered, type Rules } from "./entries.ts";
+import { convertEntry, type Converters, type Entry, numbered } from "./entries.ts";
 import type { Field } from "./field.ts";
 
 type Priority = Entry & Share;
 
-const RULES: Rules<Priority> = {
+const RULES: Converters<Priority> = {
   names: {
     LeastRequestedPriority: (entry, draft) => fit(entry, draft, { type: "LeastAllocated" }),
     MostRequestedPriority: (entry, draft) => fit(entry, draft, { type: "MostAllocated" }),

@@ -1,6 +1,7 @@
-import { checkKeys } from "../core/options.ts";
-import { type Field, Findings } from "./field.ts";
-import { Lookup } from "./lookup.ts";
+import type { OptionRules } from "../core/options.ts";
+import { ANY, closed, orNull } from "../core/rules.ts";
+import { Diagnostics, type Field } from "./field.ts";
+import { Lookup, REGIONS, ZONES } from "./lookup.ts";
 import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./policy.ts";
 
 /** Names a release of OpenShift 3. Both fields are required, unless overrides take its place. */
@@ -54,6 +55,16 @@ export interface SchedulerPolicyOptions
   } | null;
 }
 
+// Overrides make the release needless, so both are judged where they are looked up.
+const RELEASE = { deploymentType: ANY, version: ANY, overrides: ANY };
+const PRIORITIES: OptionRules<SchedulerPrioritiesOptions> = { ...RELEASE, ...ZONES };
+const PREDICATES: OptionRules<SchedulerPredicatesOptions> = { ...RELEASE, ...REGIONS };
+const POLICY: OptionRules<SchedulerPolicyOptions> = {
+  ...PRIORITIES,
+  ...PREDICATES,
+  overrides: orNull(closed({ priorities: ANY, predicates: ANY })),
+};
+
 /**
  * The default scheduler priorities of an OpenShift release.
  *
@@ -78,8 +89,8 @@ export interface SchedulerPolicyOptions
 export function schedulerPriorities(options: SchedulerPrioritiesOptions): SchedulerPriority[] {
   return fromOptions(
     options,
-    ["zonesEnabled"],
-    (lookup, given) => lookup.priorities(given.get("overrides"), given.get("zonesEnabled")),
+    PRIORITIES,
+    (lookup, overrides) => lookup.priorities(overrides, options),
   );
 }
 
@@ -106,8 +117,8 @@ export function schedulerPriorities(options: SchedulerPrioritiesOptions): Schedu
 export function schedulerPredicates(options: SchedulerPredicatesOptions): SchedulerPredicate[] {
   return fromOptions(
     options,
-    ["regionsEnabled"],
-    (lookup, given) => lookup.predicates(given.get("overrides"), given.get("regionsEnabled")),
+    PREDICATES,
+    (lookup, overrides) => lookup.predicates(overrides, options),
   );
 }
 
@@ -134,23 +145,22 @@ export function schedulerPredicates(options: SchedulerPredicatesOptions): Schedu
  * @throws {InputError} If the release is unknown, or its version is given as a number.
  */
 export function schedulerPolicy(options: SchedulerPolicyOptions): SchedulerPolicy {
-  return fromOptions(options, ["zonesEnabled", "regionsEnabled"], (lookup, given) => {
-    const overrides = given.get("overrides");
-    checkKeys("override", overrides.given?.map() ?? {}, ["priorities", "predicates"]);
+  return fromOptions(options, POLICY, (lookup, overrides) => {
     const priorities = overrides.get("priorities");
-    return lookup.policy({ priorities, predicates: overrides.get("predicates") }, given);
+    return lookup.policy({ priorities, predicates: overrides.get("predicates") }, options);
   });
 }
 
-function fromOptions<T>(
-  options: unknown,
-  switches: readonly string[],
-  find: (lookup: Lookup, options: Field) => T,
+function fromOptions<Options, T>(
+  options: Options,
+  rules: OptionRules<Options>,
+  find: (lookup: Lookup, overrides: Field) => T,
 ): T {
-  const findings = new Findings();
-  const given = findings.options(options, ["deploymentType", "version", "overrides", ...switches]);
+  const diagnostics = new Diagnostics();
+  const given = diagnostics.field("Options", diagnostics.options(options, rules));
   const type = given.get("deploymentType").as("The deployment type");
-  const found = find(new Lookup(type, given.get("version").as("The version")), given);
-  findings.throwIfProblems();
+  const lookup = new Lookup(type, given.get("version").as("The version"));
+  const found = find(lookup, given.get("overrides"));
+  diagnostics.throwIfProblems();
   return found;
 }

@@ -11,7 +11,7 @@ export interface Entry {
 }
 
 /** What each built-in name, and each key of an `argument`, adds to the draft. */
-export interface Rules<E extends Entry> {
+export interface Converters<E extends Entry> {
   names: Record<string, (entry: E, draft: Draft) => void>;
   arguments: Record<string, (argument: Field, entry: E, draft: Draft) => void>;
 }
@@ -24,11 +24,11 @@ export function numbered(noun: string, list: Field): Field[] {
   });
 }
 
-export function convertEntry<E extends Entry>(entry: E, rules: Rules<E>, draft: Draft): void {
+export function convertEntry<E extends Entry>(entry: E, rules: Converters<E>, draft: Draft): void {
   const name = entry.name.text();
   if (name === undefined) return;
   const { argument } = entry;
-  const builtIn: Rules<E>["names"][string] | undefined = getOwn(rules.names, name);
+  const builtIn: Converters<E>["names"][string] | undefined = getOwn(rules.names, name);
   if (builtIn) {
     argument.given?.warn("is dropped, because a built-in name takes none");
     return builtIn(entry, draft);

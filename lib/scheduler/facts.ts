@@ -1,7 +1,8 @@
 import type { Fields } from "../core/object.ts";
+import { checkOptions } from "../core/options.ts";
 import type { SchedulerPredicatesOptions, SchedulerPrioritiesOptions } from "./defaults.ts";
-import { type Field, Findings } from "./field.ts";
-import { Lookup } from "./lookup.ts";
+import { Diagnostics, type Field } from "./field.ts";
+import { Lookup, REGIONS, ZONES } from "./lookup.ts";
 import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./policy.ts";
 
 /**
@@ -32,12 +33,11 @@ export function schedulerPrioritiesFromFacts(
   variables: Fields,
   options: Pick<SchedulerPrioritiesOptions, "zonesEnabled"> = {},
 ): SchedulerPriority[] {
-  const findings = new Findings();
-  const zonesEnabled = findings.options(options, ["zonesEnabled"]).get("zonesEnabled");
-  const { lookup, overrides } = readFacts(variables, findings);
-  const priorities = lookup.priorities(overrides.priorities, zonesEnabled);
-  findings.throwIfProblems();
-  return priorities;
+  checkOptions(options, ZONES);
+  return fromFacts(
+    variables,
+    (lookup, overrides) => lookup.priorities(overrides.priorities, options),
+  );
 }
 
 /**
@@ -53,12 +53,11 @@ export function schedulerPredicatesFromFacts(
   variables: Fields,
   options: Pick<SchedulerPredicatesOptions, "regionsEnabled"> = {},
 ): SchedulerPredicate[] {
-  const findings = new Findings();
-  const regionsEnabled = findings.options(options, ["regionsEnabled"]).get("regionsEnabled");
-  const { lookup, overrides } = readFacts(variables, findings);
-  const predicates = lookup.predicates(overrides.predicates, regionsEnabled);
-  findings.throwIfProblems();
-  return predicates;
+  checkOptions(options, REGIONS);
+  return fromFacts(
+    variables,
+    (lookup, overrides) => lookup.predicates(overrides.predicates, options),
+  );
 }
 
 /**
@@ -75,36 +74,33 @@ export function schedulerPolicyFromFacts(
     & Pick<SchedulerPrioritiesOptions, "zonesEnabled">
     & Pick<SchedulerPredicatesOptions, "regionsEnabled"> = {},
 ): SchedulerPolicy {
-  const findings = new Findings();
-  const switches = findings.options(options, ["zonesEnabled", "regionsEnabled"]);
-  const { lookup, overrides } = readFacts(variables, findings);
-  const policy = lookup.policy(overrides, switches);
-  findings.throwIfProblems();
-  return policy;
+  checkOptions(options, { ...ZONES, ...REGIONS });
+  return fromFacts(variables, (lookup, overrides) => lookup.policy(overrides, options));
 }
 
-function readFacts(
+function fromFacts<T>(
   variables: unknown,
-  findings: Findings,
-): { lookup: Lookup; overrides: Record<"priorities" | "predicates", Field> } {
-  const host = findings.field("Host variables", variables);
+  find: (lookup: Lookup, overrides: Record<"priorities" | "predicates", Field>) => T,
+): T {
+  const diagnostics = new Diagnostics();
+  const host = diagnostics.field("Host variables", variables);
   const openshift = host.get("openshift");
   const master = openshift.get("master");
   if (!openshift.given) openshift.fail("is missing: gather the OpenShift facts first");
   else if (!master.given) master.fail("is missing: the host is not a master");
-  findings.throwIfProblems();
+  diagnostics.throwIfProblems();
 
   const common = openshift.get("common");
   const version = common.get("short_version").given ?? host.get("openshift_release").given ??
     host.get("openshift_version").given ??
-    findings.field(
+    diagnostics.field(
       "The version (openshift.common.short_version, openshift_release or openshift_version)",
       undefined,
     );
   const override = (list: string): Field =>
     host.get(`openshift_master_scheduler_${list}`).given ?? master.get(`scheduler_${list}`);
-  return {
-    lookup: new Lookup(common.get("deployment_type"), version),
-    overrides: { priorities: override("priorities"), predicates: override("predicates") },
-  };
+  const overrides = { priorities: override("priorities"), predicates: override("predicates") };
+  const found = find(new Lookup(common.get("deployment_type"), version), overrides);
+  diagnostics.throwIfProblems();
+  return found;
 }

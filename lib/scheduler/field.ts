@@ -1,12 +1,15 @@
-import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
+import { checked } from "../core/check.ts";
+import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { describeType, getOwn, isFields } from "../core/json.ts";
 import { isLabelKey } from "../core/names.ts";
 import type { Fields } from "../core/object.ts";
-import { checkKeys } from "../core/options.ts";
+import type { OptionRules } from "../core/options.ts";
+import { Problems } from "../core/problems.ts";
+import { closed } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 
 /** What reading one input has turned up. */
-export class Findings {
+export class Diagnostics {
   readonly problems: Problem[] = [];
   readonly warnings: string[] = [];
 
@@ -15,13 +18,13 @@ export class Findings {
     return new Field(this, subject, "", value);
   }
 
-  /** A function's options, which must have none but the `known` keys. */
-  options(value: unknown, known: readonly string[]): Field {
-    if (!isFields(value)) {
-      throw new InputError(`Expected an object of options, received ${describeType(value)}`);
-    }
-    checkKeys("option", value, known);
-    return this.field("Options", value);
+  /** What is well typed in a call's options. Their problems are listed with those of its input. */
+  options<T>(options: T, rules: OptionRules<T>): T {
+    const problems = new Problems();
+    const copy = checked(options ?? null, closed(rules), [], problems);
+    if (!copy) problems.throwIfAny();
+    this.problems.push(...problems.all.map(({ message }) => ({ message })));
+    return copy;
   }
 
   throwIfProblems(): void {
@@ -35,7 +38,7 @@ export class Findings {
  */
 export class Field {
   constructor(
-    readonly findings: Findings,
+    readonly diagnostics: Diagnostics,
     readonly subject: string,
     readonly path: string,
     readonly value: unknown,
@@ -47,11 +50,11 @@ export class Field {
   }
 
   fail(predicate: string): undefined {
-    this.findings.problems.push({ message: this.#sentence(predicate) });
+    this.diagnostics.problems.push({ message: this.#sentence(predicate) });
   }
 
   warn(predicate: string): void {
-    this.findings.warnings.push(this.#sentence(predicate));
+    this.diagnostics.warnings.push(this.#sentence(predicate));
   }
 
   expected(what: string): undefined {
@@ -63,7 +66,7 @@ export class Field {
 
   /** The same value as the subject of its own messages. */
   as(subject: string): Field {
-    return this.findings.field(subject, this.value);
+    return this.diagnostics.field(subject, this.value);
   }
 
   get(key: string): Field {
@@ -96,8 +99,11 @@ export class Field {
 
   items(): Field[] {
     if (!Array.isArray(this.value)) return this.expected("a list") ?? [];
-    const { findings, subject, path } = this;
-    return Array.from(this.value, (item, i) => new Field(findings, subject, `${path}[${i}]`, item));
+    const { diagnostics, subject, path } = this;
+    return Array.from(
+      this.value,
+      (item, i) => new Field(diagnostics, subject, `${path}[${i}]`, item),
+    );
   }
 
   /** Matches `keys` whatever their case, as the old scheduler did, and warns of any other key. */
@@ -120,7 +126,12 @@ export class Field {
   }
 
   #child(key: string, value: unknown): Field {
-    return new Field(this.findings, this.subject, this.path ? `${this.path}.${key}` : key, value);
+    return new Field(
+      this.diagnostics,
+      this.subject,
+      this.path ? `${this.path}.${key}` : key,
+      value,
+    );
   }
 
   #sentence(predicate: string): string {

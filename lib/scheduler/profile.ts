@@ -1,4 +1,6 @@
-import { checkChoice } from "../core/options.ts";
+import { check } from "../core/check.ts";
+import { checkOptions } from "../core/options.ts";
+import { choice } from "../core/rules.ts";
 import {
   buildConfiguration,
   type KubeSchedulerConfiguration,
@@ -6,7 +8,6 @@ import {
   PROFILE_OPTIONS,
   type SchedulerProfileOptions,
 } from "./configuration.ts";
-import { Findings } from "./field.ts";
 
 /** A value of `spec.profile` in OpenShift 4's cluster `Scheduler`. The first is its default. */
 export type SchedulerProfileName = "LowNodeUtilization" | "HighNodeUtilization" | "NoScoring";
@@ -53,10 +54,7 @@ export function schedulerProfile(
   name: SchedulerProfileName,
   options: SchedulerProfileOptions = {},
 ): KubeSchedulerConfiguration {
-  const findings = new Findings();
-  const given = findings.options(options, PROFILE_OPTIONS);
-  checkChoice("profile", name ?? "", PROFILE_NAMES);
-  const config = buildConfiguration(structuredClone(SETTINGS[name]), given);
-  findings.throwIfProblems();
-  return config;
+  checkOptions(options, PROFILE_OPTIONS);
+  check("profile", name ?? null, choice(...PROFILE_NAMES));
+  return buildConfiguration(structuredClone(SETTINGS[name]), options);
 }

@@ -12,7 +12,10 @@ Deno.test("toMilliseconds reads numbers and text with units", () => {
 
 Deno.test("toMilliseconds refuses anything else, naming the option", () => {
   for (const bad of [-1, NaN, "", "90", "-5s", "5 s", "5sec", "1h30", "s", null as never]) {
-    assert.throws(() => toMilliseconds(bad, "ttl"), { name: "InputError", message: /read ttl/ });
+    assert.throws(() => toMilliseconds(bad, "ttl"), {
+      name: "InputError",
+      message: /^Cannot use ttl/,
+    });
   }
 });
 

@@ -1,15 +1,89 @@
 import assert from "node:assert/strict";
-import { checkChoice, checkWriteOptions } from "../../lib/core/options.ts";
+import * as fc from "fast-check";
+import { check } from "../../lib/core/check.ts";
+import { InputError } from "../../lib/core/errors.ts";
+import { checkOptions, WRITE_OPTIONS } from "../../lib/core/options.ts";
+import { anyOf, choice, closed, COUNT, LABELS, list, TEXT, text } from "../../lib/core/rules.ts";
 
-Deno.test("checkChoice lists the choices for a value that is not one", () => {
-  for (const value of ["b", undefined]) checkChoice("mode", value, ["a", "b", "c"]);
-  assert.throws(() => checkChoice("mode", "d", ["a", "b", "c"]), {
-    name: "InputError",
-    message: 'Cannot use mode "d": expected a, b or c',
-  });
+const RULES = {
+  ...WRITE_OPTIONS,
+  mode: choice("a", "b", "c"),
+  files: anyOf(TEXT, list(TEXT)),
+  labels: LABELS,
+  limits: closed({ most: COUNT }),
+  token: { ...text("one word", /^\S+$/), secret: true },
+};
+
+function problemsOf(options) {
+  try {
+    checkOptions(options, RULES);
+    return [];
+  } catch (error) {
+    assert(error instanceof InputError, error.stack);
+    return error.problems.map(({ message }) => message);
+  }
+}
+
+Deno.test("checkOptions has one wording for each mistake", () => {
+  const cases = [
+    [null, "Cannot use the options: expected a map, received null"],
+    ["web", "Cannot use the options: expected a map, received text"],
+    [{ dry_run: true }, 'Unknown option "dry_run"; did you mean "dryRun"?'],
+    [{ dryRun: "false" }, "Cannot use dryRun: expected true or false, received text"],
+    [{ dryRun: null }, "Cannot use dryRun: expected true or false, received null"],
+    [{ mode: "d" }, 'Cannot use mode "d": expected a, b or c'],
+    [{ files: ["a", {}] }, "Cannot use files[1]: expected text, received a map"],
+    [{ files: {} }, "Cannot use files: expected text or a list, received a map"],
+    [{ limits: { most: 1.5 } }, "Cannot use limits.most 1.5: expected a whole number from 0"],
+    [{ limits: { mots: 1 } }, 'Unknown option "limits.mots"; did you mean "most"?'],
+    [{ token: "s3 cret" }, "Cannot use token: expected one word"],
+    [
+      { timeout: "5" },
+      'Cannot use timeout "5": expected a duration with a unit, such as 90s or 5m',
+    ],
+    [
+      { signal: new AbortController() },
+      "Cannot use signal: expected an AbortSignal, received an AbortController",
+    ],
+  ];
+  for (const [options, message] of cases) assert.deepEqual(problemsOf(options), [message]);
 });
 
-Deno.test("checkWriteOptions does not let a misspelt dryRun pass for a real run", () => {
-  checkWriteOptions({ dryRun: true, force: true } as never, ["force"]);
-  assert.throws(() => checkWriteOptions({ dry_run: true } as never, []), /did you mean "dryRun"/);
+Deno.test("checkOptions lists every problem at once", () => {
+  const labels = { "a b": "c", unset: undefined };
+  const problems = problemsOf({ colour: 1, dryRun: 1, mode: "d", labels });
+  const names = problems.map((message) =>
+    /^(?:Unknown option|Cannot use) (.+?)[:;]/.exec(message)[1]
+  );
+  assert.deepEqual(names, ['"colour"', "dryRun", "labels.unset", 'mode "d"', 'labels["a b"]']);
+});
+
+Deno.test("checkOptions passes what is left out, null where that means the same, and map's index", () => {
+  const { signal } = new AbortController();
+  const unset = { namespace: null, signal: null, onEvent: null, timeout: null, mode: undefined };
+  for (const options of [{}, 0, 1, unset, { signal, timeout: Infinity, files: "a" }]) {
+    assert.deepEqual(problemsOf(options), []);
+  }
+});
+
+Deno.test("checkOptions neither alters any input nor fails on it with another error", () => {
+  const keys = fc.constantFrom(...Object.keys(RULES), "__proto__", "constructor");
+  fc.assert(
+    fc.property(
+      fc.dictionary(keys, fc.anything({ withBigInt: true, withMap: true })),
+      (options) => {
+        const before = fc.stringify(options);
+        problemsOf(options);
+        assert.equal(fc.stringify(options), before);
+      },
+    ),
+    { seed: 13 },
+  );
+});
+
+Deno.test("check names the argument", () => {
+  check("replicas", undefined, COUNT);
+  assert.throws(() => check("replicas", -1, COUNT), {
+    message: "Cannot use replicas -1: expected a whole number from 0",
+  });
 });

@@ -68,9 +68,9 @@ Deno.test("no error shows a key or a token", async () => {
       [{ key: { ...key, private_key: "MII" } }, /Cannot get a Google token/],
       [{ key: JSON.stringify(key).slice(0, -2) }, /not JSON/],
       [{ key: { type: "external_account" } }, /GOOGLE_APPLICATION_CREDENTIALS/],
-      [{ keyFile: JSON.stringify(key) }, /takes a path/],
+      [{ keyFile: JSON.stringify(key) }, /expected a path/],
       [{ keyFile: "missing.json" }, /missing.json: Cannot read it/],
-      [{ accessToken: undefined }, /empty/],
+      [{ accessToken: undefined }, /just one of/],
     ]
   ) {
     await assert.rejects(
@@ -93,7 +93,7 @@ Deno.test("connectGke lists what is wrong with its options", () => {
   };
   assert.throws(
     () => connectGke(options),
-    /project.*\n.*location.*\n.*cluster.*\n.*only to loopback\n.*the API's version/,
+    /location.*\n.*project.*\n.*cluster.*\n.*container.*on loopback.*\n.*compute.*version of the API/,
   );
   assert.throws(() => connectGke({ ...options, endpoint: {} }), /did you mean "endpoints"/);
 });

@@ -15,12 +15,12 @@ const term = { matchLabels: { a: "b" } };
 
 /** Options with one mistake, and what the one message must hold. */
 const CASES = [
-  [{ cpu_cores: 2 }, 'Unknown option cpu_cores; did you mean "cpuCores"?'],
+  [{ cpu_cores: 2 }, 'Unknown option "cpu_cores"; did you mean "cpuCores"?'],
   [{ resource_definition: {} }, '"definition"'],
-  [{ cloudInit: { ssh_keys: [] } }, 'cloudInit.ssh_keys; did you mean "sshKeys"'],
+  [{ cloudInit: { ssh_keys: [] } }, '"cloudInit.ssh_keys"; did you mean "sshKeys"'],
   [{ cloudInitNoCloud: { userDataSecretRef: {} } }, '"secretRef"'],
   [{ affinity: { soft: [{ term, topology_key: "a" }] } }, "affinity.soft[0].topology_key"],
-  [disk({ boot_order: 1 }), 'disks[0].boot_order; did you mean "bootOrder"'],
+  [disk({ boot_order: 1 }), '"disks[0].boot_order"; did you mean "bootOrder"'],
   [{ headless: "false" }, "headless: expected true or false, received text"],
   [{ cpuCores: "2" }, "cpuCores: expected a whole number"],
   [{ memory: 512 }, "memory: expected a quantity"],
@@ -183,7 +183,7 @@ Deno.test("buildVm lists every problem at once, in the order of the options", ()
   );
   assert.deepEqual(
     messages.map((message) => /^(?:Cannot use|Unknown option) ([^\s:;]+)/.exec(message)[1]),
-    ["disks[0]", "disks[1]", "disks[2].pvc", "memory", "colour", "running"],
+    ["disks[0]", "disks[1]", "disks[2].pvc", "memory", '"colour"', "running"],
   );
 });
 

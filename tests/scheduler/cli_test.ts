@@ -83,7 +83,7 @@ Deno.test("a mistake prints nothing, exits with 2 and names its place", async ()
       ["convert", "\n# Old\npriorities: [{name: Nope}]", /2 problems:\n.*<stdin>:3: Priority 1/],
       ["convert", broken, /<stdin>:1: policy.cfg:\d: /],
       ["convert", toYaml(configMap({})), /no text under the key policy.cfg/],
-      ["convert --rename-label zone=", "kind: Policy", /^Error: Options: renameLabels.zone/],
+      ["convert --rename-label zone=", "kind: Policy", /^Error: Cannot use renameLabels.zone/],
       ["convert -f a -f b", "", /Give one Policy/],
       ["convert -f a --profile NoScoring", "", /neither -f nor/],
     ]

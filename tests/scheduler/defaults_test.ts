@@ -54,8 +54,8 @@ for (
 
   Deno.test(`${lookUp.name} refuses wrong options, all at once`, () => {
     assert.equal(problemsOf(() => lookUp({ [flag]: "false" })).length, 3);
-    assertRefused(() => lookUp(), /Expected an object of options/);
-    assertRefused(() => lookUp({ verison: "3.11" }), /did you mean "version"/);
+    assertRefused(() => lookUp(), /expected a map/);
+    assertRefused(() => lookUp({ ...RELEASES[0], verison: "3.11" }), /did you mean "version"/);
     assertRefused(
       () => lookUp({ deploymentType: "openshift_enterprise", version: "3.9" }),
       /did you mean "openshift-enterprise"/,
@@ -168,6 +168,12 @@ Deno.test("schedulerPolicy and its facts form join the two lists", () => {
 Deno.test("schedulerPolicy overrides each list by itself", () => {
   const policy = schedulerPolicy({ ...RELEASES[0], overrides: { priorities: OWN } });
   assert.deepEqual([policy.priorities, policy.predicates], [OWN, schedulerPredicates(RELEASES[0])]);
-  assertRefused(() => schedulerPolicy({ ...RELEASES[0], overrides: OWN }), /must be a map/);
-  assertRefused(() => schedulerPolicy({ overrides: { priority: OWN } }), /Unknown override/);
+  assertRefused(
+    () => schedulerPolicy({ ...RELEASES[0], overrides: OWN }),
+    /overrides: expected a map/,
+  );
+  assertRefused(
+    () => schedulerPolicy({ ...RELEASES[0], overrides: { priority: OWN } }),
+    /Unknown option "overrides.priority"/,
+  );
 });

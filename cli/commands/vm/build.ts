@@ -1,9 +1,9 @@
 import { InputError, type Problem, throwIfProblems } from "../../../lib/core/errors.ts";
 import { isFields, setOwn } from "../../../lib/core/json.ts";
 import type { Fields, Manifest } from "../../../lib/core/object.ts";
+import { formatPath, type Path } from "../../../lib/core/paths.ts";
+import { Problems } from "../../../lib/core/problems.ts";
 import { draftVm } from "../../../lib/kubevirt/build/build_vm.ts";
-import { Findings } from "../../../lib/kubevirt/build/findings.ts";
-import { formatPath, type Path } from "../../../lib/kubevirt/build/paths.ts";
 import { vmToInstance, vmToPool, vmToReplicaSet } from "../../../lib/kubevirt/siblings/convert.ts";
 import { wrapInTemplate } from "../../../lib/kubevirt/siblings/template.ts";
 import { type Command, defineCommand } from "../../command.ts";
@@ -98,21 +98,21 @@ function buildAll(
   const names = new Set<string>();
 
   return sets.flatMap(({ options, placeOf }) => {
-    const findings = new Findings((path) => settingAt(path)?.spelling ?? formatPath(path));
-    const vm = draftVm(override(options, settings), findings);
+    const found = new Problems((path) => settingAt(path)?.spelling ?? formatPath(path));
+    const vm = draftVm(override(options, settings), found);
     const { name, namespace } = vm.metadata;
     if (name !== undefined && names.has(`${namespace}/${name}`)) {
-      findings.add(`An earlier VM is named "${name}" too; give each its own name`, ["name"]);
+      found.add(`An earlier VM is named "${name}" too; give each its own name`, ["name"]);
     }
     names.add(`${namespace}/${name}`);
 
-    for (const { message, paths } of findings.all) {
+    for (const { message, paths } of found.all) {
       const inFile = paths.find((path) => !settingAt(path));
       if (inFile) problems.push({ ...placeOf(String(inFile[0])), message });
       else if (!aboutFlags.has(message)) problems.push({ message });
       if (!inFile) aboutFlags.add(message);
     }
-    if (findings.all.length > 0) return [];
+    if (found.all.length > 0) return [];
     try {
       return [convert(vm)];
     } catch (error) {

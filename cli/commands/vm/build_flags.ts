@@ -1,6 +1,6 @@
 import { InputError } from "../../../lib/core/errors.ts";
+import type { Path } from "../../../lib/core/paths.ts";
 import { BOOTLOADERS } from "../../../lib/kubevirt/build/option_rules.ts";
-import type { Path } from "../../../lib/kubevirt/build/paths.ts";
 import { RUN_STRATEGIES } from "../../../lib/kubevirt/build/vm_rules.ts";
 import { readText } from "../../../lib/manifests/read_text.ts";
 import { toSource } from "../../../lib/manifests/source.ts";

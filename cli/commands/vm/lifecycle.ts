@@ -8,7 +8,7 @@ import type { Flags, FlagValues } from "../../command.ts";
 import { CLUSTER_WRITE_FLAGS, SELECTOR_FLAGS } from "../../flags.ts";
 import { writeToCluster } from "../../session.ts";
 
-export const LIFECYCLE_USAGE = "(NAME... | -l LABELS | --all) [FLAGS]";
+export const LIFECYCLE_USAGE = "(NAME... | -l VM_LABELS | --all) [FLAGS]";
 
 export const LIFECYCLE_FLAGS = {
   ...SELECTOR_FLAGS,
@@ -25,7 +25,7 @@ export async function runLifecycle(
 ): Promise<void> {
   const { selector: labelSelector, all, wait, "stuck-timeout": stuckTimeout } = flags;
   if ([names.length > 0, labelSelector !== undefined, all].filter(Boolean).length !== 1) {
-    throw new InputError("Choose the VMs in one way: by name, with -l LABELS or with --all");
+    throw new InputError("Choose the VMs in one way: by name, with -l VM_LABELS or with --all");
   }
   const targets = names.length > 0 ? names.map(toVmSelection) : [{ labelSelector }];
   await writeToCluster(

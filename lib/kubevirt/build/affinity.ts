@@ -1,7 +1,8 @@
+import { checkValues } from "../../core/check.ts";
 import type { Fields } from "../../core/object.ts";
-import type { Findings } from "./findings.ts";
-import { derived, merge, mergeAt, moved, pathOf } from "./paths.ts";
-import { checkValues } from "./rules.ts";
+import { pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
+import { derived, merge, mergeAt, moved } from "./layers.ts";
 import { HARD, SOFT, WEIGHT } from "./vm_rules.ts";
 
 const FIELDS = {
@@ -10,12 +11,12 @@ const FIELDS = {
   nodeAffinity: "nodeAffinity",
 };
 
-export function addAffinity(instance: Fields, options: Fields, findings: Findings): void {
+export function addAffinity(instance: Fields, options: Fields, problems: Problems): void {
   for (const [option, field] of Object.entries(FIELDS)) {
     const { hard, soft } = options[option] ?? {};
     const isNode = option === "nodeAffinity";
     const set = (strength: string, rules: Fields[], value: unknown): void => {
-      for (const rule of rules) checkRule(rule, findings);
+      for (const rule of rules) checkRule(rule, problems);
       // An empty list of node terms would match no node, so no rules means no field.
       if (rules.length === 0) delete instance.affinity?.[field]?.[strength];
       else {
@@ -49,9 +50,9 @@ function weighted(rule: Fields, isNode: boolean): Fields {
   return merge(derived({ weight: 1, ...term }, pathOf(rule)), moved(rule, "weight", "weight"));
 }
 
-function checkRule(rule: Fields, findings: Findings): void {
-  if (rule.weight !== undefined) checkValues(rule.weight, WEIGHT, pathOf(rule, "weight"), findings);
+function checkRule(rule: Fields, problems: Problems): void {
+  if (rule.weight !== undefined) checkValues(rule.weight, WEIGHT, pathOf(rule, "weight"), problems);
   const tests = Object.values<Fields>(rule.term ?? {});
   if (tests.some((test) => Object.keys(test).length > 0)) return;
-  findings.lacks(pathOf(rule), "its term is empty; say what to match, as with matchExpressions");
+  problems.lacks(pathOf(rule), "its term is empty; say what to match, as with matchExpressions");
 }

@@ -1,15 +1,15 @@
+import { checkValues, wellTyped } from "../../core/check.ts";
 import { parseJson, stringifyJson } from "../../core/json.ts";
+import { Problems } from "../../core/problems.ts";
 import { addAffinity } from "./affinity.ts";
 import { checkMachine } from "./check_machine.ts";
 import { checkNetworking } from "./check_networking.ts";
 import { checkStorage } from "./check_storage.ts";
 import { copyInput } from "./copy_input.ts";
-import { Findings } from "./findings.ts";
 import { describeMachine } from "./machine.ts";
 import { addNetworking } from "./networking.ts";
 import { OPTIONS } from "./option_rules.ts";
 import type { BuildVmOptions } from "./options.ts";
-import { checkValues, dropWrongTypes } from "./rules.ts";
 import { addStorage } from "./storage.ts";
 import type { VirtualMachine } from "./virtual_machine.ts";
 import { VM } from "./vm_rules.ts";
@@ -34,28 +34,28 @@ import { VM } from "./vm_rules.ts";
  * @throws {InputError} With every problem, each naming the option at fault.
  */
 export function buildVm(options: BuildVmOptions): VirtualMachine {
-  const findings = new Findings();
-  const vm = draftVm(options, findings);
-  findings.throwIfAny();
+  const problems = new Problems();
+  const vm = draftVm(options, problems);
+  problems.throwIfAny();
   return vm;
 }
 
-/** The VM, which is of use only if nothing was added to `findings`. */
-export function draftVm(input: unknown, findings: Findings): VirtualMachine {
-  const options = copyInput(input, "the options of a VM", [], findings);
-  dropWrongTypes(options, OPTIONS, findings);
+/** The VM, which is of use only if nothing was added to `problems`. */
+export function draftVm(input: unknown, problems: Problems): VirtualMachine {
+  const copy = copyInput(input, "the options of a VM", [], problems);
+  const options = wellTyped(copy, OPTIONS, [], problems);
 
-  const vm = describeMachine(options, findings);
+  const vm = describeMachine(options, problems);
   const instance = vm.spec.template.spec;
-  addStorage(vm, options, findings);
-  addNetworking(instance, options, findings);
-  addAffinity(instance, options, findings);
+  addStorage(vm, options, problems);
+  addNetworking(instance, options, problems);
+  addAffinity(instance, options, problems);
 
-  checkValues(vm, VM, [], findings);
-  checkMachine(vm, findings);
-  checkStorage(vm, findings);
-  checkNetworking(instance, findings);
-  findings.sortBy(Object.keys(input as object));
+  checkValues(vm, VM, [], problems);
+  checkMachine(vm, problems);
+  checkStorage(vm, problems);
+  checkNetworking(instance, problems);
+  problems.sortBy(Object.keys(input as object));
   // An option that lands in two places would otherwise be one object in both.
   return parseJson(stringifyJson(vm));
 }

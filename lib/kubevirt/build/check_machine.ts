@@ -1,7 +1,8 @@
 import type { Fields, Untyped } from "../../core/object.ts";
+import { type Path, pathOf } from "../../core/paths.ts";
+import { type Problems, quote } from "../../core/problems.ts";
 import { compareQuantities, parseQuantity } from "../../core/quantity.ts";
-import { type Findings, quote } from "./findings.ts";
-import { given, type Path, pathOf } from "./paths.ts";
+import { given } from "./layers.ts";
 
 const MOST_ENTRIES = 256;
 
@@ -16,17 +17,17 @@ function setting(node: Fields | undefined, key: string): Setting[] {
 }
 
 /** Checks what ties the fields of size, instancetype and firmware together, and the counts. */
-export function checkMachine(vm: Fields, findings: Findings): void {
-  const isNameLost = [["name"], ["definition"]].some((path) => findings.wasDropped(path));
+export function checkMachine(vm: Fields, problems: Problems): void {
+  const isNameLost = [["name"], ["definition"]].some((path) => problems.wasDropped(path));
   if (vm.metadata.name === undefined && !isNameLost) {
-    findings.add("The VM has no name: set the option name", ["name"]);
+    problems.add("The VM has no name: set the option name", ["name"]);
   }
   const { domain } = vm.spec.template.spec;
-  checkSize(domain, findings);
-  checkCounts(vm.spec.template.spec, findings);
-  checkMatchers(vm.spec, findings);
-  checkFirmware(domain, findings);
-  findings.unique(domain.devices.inputs ?? [], "name", "rename one");
+  checkSize(domain, problems);
+  checkCounts(vm.spec.template.spec, problems);
+  checkMatchers(vm.spec, problems);
+  checkFirmware(domain, problems);
+  problems.unique(domain.devices.inputs ?? [], "name", "rename one");
 }
 
 function memorySettings({ resources, memory }: Fields): Setting[] {
@@ -37,43 +38,43 @@ function memorySettings({ resources, memory }: Fields): Setting[] {
   ];
 }
 
-function checkSize(domain: Fields, findings: Findings): void {
+function checkSize(domain: Fields, problems: Problems): void {
   for (const resource of ["memory", "cpu"]) {
     const [request] = setting(domain.resources?.requests, resource);
     const [limit] = setting(domain.resources?.limits, resource);
     if (!request || !limit || compareQuantities(request.value, limit.value) !== 1) continue;
     const reason =
       `the request ${request.value} is above the limit ${limit.value}; raise the limit`;
-    findings.conflict(request.path, limit.path, reason);
+    problems.conflict(request.path, limit.path, reason);
   }
 
   const [memory] = memorySettings(domain);
   const [page] = setting(domain.memory?.hugepages, "pageSize");
   const [bytes, pageBytes] = [parseQuantity(memory?.value), parseQuantity(page?.value)];
   if (!memory || !page || !bytes || !pageBytes || bytes % pageBytes === 0n) return;
-  if (findings.wasDropped(memory.path)) return;
+  if (problems.wasDropped(memory.path)) return;
   const reason = `${memory.value} is not a whole number of ${page.value} pages; make it a multiple`;
-  findings.conflict(memory.path, page.path, reason);
+  problems.conflict(memory.path, page.path, reason);
 }
 
-function checkCounts(instance: Fields, findings: Findings): void {
+function checkCounts(instance: Fields, problems: Problems): void {
   const { domain: { devices }, volumes, networks, accessCredentials } = instance;
   for (const list of [devices.disks, volumes, devices.interfaces, networks, accessCredentials]) {
     const surplus = list?.[MOST_ENTRIES];
     if (!surplus) continue;
-    findings.refuse(pathOf(surplus), `a VM takes at most ${MOST_ENTRIES} of these; remove some`);
+    problems.refuse(pathOf(surplus), `a VM takes at most ${MOST_ENTRIES} of these; remove some`);
   }
 }
 
-function checkMatchers(spec: Fields, findings: Findings): void {
+function checkMatchers(spec: Fields, problems: Problems): void {
   const { domain, volumes = [] } = spec.template.spec;
   for (const matcher of given(spec, ["instancetype", "preference"]).map((key) => spec[key])) {
     const { name, inferFromVolume: volume } = matcher;
     if (volume === undefined) {
-      if (name === undefined) findings.lacks(pathOf(matcher), "it needs name or inferFromVolume");
+      if (name === undefined) problems.lacks(pathOf(matcher), "it needs name or inferFromVolume");
       continue;
     }
-    findings.atMostOne(
+    problems.atMostOne(
       matcher,
       ["inferFromVolume", "name", "kind"],
       "the volume decides; keep one",
@@ -81,7 +82,7 @@ function checkMatchers(spec: Fields, findings: Findings): void {
     if (volumes.some(({ name }: Fields) => name === volume)) continue;
     const names = volumes.map(({ name }: Fields) => quote(name)).join(", ") || "none";
     const reason = `the VM has no such volume; it has ${names}`;
-    findings.refuseValue(pathOf(matcher, "inferFromVolume"), volume, reason);
+    problems.refuseValue(pathOf(matcher, "inferFromVolume"), volume, reason);
   }
 
   if (!spec.instancetype) return;
@@ -93,18 +94,18 @@ function checkMatchers(spec: Fields, findings: Findings): void {
   ];
   for (const { path } of sizes) {
     const reason = "an instancetype fixes the CPUs and the memory; remove one of the two";
-    findings.conflict(path, pathOf(spec.instancetype), reason);
+    problems.conflict(path, pathOf(spec.instancetype), reason);
   }
 }
 
-function checkFirmware({ firmware, features, launchSecurity }: Fields, findings: Findings): void {
+function checkFirmware({ firmware, features, launchSecurity }: Fields, problems: Problems): void {
   const bootloader = firmware?.bootloader ?? {};
-  findings.atMostOne(bootloader, ["bios", "efi"], "a VM has one bootloader; keep one");
+  problems.atMostOne(bootloader, ["bios", "efi"], "a VM has one bootloader; keep one");
   const hasSmm = features?.smm && features.smm.enabled !== false;
   if (!bootloader.efi || bootloader.efi.secureBoot === false || hasSmm || launchSecurity?.tdx) {
     return;
   }
-  findings.refuse(
+  problems.refuse(
     pathOf(bootloader, "efi"),
     "Secure Boot needs SMM; set secureBoot to false, or turn on domain.features.smm",
   );

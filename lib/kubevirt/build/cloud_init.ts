@@ -1,8 +1,9 @@
 import { stringifyJson } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
+import { type Path, pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
 import { CLOUD_INIT_SOURCES } from "./device_rules.ts";
-import type { Findings } from "./findings.ts";
-import { derived, given, merge, mergeAt, moved, type Path, pathOf } from "./paths.ts";
+import { derived, given, merge, mergeAt, moved } from "./layers.ts";
 
 const HEADER = "#cloud-config\n";
 const GENERATING = ["user", "password", "sshKeys", "config"];
@@ -16,7 +17,7 @@ export function addCloudInit(
   instance: Fields,
   options: Fields,
   attach: (disk: Fields, source: Fields) => void,
-  findings: Findings,
+  problems: Problems,
 ): void {
   const findVolume = (): Fields | undefined =>
     instance.volumes?.find((volume: Fields) => given(volume, CLOUD_INIT_SOURCES).length > 0);
@@ -27,16 +28,16 @@ export function addCloudInit(
   };
 
   const forms = ["cloudInit", "cloudInitNoCloud"];
-  const option = findings.atMostOne(options, forms, "both describe the same volume; keep one");
+  const option = problems.atMostOne(options, forms, "both describe the same volume; keep one");
   if (option) {
     const place = options[option].configDrive ? "cloudInitConfigDrive" : "cloudInitNoCloud";
-    const source = option === "cloudInit" ? expand(options[option], findings) : options[option];
+    const source = option === "cloudInit" ? expand(options[option], problems) : options[option];
     add(derived({ [place]: source }, [option]), [option]);
   }
 
   if (!options.accessCredentials) return;
   instance.accessCredentials = options.accessCredentials.map((entry: Fields) =>
-    toCredential(entry, findings, () => {
+    toCredential(entry, problems, () => {
       const path = pathOf(entry);
       if (!findVolume()) add(derived({ cloudInitNoCloud: { userData: HEADER } }, path), path);
       return findVolume()?.cloudInitConfigDrive ? { configDrive: {} } : { noCloud: {} };
@@ -44,10 +45,10 @@ export function addCloudInit(
   );
 }
 
-function expand(cloudInit: Fields, findings: Findings): Fields {
+function expand(cloudInit: Fields, problems: Problems): Fields {
   return mergeAt(
     pathOf(cloudInit),
-    generateUserData(cloudInit, findings),
+    generateUserData(cloudInit, problems),
     moved(cloudInit, "userData", "userData"),
     moved(cloudInit, "secret", "secretRef.name"),
     moved(cloudInit, "networkData", "networkData"),
@@ -55,21 +56,21 @@ function expand(cloudInit: Fields, findings: Findings): Fields {
   );
 }
 
-function generateUserData(cloudInit: Fields, findings: Findings): Fields {
+function generateUserData(cloudInit: Fields, problems: Problems): Fields {
   // If the result is too long, the largest part is the one to name.
   const size = (key: string): number => stringifyJson(cloudInit[key]).length;
   const [largest] = given(cloudInit, GENERATING).sort((a, b) => size(b) - size(a));
   if (!largest) return {};
   for (const key of given(cloudInit, GENERATING)) {
     for (const other of given(cloudInit, ["userData", "secret"])) {
-      findings.conflict(pathOf(cloudInit, key), pathOf(cloudInit, other), ONE_USER_DATA);
+      problems.conflict(pathOf(cloudInit, key), pathOf(cloudInit, other), ONE_USER_DATA);
     }
   }
 
   const { user, password, sshKeys, config } = cloudInit;
   sshKeys?.forEach((key: string, index: number) => {
     if (!key.includes("PRIVATE KEY-----")) return;
-    findings.refuse(pathOf(sshKeys, index), "it is a private key; give the public one, from .pub");
+    problems.refuse(pathOf(sshKeys, index), "it is a private key; give the public one, from .pub");
   });
   const json = stringifyJson({
     user,
@@ -81,11 +82,11 @@ function generateUserData(cloudInit: Fields, findings: Findings): Fields {
   return moved(cloudInit, largest, "userData", () => `${HEADER}${json}\n`);
 }
 
-function toCredential(entry: Fields, findings: Findings, throughCloudInit: () => Fields): Fields {
+function toCredential(entry: Fields, problems: Problems, throughCloudInit: () => Fields): Fields {
   const path = pathOf(entry);
-  const key = findings.atMostOne(entry, ["sshSecret", "passwordSecret"], "give each its own entry");
+  const key = problems.atMostOne(entry, ["sshSecret", "passwordSecret"], "give each its own entry");
   if (!key) {
-    findings.lacks(path, "it needs sshSecret or passwordSecret");
+    problems.lacks(path, "it needs sshSecret or passwordSecret");
     return {};
   }
   const source = moved(entry, key, "source.secret.secretName");
@@ -95,6 +96,6 @@ function toCredential(entry: Fields, findings: Findings, throughCloudInit: () =>
     const method = entry.users ? moved(entry, "users", "qemuGuestAgent.users") : throughCloudInit();
     return derived({ sshPublicKey: by(method) }, path);
   }
-  findings.atMostOne(entry, [key, "users"], "the Secret's own keys name the users; remove users");
+  problems.atMostOne(entry, [key, "users"], "the Secret's own keys name the users; remove users");
   return derived({ userPassword: by({ qemuGuestAgent: {} }) }, path);
 }

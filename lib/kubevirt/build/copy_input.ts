@@ -1,9 +1,9 @@
 import { InputError } from "../../core/errors.ts";
 import { describeType, setOwn } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
+import { type Key, type Path, setPaths } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
 import { Allowance, LimitError, MOST_LEVELS } from "../../manifests/limits.ts";
-import type { Findings } from "./findings.ts";
-import { type Key, type Path, setPaths } from "./paths.ts";
 
 // Charging for memory stops a small input whose parts are shared over and over.
 const MEMBER_BYTES = 64;
@@ -12,31 +12,30 @@ const MEMBER_BYTES = 64;
  * A private copy of a map, in which each part knows its path. It leaves out `null` and `undefined`,
  * and reports and leaves out what JSON cannot express.
  */
-export function copyInput(input: unknown, what: string, root: Path, findings: Findings): Fields {
+export function copyInput(input: unknown, what: string, root: Path, problems: Problems): Fields {
   if (describeType(input) !== "a map") {
     throw new InputError(`Cannot use ${what}: expected a map, received ${describeType(input)}`);
   }
   const allowance = new Allowance();
   const parents = new Set<object>();
 
-  const drop = (path: Path, reason: string): undefined => {
-    findings.refuse(path, reason);
-    findings.noteDropped(path);
-  };
-
   const copy = (value: unknown, path: Path): unknown => {
     if (value === null || value === undefined) return undefined;
     if (typeof value === "string") {
       allowance.spendBytes(value.length, {});
-      return value.isWellFormed() ? value : drop(path, "it holds half of a Unicode surrogate pair");
+      return value.isWellFormed()
+        ? value
+        : problems.drop(path, "it holds half of a Unicode surrogate pair");
     }
     if (typeof value === "number" && !Number.isFinite(value)) {
-      return drop(path, `JSON cannot express ${value}`);
+      return problems.drop(path, `JSON cannot express ${value}`);
     }
     if (["number", "bigint", "boolean"].includes(typeof value)) return value;
     const type = describeType(value);
-    if (type !== "a map" && type !== "a list") return drop(path, `JSON cannot express ${type}`);
-    if (parents.has(value)) return drop(path, "it refers to an object that contains it");
+    if (type !== "a map" && type !== "a list") {
+      return problems.drop(path, `JSON cannot express ${type}`);
+    }
+    if (parents.has(value)) return problems.drop(path, "it refers to an object that contains it");
     if (parents.add(value).size > MOST_LEVELS) throw new LimitError("levels");
     const copied = Array.isArray(value) ? copyList(value, path) : copyMap(value, path);
     parents.delete(value);

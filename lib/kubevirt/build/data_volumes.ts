@@ -1,10 +1,11 @@
+import { checkValues } from "../../core/check.ts";
 import type { Fields, Untyped } from "../../core/object.ts";
+import { pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
 import { REFERENCE, VM_NAME } from "./common_rules.ts";
 import { CLAIM_FIELDS } from "./device_rules.ts";
-import type { Findings } from "./findings.ts";
+import { derived, given, merge, mergeAt, moved, omit } from "./layers.ts";
 import { NamedList, nameOf, numbered, oneOf, overlay } from "./named_list.ts";
-import { derived, given, merge, mergeAt, moved, omit, pathOf } from "./paths.ts";
-import { checkValues } from "./rules.ts";
 
 const STORAGE_KEYS = ["size", ...Object.keys(CLAIM_FIELDS)];
 const SIZE_PLACE = "resources.requests.storage";
@@ -30,7 +31,7 @@ export function addDataVolumes(
   vm: Fields,
   entries: Fields[],
   attach: (disk: Fields, source: Fields) => void,
-  findings: Findings,
+  problems: Problems,
 ): void {
   const templates = new NamedList(vm.spec, "dataVolumeTemplates", (entry) => entry.metadata?.name);
   for (const entry of entries) {
@@ -39,8 +40,8 @@ export function addDataVolumes(
     // DataVolumes share the namespace, so a made-up name includes the VM's, if that is usable.
     const prefix = VM_NAME.valid?.(vm.metadata.name ?? "") ? `${vm.metadata.name}-` : "";
     const metadata = nameOf(entry, `${prefix}${diskName.name}`);
-    const source = readSource(entry, vm.metadata.namespace, findings);
-    const storage = readStorage(entry, findings);
+    const source = readSource(entry, vm.metadata.namespace, problems);
+    const storage = readStorage(entry, problems);
     const inherited = source ? undefined : templates.inherited(metadata.name);
     const spec = inherited
       ? overlay(inherited.spec ?? {}, storage ?? {}, oneOf(["pvc", "storage"]))
@@ -54,18 +55,18 @@ export function addDataVolumes(
   }
 }
 
-function readSource(entry: Fields, namespace: string, findings: Findings): Fields | undefined {
+function readSource(entry: Fields, namespace: string, problems: Problems): Fields | undefined {
   const keys = Object.keys(SOURCES).filter((key) => entry[key] !== false);
-  const key = findings.atMostOne(entry, keys, "a data volume has one source; keep one");
+  const key = problems.atMostOne(entry, keys, "a data volume has one source; keep one");
   if (key === undefined) return undefined;
   if (["clone", "snapshot", "dataSource"].includes(key)) {
-    checkValues(entry[key], REFERENCE, pathOf(entry, key), findings);
+    checkValues(entry[key], REFERENCE, pathOf(entry, key), problems);
   }
   const [place, convert] = SOURCES[key]!;
   return moved(entry, key, place, convert && ((value) => convert(value, namespace)));
 }
 
-function readStorage(entry: Fields, findings: Findings): Fields | undefined {
+function readStorage(entry: Fields, problems: Problems): Fields | undefined {
   const flat = given(entry, STORAGE_KEYS);
   const { pvc } = entry;
   if (!pvc) {
@@ -74,7 +75,7 @@ function readStorage(entry: Fields, findings: Findings): Fields | undefined {
   }
   for (const key of flat) {
     const reason = "both describe the storage; keep one of the two forms";
-    findings.conflict(pathOf(pvc), pathOf(entry, key), reason);
+    problems.conflict(pathOf(pvc), pathOf(entry, key), reason);
   }
   return moved(entry, "pvc", "pvc", () =>
     merge(

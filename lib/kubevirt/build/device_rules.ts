@@ -1,8 +1,9 @@
-import { DNS_LABEL, DNS_NAME, REFERENCE, SIZE } from "./common_rules.ts";
 import {
   choice,
   closed,
   complete,
+  DNS_LABEL,
+  DNS_NAME,
   FLAG,
   integer,
   list,
@@ -11,7 +12,8 @@ import {
   TEXT,
   text,
   WORD,
-} from "./rules.ts";
+} from "../../core/rules.ts";
+import { REFERENCE, SIZE } from "./common_rules.ts";
 
 export const DISK_TARGETS = ["disk", "cdrom", "lun"];
 export const BINDINGS = ["bridge", "masquerade", "sriov", "passtBinding", "binding"];

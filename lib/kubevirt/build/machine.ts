@@ -1,10 +1,11 @@
+import { checkValues } from "../../core/check.ts";
 import { isFields } from "../../core/json.ts";
 import type { Fields, Untyped } from "../../core/object.ts";
-import type { Findings } from "./findings.ts";
+import { pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
+import { derived, expandItems, merge, moved, omit } from "./layers.ts";
 import { NamedList } from "./named_list.ts";
 import { BOOTLOADER } from "./option_rules.ts";
-import { derived, expandItems, merge, moved, omit, pathOf } from "./paths.ts";
-import { checkValues } from "./rules.ts";
 
 /** The label by which a Service, a replica set or a pool finds a VM's instances. */
 export const VM_LABEL = "kubevirt.io/vm";
@@ -58,8 +59,8 @@ const PLACES: [option: string, place: string, convert?: (value: Untyped) => unkn
 ];
 
 /** The VM with everything but its disks, networks and affinity. */
-export function describeMachine(options: Fields, findings: Findings): Fields {
-  findings.atMostOne(options, ["running", "runStrategy"], "they set the same field; keep one");
+export function describeMachine(options: Fields, problems: Problems): Fields {
+  problems.atMostOne(options, ["running", "runStrategy"], "they set the same field; keep one");
   const skeleton = {
     apiVersion: "kubevirt.io/v1",
     kind: "VirtualMachine",
@@ -68,7 +69,7 @@ export function describeMachine(options: Fields, findings: Findings): Fields {
   };
   const vm = merge(
     derived(skeleton, ["definition"]),
-    readDefinition(options, findings),
+    readDefinition(options, problems),
     ...PLACES.map(([option, place, convert]) => moved(options, option, place, convert)),
   );
   const { template } = vm.spec;
@@ -76,7 +77,7 @@ export function describeMachine(options: Fields, findings: Findings): Fields {
   template.metadata = merge(template.metadata, label);
   template.spec.domain = merge(
     template.spec.domain,
-    chooseBootloader(options, template.spec.domain, findings),
+    chooseBootloader(options, template.spec.domain, problems),
     defaultMemory(vm),
   );
 
@@ -87,12 +88,12 @@ export function describeMachine(options: Fields, findings: Findings): Fields {
   return vm;
 }
 
-function readDefinition(options: Fields, findings: Findings): Fields {
+function readDefinition(options: Fields, problems: Problems): Fields {
   const definition = omit(options.definition ?? {}, ["apiVersion", "status"]);
   const { spec } = definition;
   if (!spec) return definition;
   if (options.running === undefined && options.runStrategy === undefined) {
-    findings.atMostOne(spec, ["running", "runStrategy"], "they exclude each other; keep one");
+    problems.atMostOne(spec, ["running", "runStrategy"], "they exclude each other; keep one");
   }
   const replaced = ["instancetype", "preference"].filter((key) => options[key] !== undefined);
   definition.spec = merge(
@@ -102,11 +103,11 @@ function readDefinition(options: Fields, findings: Findings): Fields {
   return definition;
 }
 
-function chooseBootloader(options: Fields, domain: Fields, findings: Findings): Fields {
+function chooseBootloader(options: Fields, domain: Fields, problems: Problems): Fields {
   const { bootloader } = options;
   if (bootloader === undefined) return {};
   const path = pathOf(options, "bootloader");
-  checkValues(bootloader, BOOTLOADER, path, findings);
+  checkValues(bootloader, BOOTLOADER, path, problems);
   delete domain.firmware?.bootloader?.[bootloader === "bios" ? "efi" : "bios"];
   if (bootloader === "bios") return derived({ firmware: { bootloader: { bios: {} } } }, path);
   // Secure Boot is on unless it is turned off, and needs SMM.

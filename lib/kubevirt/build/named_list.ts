@@ -1,6 +1,7 @@
 import type { Fields } from "../../core/object.ts";
-import type { Findings } from "./findings.ts";
-import { derived, given, merge, moved, omit, pathOf } from "./paths.ts";
+import { pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
+import { derived, given, merge, moved, omit } from "./layers.ts";
 
 /** The keys of an entry of which it may have only one. */
 export type Group = (entry: Fields) => string[];
@@ -51,11 +52,11 @@ export function spelledSource(
   entry: Fields,
   key: string,
   name: Fields,
-  findings: Findings,
+  problems: Problems,
 ): Fields {
   const source = entry[key] ?? {};
   if (source.name !== undefined && source.name !== name.name) {
-    findings.refuse(pathOf(source, "name"), `a ${key} has its entry's name; give the name there`);
+    problems.refuse(pathOf(source, "name"), `a ${key} has its entry's name; give the name there`);
   }
   return omit(source, ["name"]);
 }

@@ -1,6 +1,8 @@
 import type { Fields } from "../../core/object.ts";
+import { pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
 import { BINDINGS, RETIRED_BINDINGS } from "./device_rules.ts";
-import type { Findings } from "./findings.ts";
+import { derived, expandItems, given, merge, mergeAt, moved, omit } from "./layers.ts";
 import {
   defaultSourceFor,
   foldDefaults,
@@ -12,13 +14,12 @@ import {
   sourcesOf,
   spelledSource,
 } from "./named_list.ts";
-import { derived, expandItems, given, merge, mergeAt, moved, omit, pathOf } from "./paths.ts";
 
 const SOURCES = ["network", "multus"];
 const bindingsOf = oneOf([...BINDINGS, ...RETIRED_BINDINGS]);
 
 /** Adds the interfaces, and the network of each. */
-export function addNetworking(instance: Fields, options: Fields, findings: Findings): void {
+export function addNetworking(instance: Fields, options: Fields, problems: Problems): void {
   const { devices } = instance.domain;
   const interfaces = new NamedList(devices, "interfaces");
   const networks = new NamedList(instance, "networks");
@@ -52,10 +53,10 @@ export function addNetworking(instance: Fields, options: Fields, findings: Findi
   for (const entry of entries) {
     const isMultus = (entry.multus ?? entry.network?.multus) !== undefined;
     const name = nameOf(entry, isMultus ? numbered("net", entry) : "default");
-    const key = findings.atMostOne(entry, SOURCES, "an interface has one network; keep one");
+    const key = problems.atMostOne(entry, SOURCES, "an interface has one network; keep one");
     const own = key === "multus"
       ? moved(entry, key, "multus.networkName")
-      : spelledSource(entry, "network", name, findings);
+      : spelledSource(entry, "network", name, problems);
     const keepsInherited = sourcesOf(own).length === 0 && networks.inherited(name.name);
     const ports = moved(entry, "ports", "ports", (ports) => expandItems(ports, "port"));
     const device = overlay(baseDevice, omit(entry, SOURCES), bindingsOf);

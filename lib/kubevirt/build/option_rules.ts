@@ -1,4 +1,19 @@
-import { ANNOTATIONS, CPU, LABELS, MEMORY, NODE_TERM, POD_TERM, SIZE } from "./common_rules.ts";
+import {
+  ANNOTATIONS,
+  anyOf,
+  choice,
+  closed,
+  complete,
+  FLAG,
+  integer,
+  list,
+  MAP,
+  type MapRule,
+  type Rule,
+  type ScalarRule,
+  TEXT,
+} from "../../core/rules.ts";
+import { CPU, MEMORY, NODE_TERM, POD_TERM, SIZE, VM_LABELS } from "./common_rules.ts";
 import {
   CLAIM,
   CLAIM_FIELDS,
@@ -13,29 +28,16 @@ import {
   VOLUME,
 } from "./device_rules.ts";
 import type { BuildVmOptions } from "./options.ts";
-import {
-  choice,
-  closed,
-  complete,
-  FLAG,
-  integer,
-  list,
-  MAP,
-  type MapRule,
-  type Rule,
-  type Scalar,
-  TEXT,
-} from "./rules.ts";
-import { COUNT, CPU_FEATURE, MATCHER, SECONDS, TOLERATION, VM, WEIGHT } from "./vm_rules.ts";
+import { CPU_COUNT, CPU_FEATURE, MATCHER, SECONDS, TOLERATION, VM, WEIGHT } from "./vm_rules.ts";
 
 export const BOOTLOADERS = ["bios", "efi", "efi-secure"] as const;
 export const BOOTLOADER = choice(...BOOTLOADERS);
 
 // A bare number here would be bytes, which nobody means.
-const MEMORY_TEXT: Scalar = { ...MEMORY, types: ["string"] };
-const SIZE_TEXT: Scalar = { ...SIZE, types: ["string"] };
-const CPUS: Scalar = { ...CPU, types: ["string", "number"] };
-const NAME: Scalar = { ...TEXT, expected: "a name" };
+const MEMORY_TEXT: ScalarRule = { ...MEMORY, types: ["string"] };
+const SIZE_TEXT: ScalarRule = { ...SIZE, types: ["string"] };
+const CPUS: ScalarRule = { ...CPU, types: ["string", "number"] };
+const NAME: ScalarRule = { ...TEXT, expected: "a name" };
 
 function affinity(rule: Record<string, Rule>): MapRule {
   const rules = list(closed({ ...rule, weight: WEIGHT }));
@@ -45,7 +47,7 @@ function affinity(rule: Record<string, Rule>): MapRule {
 const FIELDS: Record<keyof BuildVmOptions, Rule> = {
   name: TEXT,
   namespace: TEXT,
-  labels: LABELS,
+  labels: VM_LABELS,
   annotations: ANNOTATIONS,
   runStrategy: TEXT,
   running: FLAG,
@@ -55,11 +57,11 @@ const FIELDS: Record<keyof BuildVmOptions, Rule> = {
   hugepageSize: SIZE_TEXT,
   cpuShares: CPUS,
   cpuLimit: CPUS,
-  cpuCores: COUNT,
-  cpuSockets: COUNT,
-  cpuThreads: COUNT,
+  cpuCores: CPU_COUNT,
+  cpuSockets: CPU_COUNT,
+  cpuThreads: CPU_COUNT,
   cpuModel: TEXT,
-  cpuFeatures: list({ ...CPU_FEATURE, shorthand: NAME }),
+  cpuFeatures: list(anyOf(CPU_FEATURE, NAME)),
   machineType: TEXT,
   smbiosUuid: TEXT,
   bootloader: BOOTLOADER,
@@ -68,15 +70,15 @@ const FIELDS: Record<keyof BuildVmOptions, Rule> = {
   hostname: TEXT,
   subdomain: TEXT,
   architecture: TEXT,
-  nodeSelector: LABELS,
+  nodeSelector: VM_LABELS,
   tolerations: list(TOLERATION),
   evictionStrategy: TEXT,
   terminationGracePeriodSeconds: SECONDS,
   affinity: affinity({ term: POD_TERM, topologyKey: TEXT }),
   antiAffinity: affinity({ term: POD_TERM, topologyKey: TEXT }),
   nodeAffinity: affinity({ term: NODE_TERM }),
-  instancetype: { ...MATCHER, shorthand: NAME },
-  preference: { ...MATCHER, shorthand: NAME },
+  instancetype: anyOf(MATCHER, NAME),
+  preference: anyOf(MATCHER, NAME),
   image: TEXT,
   disks: list(complete({ ...DISK.fields, volume: VOLUME, image: TEXT, pvc: TEXT }, {
     hints: {
@@ -107,7 +109,7 @@ const FIELDS: Record<keyof BuildVmOptions, Rule> = {
   })),
   interfaces: list(complete({
     ...INTERFACE.fields,
-    ports: list({ ...PORT, shorthand: integer(1, 65_535) }),
+    ports: list(anyOf(PORT, integer(1, 65_535))),
     network: NETWORK,
     multus: TEXT,
   })),

@@ -1,8 +1,10 @@
 import type { Fields } from "../../core/object.ts";
+import { pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
 import { addCloudInit } from "./cloud_init.ts";
 import { addDataVolumes } from "./data_volumes.ts";
 import { DISK_TARGETS } from "./device_rules.ts";
-import type { Findings } from "./findings.ts";
+import { derived, merge, mergeAt, moved, omit } from "./layers.ts";
 import {
   defaultSourceFor,
   foldDefaults,
@@ -14,14 +16,13 @@ import {
   sourcesOf,
   spelledSource,
 } from "./named_list.ts";
-import { derived, merge, mergeAt, moved, omit, pathOf } from "./paths.ts";
 
 const SOURCES = ["volume", "image", "pvc"];
 const targetsOf = oneOf(DISK_TARGETS);
 const DEFAULT_BUS: Fields = { disk: "virtio", cdrom: "sata" };
 
 /** Adds the disks and volumes: `image`, `disks`, `dataVolumes` and cloud-init, in that order. */
-export function addStorage(vm: Fields, options: Fields, findings: Findings): void {
+export function addStorage(vm: Fields, options: Fields, problems: Problems): void {
   const instance = vm.spec.template.spec;
   const disks = new NamedList(instance.domain.devices, "disks");
   const volumes = new NamedList(instance, "volumes");
@@ -43,15 +44,15 @@ export function addStorage(vm: Fields, options: Fields, findings: Findings): voi
   const root = image === undefined ? [] : [derived({ name: "rootdisk", image }, ["image"])];
   for (const entry of [...root, ...options.disks ?? []]) {
     const name = nameOf(entry, numbered("disk", entry));
-    const own = ownSource(entry, name, findings);
+    const own = ownSource(entry, name, problems);
     const needsNone = sourcesOf(own).length === 0 && (entry.cdrom || volumes.inherited(name.name));
     const source = needsNone ? {} : overlay(baseSource, own, sourcesOf);
     const disk = merge(name, overlay(baseDisk, omit(entry, SOURCES), targetsOf));
     attach(disk, sourcesOf(source).length > 0 ? source : undefined);
   }
 
-  addDataVolumes(vm, options.dataVolumes ?? [], attach, findings);
-  addCloudInit(instance, options, attach, findings);
+  addDataVolumes(vm, options.dataVolumes ?? [], attach, problems);
+  addCloudInit(instance, options, attach, problems);
 
   disks.fillIn((disk) => {
     const [target = "disk"] = targetsOf(disk);
@@ -62,9 +63,9 @@ export function addStorage(vm: Fields, options: Fields, findings: Findings): voi
   });
 }
 
-function ownSource(entry: Fields, name: Fields, findings: Findings): Fields {
-  const key = findings.atMostOne(entry, SOURCES, "a disk has one source; keep one");
+function ownSource(entry: Fields, name: Fields, problems: Problems): Fields {
+  const key = problems.atMostOne(entry, SOURCES, "a disk has one source; keep one");
   if (key === "image") return moved(entry, key, "containerDisk.image");
   if (key === "pvc") return moved(entry, key, "persistentVolumeClaim.claimName");
-  return spelledSource(entry, "volume", name, findings);
+  return spelledSource(entry, "volume", name, problems);
 }

@@ -1,25 +1,28 @@
+import { pathOf } from "../../core/paths.ts";
 import {
   ANNOTATIONS,
-  CPU,
+  choice,
+  complete,
   DNS_LABEL,
   DNS_NAME,
+  FLAG,
+  integer,
   LABEL_KEY,
   LABELS,
-  MEMORY,
-  NODE_TERM,
-  POD_TERM,
-  SELECTED_LABELS,
-  SIZE,
-  VM_NAME,
-} from "./common_rules.ts";
+  list,
+  MAP,
+  map,
+  TEXT,
+  text,
+  WORD,
+} from "../../core/rules.ts";
+import { CPU, MEMORY, NODE_TERM, POD_TERM, SIZE, VM_LABELS, VM_NAME } from "./common_rules.ts";
 import { DATA_VOLUME_TEMPLATE, DISK, INPUT, INTERFACE, NETWORK, VOLUME } from "./device_rules.ts";
-import { pathOf } from "./paths.ts";
-import { choice, complete, FLAG, integer, list, MAP, map, TEXT, text, WORD } from "./rules.ts";
 
 export const HARD = "requiredDuringSchedulingIgnoredDuringExecution";
 export const SOFT = "preferredDuringSchedulingIgnoredDuringExecution";
 
-export const COUNT = integer(1);
+export const CPU_COUNT = integer(1);
 export const WEIGHT = integer(1, 100);
 export const SECONDS = integer(0);
 export const RUN_STRATEGIES = ["Always", "Halted", "Manual", "RerunOnFailure", "Once"] as const;
@@ -66,11 +69,11 @@ const NODE_AFFINITY = map({
 
 const CREDENTIAL_SOURCE = map({ secret: map({ secretName: DNS_NAME }) });
 const GUEST_AGENT = map({ users: list(WORD) }, {
-  check(agent, findings): void {
+  check(agent, problems): void {
     const { users = [] } = agent;
     const path = pathOf(agent, "users");
-    if (users.length === 0) findings.lacks(path, "name at least one user who gets the keys");
-    if (new Set(users).size < users.length) findings.refuse(path, "name each user only once");
+    if (users.length === 0) problems.lacks(path, "name at least one user who gets the keys");
+    if (new Set(users).size < users.length) problems.refuse(path, "name each user only once");
   },
 });
 const CREDENTIAL = map({
@@ -87,9 +90,9 @@ const DOMAIN = map({
   resources: map({ requests: AMOUNTS, limits: AMOUNTS }),
   memory: map({ guest: MEMORY, hugepages: map({ pageSize: SIZE }) }),
   cpu: map({
-    cores: COUNT,
-    sockets: COUNT,
-    threads: COUNT,
+    cores: CPU_COUNT,
+    sockets: CPU_COUNT,
+    threads: CPU_COUNT,
     model: TEXT,
     features: list(CPU_FEATURE),
   }),
@@ -114,7 +117,7 @@ const INSTANCE = map({
   hostname: DNS_LABEL,
   subdomain: DNS_NAME,
   architecture: TEXT,
-  nodeSelector: SELECTED_LABELS,
+  nodeSelector: LABELS,
   tolerations: list(TOLERATION),
   evictionStrategy: EVICTION,
   terminationGracePeriodSeconds: SECONDS,
@@ -128,7 +131,12 @@ const INSTANCE = map({
 /** The parts of a VirtualMachine that are read or checked. Any other field passes through. */
 export const VM = map({
   kind: choice("VirtualMachine"),
-  metadata: map({ name: VM_NAME, namespace: DNS_LABEL, labels: LABELS, annotations: ANNOTATIONS }),
+  metadata: map({
+    name: VM_NAME,
+    namespace: DNS_LABEL,
+    labels: VM_LABELS,
+    annotations: ANNOTATIONS,
+  }),
   spec: map({
     running: FLAG,
     runStrategy: {
@@ -138,6 +146,9 @@ export const VM = map({
     instancetype: MATCHER,
     preference: MATCHER,
     dataVolumeTemplates: list(DATA_VOLUME_TEMPLATE),
-    template: map({ metadata: map({ labels: LABELS, annotations: ANNOTATIONS }), spec: INSTANCE }),
+    template: map({
+      metadata: map({ labels: VM_LABELS, annotations: ANNOTATIONS }),
+      spec: INSTANCE,
+    }),
   }),
 });

@@ -2,12 +2,13 @@ import { type Outcome, Run } from "../../apply/run.ts";
 import { selectTasks } from "../../apply/select.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { readExisting } from "../../cluster/read.ts";
-import { toMilliseconds } from "../../core/duration.ts";
+import { DURATION } from "../../core/duration.ts";
 import { KeelsonError } from "../../core/errors.ts";
 import { toArray } from "../../core/json.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
-import { checkWriteOptions } from "../../core/options.ts";
+import { type OptionRules, WRITE_OPTIONS } from "../../core/options.ts";
 import type { Diff, Report } from "../../core/result.ts";
+import { FLAG } from "../../core/rules.ts";
 import { type Machine, readMachine, stateOf } from "./machine.ts";
 import { perform } from "./perform.ts";
 import { toVmSelection, type VmTarget } from "./target.ts";
@@ -18,14 +19,12 @@ export type VmRun = Run<VmLifecycleOptions>;
 /** Handles one VM, whose state has just been read. */
 export type Step = (run: VmRun, task: VmTask, verb: Verb) => Promise<Outcome>;
 
-export function checkLifecycleOptions(
-  options: VmLifecycleOptions,
-  own: string[],
-  ownSwitches: string[] = [],
-): void {
-  checkWriteOptions(options, ["stuckTimeout", ...own], ["all", "wait", ...ownSwitches]);
-  if (options.stuckTimeout !== undefined) toMilliseconds(options.stuckTimeout, "stuckTimeout");
-}
+export const LIFECYCLE_OPTIONS: OptionRules<VmLifecycleOptions> = {
+  ...WRITE_OPTIONS,
+  all: FLAG,
+  wait: FLAG,
+  stuckTimeout: DURATION,
+};
 
 /** Carries out a verb for every VM that the targets name or select, and then waits if asked to. */
 export async function drive(

@@ -3,14 +3,14 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { readObject } from "../../cluster/read.ts";
 import { collectionPath, type NamedScope } from "../../cluster/resource.ts";
 import { writeRequest, type Written } from "../../cluster/write.ts";
-import { ApiError, InputError } from "../../core/errors.ts";
-import { isFields } from "../../core/json.ts";
-import { isLabelKey, isLabelValue } from "../../core/names.ts";
+import { ApiError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
+import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
+import { LABELS, orNull } from "../../core/rules.ts";
 import { conditionIf, describePhase, explained, textOf } from "../../wait/status.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
-import { checkLifecycleOptions, drive, type VmRun } from "./drive.ts";
+import { drive, LIFECYCLE_OPTIONS, type VmRun } from "./drive.ts";
 import { type Machine, siblingScope, stateOf } from "./machine.ts";
 import { cannot, perform, reworded } from "./perform.ts";
 import type { VmTarget } from "./target.ts";
@@ -24,6 +24,11 @@ export interface MigrateVmOptions extends VmLifecycleOptions {
    */
   nodeSelector?: Record<string, string>;
 }
+
+const OPTIONS: OptionRules<MigrateVmOptions> = {
+  ...LIFECYCLE_OPTIONS,
+  nodeSelector: orNull(LABELS),
+};
 
 const MIGRATION = "VirtualMachineInstanceMigration";
 // With its suffix, a migration's name must still fit in a label.
@@ -54,8 +59,7 @@ export async function migrateVm(
   targets: VmTarget | readonly VmTarget[],
   options: MigrateVmOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, ["nodeSelector"]);
-  checkNodeSelector(options.nodeSelector ?? {});
+  checkOptions(options, OPTIONS);
   const verb: Verb = {
     name: "migrate",
     body: { addedNodeSelector: options.nodeSelector },
@@ -127,14 +131,4 @@ function judgeMigration(migration: KubeObject): Readiness {
   if (phase === "Succeeded") return ready(node ? `moved to ${node}` : "moved");
   if (phase !== "Failed") return progressing(describePhase(migration));
   return failed(explained("the migration failed", { message: migrationState?.failureReason }));
-}
-
-function checkNodeSelector(labels: unknown): void {
-  if (!isFields(labels)) {
-    throw new InputError('Cannot use nodeSelector: expected labels, as in { zone: "a" }');
-  }
-  for (const [key, value] of Object.entries(labels)) {
-    if (isLabelKey(key) && typeof value === "string" && isLabelValue(value)) continue;
-    throw new InputError(`Cannot use "${key}=${value}" in nodeSelector: it is not a valid label`);
-  }
 }

@@ -1,10 +1,11 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { KubeObject } from "../../core/object.ts";
+import { checkOptions } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { judgeVm } from "../../wait/kubevirt_rules.ts";
 import { describePhase } from "../../wait/status.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
-import { checkLifecycleOptions, drive } from "./drive.ts";
+import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isPaused, isRunning, type Machine } from "./machine.ts";
 import { sameInstance, theVm } from "./stages.ts";
 import type { VmTarget } from "./target.ts";
@@ -34,7 +35,7 @@ export async function pauseVm(
   targets: VmTarget | readonly VmTarget[],
   options: VmLifecycleOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, []);
+  checkOptions(options, LIFECYCLE_OPTIONS);
   return await drive(cluster, targets, {
     name: "pause",
     state: "paused",
@@ -64,7 +65,7 @@ export async function unpauseVm(
   targets: VmTarget | readonly VmTarget[],
   options: VmLifecycleOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, []);
+  checkOptions(options, LIFECYCLE_OPTIONS);
   return await drive(cluster, targets, {
     name: "unpause",
     state: "running",

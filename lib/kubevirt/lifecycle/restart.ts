@@ -1,6 +1,8 @@
 import type { Cluster } from "../../cluster/cluster.ts";
+import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
-import { checkLifecycleOptions, drive } from "./drive.ts";
+import { FLAG } from "../../core/rules.ts";
+import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { type Machine, stateOf } from "./machine.ts";
 import { untilUp } from "./stages.ts";
 import type { VmTarget } from "./target.ts";
@@ -14,6 +16,8 @@ export interface RestartVmOptions extends VmLifecycleOptions {
    */
   force?: boolean;
 }
+
+const OPTIONS: OptionRules<RestartVmOptions> = { ...LIFECYCLE_OPTIONS, force: FLAG };
 
 /**
  * Restarts virtual machines, each in a new instance that takes up any change to its spec. A request
@@ -39,7 +43,7 @@ export async function restartVm(
   targets: VmTarget | readonly VmTarget[],
   options: RestartVmOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, [], ["force"]);
+  checkOptions(options, OPTIONS);
   return await drive(cluster, targets, {
     name: "restart",
     body: { gracePeriodSeconds: options.force === true ? 0 : undefined },

@@ -1,7 +1,9 @@
 import type { Cluster } from "../../cluster/cluster.ts";
+import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
+import { FLAG } from "../../core/rules.ts";
 import { conditionIf, explained } from "../../wait/status.ts";
-import { checkLifecycleOptions, drive } from "./drive.ts";
+import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isActive, isPaused, isRunning, type Machine } from "./machine.ts";
 import { untilUp } from "./stages.ts";
 import type { VmTarget } from "./target.ts";
@@ -15,6 +17,8 @@ export interface StartVmOptions extends VmLifecycleOptions {
    */
   paused?: boolean;
 }
+
+const OPTIONS: OptionRules<StartVmOptions> = { ...LIFECYCLE_OPTIONS, paused: FLAG };
 
 /**
  * Starts virtual machines. One that is running, or about to, is unchanged. The run strategy
@@ -40,7 +44,7 @@ export async function startVm(
   targets: VmTarget | readonly VmTarget[],
   options: StartVmOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, [], ["paused"]);
+  checkOptions(options, OPTIONS);
   const { paused } = options;
   return await drive(cluster, targets, {
     name: "start",

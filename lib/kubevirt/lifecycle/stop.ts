@@ -1,10 +1,11 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { KubeObject } from "../../core/object.ts";
-import { checkCount } from "../../core/options.ts";
+import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
+import { COUNT } from "../../core/rules.ts";
 import { runStrategyOf } from "../../wait/kubevirt_rules.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
-import { checkLifecycleOptions, drive } from "./drive.ts";
+import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isActive, type Machine, queueOf } from "./machine.ts";
 import { describeStatus, sameInstance, showsFinished, theVm } from "./stages.ts";
 import type { VmTarget } from "./target.ts";
@@ -18,6 +19,8 @@ export interface StopVmOptions extends VmLifecycleOptions {
    */
   gracePeriodSeconds?: number;
 }
+
+const OPTIONS: OptionRules<StopVmOptions> = { ...LIFECYCLE_OPTIONS, gracePeriodSeconds: COUNT };
 
 const FLIPS = { Always: "Halted", Once: "Halted" };
 
@@ -45,9 +48,8 @@ export async function stopVm(
   targets: VmTarget | readonly VmTarget[],
   options: StopVmOptions = {},
 ): Promise<Report> {
-  checkLifecycleOptions(options, ["gracePeriodSeconds"]);
+  checkOptions(options, OPTIONS);
   const { gracePeriodSeconds: gracePeriod } = options;
-  checkCount("gracePeriodSeconds", gracePeriod);
   return await drive(cluster, targets, {
     name: "stop",
     body: { gracePeriod },

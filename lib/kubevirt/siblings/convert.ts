@@ -1,8 +1,9 @@
 import type { Fields, KubeObject, Manifest } from "../../core/object.ts";
-import { Findings } from "../build/findings.ts";
+import { pathOf } from "../../core/paths.ts";
+import { Problems } from "../../core/problems.ts";
+import { choice, closed, integer, list, MAP, map, TEXT } from "../../core/rules.ts";
+import { given } from "../build/layers.ts";
 import { VM_LABEL } from "../build/machine.ts";
-import { given, pathOf } from "../build/paths.ts";
-import { choice, closed, integer, list, MAP, map, TEXT } from "../build/rules.ts";
 import { readArgument } from "./read_arguments.ts";
 
 /** Options of {@link vmToReplicaSet}. */
@@ -56,10 +57,10 @@ const VM = map({
  * @throws {InputError} If the VM has data volumes, an instancetype or a preference.
  */
 export function vmToInstance(vm: Manifest): KubeObject {
-  const findings = new Findings();
-  const { metadata, spec } = readArgument(vm, ["vm"], VM, findings);
-  refuseVmOnlyFields(spec, "an instance", findings);
-  findings.throwIfAny();
+  const problems = new Problems();
+  const { metadata, spec } = readArgument(vm, ["vm"], VM, problems);
+  refuseVmOnlyFields(spec, "an instance", problems);
+  problems.throwIfAny();
   return {
     apiVersion: "kubevirt.io/v1",
     kind: "VirtualMachineInstance",
@@ -92,12 +93,12 @@ export function vmToInstance(vm: Manifest): KubeObject {
  * MAC address.
  */
 export function vmToReplicaSet(vm: Manifest, options: VmToReplicaSetOptions = {}): KubeObject {
-  const findings = new Findings();
-  const { metadata, spec } = readArgument(vm, ["vm"], VM, findings);
-  const { replicas = 1 } = readArgument(options, [], closed(REPLICAS), findings);
-  refuseVmOnlyFields(spec, "a replica set", findings);
-  refuseFixedIdentity(spec, "a replica set", findings);
-  findings.throwIfAny();
+  const problems = new Problems();
+  const { metadata, spec } = readArgument(vm, ["vm"], VM, problems);
+  const { replicas = 1 } = readArgument(options, [], closed(REPLICAS), problems);
+  refuseVmOnlyFields(spec, "a replica set", problems);
+  refuseFixedIdentity(spec, "a replica set", problems);
+  problems.throwIfAny();
   return {
     apiVersion: "kubevirt.io/v1",
     kind: "VirtualMachineInstanceReplicaSet",
@@ -125,12 +126,12 @@ export function vmToReplicaSet(vm: Manifest, options: VmToReplicaSetOptions = {}
  * @throws {InputError} If the VM has a fixed UUID or MAC address.
  */
 export function vmToPool(vm: Manifest, options: VmToPoolOptions = {}): KubeObject {
-  const findings = new Findings();
-  const { metadata, spec } = readArgument(vm, ["vm"], VM, findings);
-  const settings = readArgument(options, [], closed(POOL_OPTIONS), findings);
+  const problems = new Problems();
+  const { metadata, spec } = readArgument(vm, ["vm"], VM, problems);
+  const settings = readArgument(options, [], closed(POOL_OPTIONS), problems);
   const { replicas = 1, apiVersion = POOL_VERSION } = settings;
-  refuseFixedIdentity(spec, "a pool", findings);
-  findings.throwIfAny();
+  refuseFixedIdentity(spec, "a pool", problems);
+  problems.throwIfAny();
   const member = { metadata: pick(metadata, ["labels", "annotations"]), spec };
   return {
     apiVersion,
@@ -168,17 +169,17 @@ const VM_ONLY = {
   preference: "preference",
 };
 
-function refuseVmOnlyFields(spec: Fields = {}, sibling: string, findings: Findings): void {
+function refuseVmOnlyFields(spec: Fields = {}, sibling: string, problems: Problems): void {
   for (const [field, option] of Object.entries(VM_ONLY)) {
     if (spec[field] === undefined || spec[field].length === 0) continue;
-    findings.add(`Cannot use ${option} in ${sibling}: leave it out, or make a VM or a pool`);
+    problems.add(`Cannot use ${option} in ${sibling}: leave it out, or make a VM or a pool`);
   }
 }
 
-function refuseFixedIdentity(spec: Fields = {}, sibling: string, findings: Findings): void {
+function refuseFixedIdentity(spec: Fields = {}, sibling: string, problems: Problems): void {
   const { firmware, devices } = spec.template?.spec?.domain ?? {};
   const refuse = (option: string): void =>
-    findings.add(`Cannot use ${option} in ${sibling}: every copy would share it; leave it out`);
+    problems.add(`Cannot use ${option} in ${sibling}: every copy would share it; leave it out`);
   if (firmware?.uuid !== undefined) refuse("smbiosUuid");
   for (const device of devices?.interfaces ?? []) {
     if (device.macAddress === undefined) continue;

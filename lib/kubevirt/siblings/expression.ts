@@ -1,6 +1,6 @@
 import type { Fields } from "../../core/object.ts";
-import type { Findings } from "../build/findings.ts";
-import { pathOf } from "../build/paths.ts";
+import { pathOf } from "../../core/paths.ts";
+import type { Problems } from "../../core/problems.ts";
 
 const GROUP = /\[([a-zA-Z\d\\-]+)\]\{(\d+)\}/g;
 const MEMBER = /\\[wdaA]|\w-\w|./g;
@@ -25,10 +25,10 @@ function charactersOf(member: string): string {
 }
 
 /** What draws a value from the parameter's `from`, such as `vm-[a-z0-9]{8}`, if that is sound. */
-export function readExpression(parameter: Fields, findings: Findings): (() => string) | undefined {
+export function readExpression(parameter: Fields, problems: Problems): (() => string) | undefined {
   const { from } = parameter;
   if (!from) {
-    findings.lacks(pathOf(parameter), "to be generated it needs from, such as [a-z0-9]{8}");
+    problems.lacks(pathOf(parameter), "to be generated it needs from, such as [a-z0-9]{8}");
     return undefined;
   }
   const alphabets = new Map<string, string[]>();
@@ -36,7 +36,7 @@ export function readExpression(parameter: Fields, findings: Findings): (() => st
     const parts: string[] = members.match(MEMBER).map(charactersOf);
     if (parts.includes("") || Number(count) < 1 || Number(count) > LONGEST_GROUP) {
       const reason = `expected groups such as [a-z0-9]{8}, of 1 to ${LONGEST_GROUP} characters`;
-      findings.refuseValue(pathOf(parameter, "from"), from, reason);
+      problems.refuseValue(pathOf(parameter, "from"), from, reason);
       return undefined;
     }
     alphabets.set(members, [...new Set(parts.join(""))]);

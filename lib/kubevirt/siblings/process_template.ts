@@ -1,10 +1,10 @@
 import { getOwn, isFields, parseJson } from "../../core/json.ts";
 import type { Fields, Manifest } from "../../core/object.ts";
+import { pathOf } from "../../core/paths.ts";
+import { Problems } from "../../core/problems.ts";
+import { choice, closed, list, MAP, map, TEXT } from "../../core/rules.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { Allowance } from "../../manifests/limits.ts";
-import { Findings } from "../build/findings.ts";
-import { pathOf } from "../build/paths.ts";
-import { choice, closed, list, MAP, map, TEXT } from "../build/rules.ts";
 import { readExpression } from "./expression.ts";
 import { readArgument } from "./read_arguments.ts";
 import { mapStrings, PARAMETER, TEMPLATE_LABELS } from "./template.ts";
@@ -57,16 +57,16 @@ export function processTemplate(
   template: Manifest,
   options: ProcessTemplateOptions = {},
 ): Manifest[] {
-  const findings = new Findings();
+  const problems = new Problems();
   const { objects, labels, parameters = [] } = readArgument(
     template,
     ["template"],
     TEMPLATE,
-    findings,
+    problems,
   );
-  const { parameters: chosen = {} } = readArgument(options, [], OPTIONS, findings);
-  const values = chooseValues(parameters, chosen, findings);
-  findings.throwIfAny();
+  const { parameters: chosen = {} } = readArgument(options, [], OPTIONS, problems);
+  const values = chooseValues(parameters, chosen, problems);
+  problems.throwIfAny();
 
   const allowance = new Allowance();
   const valueOf = (name = ""): string | undefined => {
@@ -95,22 +95,22 @@ export function processTemplate(
 function chooseValues(
   parameters: Fields[],
   chosen: Fields,
-  findings: Findings,
+  problems: Problems,
 ): Map<string, string> {
   const values = new Map<string, string>();
   for (const parameter of parameters) {
     const { name, generate, required } = parameter;
     if (name === undefined) continue;
     let value: string = getOwn(chosen, name) ?? parameter.value ?? "";
-    if (value === "" && generate) value = readExpression(parameter, findings)?.() ?? "";
-    else if (value === "" && required && !findings.wasDropped(["parameters", name])) {
-      findings.add(`The Template requires a value for ${name}: give it in parameters`);
+    if (value === "" && generate) value = readExpression(parameter, problems)?.() ?? "";
+    else if (value === "" && required && !problems.wasDropped(["parameters", name])) {
+      problems.add(`The Template requires a value for ${name}: give it in parameters`);
     }
     values.set(name, value);
   }
   for (const name of Object.keys(chosen).filter((name) => !values.has(name))) {
     const advice = didYouMean(name, values.keys());
-    findings.refuse(pathOf(chosen, name), `the Template has no such parameter${advice}`);
+    problems.refuse(pathOf(chosen, name), `the Template has no such parameter${advice}`);
   }
   return values;
 }

@@ -1,9 +1,21 @@
 import { isFields, toArray } from "../../core/json.ts";
 import type { Fields, KubeObject, Manifest, Untyped } from "../../core/object.ts";
-import { DNS_LABEL, DNS_NAME } from "../build/common_rules.ts";
-import { Findings } from "../build/findings.ts";
-import { omit, pathOf } from "../build/paths.ts";
-import { choice, closed, FLAG, list, MAP, map, TEXT, text, WORD } from "../build/rules.ts";
+import { pathOf } from "../../core/paths.ts";
+import { Problems } from "../../core/problems.ts";
+import {
+  choice,
+  closed,
+  DNS_LABEL,
+  DNS_NAME,
+  FLAG,
+  list,
+  MAP,
+  map,
+  TEXT,
+  text,
+  WORD,
+} from "../../core/rules.ts";
+import { omit } from "../build/layers.ts";
 import { readExpression } from "./expression.ts";
 import { readArgument } from "./read_arguments.ts";
 
@@ -97,20 +109,20 @@ export function wrapInTemplate(
   name: string,
   options: WrapInTemplateOptions = {},
 ): KubeObject {
-  const findings = new Findings();
+  const problems = new Problems();
   const input = readArgument(
     { name: name ?? "", objects: toArray(objects) },
     [],
     ARGUMENTS,
-    findings,
+    problems,
   );
-  const { namespace, labels, parameters = [] } = readArgument(options, [], OPTIONS, findings);
-  if (input.objects?.length === 0) findings.lacks(["objects"], "a Template needs at least one");
-  findings.unique(parameters, "name", "rename one");
-  findings.unique(parameters, "replaces", "build with another stand-in for each");
-  for (const parameter of parameters) if (parameter.generate) readExpression(parameter, findings);
-  const wrapped = insertPlaceholders(input.objects, parameters, findings);
-  findings.throwIfAny();
+  const { namespace, labels, parameters = [] } = readArgument(options, [], OPTIONS, problems);
+  if (input.objects?.length === 0) problems.lacks(["objects"], "a Template needs at least one");
+  problems.unique(parameters, "name", "rename one");
+  problems.unique(parameters, "replaces", "build with another stand-in for each");
+  for (const parameter of parameters) if (parameter.generate) readExpression(parameter, problems);
+  const wrapped = insertPlaceholders(input.objects, parameters, problems);
+  problems.throwIfAny();
   return {
     apiVersion: "template.openshift.io/v1",
     kind: "Template",
@@ -121,7 +133,7 @@ export function wrapInTemplate(
   };
 }
 
-function insertPlaceholders(objects: Fields[], parameters: Fields[], findings: Findings): Fields[] {
+function insertPlaceholders(objects: Fields[], parameters: Fields[], problems: Problems): Fields[] {
   const byText = new Map(
     parameters.filter((p) => p.replaces).map((p) => [p.replaces as string, p]),
   );
@@ -136,7 +148,7 @@ function insertPlaceholders(objects: Fields[], parameters: Fields[], findings: F
       return `\${${byText.get(text)?.name}}`;
     }));
   for (const parameter of unused.values()) {
-    findings.refuse(pathOf(parameter, "replaces"), "the objects do not hold that text");
+    problems.refuse(pathOf(parameter, "replaces"), "the objects do not hold that text");
   }
   return inserted;
 }

@@ -1,9 +1,9 @@
-import { throwIfProblems } from "../../core/errors.ts";
-import type { Fields } from "../../core/object.ts";
-import { formatPath, given, type Path, pathOf } from "./paths.ts";
+import { throwIfProblems } from "./errors.ts";
+import type { Fields } from "./object.ts";
+import { formatPath, type Path, pathOf } from "./paths.ts";
 
 /** A problem, and the options that it is about. */
-export interface Finding {
+interface OptionProblem {
   message: string;
   paths: readonly Path[];
 }
@@ -11,8 +11,8 @@ export interface Finding {
 const LONGEST_QUOTE = 80;
 
 /** Collects problems, each once, and words them alike. */
-export class Findings {
-  #found = new Map<string, Finding>();
+export class Problems {
+  #found = new Map<string, OptionProblem>();
   readonly #badValues = new Set<string>();
   /** What was left out as unreadable, and everything that encloses it. */
   readonly #incomplete = new Set<string>();
@@ -20,7 +20,7 @@ export class Findings {
   /** `spell` gives the caller's name for an option, which on the command line may be a flag. */
   constructor(readonly spell: (path: Path) => string = formatPath) {}
 
-  get all(): Finding[] {
+  get all(): OptionProblem[] {
     return [...this.#found.values()];
   }
 
@@ -29,7 +29,7 @@ export class Findings {
   }
 
   refuse(path: Path, reason: string): void {
-    this.add(`Cannot use ${this.spell(path)}: ${reason}`, path);
+    this.add(`Cannot use ${this.spell(path) || "the options"}: ${reason}`, path);
   }
 
   /** One option can reach several fields, and is still one mistake. */
@@ -47,7 +47,7 @@ export class Findings {
 
   /** Refuses all but the first of `keys` that the node has, and returns that one. */
   atMostOne(node: Fields, keys: readonly string[], reason: string): string | undefined {
-    const [first, ...others] = given(node, keys);
+    const [first, ...others] = keys.filter((key) => node[key] !== undefined);
     for (const key of others) this.conflict(pathOf(node, first), pathOf(node, key), reason);
     return first;
   }
@@ -66,6 +66,12 @@ export class Findings {
     }
   }
 
+  /** Refuses a value that later checks will not see. */
+  drop(path: Path, reason: string): undefined {
+    this.refuse(path, reason);
+    this.noteDropped(path);
+  }
+
   noteDropped(path: Path): void {
     for (let depth = 1; depth <= path.length; depth++) {
       this.#incomplete.add(formatPath(path.slice(0, depth)));
@@ -81,13 +87,13 @@ export class Findings {
     if (!this.wasDropped(path)) this.refuse(path, reason);
   }
 
-  /** Puts the findings in the order of these options, and of the entries within each. */
+  /** Puts the problems in the order of these options, and of the entries within each. */
   sortBy(options: readonly string[]): void {
     const order = new Map(options.map((option, index) => [option, index]));
-    const option = ({ paths }: Finding): number => order.get(String(paths[0]?.[0])) ?? -1;
-    const entry = ({ paths }: Finding): number => Number(paths[0]?.[1]) || 0;
+    const option = ({ paths }: OptionProblem): number => order.get(String(paths[0]?.[0])) ?? -1;
+    const entry = ({ paths }: OptionProblem): number => Number(paths[0]?.[1]) || 0;
     const sorted = this.all.sort((a, b) => option(a) - option(b) || entry(a) - entry(b));
-    this.#found = new Map(sorted.map((finding) => [finding.message, finding]));
+    this.#found = new Map(sorted.map((problem) => [problem.message, problem]));
   }
 
   throwIfAny(): void {

@@ -1,7 +1,8 @@
 // What a well-typed pool can still get wrong.
 
+import { isDnsLabel, isLabel } from "../core/names.ts";
 import type { Fields, Untyped } from "../core/object.ts";
-import { isDnsLabel, isLabelKey, isLabelValue } from "../core/names.ts";
+import { text } from "../core/rules.ts";
 import { scopeFault } from "./scopes.ts";
 import { isVersionAlias, versionParts } from "./version.ts";
 
@@ -11,11 +12,17 @@ export const TOTAL_LIMITS = ["totalMinNodeCount", "totalMaxNodeCount"] as const;
 /** Fields of `config`, each with the field of `config.bootDisk` that says the same. */
 export const DISK_TWINS = [["diskSizeGb", "sizeGb"], ["diskType", "diskType"]] as const;
 
-type Rule = (value: Untyped) => string | false | undefined;
+/** For the name of a pool or of a cluster. */
+export const GKE_NAME = text(
+  'up to 40 lower-case letters, digits and "-", from a letter to a letter or digit',
+  /^[a-z]([-a-z\d]{0,38}[a-z\d])?$/,
+);
+
+type Constraint = (value: Untyped) => string | false | undefined;
 
 /** By path, with `[]` for any item. Each says what is wrong with the value, if anything. */
-export const RULES: Record<string, Rule> = {
-  "name": nameFault,
+export const CONSTRAINTS: Record<string, Constraint> = {
+  "name": (name) => !GKE_NAME.valid?.(name) && `expected ${GKE_NAME.expected}, received "${name}"`,
   "version": (version) =>
     version !== "" && !isVersionAlias(version) && versionParts(version).length === 0 &&
     `expected 1.33, 1.33.5, 1.33.5-gke.1200000, latest or -, received "${version}"`,
@@ -39,16 +46,6 @@ export const RULES: Record<string, Rule> = {
   "config.accelerators[]": ({ acceleratorType }) =>
     !acceleratorType && "an accelerator needs an acceleratorType",
 };
-
-/** For the name of a pool or of a cluster. */
-export function nameFault(name: unknown): string | undefined {
-  if (typeof name === "string" && /^[a-z]([-a-z\d]{0,38}[a-z\d])?$/.test(name)) return undefined;
-  return `expected up to 40 lower-case letters, digits and "-", from a letter to a letter or digit, received "${name}"`;
-}
-
-function isLabel(key: string, value: string): boolean {
-  return isLabelKey(key) && isLabelValue(value);
-}
 
 function autoscalingFault(autoscaling: Fields): string | undefined {
   if (autoscaling.enabled === false) return undefined;

@@ -1,37 +1,13 @@
 import { isFields, setOwn } from "../../core/json.ts";
 import type { Fields, Untyped } from "../../core/object.ts";
-
-/** Where the caller wrote a value, such as `["disks", 1, "bootOrder"]`. */
-export type Path = readonly Key[];
-export type Key = string | number;
-
-// Checks look at the merged VM but must name the option, so every map and list remembers where it
-// and its members came from. That is kept beside them, so that they stay plain JSON.
-const sources = new WeakMap<object, { own: Path; members?: Map<Key, Path> }>();
-
-export function setPaths<T extends object>(node: T, own: Path, members?: Map<Key, Path>): T {
-  sources.set(node, { own, members });
-  return node;
-}
-
-export function pathOf(node: object, key?: Key): Path {
-  const { own = [], members } = sources.get(node) ?? {};
-  return key === undefined ? own : members?.get(key) ?? [...own, key];
-}
-
-export function formatPath(path: Path): string {
-  return path.map((key, depth) => {
-    if (typeof key === "number" || !/^[\w-]+$/.test(key)) return `[${JSON.stringify(key)}]`;
-    return depth === 0 ? key : `.${key}`;
-  }).join("");
-}
+import { hasPaths, type Key, type Path, pathOf, setPaths } from "../../core/paths.ts";
 
 /** Blames `path` for all of a value that was worked out, except parts that the caller wrote. */
 export function derived<T>(value: T, path: Path): T {
-  if (typeof value !== "object" || value === null || sources.has(value)) return value;
+  if (typeof value !== "object" || value === null || hasPaths(value)) return value;
   const members = new Map<Key, Path>();
   for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    members.set(key, sources.get(derived(member, path))?.own ?? path);
+    members.set(key, pathOf(derived(member, path), undefined, path));
   }
   return setPaths(value, path, members);
 }
@@ -58,7 +34,7 @@ export function merge(...layers: (Fields | undefined)[]): Fields {
   let own: Path = [];
   for (const layer of layers) {
     if (!layer) continue;
-    own = sources.get(layer)?.own ?? own;
+    own = pathOf(layer, undefined, own);
     for (const [key, value] of Object.entries(layer)) {
       const isDeep = members.has(key) && isFields(merged[key]) && isFields(value);
       setOwn(merged, key, isDeep ? merge(merged[key], value) : value);
