@@ -1,5 +1,11 @@
 /** `; did you mean "apply"?` when a candidate is close to `typed`, and otherwise nothing. */
 export function didYouMean(typed: string, candidates: Iterable<string>): string {
+  const best = closest(typed, candidates);
+  return best === undefined ? "" : `; did you mean "${best}"?`;
+}
+
+/** The candidate that `typed` is most likely a slip for, if any. */
+export function closest(typed: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.max(1, Math.floor(typed.length / 3)) + 1;
   for (const candidate of candidates) {
@@ -7,7 +13,7 @@ export function didYouMean(typed: string, candidates: Iterable<string>): string 
     const distance = editDistance(fold(typed), fold(candidate));
     if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
   }
-  return best === undefined ? "" : `; did you mean "${best}"?`;
+  return best;
 }
 
 function fold(name: string): string {
