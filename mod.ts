@@ -79,7 +79,7 @@ export { connect, type ConnectOptions } from "./lib/cluster/connect.ts";
 export { get } from "./lib/cluster/get.ts";
 export { list, type ListOptions } from "./lib/cluster/list.ts";
 export { patch, type PatchOptions } from "./lib/cluster/patch.ts";
-export type { AsJson, JsonKey, Served } from "./lib/cluster/served.ts";
+export type { AsJson, JsonKey, Served } from "./lib/core/served.ts";
 export type { Selection, Target } from "./lib/cluster/target.ts";
 export { watch, type WatchEvent, type WatchOptions } from "./lib/cluster/watch.ts";
 export type { BodyOptions, PatchType, Validation } from "./lib/cluster/write.ts";
@@ -93,10 +93,10 @@ export { waitFor, type WaitOptions } from "./lib/wait/wait_for.ts";
 // Applying and removing
 export { apply } from "./lib/apply/apply.ts";
 export type { DataKind } from "./lib/apply/data_guard.ts";
-export type { DeleteOptions } from "./lib/apply/delete.ts";
+export type { DeleteOptions } from "./lib/run/delete.ts";
 export type { ApplyOptions, InputOptions, Strategy } from "./lib/apply/options.ts";
 export { remove, type RemoveOptions } from "./lib/apply/remove.ts";
-export type { SelectOptions } from "./lib/apply/select.ts";
+export type { SelectOptions } from "./lib/run/select.ts";
 
 // Areas that keep their own list of exports
 export * from "./lib/gke/mod.ts";

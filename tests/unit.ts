@@ -11,7 +11,9 @@ function needsCluster(file: string, seen = new Set<string>()): boolean {
   if (NEEDS_PROGRAMS.test(file) || INDIRECT.test(file)) return true;
   if (!file.startsWith("tests/") || seen.has(file)) return false;
   seen.add(file);
-  const imports = Deno.readTextFileSync(join(ROOT, file)).matchAll(/^(?:import .*|}) from "(\..+\.ts)";$/gm);
+  const imports = Deno.readTextFileSync(join(ROOT, file)).matchAll(
+    /^(?:import .*|}) from "(\..+\.ts)";$/gm,
+  );
   return [...imports].some(([, path]) => needsCluster(join(dirname(file), path!), seen));
 }
 

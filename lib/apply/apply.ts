@@ -7,7 +7,7 @@ import { blankFileProblems } from "../manifests/blank_files.ts";
 import type { ApplyRun } from "./converge.ts";
 import { type ApplyOptions, checkApplyOptions } from "./options.ts";
 import { planManifests } from "./plan.ts";
-import { Run } from "./run.ts";
+import { Run } from "../run/run.ts";
 import { writeInStages } from "./write_stages.ts";
 
 /**

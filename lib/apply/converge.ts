@@ -4,7 +4,7 @@ import { hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf, groupOf } from "../core/ref.ts";
 import type { RetryRule } from "../core/retry.ts";
-import { readAndWrite } from "./conflicts.ts";
+import { readAndWrite } from "../run/conflicts.ts";
 import { previewUnserved } from "./dry_run.ts";
 import { refuseLeavingHeadless } from "./headless.ts";
 import { type LiveState, takeLive } from "./live_state.ts";
@@ -12,7 +12,7 @@ import type { ApplyOptions } from "./options.ts";
 import type { ManifestTask } from "./plan.ts";
 import { convergeProject, isProject } from "./projects.ts";
 import { respectingSet } from "./prune/membership.ts";
-import type { Outcome, Run } from "./run.ts";
+import type { Outcome, Run } from "../run/run.ts";
 import { CRD } from "./stages.ts";
 import { STRATEGIES } from "./strategies.ts";
 

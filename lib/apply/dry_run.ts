@@ -8,7 +8,7 @@ import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
 import { withoutNulls } from "../merge/nulls.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { ManifestTask } from "./plan.ts";
-import type { Outcome, Run } from "./run.ts";
+import type { Outcome, Run } from "../run/run.ts";
 import { wholeObject } from "./strategies.ts";
 
 const UNCHECKED = "The server has not checked it, since this run would add its API version";

@@ -4,7 +4,7 @@ import type { Scope } from "../cluster/resource.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { ApiError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import { DEFAULT_CONCURRENCY, type Task } from "./run.ts";
+import { DEFAULT_CONCURRENCY, type Task } from "../run/run.ts";
 
 /** What bulk reads have settled: the object, or `undefined` for none. The rest are read singly. */
 export type LiveState = Map<Task, KubeObject | undefined>;

@@ -15,7 +15,7 @@ import { cleanManifest } from "../merge/clean_manifest.ts";
 import { isSameManifest } from "../merge/last_applied.ts";
 import type { InputOptions } from "./options.ts";
 import { storedScope } from "./projects.ts";
-import { type Task, taskFor } from "./run.ts";
+import { type Task, taskFor } from "../run/run.ts";
 import { CRD } from "./stages.ts";
 
 export interface ManifestTask extends Task {

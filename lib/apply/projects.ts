@@ -4,9 +4,9 @@ import type { Change } from "../cluster/write.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf, type ObjectRef } from "../core/ref.ts";
-import { readAndWrite } from "./conflicts.ts";
+import { readAndWrite } from "../run/conflicts.ts";
 import { respectingSet } from "./prune/membership.ts";
-import type { Outcome } from "./run.ts";
+import type { Outcome } from "../run/run.ts";
 import { type Answer, create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
 export function isProject(ref: Pick<ObjectRef, "apiVersion" | "kind">): boolean {

@@ -6,12 +6,12 @@ import { withAssigned } from "../merge/assigned.ts";
 import { readLastApplied } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
 import { waitAll } from "../wait/wait_all.ts";
-import { readAndWrite } from "./conflicts.ts";
+import { readAndWrite } from "../run/conflicts.ts";
 import { dataAtRisk } from "./data_guard.ts";
-import { deleteUnless } from "./delete.ts";
+import { deleteUnless } from "../run/delete.ts";
 import { predict } from "./dry_run.ts";
 import { respectingSet } from "./prune/membership.ts";
-import type { Task } from "./run.ts";
+import type { Task } from "../run/run.ts";
 import { type Answer, create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
 type Update = Write & { live: KubeObject };

@@ -8,12 +8,12 @@ import type { KubeObject } from "../core/object.ts";
 import { checkChoice, checkCount, checkWriteOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
-import { type DeleteOptions, deleteUnless } from "./delete.ts";
+import { type DeleteOptions, deleteUnless } from "../run/delete.ts";
 import { readInBulk, takeLive } from "./live_state.ts";
 import { INPUT_OPTIONS, type InputOptions } from "./options.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
-import { type Outcome, Run, type Task } from "./run.ts";
-import { distinct, leftSelection, type SelectOptions, selectTasks } from "./select.ts";
+import { type Outcome, Run, type Task } from "../run/run.ts";
+import { distinct, leftSelection, type SelectOptions, selectTasks } from "../run/select.ts";
 import { inStages } from "./stages.ts";
 
 /** Options of {@link remove}. */

@@ -14,7 +14,7 @@ import { alreadyMatches } from "../merge/matches.ts";
 import { withoutNulls, withoutRefusedNulls, withStorableNulls } from "../merge/nulls.ts";
 import { takenOver } from "../merge/taken_over.ts";
 import { threeWayMerge } from "../merge/three_way_merge.ts";
-import { conflictsOnlyWith } from "./conflicts.ts";
+import { conflictsOnlyWith } from "../run/conflicts.ts";
 import type { ApplyOptions, Strategy } from "./options.ts";
 import { appliedBy, handOver, leftToOtherManager, ownsExactly } from "./ownership.ts";
 

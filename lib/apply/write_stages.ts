@@ -7,7 +7,7 @@ import { forgiveMissing } from "./dry_run.ts";
 import { readInBulk } from "./live_state.ts";
 import type { ManifestTask } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
-import type { Outcome } from "./run.ts";
+import type { Outcome } from "../run/run.ts";
 import { CRD, inStages } from "./stages.ts";
 
 /** About how long an API server takes to notice a changed admission rule. */

@@ -1,6 +1,6 @@
 import { hasStatus } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
-import { compareVersions } from "./api_versions.ts";
+import { compareVersions } from "../core/api_versions.ts";
 import type { Cluster, RequestOptions } from "./cluster.ts";
 import { apiPath, type Resource } from "./resource.ts";
 

@@ -2,7 +2,7 @@ import type { KubeObject } from "../core/object.ts";
 import { type CallOptions, checkCallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import { readObject } from "./read.ts";
-import type { Served } from "./served.ts";
+import type { Served } from "../core/served.ts";
 import { resolveNamed, type Target } from "./target.ts";
 
 /**

@@ -6,7 +6,7 @@ import { formatRef } from "../core/ref.ts";
 import type { Cluster } from "./cluster.ts";
 import { type Gap, observe } from "./observe.ts";
 import { refOfScope } from "./resource.ts";
-import type { Served } from "./served.ts";
+import type { Served } from "../core/served.ts";
 import { resolveTarget, type Target } from "./target.ts";
 
 /** One change that {@link watch} saw. */

@@ -1,4 +1,4 @@
-import { Run, type Task } from "../apply/run.ts";
+import { Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { Report } from "../core/result.ts";

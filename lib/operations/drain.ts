@@ -1,5 +1,5 @@
-import { deleteObject } from "../apply/delete.ts";
-import { DEFAULT_CONCURRENCY, type Outcome, Run, type Task } from "../apply/run.ts";
+import { deleteObject } from "../run/delete.ts";
+import { DEFAULT_CONCURRENCY, type Outcome, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { KeelsonError } from "../core/errors.ts";

@@ -1,4 +1,4 @@
-import type { Run } from "../apply/run.ts";
+import type { Run } from "../run/run.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readObject } from "../cluster/read.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../core/duration.ts";

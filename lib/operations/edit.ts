@@ -1,6 +1,6 @@
-import { readAndWrite } from "../apply/conflicts.ts";
-import type { Outcome, Run, Task } from "../apply/run.ts";
-import { leftSelection } from "../apply/select.ts";
+import { readAndWrite } from "../run/conflicts.ts";
+import type { Outcome, Run, Task } from "../run/run.ts";
+import { leftSelection } from "../run/select.ts";
 import { provesAbsence, readExisting } from "../cluster/read.ts";
 import { mayHaveActed } from "../cluster/transient.ts";
 import { type PatchRequest, sendPatch } from "../cluster/write.ts";

@@ -1,4 +1,4 @@
-import { selectTasks } from "../apply/select.ts";
+import { selectTasks } from "../run/select.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readExisting, readList } from "../cluster/read.ts";

@@ -1,4 +1,4 @@
-import type { Run } from "../apply/run.ts";
+import type { Run } from "../run/run.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import { ApiError } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";

@@ -1,4 +1,4 @@
-import { type Run, type Task, taskFor } from "../apply/run.ts";
+import { type Run, type Task, taskFor } from "../run/run.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readList } from "../cluster/read.ts";
 import type { Selection } from "../cluster/target.ts";

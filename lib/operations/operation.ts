@@ -1,5 +1,5 @@
-import type { Run, Task } from "../apply/run.ts";
-import { type SelectOptions, selectTasks } from "../apply/select.ts";
+import type { Run, Task } from "../run/run.ts";
+import { type SelectOptions, selectTasks } from "../run/select.ts";
 import type { Resource } from "../cluster/resource.ts";
 import { isObjectTarget, type Selection, type Target } from "../cluster/target.ts";
 import { throwIfProblems } from "../core/errors.ts";

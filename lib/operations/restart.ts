@@ -1,4 +1,4 @@
-import { Run } from "../apply/run.ts";
+import { Run } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
 import type { KubeObject } from "../core/object.ts";

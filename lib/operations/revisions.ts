@@ -1,4 +1,4 @@
-import type { Run } from "../apply/run.ts";
+import type { Run } from "../run/run.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readList } from "../cluster/read.ts";
 import { KeelsonError } from "../core/errors.ts";

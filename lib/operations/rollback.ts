@@ -1,4 +1,4 @@
-import { type Outcome, Run, type Task } from "../apply/run.ts";
+import { type Outcome, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
 import { KeelsonError } from "../core/errors.ts";

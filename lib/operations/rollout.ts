@@ -1,4 +1,4 @@
-import type { Outcome } from "../apply/run.ts";
+import type { Outcome } from "../run/run.ts";
 import { KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";

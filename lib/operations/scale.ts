@@ -1,4 +1,4 @@
-import { type Outcome, Run, type Task } from "../apply/run.ts";
+import { type Outcome, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { readExisting } from "../cluster/read.ts";
@@ -11,7 +11,7 @@ import { formatRef, groupKindOf, groupOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { lacksStatusForGood } from "../wait/outside_facts.ts";
 import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
-import { countOf } from "../wait/status.ts";
+import { countOf } from "../core/status.ts";
 import { progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { judgeReplicaSet } from "../wait/workload_rules.ts";
 import { editObject } from "./edit.ts";

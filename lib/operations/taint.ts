@@ -1,4 +1,4 @@
-import { DEFAULT_CONCURRENCY, Run, type Task } from "../apply/run.ts";
+import { DEFAULT_CONCURRENCY, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";

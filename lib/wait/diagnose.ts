@@ -1,7 +1,7 @@
 import type { Fields, KubeObject } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { containersOf, judgePod } from "./pod_rules.ts";
-import { countOf, describeCondition, entriesOf, explanationOf, textOf } from "./status.ts";
+import { countOf, describeCondition, entriesOf, explanationOf, textOf } from "../core/status.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 const MOST_PODS = 5;

@@ -4,7 +4,7 @@ import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
 import { isSecret } from "../core/secrets.ts";
 import { readiness } from "./readiness.ts";
-import { conditionIf, conditionOf, describeCondition, staleness } from "./status.ts";
+import { conditionIf, conditionOf, describeCondition, staleness } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "./verdict.ts";
 
 /** A condition in `status.conditions` to wait for. One about an earlier spec does not count. */

@@ -6,7 +6,7 @@ import {
   describePhase,
   entriesOf,
   textOf,
-} from "./status.ts";
+} from "../core/status.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "./verdict.ts";
 import { judgeReplicas } from "./workload_rules.ts";
 

@@ -4,7 +4,7 @@ import type { KubeObject } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { runStrategyOf } from "./kubevirt_rules.ts";
 import { hasNoStatus, isJudgedByConvention, readiness } from "./readiness.ts";
-import { textOf } from "./status.ts";
+import { textOf } from "../core/status.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { type Readiness, ready } from "./verdict.ts";
 

@@ -6,7 +6,7 @@ import {
   entriesOf,
   explanationOf,
   textOf,
-} from "./status.ts";
+} from "../core/status.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "./verdict.ts";
 
 const HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];

@@ -12,7 +12,7 @@ import {
   describePhase,
   entriesOf,
   staleness,
-} from "./status.ts";
+} from "../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "./verdict.ts";
 import {
   judgeDaemonSet,

@@ -5,7 +5,7 @@ import type { CallOptions } from "../core/options.ts";
 import { groupKindOf, type ObjectRef } from "../core/ref.ts";
 import { type InternalGoal, isFinished, judge } from "./goal.ts";
 import { lacksStatusForGood } from "./outside_facts.ts";
-import { countOf } from "./status.ts";
+import { countOf } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "./verdict.ts";
 
 /** One thing to wait for. */

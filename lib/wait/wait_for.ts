@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import type { Served } from "../cluster/served.ts";
+import type { Served } from "../core/served.ts";
 import type { Selection, Target } from "../cluster/target.ts";
 import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";

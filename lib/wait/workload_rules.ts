@@ -6,7 +6,7 @@ import {
   describeCondition,
   explanationOf,
   wantedReplicas,
-} from "./status.ts";
+} from "../core/status.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "./verdict.ts";
 
 export function judgeDeployment(deployment: Manifest): Readiness {

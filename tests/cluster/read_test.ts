@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { compareVersions } from "../../lib/cluster/api_versions.ts";
+import { compareVersions } from "../../lib/core/api_versions.ts";
 import { apply, connect, get, InputError, list, patch } from "../../mod.ts";
 import { configMap, crd, deployment, secret } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";

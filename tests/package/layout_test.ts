@@ -11,6 +11,7 @@ const LEVELS = [
   ["lib/scheduler", "lib/gke"],
   ["lib/cluster"],
   ["lib/wait", "lib/lock"],
+  ["lib/run"],
   ["lib/apply"],
   ["lib/operations", "lib/kubevirt"],
   ["lib/sandbox"],

@@ -7,7 +7,7 @@ import { sendPatch, writeRequest } from "../../cluster/write.ts";
 import { InputError } from "../../core/errors.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
-import { readAndWrite } from "../conflicts.ts";
+import { readAndWrite } from "../../run/conflicts.ts";
 
 /** An object that some run of a set applied, whatever its API version. */
 export interface Member {

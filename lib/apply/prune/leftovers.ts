@@ -5,7 +5,7 @@ import { mapConcurrently } from "../../core/concurrency.ts";
 import { hasStatus, InputError } from "../../core/errors.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { readInBulk, takeLive } from "../live_state.ts";
-import { DEFAULT_CONCURRENCY, type Run, type Task, taskFor } from "../run.ts";
+import { DEFAULT_CONCURRENCY, type Run, type Task, taskFor } from "../../run/run.ts";
 import type { Member } from "./apply_set.ts";
 import { setOf } from "./membership.ts";
 

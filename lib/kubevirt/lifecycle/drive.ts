@@ -1,5 +1,5 @@
-import { type Outcome, Run } from "../../apply/run.ts";
-import { selectTasks } from "../../apply/select.ts";
+import { type Outcome, Run } from "../../run/run.ts";
+import { selectTasks } from "../../run/select.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { readExisting } from "../../cluster/read.ts";
 import { DURATION } from "../../core/duration.ts";

@@ -3,7 +3,7 @@ import { readExisting, readObject, type ReadOptions } from "../../cluster/read.t
 import type { NamedScope } from "../../cluster/resource.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { runStrategyOf } from "../../wait/kubevirt_rules.ts";
-import { conditionIf, entriesOf, textOf } from "../../wait/status.ts";
+import { conditionIf, entriesOf, textOf } from "../../core/status.ts";
 
 /** A VM and the instance that runs it, if there is one. */
 export interface Machine {

@@ -1,4 +1,4 @@
-import type { Outcome } from "../../apply/run.ts";
+import type { Outcome } from "../../run/run.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { readObject } from "../../cluster/read.ts";
 import { collectionPath, type NamedScope } from "../../cluster/resource.ts";
@@ -8,7 +8,7 @@ import type { KubeObject } from "../../core/object.ts";
 import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { LABELS, orNull } from "../../core/rules.ts";
-import { conditionIf, describePhase, explained, textOf } from "../../wait/status.ts";
+import { conditionIf, describePhase, explained, textOf } from "../../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
 import { drive, LIFECYCLE_OPTIONS, type VmRun } from "./drive.ts";
 import { type Machine, siblingScope, stateOf } from "./machine.ts";

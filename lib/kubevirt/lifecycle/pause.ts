@@ -3,7 +3,7 @@ import type { KubeObject } from "../../core/object.ts";
 import { checkOptions } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { judgeVm } from "../../wait/kubevirt_rules.ts";
-import { describePhase } from "../../wait/status.ts";
+import { describePhase } from "../../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isPaused, isRunning, type Machine } from "./machine.ts";

@@ -1,4 +1,4 @@
-import type { Run } from "../../apply/run.ts";
+import type { Run } from "../../run/run.ts";
 import { isUnserved } from "../../cluster/read.ts";
 import { type NamedScope, objectPath, refOfScope } from "../../cluster/resource.ts";
 import { isOutcomeUnknown } from "../../cluster/transient.ts";

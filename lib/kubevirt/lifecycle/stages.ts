@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../core/object.ts";
 import { judgeVm, judgeVmInstance, runStrategyOf } from "../../wait/kubevirt_rules.ts";
-import { describePhase, textOf } from "../../wait/status.ts";
+import { describePhase, textOf } from "../../core/status.ts";
 import type { WaitItem } from "../../wait/tracker.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "../../wait/verdict.ts";
 import { instanceScope, isPaused, queueOf } from "./machine.ts";

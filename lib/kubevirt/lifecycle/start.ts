@@ -2,7 +2,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
-import { conditionIf, explained } from "../../wait/status.ts";
+import { conditionIf, explained } from "../../core/status.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isActive, isPaused, isRunning, type Machine } from "./machine.ts";
 import { untilUp } from "./stages.ts";

@@ -1,5 +1,5 @@
-import type { Task } from "../../apply/run.ts";
-import type { SelectOptions } from "../../apply/select.ts";
+import type { Task } from "../../run/run.ts";
+import type { SelectOptions } from "../../run/select.ts";
 import type { Duration } from "../../core/duration.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";

@@ -1,6 +1,6 @@
 // Any controller may write any shape into a status, so these readers accept anything.
-import { isFields } from "../core/json.ts";
-import type { Fields, Manifest } from "../core/object.ts";
+import { isFields } from "./json.ts";
+import type { Fields, Manifest } from "./object.ts";
 
 export function countOf(value: unknown, missing = 0): number {
   return typeof value === "number" || typeof value === "bigint" ? Number(value) : missing;
