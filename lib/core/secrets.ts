@@ -48,8 +48,14 @@ export function secretValues(...secrets: (Fields | undefined)[]): string[] {
       Buffer.from(value).toString("base64"),
       Buffer.from(value, "base64").toString(),
     ])
-    .flatMap((value) => [value, value.trim(), JSON.stringify(value).slice(1, -1)])
+    .flatMap((value) => [value, value.trim(), ...linesOf(value)])
+    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)])
     .flatMap((value) => [value, value.replace(/[<>&]/g, asGoEscapes)]);
+}
+
+/** A webhook may quote just the line that it objects to. */
+function linesOf(value: string): string[] {
+  return value.includes("\n") ? value.split("\n").map((line) => line.trim()) : [];
 }
 
 function asGoEscapes(character: string): string {
@@ -67,7 +73,7 @@ const SHORTEST_SCRUBBED = 4;
 /** Text from a server or a plugin, with each of `values` hidden. */
 export function scrub(text: string, values: readonly string[]): string {
   return values
-    .filter((value) => value.length >= SHORTEST_SCRUBBED)
+    .filter((value) => value.length >= SHORTEST_SCRUBBED && text.includes(value))
     .sort((a, b) => b.length - a.length)
     .reduce((scrubbed, value) => scrubbed.replaceAll(value, MASK), text);
 }

@@ -41,3 +41,11 @@ Deno.test("scrub hides a value as text, base64 and JSON, from a Secret or a patc
 Deno.test("scrub hides the longest value first, and skips one too short to hide", () => {
   assert.equal(scrub("a hunter22 a", ["hunter", "hunter22", "a"]), "a *** a");
 });
+
+Deno.test("scrub hides each line of a value that has several", () => {
+  const text = 'user=admin\r\n  password="a<b"\r\n';
+  const message = 'Refused: password="a<b" | "password=\\"a\\u003cb\\"" | user=admin.';
+  for (const holder of [{ data: { a: btoa(text) } }, { stringData: { a: text } }]) {
+    assert.equal(scrub(message, secretValues(holder)), 'Refused: *** | "***" | ***.');
+  }
+});
