@@ -226,3 +226,21 @@ Deno.test("findProxy reads the proxy variables by Go's rules", async () => {
   const own = { "proxy-url": "socks5://own.test" };
   assert.equal(await proxyFor("https://localhost", { NO_PROXY: "*" }, own), "socks5://own.test");
 });
+
+Deno.test("what is given in place of a path is never quoted", async () => {
+  const yaml = yamlOf("hunter2");
+  const refusal = /^Cannot read [^:]+: expected a path, but [^:]+$/;
+  for (const text of [yaml, kubeconfigOf({ server }, { token: "hunter2" }), btoa(yaml)]) {
+    await assertFails(resolveEndpoint({ kubeconfig: text }), refusal, "InputError");
+    const { error } = await probe({}, { env: { KUBECONFIG: text } });
+    assert.match(error.replace("InputError: ", ""), refusal);
+  }
+  const users = [
+    { tokenFile: "eyJhbGciOiJSUzI1NiJ9.hunter2.c2ln" },
+    { "client-certificate-data": PEM, "client-key": "-----BEGIN PRIVATE KEY-----\nhunter2" },
+  ];
+  for (const user of users) {
+    using folder = tempFolder({ config: kubeconfigOf({ server }, user) });
+    await assertFails(resolveEndpoint({ kubeconfig: folder.join("config") }), refusal);
+  }
+});

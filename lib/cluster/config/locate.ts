@@ -1,7 +1,7 @@
 import { InputError, listLines } from "../../core/errors.ts";
 import { ACCOUNT_FOLDER, findInClusterAccount } from "./in_cluster.ts";
 import { isEmpty, readKubeconfig, selectContext, type Selection } from "./kubeconfig.ts";
-import { decidingVariable, fileExists } from "./system.ts";
+import { decidingVariable, fileExists, refuseContents } from "./system.ts";
 
 export interface LocateOptions {
   context?: string;
@@ -49,6 +49,9 @@ export async function locate(path: string | undefined, options: LocateOptions): 
 }
 
 function listedFiles(): string[] {
-  const paths = decidingVariable("KUBECONFIG")?.split(WINDOWS ? ";" : ":") ?? [];
+  const list = decidingVariable("KUBECONFIG") ?? "";
+  const paths = list.split(WINDOWS ? ";" : ":");
+  // The first piece of a kubeconfig's text, `apiVersion`, passes for a path.
+  if (/\n|: |":/.test(list)) refuseContents(list, "KUBECONFIG");
   return [...new Set(paths.filter(Boolean))];
 }

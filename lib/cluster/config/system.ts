@@ -13,12 +13,24 @@ export function decidingVariable(name: string): string | undefined {
   }
 }
 
+// YAML, JSON, PEM, a JSON web token, or base64.
+const CONTENTS = /[\n\r{"]|: |-----|eyJ[\w-]+\.|[A-Za-z\d+]{64}|[A-Za-z\d+/]{200}/;
+
+/** For a path that leads to no file: what was put in its place by mistake may be a secret. */
+export function refuseContents(path: string, what: string): void {
+  if (!CONTENTS.test(path)) return;
+  throw new InputError(
+    `Cannot read ${what}: expected a path, but this looks like a file's contents; save them to a file`,
+  );
+}
+
 /** False only when the file is known to be absent. `what` names it in an error. */
 export function fileExists(path: string, what: string): boolean {
   try {
     Deno.statSync(path);
     return true;
   } catch (cause) {
+    refuseContents(path, what);
     if (cause instanceof Deno.errors.NotFound) return false;
     const why = cause instanceof Deno.errors.NotCapable
       ? `run with --allow-read=${path}`
