@@ -24,7 +24,7 @@ export interface Credentials {
 
 export interface CredentialSource {
   /** Cached, and shared between concurrent callers. Returns the same object until it is renewed. */
-  current(): Promise<Credentials>;
+  current(signal?: AbortSignal): Promise<Credentials>;
   /** Hears that the server answered `refused` with 401; says whether to ask again and retry. */
   renew(refused: Credentials): boolean;
 }

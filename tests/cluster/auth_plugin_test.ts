@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { Entry } from "../../lib/cluster/config/entry.ts";
-import { execIssuer } from "../../lib/cluster/config/exec_plugin.ts";
 import { connect } from "../../lib/cluster/connect.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { eventually } from "../support/eventually.ts";
+import { ROOT, run, runDeno, scriptArgs } from "../support/process.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 import {
@@ -106,7 +105,8 @@ Deno.test("a failing exec plugin is explained, and its output is never quoted", 
     ["echo hunter2; echo please log in >&2; exit 3", /exited with code 3: please log in$/],
     ["echo hunter2-token; echo got hunter2-token >&2; exit 1", /got \*\*\*$/],
     [`${says('{"token":"hunter2"}')} >&2; exit 1`, /"token":"\*\*\*"/],
-    ["echo hunter2", /not JSON/],
+    ["echo hunter2", /not an ExecCredential/],
+    ["echo '{hunter2'", /not JSON or YAML/],
     ["echo null", /not an ExecCredential/],
     [says('{"token":"hunter2\\nx"}'), /line break/],
     [says('{"token":["hunter2"]}'), /not text/],
@@ -117,29 +117,44 @@ Deno.test("a failing exec plugin is explained, and its output is never quoted", 
     await assertFails(whoAmI(plugin({}, script).kubeconfig), message, "ConnectionError");
   }
   const missing = plugin({ command: "keelson-no-such-plugin", installHint: "Install it\n" });
-  await assertFails(whoAmI(missing.kubeconfig), /not on PATH\nInstall it$/);
+  await assertFails(whoAmI(missing.kubeconfig), /not on PATH\n {2}Install it$/);
 });
 
-Deno.test("an exec plugin that hangs is killed by the signal or by its timeout", async () => {
-  const { kubeconfig, path } = plugin({}, 'echo $$ > "$0.pid"; exec sleep 600');
-  const controller = new AbortController();
-  await using cluster = await connect({ kubeconfig, signal: controller.signal });
-  const cancelled = assertFails(userInfo(cluster), /Cancelled/);
-  await eventually(() => assert.match(Deno.readTextFileSync(`${path}.pid`), /\d\n/));
-  controller.abort();
-  await cancelled;
-  const pid = Number(Deno.readTextFileSync(`${path}.pid`));
-  await eventually(() => assert.throws(() => Deno.kill(pid, 0), Deno.errors.NotFound));
+Deno.test("an exec plugin that hangs is killed once its connection or its last call ends", async () => {
+  for (const whose of ["connection", "call"]) {
+    const { kubeconfig, path } = plugin({}, 'echo $$ > "$0.pid"; exec sleep 600');
+    const controller = new AbortController();
+    const signals = { [whose]: controller.signal };
+    await using cluster = await connect({ kubeconfig, signal: signals.connection });
+    const cancelled = assertFails(cluster.request("/api", { signal: signals.call }), /Cancelled/);
+    await eventually(() => assert.match(Deno.readTextFileSync(`${path}.pid`), /\d\n/));
+    controller.abort();
+    await cancelled;
+    const pid = Number(Deno.readTextFileSync(`${path}.pid`));
+    await eventually(() => assert.throws(() => Deno.kill(pid, 0), Deno.errors.NotFound));
+  }
+});
 
-  const issue = await execIssuer(
-    new Entry("a user", { apiVersion: V1, command: path, interactiveMode: "Never" }),
-    {
-      cluster: new Entry("a cluster", {}),
-      route: { server: new URL(sandbox.running.server) },
-      timeout: "100ms",
-    },
+Deno.test("a slow exec plugin gets a minute, and on a terminal as long as the call", async () => {
+  const { kubeconfig } = plugin({}, 'sleep 1; cat "$0.reply"');
+  const script = folder.write(
+    "hurried.ts",
+    `import { connect } from "${ROOT}lib/cluster/connect.ts";
+    const real = setTimeout;
+    globalThis.setTimeout = (work, ms) => real(work, ms === 60_000 ? 1 : ms);
+    const cluster = await connect({ kubeconfig: "${kubeconfig}" });
+    console.log(await cluster.request("/api").then(() => "logged in", String));`,
   );
-  await assertFails(issue(false), /did not finish within 100ms/);
+  const unattended = await runDeno(scriptArgs(script));
+  assert.match(unattended.stdout, /did not finish within 1m/);
+  const command = [Deno.execPath(), ...scriptArgs(script)].join(" ");
+  assert.match((await run("script", ["-qec", command, "/dev/null"])).stdout, /logged in/);
+});
+
+Deno.test("an exec plugin may answer in YAML", async () => {
+  const status = `{token: ${adminOf(sandbox).token}, expirationTimestamp: 2999-01-01T00:00:00Z}`;
+  const script = `printf 'apiVersion: ${V1}\\nkind: ExecCredential\\nstatus: ${status}\\n'`;
+  await assertLogsIn(sandbox, plugin({}, script).kubeconfig, "admin");
 });
 
 Deno.test("an exec plugin still serves a clean-up request after the signal", async () => {
@@ -159,6 +174,8 @@ Deno.test("an exec plugin gets no input without a terminal, and needs only --all
   const options = { kubeconfig, login: true };
   assert.match((await probe(options, { permissions })).error, /run with --allow-run=\//);
   permissions.push(`--allow-run=${path}`);
+  const env = { LD_LIBRARY_PATH: folder.path };
+  assert.match((await probe(options, { permissions, env })).error, /unset LD_LIBRARY_PATH, or /);
   const found = await probe(options, { permissions, stdin: "kind: Secret\n" });
   assert.equal(found.username ?? found.error, "admin");
   assert.deepEqual(runs().map(({ spec }) => spec), [{ interactive: false }]);

@@ -83,12 +83,16 @@ export async function certify(
   { signer, extensions, algorithm = "ec" }: {
     signer?: string;
     extensions?: string;
-    algorithm?: "ec" | "rsa";
+    algorithm?: "ec" | "rsa" | "ed25519";
   } = {},
 ): Promise<{ cert: string; key: string }> {
   const openssl = (args: string) =>
     run("openssl", args.split(" "), { cwd: folder.path, check: true });
-  const kind = algorithm === "ec" ? "ec -pkeyopt ec_paramgen_curve:prime256v1" : "rsa:2048";
+  const kind = {
+    ec: "ec -pkeyopt ec_paramgen_curve:prime256v1",
+    rsa: "rsa:2048",
+    ed25519: "ed25519",
+  }[algorithm];
   const request = `req -newkey ${kind} -nodes -keyout ${name}.key -subj /CN=${name}`;
   if (signer) {
     await openssl(`${request} -out ${name}.csr`);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createPrivateKey } from "node:crypto";
 import { connect } from "../../lib/cluster/connect.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { eventually } from "../support/eventually.ts";
@@ -74,10 +75,21 @@ Deno.test("connect logs in with a certificate and its key in one file", async ()
   );
 });
 
+Deno.test("connect logs in with a client key whatever its label", async () => {
+  const cases = [["ed25519", "ED25519", "pkcs8"], ["ec", "ECDSA", "sec1"], ["rsa", "EC", "pkcs1"]];
+  for (const [algorithm, label, type] of cases) {
+    const { cert, key } = await certify(folder, "hana", { ...CLIENT, algorithm });
+    const pem = createPrivateKey(key).export({ type, format: "pem" })
+      .replace(/(BEGIN|END) [A-Z ]*PRIVATE/g, `$1 ${label} PRIVATE`);
+    const data = { "client-certificate-data": btoa(cert), "client-key-data": btoa(pem) };
+    await assertLogsIn(sandbox, config(data), "hana");
+  }
+});
+
 Deno.test("connect explains a client key that is damaged or belongs to another", async () => {
   await certify(folder, "dave", CLIENT);
   folder.write("bad.key", "-----BEGIN PRIVATE KEY-----\nhunter2A\n-----END PRIVATE KEY-----\n");
-  for (const key of ["ca.key", "bad.key"]) {
+  for (const key of ["ca.key", "bad.key", "dave.crt"]) {
     const user = { "client-certificate": "dave.crt", "client-key": key };
     await assertFails(whoAmI(config(user)), /TLS|key/);
   }

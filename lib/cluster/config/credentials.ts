@@ -1,6 +1,7 @@
 import { ConnectionError, InputError, messageOf } from "../../core/errors.ts";
 import type { Route } from "../../core/net/route.ts";
 import type { Credentials, CredentialSource } from "../endpoint.ts";
+import { EXPECTED_KEY, readClientKey } from "./client_key.ts";
 import type { Entry } from "./entry.ts";
 import { impersonationHeaders, utf8Bytes } from "./impersonation.ts";
 import type { Selection } from "./kubeconfig.ts";
@@ -55,8 +56,10 @@ function unchanging(credentials: Credentials): CredentialSource {
 async function clientCertificate(user: Entry): Promise<Pick<Credentials, "cert" | "key">> {
   const cert = await user.pem("client-certificate");
   if (!cert) return {};
-  const key = await user.pem("client-key");
-  if (!key) throw user.error("it has a client certificate but no client-key or client-key-data");
+  const pem = await user.pem("client-key");
+  if (!pem) throw user.error("it has a client certificate but no client-key or client-key-data");
+  const key = readClientKey(pem);
+  if (!key) throw user.error(`its client key ${EXPECTED_KEY}`);
   return { cert, key };
 }
 

@@ -3,13 +3,14 @@ import { type Duration, formatDuration, toMilliseconds } from "../../core/durati
 import { ConnectionError, messageOf } from "../../core/errors.ts";
 import type { Route } from "../../core/net/route.ts";
 import type { Fields } from "../../core/object.ts";
+import { parseDocuments } from "../../manifests/documents.ts";
+import { EXPECTED_KEY, readClientKey } from "./client_key.ts";
 import type { Entry } from "./entry.ts";
 import { bearer, EXPIRY_MARGIN_MS, type Grant, type Issuer } from "./renewing.ts";
 
 const API_VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 const INTERACTIVE_MODES = ["Never", "IfAvailable", "Always"];
 const UNATTENDED_TIMEOUT = "1m";
-const ATTENDED_TIMEOUT = "5m";
 const CLEAN_UP_TIMEOUT = "5s";
 const MOST_QUOTED = 1000;
 
@@ -18,7 +19,6 @@ export interface ExecOptions {
   route: Route;
   /** The connection's signal. It ends a run that is under way. */
   signal?: AbortSignal;
-  timeout?: Duration;
 }
 
 interface Plugin {
@@ -35,12 +35,14 @@ interface Plugin {
 /** Checks the `exec` section of a user now, and runs its command whenever it is asked to. */
 export async function execIssuer(exec: Entry, options: ExecOptions): Promise<Issuer> {
   const plugin = await readPlugin(exec, options);
-  const timeout = options.timeout ?? (plugin.interactive ? ATTENDED_TIMEOUT : UNATTENDED_TIMEOUT);
-  return async () => {
+  // Whatever its interactiveMode, a plugin may be waiting for someone to log in with a browser.
+  const isAttended = Deno.stdin.isTerminal() || Deno.stderr.isTerminal();
+  const timeout = isAttended ? Infinity : UNATTENDED_TIMEOUT;
+  return async (_refused, wanted) => {
     // Once the connection is stopped, only a request that cleans up can be asking.
     const output = options.signal?.aborted
       ? await run(plugin, CLEAN_UP_TIMEOUT)
-      : await run(plugin, timeout, options.signal);
+      : await run(plugin, timeout, options.signal, wanted);
     return parseGrant(plugin, output);
   };
 }
@@ -91,8 +93,12 @@ function clusterInfo({ cluster, route }: ExecOptions): Fields {
   };
 }
 
-async function run(plugin: Plugin, timeout: Duration, signal?: AbortSignal): Promise<string> {
-  using deadline = new Deadline(timeout, signal);
+async function run(
+  plugin: Plugin,
+  timeout: Duration,
+  ...signals: (AbortSignal | undefined)[]
+): Promise<string> {
+  using deadline = new Deadline(timeout, ...signals);
   // Someone at a terminal may have to follow the plugin's instructions as it runs.
   const watched = Deno.stderr.isTerminal();
   const child = spawn(plugin, watched);
@@ -113,7 +119,7 @@ async function run(plugin: Plugin, timeout: Duration, signal?: AbortSignal): Pro
     outcome = status.signal ? `was ended by ${status.signal}` : `exited with code ${status.code}`;
   } catch {
     await kill(child);
-    throwIfAborted(signal);
+    signals.forEach(throwIfAborted);
     outcome = `did not finish within ${formatDuration(toMilliseconds(timeout))}`;
   }
   const said = quotable(stderr, stdout);
@@ -131,7 +137,12 @@ function spawn(plugin: Plugin, watched: boolean): Deno.ChildProcess {
     }).spawn();
   } catch (error) {
     if (error instanceof Deno.errors.NotCapable) {
-      throw failure(plugin, `run with --allow-run=${plugin.command}`);
+      // Deno starts no listed program while a variable could make it load other code.
+      const variable = /\b(DY)?LD_\w+/.exec(error.message)?.[0];
+      const advice = variable
+        ? `unset ${variable}, or run with --allow-run and no list of programs`
+        : `run with --allow-run=${plugin.command}`;
+      throw failure(plugin, advice);
     }
     if (!(error instanceof Deno.errors.NotFound)) throw failure(plugin, messageOf(error));
     const hint = plugin.installHint ? `\n${plugin.installHint.trim()}` : "";
@@ -160,17 +171,17 @@ function quotable(stderr: string, stdout: string): string {
 }
 
 function parseGrant(plugin: Plugin, output: string): Grant {
-  let reply: Fields | null;
+  let reply: Fields | undefined;
   try {
-    reply = JSON.parse(output);
+    reply = parseDocuments(output)[0]?.value as Fields | undefined;
   } catch {
     // The parser's own message would quote the output.
-    throw failure(plugin, "its output is not JSON");
+    throw failure(plugin, "its output is not JSON or YAML");
   }
   if (reply?.kind !== "ExecCredential" || reply.apiVersion !== plugin.apiVersion) {
     throw failure(plugin, `its output is not an ExecCredential of ${plugin.apiVersion}`);
   }
-  const [token, cert, key, expiry] = [
+  const [token, cert, pem, expiry] = [
     "token",
     "clientCertificateData",
     "clientKeyData",
@@ -180,9 +191,11 @@ function parseGrant(plugin: Plugin, output: string): Grant {
     if (typeof value !== "string") throw failure(plugin, `the ${field} in its output is not text`);
     return value || undefined;
   });
-  if (!cert !== !key || (!token && !cert)) {
+  const key = pem && readClientKey(pem);
+  if (!cert !== !pem || (!token && !cert)) {
     throw failure(plugin, "its output needs a token, or a client certificate with its key");
   }
+  if (pem && !key) throw failure(plugin, `the clientKeyData in its output ${EXPECTED_KEY}`);
   const expiresAt = expiry ? Date.parse(expiry) : Infinity;
   if (Number.isNaN(expiresAt)) throw failure(plugin, "its expirationTimestamp is not a time");
   const headers = token ? bearer(token, plugin.name) : {};
@@ -190,5 +203,6 @@ function parseGrant(plugin: Plugin, output: string): Grant {
 }
 
 function failure(plugin: Plugin, cause: string): ConnectionError {
-  return new ConnectionError(`Cannot log in with ${plugin.name}: ${cause}`);
+  const indented = cause.replaceAll("\n", "\n  ");
+  return new ConnectionError(`Cannot log in with ${plugin.name}: ${indented}`);
 }

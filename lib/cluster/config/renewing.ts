@@ -1,3 +1,4 @@
+import { Deadline, untilAborted } from "../../core/deadline.ts";
 import { ConnectionError } from "../../core/errors.ts";
 import { jsonEqual } from "../../core/json.ts";
 import type { Credentials, CredentialSource } from "../endpoint.ts";
@@ -8,8 +9,11 @@ export interface Grant extends Credentials {
   renewAt: number;
 }
 
-/** Gets a grant. `refused` says that the server answered the last one with 401. */
-export type Issuer = (refused: boolean) => Promise<Grant>;
+/**
+ * Gets a grant. `refused` says that the server answered the last one with 401, and `wanted` fires
+ * once no call waits for it any longer.
+ */
+export type Issuer = (refused: boolean, wanted: AbortSignal) => Promise<Grant>;
 
 /** Long enough for a request to arrive while its credential is still valid. */
 export const EXPIRY_MARGIN_MS = 10_000;
@@ -20,9 +24,11 @@ export function renewing(fixed: Credentials, issue: Issuer): CredentialSource {
   let heldUntil = 0;
   let wasRefused = false;
   let pending: Promise<Credentials> | undefined;
+  let wanted = new Deadline(Infinity);
+  let waiting = 0;
 
   async function replace(): Promise<Credentials> {
-    const { renewAt, ...granted } = await issue(wasRefused);
+    const { renewAt, ...granted } = await issue(wasRefused, wanted.signal);
     const next = { ...fixed, ...granted, headers: { ...fixed.headers, ...granted.headers } };
     // After a refusal the object is always new, so that late 401s for the old one are ignored.
     if (!held || wasRefused || !jsonEqual(held, next)) held = next;
@@ -32,9 +38,18 @@ export function renewing(fixed: Credentials, issue: Issuer): CredentialSource {
   }
 
   return {
-    current(): Promise<Credentials> {
-      if (held && !wasRefused && Date.now() < heldUntil) return Promise.resolve(held);
-      return pending ??= replace().finally(() => pending = undefined);
+    async current(signal?: AbortSignal): Promise<Credentials> {
+      // An abandoned run may yet spend a refresh token, so the next one starts after it.
+      while (pending && wanted.signal.aborted) await untilAborted(pending.catch(() => {}), signal);
+      if (held && !wasRefused && Date.now() < heldUntil) return held;
+      if (!pending) wanted = new Deadline(Infinity);
+      pending ??= replace().finally(() => pending = undefined);
+      waiting++;
+      try {
+        return await untilAborted(pending, signal);
+      } finally {
+        if (--waiting === 0) wanted[Symbol.dispose]();
+      }
     },
     renew(refused: Credentials): boolean {
       if (refused === held) wasRefused = true;
