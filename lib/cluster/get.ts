@@ -1,5 +1,5 @@
 import type { KubeObject } from "../core/object.ts";
-import { type CallOptions, checkCallOptions } from "../core/options.ts";
+import { CALL_OPTIONS, type CallOptions, checkOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import { readObject } from "./read.ts";
 import type { Served } from "../core/served.ts";
@@ -29,7 +29,7 @@ export async function get<T = KubeObject>(
   target: Target,
   options: CallOptions = {},
 ): Promise<Served<NoInfer<T>> | undefined> {
-  checkCallOptions(options);
+  checkOptions(options, CALL_OPTIONS);
   const scope = await resolveNamed(cluster, target, options);
   return await readObject(cluster, scope, options) as Served<T> | undefined;
 }

@@ -1,5 +1,6 @@
 import type { KubeObject } from "../core/object.ts";
-import { type CallOptions, checkCallOptions } from "../core/options.ts";
+import { CALL_OPTIONS, type CallOptions, checkOptions, type OptionRules } from "../core/options.ts";
+import { FLAG } from "../core/rules.ts";
 import type { Cluster } from "./cluster.ts";
 import { readList } from "./read.ts";
 import type { Served } from "../core/served.ts";
@@ -13,6 +14,8 @@ export interface ListOptions extends CallOptions {
    */
   allNamespaces?: boolean;
 }
+
+const OPTIONS: OptionRules<ListOptions> = { ...CALL_OPTIONS, allNamespaces: FLAG };
 
 /**
  * Reads every object that a target selects, page by page, as one consistent snapshot.
@@ -37,7 +40,7 @@ export async function list<T = KubeObject>(
   target: Target,
   options: ListOptions = {},
 ): Promise<Served<NoInfer<T>>[]> {
-  checkCallOptions(options, [], ["allNamespaces"]);
+  checkOptions(options, OPTIONS);
   const scope = await resolveTarget(cluster, target, options);
   return (await readList(cluster, scope, options)).items as Served<T>[];
 }

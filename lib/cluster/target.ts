@@ -1,8 +1,10 @@
+import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { isDnsLabel } from "../core/names.ts";
 import type { Manifest } from "../core/object.ts";
-import { type CallOptions, checkKeys } from "../core/options.ts";
+import type { CallOptions, OptionRules } from "../core/options.ts";
+import { ANY, closed } from "../core/rules.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
 import type { Cluster } from "./cluster.ts";
 import { resolveKind } from "./discovery.ts";
@@ -37,17 +39,28 @@ export interface TargetOptions extends CallOptions {
   allNamespaces?: boolean;
 }
 
-const SELECTION_KEYS = [
-  "kind",
-  "apiVersion",
-  "name",
-  "namespace",
-  "labelSelector",
-  "fieldSelector",
-];
+// Their values are checked below, where those of the other forms of target are too.
+const SELECTION: OptionRules<Selection> = {
+  kind: ANY,
+  apiVersion: ANY,
+  name: ANY,
+  namespace: ANY,
+  labelSelector: ANY,
+  fieldSelector: ANY,
+};
 
 export function isObjectTarget(target: Target): target is Manifest {
   return isFields(target) && "metadata" in target;
+}
+
+/** Takes a bare name, or a selection with no kind, to be of the kind that the call is about. */
+export function withKind(
+  type: { apiVersion: string; kind: string },
+  target: Target | Partial<Selection>,
+): Target {
+  if (typeof target === "string") return target.includes("/") ? target : { ...type, name: target };
+  if (!isFields(target) || isObjectTarget(target as Target) || target.kind) return target as Target;
+  return { ...target, apiVersion: target.apiVersion ?? type.apiVersion, kind: type.kind };
 }
 
 /** Reads any form of target. A slip must never widen it from one object to all. */
@@ -61,7 +74,7 @@ export function toSelection(target: Target): Selection {
     selection = { apiVersion, kind, name: metadata?.name ?? "", namespace: metadata?.namespace };
   } else {
     selection = target ?? {};
-    checkKeys("target field", selection, SELECTION_KEYS);
+    check("target", { ...selection }, closed(SELECTION));
   }
   const { kind, name, labelSelector, fieldSelector } = selection;
   if (typeof kind !== "string" || kind === "") {

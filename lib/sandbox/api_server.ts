@@ -16,12 +16,6 @@ const ETCD_SOCKET = "localhost:2379";
 const ETCD_URL = `unix://${ETCD_SOCKET}`;
 const ETCD_PEER_URL = "unix://localhost:2380";
 
-const PORT_TAKEN = {
-  matches: (error: unknown): boolean =>
-    error instanceof FailedError && error.message.includes("address already in use"),
-  attempts: 6,
-};
-
 /** What the programs of one sandbox share. */
 export interface Host {
   workspace: Workspace;
@@ -56,6 +50,11 @@ export class ApiServer {
   readonly #extraArgs: readonly string[];
   readonly #token = crypto.randomUUID();
   #port = 0;
+  readonly #portTaken = {
+    matches: (error: unknown): boolean =>
+      error instanceof FailedError && !!this.#program?.log().includes("address already in use"),
+    attempts: 6,
+  };
   #program?: Program;
 
   constructor(host: Host, extraArgs: readonly string[]) {
@@ -77,12 +76,12 @@ export class ApiServer {
       this.#port = freePort();
       return this.#launch(signal);
     };
-    await retry(onFreePort, [PORT_TAKEN], { signal });
+    await retry(onFreePort, [this.#portTaken], { signal });
   }
 
   async restart(signal: AbortSignal): Promise<void> {
     await this.#program?.stop();
-    await retry(() => this.#launch(signal), [PORT_TAKEN], { signal });
+    await retry(() => this.#launch(signal), [this.#portTaken], { signal });
   }
 
   async #launch(signal: AbortSignal): Promise<void> {

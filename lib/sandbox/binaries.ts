@@ -18,10 +18,8 @@ export async function findBinaries<Name extends string>(
     if (assets) options.onProgress?.(`${problem}; turning to the cache`);
     folders = [await cachedBinaries(VERSION, names, problem, options)];
   }
-  return Object.fromEntries(names.map((name) => [name, findProgram(name, folders)])) as Record<
-    Name,
-    string
-  >;
+  const entries = names.map((name) => [name, findProgram(name, folders)]);
+  return Object.fromEntries(entries);
 }
 
 /** The folder that holds one version's programs, installed if need be. `problem` begins an error. */

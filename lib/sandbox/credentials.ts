@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { generateKeyPairSync } from "node:crypto";
 
 /** The PEM of a fresh key for signing service account tokens. */
@@ -11,11 +10,10 @@ export function generateSigningKey(): string {
 /** The text of a kubeconfig that trusts `ca` and presents `token`. */
 export function formatKubeconfig(server: string, ca: string, token: string): string {
   const name = "keelson-sandbox";
-  const authority = Buffer.from(ca).toString("base64");
   const config = {
     apiVersion: "v1",
     kind: "Config",
-    clusters: [{ name, cluster: { server, "certificate-authority-data": authority } }],
+    clusters: [{ name, cluster: { server, "certificate-authority-data": btoa(ca) } }],
     users: [{ name, user: { token } }],
     contexts: [{ name, context: { cluster: name, user: name } }],
     "current-context": name,

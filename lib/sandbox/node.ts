@@ -14,11 +14,14 @@ export function buildNode({ name, labels, allocatable }: SandboxNode): Manifest 
     apiVersion: "v1",
     kind: "Node",
     metadata: { name, labels: { ...wellKnown, ...labels } },
-    status: readyNodeStatus(allocatable),
+    status: nextNodeStatus({ status: { allocatable } }),
   };
 }
 
-export function readyNodeStatus(allocatable: SandboxNode["allocatable"]): Fields {
+/** A node that has a Ready condition is left alone, so that a test can set it to False. */
+export function nextNodeStatus(node: Fields): Fields | undefined {
+  const { allocatable, conditions = [] } = node.status ?? {};
+  if (conditions.some(({ type }: Fields) => type === "Ready")) return undefined;
   const resources = { ...ALLOCATABLE, ...allocatable };
   const ready = {
     type: "Ready",
@@ -27,5 +30,5 @@ export function readyNodeStatus(allocatable: SandboxNode["allocatable"]): Fields
     message: "simulated by the sandbox",
     lastTransitionTime: new Date().toISOString(),
   };
-  return { capacity: resources, allocatable: resources, conditions: [ready] };
+  return { capacity: resources, allocatable: resources, conditions: [ready, ...conditions] };
 }

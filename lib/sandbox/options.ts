@@ -1,8 +1,6 @@
 import type { Duration } from "../core/duration.ts";
-import { throwIfProblems } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
-import { isDnsSubdomain } from "../core/names.ts";
-import { checkOptions } from "../core/options.ts";
+import { checkOptions, LISTENER, type OptionRules, SIGNAL, TIMEOUT } from "../core/options.ts";
+import { DNS_NAME, FLAG, list, MAP, map, TEXT } from "../core/rules.ts";
 
 /** A simulated node. */
 export interface SandboxNode {
@@ -55,32 +53,24 @@ export interface SandboxOptions {
   onProgress?: (message: string) => void;
 }
 
-export function checkSandboxOptions(options: SandboxOptions): void {
-  const known = ["nodes", "schedulerConfig", "apiServerArgs", "timeout", "signal", "onProgress"];
-  checkOptions(options, known, ["controllers", "handleSignals"]);
-  const { nodes, schedulerConfig, apiServerArgs = [] } = options;
-  const messages = nodes === undefined ? [] : nodeProblems(nodes);
-  if (schedulerConfig !== undefined && !isFields(schedulerConfig)) {
-    messages.push("The option schedulerConfig must be a KubeSchedulerConfiguration object");
-  }
-  if (!Array.isArray(apiServerArgs) || apiServerArgs.some((arg) => typeof arg !== "string")) {
-    messages.push("The option apiServerArgs must be a list of strings");
-  }
-  if (options.controllers === false && (nodes || schedulerConfig)) {
-    messages.push("The options nodes and schedulerConfig need the controllers, which are off");
-  }
-  throwIfProblems(messages.map((message) => ({ message })));
-}
+const OPTIONS: OptionRules<SandboxOptions> = {
+  nodes: list(map({ name: DNS_NAME }, { required: ["name"] })),
+  schedulerConfig: MAP,
+  controllers: FLAG,
+  apiServerArgs: list(TEXT),
+  handleSignals: FLAG,
+  timeout: TIMEOUT,
+  signal: SIGNAL,
+  onProgress: LISTENER,
+};
 
-function nodeProblems(nodes: readonly SandboxNode[]): string[] {
-  if (!Array.isArray(nodes) || !nodes.every(isFields)) {
-    return ['The option nodes must be a list such as [{ name: "node-1" }]'];
-  }
-  return nodes.flatMap(({ name }, index) => {
-    if (typeof name !== "string" || !isDnsSubdomain(name)) {
-      return `Cannot name a node "${name}": use lower-case letters, digits, "-" and "."`;
-    }
-    const isRepeat = nodes.findIndex((node) => node.name === name) < index;
-    return isRepeat ? `The node "${name}" is given twice` : [];
+export function checkSandboxOptions(options: SandboxOptions): void {
+  checkOptions(options, OPTIONS, {
+    check(given, problems): void {
+      problems.unique(given.nodes ?? [], "name", "give each node its own");
+      for (const option of given.controllers === false ? ["nodes", "schedulerConfig"] : []) {
+        if (given[option]) problems.refuse([option], "it needs the controllers, which are off");
+      }
+    },
   });
 }

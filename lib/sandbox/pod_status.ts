@@ -3,8 +3,8 @@ import type { Fields, KubeObject } from "../core/object.ts";
 
 const SIMULATE = "sandbox.keelson.dev/simulate";
 
-/** How a pod fares. Each of its containers fares the same. */
-interface Fate {
+/** What happens to a pod, and to each of its containers. */
+interface Scenario {
   phase: "Pending" | "Running" | "Succeeded" | "Failed";
   ready?: true;
   waiting?: (container: Fields) => { reason: string; message?: string };
@@ -12,7 +12,7 @@ interface Fate {
   exitCode?: number;
 }
 
-const FATES = {
+const SCENARIOS = {
   "run": { phase: "Running", ready: true },
   "not-ready": { phase: "Running" },
   "succeed": { phase: "Succeeded", exitCode: 0 },
@@ -33,49 +33,56 @@ const FATES = {
       message: `back-off 40s restarting failed container=${name}`,
     }),
   },
-} satisfies Record<string, Fate>;
+} satisfies Record<string, Scenario>;
 
-const KILLED: Fate = { phase: "Failed", exitCode: 143 };
+const KILLED: Scenario = { phase: "Failed", exitCode: 143 };
 const CRASH_LOOP_RESTARTS = 3;
 
 /** The status that a kubelet would report next, or `undefined` if it has nothing to add. */
 export function nextPodStatus(pod: KubeObject, newAddress: () => string): Fields | undefined {
-  const { spec, status = {} } = pod;
-  if (status.phase === "Succeeded" || status.phase === "Failed") return undefined;
-  const fate = fateOf(pod);
+  const { metadata, spec, status = {} } = pod;
+  if (!spec.nodeName || hasEnded(status)) return undefined;
+  // A deleted pod is worth a last status only if a finalizer keeps it.
+  if (metadata.deletionTimestamp && !metadata.finalizers?.length) return undefined;
+  const scenario = scenarioOf(pod);
   // The only time used, so that the same pod always gives the same status.
   const since = status.startTime ?? timestamp();
   const podIP = status.podIP ?? newAddress();
   const next = {
-    phase: fate.phase,
+    phase: scenario.phase,
     startTime: since,
     podIP,
-    conditions: conditionsOf(pod, fate),
-    containerStatuses: spec.containers.map((each: Fields) => containerStatus(each, fate, since)),
+    conditions: conditionsOf(pod, scenario),
+    containerStatuses: spec.containers.map((each: Fields) =>
+      containerStatus(each, scenario, since)
+    ),
     initContainerStatuses: spec.initContainers?.map((each: Fields) => {
-      const isSidecar = each.restartPolicy === "Always" && !hasEnded(fate);
-      return { ...containerStatus(each, FATES[isSidecar ? "run" : "succeed"], since), ready: true };
+      const isSidecar = each.restartPolicy === "Always" && !hasEnded(scenario);
+      return {
+        ...containerStatus(each, SCENARIOS[isSidecar ? "run" : "succeed"], since),
+        ready: true,
+      };
     }),
   };
   return covers(status, next) ? undefined : next;
 }
 
-function fateOf({ metadata, spec }: KubeObject): Fate {
+function scenarioOf({ metadata, spec }: KubeObject): Scenario {
   if (metadata.deletionTimestamp) return KILLED;
   const asked = metadata.annotations?.[SIMULATE];
-  if (asked === undefined) return FATES[spec.restartPolicy === "Always" ? "run" : "succeed"];
-  const message = `${SIMULATE} is "${asked}": use one of ${Object.keys(FATES).join(", ")}`;
-  return getOwn(FATES, asked) ??
+  if (asked === undefined) return SCENARIOS[spec.restartPolicy === "Always" ? "run" : "succeed"];
+  const message = `${SIMULATE} is "${asked}": use one of ${Object.keys(SCENARIOS).join(", ")}`;
+  return getOwn(SCENARIOS, asked) ??
     { phase: "Pending", waiting: () => ({ reason: "CreateContainerConfigError", message }) };
 }
 
-function hasEnded({ phase }: Fate): boolean {
+function hasEnded({ phase }: Scenario): boolean {
   return phase === "Succeeded" || phase === "Failed";
 }
 
-function containerStatus(container: Fields, fate: Fate, since: string): Fields {
-  const { exitCode } = fate;
-  const waiting = fate.waiting?.(container);
+function containerStatus(container: Fields, scenario: Scenario, since: string): Fields {
+  const { exitCode } = scenario;
+  const waiting = scenario.waiting?.(container);
   const reason = exitCode === 0 ? "Completed" : "Error";
   const ended = exitCode === undefined
     ? undefined
@@ -84,7 +91,7 @@ function containerStatus(container: Fields, fate: Fate, since: string): Fields {
     name: container.name,
     image: container.image,
     imageID: "",
-    ready: fate.ready ?? false,
+    ready: scenario.ready ?? false,
     started: !waiting && !ended,
     restartCount: waiting && ended ? CRASH_LOOP_RESTARTS : 0,
     state: waiting ? { waiting } : ended ?? { running: { startedAt: since } },
@@ -93,7 +100,7 @@ function containerStatus(container: Fields, fate: Fate, since: string): Fields {
 }
 
 /** Other writers' conditions are kept, and so is the time of one that stays as it is. */
-function conditionsOf({ spec, status }: KubeObject, fate: Fate): Fields[] {
+function conditionsOf({ spec, status }: KubeObject, scenario: Scenario): Fields[] {
   const current: Fields[] = status?.conditions ?? [];
   const conditions = new Map(current.map((condition) => [condition.type, condition]));
   const set = (type: string, holds: boolean, whyNot?: string): void => {
@@ -101,8 +108,8 @@ function conditionsOf({ spec, status }: KubeObject, fate: Fate): Fields[] {
     if (covers(conditions.get(type), next)) return;
     conditions.set(type, { ...next, lastTransitionTime: timestamp() });
   };
-  const ready = fate.ready ?? false;
-  const whyNot = { Succeeded: "PodCompleted", Failed: "PodFailed" }[fate.phase as string] ??
+  const ready = scenario.ready ?? false;
+  const whyNot = { Succeeded: "PodCompleted", Failed: "PodFailed" }[scenario.phase as string] ??
     "ContainersNotReady";
   const gatesOpen = (spec.readinessGates ?? [])
     .every(({ conditionType }: Fields) => conditions.get(conditionType)?.status === "True");

@@ -12,7 +12,7 @@ rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }`;
 export class Workspace implements AsyncDisposable {
   readonly folder: string;
   readonly #programs: Program[] = [];
-  readonly #janitor: Deno.ChildProcess;
+  readonly #cleaner: Deno.ChildProcess;
   #disposal?: Promise<void>;
 
   /** Nothing can be awaited while the process exits. */
@@ -21,7 +21,7 @@ export class Workspace implements AsyncDisposable {
     try {
       Deno.removeSync(this.folder, { recursive: true });
     } catch {
-      // The janitor finishes the job.
+      // The cleaner finishes the job.
     }
   };
 
@@ -33,7 +33,7 @@ export class Workspace implements AsyncDisposable {
         cause,
       });
     }
-    this.#janitor = spawnTethered(REMOVE_WHEN_ORPHANED, [this.folder]);
+    this.#cleaner = spawnTethered(REMOVE_WHEN_ORPHANED, [this.folder]);
     addEventListener("unload", this.#onUnload);
   }
 
@@ -57,8 +57,8 @@ export class Workspace implements AsyncDisposable {
 
   async #dispose(): Promise<void> {
     await Promise.all(this.#programs.map((program) => program.stop()));
-    await this.#janitor.stdin.close();
-    await this.#janitor.status;
+    await this.#cleaner.stdin.close();
+    await this.#cleaner.status;
     removeEventListener("unload", this.#onUnload);
   }
 }

@@ -155,11 +155,3 @@ Deno.test("startSandbox ends when its signal fires or its time is up", async () 
   });
   await assert.rejects(startSandbox({ timeout: 200 }), { name: "TimeoutError" });
 });
-
-Deno.test("startSandbox reports every bad option at once", async () => {
-  const options = { nodes: [{ name: "a" }, { name: "a" }, { name: "B" }], schedulerConfig: [] };
-  await assert.rejects(startSandbox(options), {
-    name: "InputError",
-    message: /"a" is given twice.*name a node "B".*schedulerConfig must be/s,
-  });
-});

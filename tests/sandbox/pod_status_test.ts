@@ -10,7 +10,12 @@ function pod(simulate?: string, spec = {}, status = {}) {
     apiVersion: "v1",
     kind: "Pod",
     metadata: { name: "p", annotations: simulate ? { [SIMULATE]: simulate } : undefined },
-    spec: { restartPolicy: "Always", containers: [{ name: "app", image: "app:1" }], ...spec },
+    spec: {
+      nodeName: "a",
+      restartPolicy: "Always",
+      containers: [{ name: "app", image: "app:1" }],
+      ...spec,
+    },
     status: { phase: "Pending", ...status },
   };
 }
@@ -20,7 +25,7 @@ function ready(status: ReturnType<typeof nextPodStatus>) {
 }
 
 Deno.test("nextPodStatus settles after one write and leaves its input alone", () => {
-  const fates = [
+  const scenarios = [
     "run",
     "not-ready",
     "succeed",
@@ -41,7 +46,7 @@ Deno.test("nextPodStatus settles after one write and leaves its input alone", ()
     initContainers: fc.option(containers, { nil: undefined }),
     readinessGates: fc.constantFrom(undefined, [{ conditionType: "example.com/gate" }]),
   });
-  const settles = fc.property(fc.constantFrom(...fates), specs, (fate, spec) => {
+  const settles = fc.property(fc.constantFrom(...scenarios), specs, (fate, spec) => {
     const before = pod(fate, spec);
     const status = nextPodStatus(before, address);
     assert(status);
@@ -75,4 +80,14 @@ Deno.test("nextPodStatus lists the choices when the annotation is none of them",
     status?.containerStatuses[0].state.waiting.message,
     /"constructor": use one of run,/,
   );
+});
+
+Deno.test("nextPodStatus leaves alone a pod with no node, and a deleted one that nothing keeps", () => {
+  assert.equal(nextPodStatus(pod("run", { nodeName: undefined }), address), undefined);
+  const deleted = (finalizers) => ({
+    ...pod(),
+    metadata: { deletionTimestamp: "now", finalizers },
+  });
+  assert.equal(nextPodStatus(deleted([]), address), undefined);
+  assert.equal(nextPodStatus(deleted(["example.com/hold"]), address).phase, "Failed");
 });
