@@ -2,8 +2,8 @@
 import { readObject } from "../cluster/read.ts";
 import type { Change } from "../cluster/write.ts";
 import { hasStatus } from "../core/errors.ts";
-import { getOwn, isFields } from "../core/json.ts";
-import type { Fields, KubeObject, Manifest } from "../core/object.ts";
+import { overlay } from "../core/json.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
 import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
 import { withoutNulls } from "../merge/nulls.ts";
 import type { ApplyOptions } from "./options.ts";
@@ -42,17 +42,9 @@ export function forgiveMissing(error: unknown, task: ManifestTask, all: Manifest
 
 /** `live` after a three-way apply, without the server's defaults. */
 export function predict(live: KubeObject, manifest: Manifest): KubeObject {
-  return withoutNulls(overlaid(live, computeApplyPatch(live, manifest))) as KubeObject;
+  return withoutNulls(overlay(live, computeApplyPatch(live, manifest))) as KubeObject;
 }
 
 function wouldCreate({ manifest }: ManifestTask): Change {
   return { after: wholeObject(manifest) as KubeObject };
-}
-
-function overlaid(base: Fields, patch: Fields): Fields {
-  const patched = Object.entries(patch).map(([name, value]) => {
-    const old = getOwn(base, name);
-    return [name, isFields(old) && isFields(value) ? overlaid(old, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(patched) };
 }

@@ -9,7 +9,7 @@ import { DEFAULT_CONCURRENCY, type Task } from "../run/run.ts";
 /** What bulk reads have settled: the object, or `undefined` for none. The rest are read singly. */
 export type LiveState = Map<Task, KubeObject | undefined>;
 
-// Below this, a list risks fetching large strangers to save very few requests.
+// Below this, a list risks fetching large unrelated objects to save very few requests.
 const FEWEST_FOR_A_LIST = 6;
 // A listed object costs about a tenth of a request.
 const LISTED_FOR_EACH_WANTED = 5;

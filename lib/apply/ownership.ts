@@ -1,8 +1,8 @@
 import { getOwn, isFields, jsonEqual, parseJson } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
-import type { Owner } from "../merge/field_path.ts";
+import type { ManagedFieldsEntry } from "../merge/field_path.ts";
 
-export function appliedBy(live: KubeObject, manager: string): Owner | undefined {
+export function appliedBy(live: KubeObject, manager: string): ManagedFieldsEntry | undefined {
   return ownersOf(live).find((owner) => owner.manager === manager && owner.operation === "Apply");
 }
 
@@ -11,7 +11,10 @@ export function appliedBy(live: KubeObject, manager: string): Owner | undefined 
  * `undefined` if those wrote nothing. Without it, server-side apply would conflict with our own
  * earlier values, and would leave dropped fields behind.
  */
-export function handOver(live: KubeObject, manager: string): Owner[] | undefined {
+export function upgradeManagedFields(
+  live: KubeObject,
+  manager: string,
+): ManagedFieldsEntry[] | undefined {
   if (live.metadata.annotations?.[LAST_APPLIED] === undefined) return undefined;
   const clientSide = ownersOf(live).filter((owner) =>
     owner.operation === "Update" &&
@@ -22,7 +25,9 @@ export function handOver(live: KubeObject, manager: string): Owner[] | undefined
   if (!first) return undefined;
   const ours = [...clientSide, appliedBy(live, manager)];
   const fieldsV1 = ours.reduce((all, owner) => union(all, owner?.fieldsV1 ?? {}), {});
-  const others = live.metadata.managedFields.filter((owner: Owner) => !ours.includes(owner));
+  const others = live.metadata.managedFields.filter((owner: ManagedFieldsEntry) =>
+    !ours.includes(owner)
+  );
   return [...others, { ...first, manager, operation: "Apply", fieldsV1 }];
 }
 
@@ -70,8 +75,10 @@ function unnamedFields(owned: Fields, desired: unknown, path = ""): string[] {
 // A manifest's null for these makes kubectl their owner.
 const NEVER_STORED = ["creationTimestamp", "status", LAST_APPLIED];
 
-function ownersOf(live: KubeObject): Owner[] {
-  return (live.metadata.managedFields ?? []).filter((owner: Owner) => !owner.subresource);
+function ownersOf(live: KubeObject): ManagedFieldsEntry[] {
+  return (live.metadata.managedFields ?? []).filter((owner: ManagedFieldsEntry) =>
+    !owner.subresource
+  );
 }
 
 // Keys carry a prefix: `f:` a field, `k:` a keyed item, `v:` a member of a set; `.` is the parent.

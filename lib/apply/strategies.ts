@@ -2,12 +2,11 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { collectionPath, type NamedScope, objectPath } from "../cluster/resource.ts";
 import { type PatchRequest, sendPatch, writeRequest, type Written } from "../cluster/write.ts";
 import { hasStatus } from "../core/errors.ts";
-import { jsonEqual } from "../core/json.ts";
+import { jsonEqual, without } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { withAssigned } from "../merge/assigned.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
 import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
-import { without } from "../merge/copy.ts";
 import { withLiveValues } from "../merge/field_path.ts";
 import { exceedsAnnotationLimit } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
@@ -16,7 +15,7 @@ import { takenOver } from "../merge/taken_over.ts";
 import { threeWayMerge } from "../merge/three_way_merge.ts";
 import { conflictsOnlyWith } from "../run/conflicts.ts";
 import type { ApplyOptions, Strategy } from "./options.ts";
-import { appliedBy, handOver, leftToOtherManager, ownsExactly } from "./ownership.ts";
+import { appliedBy, leftToOtherManager, ownsExactly, upgradeManagedFields } from "./ownership.ts";
 
 /** One object to bring into line, and what is there now. */
 export interface Write {
@@ -32,7 +31,7 @@ export type Answer = Pick<Written, "body" | "warnings">;
 export const STRATEGIES: Record<Strategy, (write: Write) => Promise<Answer>> = {
   "three-way": threeWay,
   "server-side": serverSide,
-  patch: overlay,
+  patch: twoWay,
   replace: (write) => sendingNulls(write, (whole) => replace(write, whole)),
 };
 
@@ -95,9 +94,9 @@ async function applyWhole(write: Write, whole: Manifest, force: boolean): Promis
   const { live, options: { fieldManager, dryRun } } = write;
   if (!live) return await patchWith(write, { type: "apply", body: whole, force });
   const desired = keepingOthers(write, whole, live, "blanked");
-  const managedFields = handOver(live, fieldManager);
+  const managedFields = upgradeManagedFields(live, fieldManager);
   if (managedFields) {
-    if (dryRun) return await previewHandOver(write);
+    if (dryRun) return await previewUpgrade(write);
     const { body } = await patchWith(write, {
       type: "merge",
       body: { metadata: { managedFields } },
@@ -119,14 +118,14 @@ async function applyWhole(write: Write, whole: Manifest, force: boolean): Promis
 }
 
 /** A dry run cannot hand fields over first, but the three-way patch ends in the same state. */
-function previewHandOver(write: Write): Promise<Answer> {
+function previewUpgrade(write: Write): Promise<Answer> {
   const patch: Fields = computeApplyPatch(write.live, write.manifest);
   const annotations = { ...patch.metadata?.annotations, [LAST_APPLIED]: null };
   const body = { ...patch, metadata: { ...patch.metadata, annotations } };
   return patchWith(write, { type: "merge", body });
 }
 
-async function overlay(write: Write): Promise<Answer> {
+async function twoWay(write: Write): Promise<Answer> {
   const { live, manifest, options: { patchTypes } } = write;
   if (!live) return await create(write, wholeObject(manifest));
   const body = keepingOthers(write, cleanManifest(manifest), live, "blanked");

@@ -2,7 +2,13 @@ import { mapConcurrently } from "../core/concurrency.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { getOwn, isFields, parseJson, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { type CallOptions, checkOptions } from "../core/options.ts";
+import {
+  type CallOptions,
+  checkOptions,
+  LISTENER,
+  type OptionRules,
+  SIGNAL,
+} from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { toSchema } from "../manifests/validation/schema.ts";
 import {
@@ -18,6 +24,7 @@ import { apiPath, type Resource } from "./resource.ts";
 /** Options of {@link pullSchemas}. */
 export type PullSchemasOptions = Omit<CallOptions, "namespace">;
 
+const OPTIONS: OptionRules<PullSchemasOptions> = { signal: SIGNAL, onEvent: LISTENER };
 const DOCUMENTS_AT_ONCE = 8;
 
 /**
@@ -42,7 +49,7 @@ export async function pullSchemas(
   cluster: Cluster,
   options: PullSchemasOptions = {},
 ): Promise<Schemas> {
-  checkOptions(options, ["signal", "onEvent"]);
+  checkOptions(options, OPTIONS);
   const [catalog, { body: version }] = await Promise.all([
     fetchCatalog(cluster, options),
     cluster.request("/version", options),

@@ -42,6 +42,26 @@ export function jsonEqual(a: unknown, b: unknown): boolean {
     Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key));
 }
 
+/** A shallow copy that lacks the named members, or `fields` itself if it has none of them. */
+export function without<T extends Fields>(fields: T, names: readonly string[]): T {
+  if (!names.some((name) => Object.hasOwn(fields, name))) return fields;
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name))) as T;
+}
+
+/** `base` after a JSON merge patch, except that the patch's nulls stay in. */
+export function overlay(base: Fields, patch: Fields): Fields {
+  const result = { ...base };
+  for (const [name, value] of Object.entries(patch)) {
+    const under = getOwn(base, name);
+    setOwn(result, name, isFields(value) && isFields(under) ? overlay(under, value) : value);
+  }
+  return result;
+}
+
+export function unlessEmpty(fields: Fields): Fields | undefined {
+  return Object.keys(fields).length > 0 ? fields : undefined;
+}
+
 export function toArray<T>(oneOrMany: T | readonly T[]): readonly T[] {
   return Array.isArray(oneOrMany) ? oneOrMany : [oneOrMany as T];
 }
@@ -67,4 +87,16 @@ export function stringifyJson(value: unknown, indent?: number): string {
     (_key, member) => typeof member === "bigint" ? json.rawJSON(String(member)) : member,
     indent,
   );
+}
+
+/** JSON with sorted keys. Written out, because an object would put "9" ahead of "10" again. */
+export function sortedJson(value: unknown): string {
+  if (typeof value === "bigint") return String(value);
+  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
+  if (!isFields(value) || value instanceof Date) return JSON.stringify(value ?? null);
+  const members = Object.keys(value)
+    .filter((key) => value[key] !== undefined)
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${sortedJson(value[key])}`);
+  return `{${members.join(",")}}`;
 }

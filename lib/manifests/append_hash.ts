@@ -1,6 +1,8 @@
 import { Buffer } from "node:buffer";
 import { InputError } from "../core/errors.ts";
-import { describeType, isFields } from "../core/json.ts";
+import { unicodeEscape } from "../core/escape.ts";
+import { describeType, isFields, sortedJson } from "../core/json.ts";
+import { unwrapBase64 } from "../core/names.ts";
 import type { Fields, Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { inheritOrigin, originOf } from "./origin.ts";
@@ -42,7 +44,8 @@ export function appendHash<T extends Manifest>(object: T): T {
   if (typeof name !== "string" || name === "") refuse(object, "it has no name");
   // Loaded here because importing it would slow the start of every program.
   const { createHash } = globalThis.process.getBuiltinModule("node:crypto");
-  const digest = createHash("sha256").update(encodeAsGo(hashedContent(object))).digest("hex");
+  const asGoWrites = sortedJson(hashedContent(object)).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
+  const digest = createHash("sha256").update(asGoWrites).digest("hex");
   const suffix = digest.slice(0, 10).replace(/./g, (digit) => SWAPS[digit] ?? digit);
   const metadata = { ...object.metadata, name: `${name}-${suffix}` };
   return inheritOrigin({ ...object, metadata }, object);
@@ -62,10 +65,6 @@ function hashedContent(object: Manifest): Fields {
   return Object.keys(binaryData).length > 0 ? { ...content, binaryData } : content;
 }
 
-function unwrapBase64(text: string): string {
-  return text.replace(/[\r\n]/g, "");
-}
-
 /** Leaves out keys that are null, which apply does not store. */
 function readValues(object: Manifest, field: string, convert: (text: string) => string): Fields {
   const values = object[field] ?? {};
@@ -77,18 +76,6 @@ function readValues(object: Manifest, field: string, convert: (text: string) => 
       refuse(object, `${field}.${key} must be text, not ${describeType(value)}; put it in quotes`);
     }),
   );
-}
-
-/** Keys in byte order, which an object cannot hold for keys like "10", and HTML escaped. */
-function encodeAsGo(value: string | Fields): string {
-  if (typeof value === "string") {
-    return JSON.stringify(value).replace(
-      /[<>&\u2028\u2029]/g,
-      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
-  }
-  const keys = Object.keys(value).sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
-  return `{${keys.map((key) => `${encodeAsGo(key)}:${encodeAsGo(value[key])}`).join(",")}}`;
 }
 
 function refuse(object: Manifest, cause: string): never {

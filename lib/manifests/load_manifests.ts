@@ -2,15 +2,16 @@ import { mapConcurrently } from "../core/concurrency.ts";
 import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { checkOptions } from "../core/options.ts";
+import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
+import { FLAG } from "../core/rules.ts";
 import { isBlankText, noteBlankFiles } from "./blank_files.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
 import { type FolderListing, listFolder } from "./list_folder.ts";
 import { lookAhead } from "./look_ahead.ts";
-import { type Checked, type ManifestDefaults, Normalizer } from "./normalize.ts";
+import { type Checked, MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
 import { addDocuments } from "./parse_manifests.ts";
 import { readSource } from "./read_text.ts";
-import { type Source, toSource, unreadable } from "./source.ts";
+import { isFolder, reading, type Source, toSource } from "./source.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 
 /** Options of {@link loadManifests}. */
@@ -28,6 +29,12 @@ export interface LoadManifestsOptions {
   /** Ends the call with a `CancelledError`. */
   signal?: AbortSignal;
 }
+
+const OPTIONS: OptionRules<LoadManifestsOptions> = {
+  recursive: FLAG,
+  defaults: MANIFEST_DEFAULTS,
+  signal: SIGNAL,
+};
 
 /**
  * Reads manifests as `kubectl -f` does. Each object remembers its file and line for later error
@@ -57,7 +64,7 @@ export async function loadManifests(
   paths: string | URL | readonly (string | URL)[],
   options: LoadManifestsOptions = {},
 ): Promise<Manifest[]> {
-  checkOptions(options, ["defaults", "signal"], ["recursive"]);
+  checkOptions(options, OPTIONS);
   const { manifests, problems } = await gatherManifests(paths, options);
   throwIfProblems(problems);
   return manifests;
@@ -81,7 +88,8 @@ export async function gatherManifests(
     // Everything is read first, so that too much input is refused before any is parsed.
     const inputs: Input[] = [];
     for (const path of given) inputs.push(await readPath(path, allowance, options));
-    lookAhead(inputs.flatMap(({ files }) => files.flatMap((file) => file.documents)), allowance);
+    const allFiles = inputs.flatMap(({ files }) => files);
+    lookAhead(allFiles.flatMap((file) => file.documents), allowance);
     for (const { files, ifEmpty } of inputs) {
       const before = manifests.length + problems.length;
       for (const file of files) {
@@ -90,10 +98,7 @@ export async function gatherManifests(
       }
       if (ifEmpty && manifests.length + problems.length === before) problems.push(ifEmpty);
     }
-    noteBlankFiles(
-      manifests,
-      inputs.flatMap(({ files }) => files.flatMap((file) => file.blank ?? [])),
-    );
+    noteBlankFiles(manifests, allFiles.flatMap((file) => file.blank ?? []));
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     return { manifests: [], problems: [...problems, ...error.problems] };
@@ -136,7 +141,9 @@ async function readPath(
   const problems: Problem[] = [];
   try {
     const source = toSource(path);
-    const folder = await asFolder(source, recursive, problems);
+    const folder = await isFolder(source)
+      ? await reading(source, () => listFolder(source.name, recursive, problems))
+      : undefined;
     const sources = folder?.files.map((name): Source => ({ type: "path", name })) ?? [source];
     const files = await mapConcurrently(sources, FILES_AT_ONCE, read);
     const ifEmpty = { file: source.name, message: `Found no objects${whyEmpty(folder)}` };
@@ -144,19 +151,6 @@ async function readPath(
   } catch (error) {
     noteProblem(error, problems);
     return { files: [{ documents: [], problems }] };
-  }
-}
-
-async function asFolder(
-  { type, name }: Source,
-  recursive: boolean,
-  problems: Problem[],
-): Promise<FolderListing | undefined> {
-  try {
-    if (type !== "path" || !(await Deno.stat(name)).isDirectory) return undefined;
-    return await listFolder(name, recursive, problems);
-  } catch (error) {
-    throw unreadable(name, error);
   }
 }
 

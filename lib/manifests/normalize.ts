@@ -1,8 +1,9 @@
 import type { Problem } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
-import { checkKeys } from "../core/options.ts";
+import type { OptionRules } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
+import { ANY, closed, type Rule } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { Allowance, LimitError, MOST_LEVELS, noteProblem } from "./limits.ts";
 import { type Origin, originOf, setOrigin } from "./origin.ts";
@@ -19,6 +20,15 @@ export interface ManifestDefaults {
   /** The namespace. */
   namespace?: string;
 }
+
+// A value of the wrong type is reported with the object that takes it.
+const FIELDS: OptionRules<ManifestDefaults> = {
+  apiVersion: ANY,
+  kind: ANY,
+  name: ANY,
+  namespace: ANY,
+};
+export const MANIFEST_DEFAULTS: Rule = closed(FIELDS);
 
 /** The objects that are sound, and what is wrong with the others. */
 export interface Checked {
@@ -49,7 +59,6 @@ export class Normalizer implements Checked {
   readonly #allowance = new Allowance();
 
   constructor(defaults: ManifestDefaults = {}) {
-    checkKeys("default", defaults, ["apiVersion", "kind", "name", "namespace"]);
     this.#defaults = defaults;
   }
 

@@ -1,10 +1,11 @@
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { describeType } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { checkOptions } from "../core/options.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
+import { anyOf, instance, NULL, TEXT } from "../core/rules.ts";
 import { parseDocument, splitText } from "./documents.ts";
 import { Allowance, noteProblem } from "./limits.ts";
-import { type ManifestDefaults, Normalizer } from "./normalize.ts";
+import { MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
 import { originAt } from "./origin.ts";
 import type { DocumentText } from "./split_documents.ts";
 
@@ -21,6 +22,11 @@ export interface ParseManifestsOptions {
    */
   defaults?: ManifestDefaults;
 }
+
+const OPTIONS: OptionRules<ParseManifestsOptions> = {
+  file: anyOf(TEXT, instance("a URL"), NULL),
+  defaults: MANIFEST_DEFAULTS,
+};
 
 /**
  * Reads YAML or JSON as kubectl does. Each object remembers its line for later error messages.
@@ -48,7 +54,7 @@ export function parseManifests(text: string, options: ParseManifestsOptions = {}
   if (typeof text !== "string") {
     throw new InputError(`Cannot parse manifests: expected text, received ${describeType(text)}`);
   }
-  checkOptions(options, ["file", "defaults"]);
+  checkOptions(options, OPTIONS);
   const allowance = new Allowance();
   const normalizer = new Normalizer(options.defaults);
   addDocuments(normalizer, splitText(text, options.file, allowance), allowance);

@@ -1,26 +1,24 @@
 import { Buffer } from "node:buffer";
-import { Deadline, throwIfAborted, untilAborted } from "../core/deadline.ts";
-import { ApiError, InputError } from "../core/errors.ts";
+import { Deadline } from "../core/deadline.ts";
+import { ApiError } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
 import { type Document, parseDocuments } from "./documents.ts";
 import { Allowance } from "./limits.ts";
-import { type Source, toSource, unreadable } from "./source.ts";
+import { reading, type Source, toSource, unreadable } from "./source.ts";
 
 const DOWNLOAD_TIMEOUT = "2m";
 const DOWNLOAD_ATTEMPTS = 3;
 
-export interface ReadOptions {
-  signal?: AbortSignal;
-}
+type Cancellable = { signal?: AbortSignal };
 
 /** The text of a file, an http(s) URL or, for `-`, standard input. */
-export async function readText(source: string | URL, options: ReadOptions = {}): Promise<string> {
+export async function readText(source: string | URL, options: Cancellable = {}): Promise<string> {
   return await readSource(toSource(source), new Allowance(), options.signal);
 }
 
 export async function readDocuments(
   source: string | URL,
-  options?: ReadOptions,
+  options?: Cancellable,
 ): Promise<Document[]> {
   return parseDocuments(await readText(source, options), toSource(source).name);
 }
@@ -30,13 +28,9 @@ export async function readSource(
   allowance: Allowance,
   signal: AbortSignal | undefined,
 ): Promise<string> {
-  throwIfAborted(signal);
   const spend = (bytes: number): void => allowance.spendBytes(bytes, { file: source.name });
   const [bytes, { getBOMEncoding }] = await Promise.all([
-    untilAborted(readBytes(source, spend, signal), signal).catch((error) => {
-      throwIfAborted(signal);
-      throw error instanceof InputError ? error : unreadable(source.name, error);
-    }),
+    reading(source, () => readBytes(source, spend, signal), signal),
     import("@exodus/bytes/encoding-lite.js"),
   ]);
   try {

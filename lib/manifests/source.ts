@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { throwIfAborted, untilAborted } from "../core/deadline.ts";
 import { InputError, messageOf } from "../core/errors.ts";
 import { describeType } from "../core/json.ts";
 
@@ -29,6 +30,24 @@ export function toSource(given: string | URL): Source {
   } catch (error) {
     throw unreadable(name, error);
   }
+}
+
+export async function isFolder(source: Source): Promise<boolean> {
+  return source.type === "path" &&
+    (await reading(source, () => Deno.stat(source.name))).isDirectory;
+}
+
+/** Runs `read`, and names the source if that fails. */
+export function reading<T>(
+  source: Source,
+  read: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  throwIfAborted(signal);
+  return untilAborted(read(), signal).catch((error) => {
+    throwIfAborted(signal);
+    throw error instanceof InputError ? error : unreadable(source.name, error);
+  });
 }
 
 /** Takes the cause as words or as an error. An error is not kept, since it may hold a whole URL. */

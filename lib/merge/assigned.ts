@@ -2,16 +2,16 @@ import { getOwn, isFields } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 
-type Path = readonly string[];
+type Keys = readonly string[];
 
-const annotations = (...keys: string[]): Path[] =>
+const annotations = (...keys: string[]): Keys[] =>
   keys.map((key) => ["metadata", "annotations", key]);
-const inSpec = (...names: string[]): Path[] => names.map((name) => ["spec", name]);
+const inSpec = (...names: string[]): Keys[] => names.map((name) => ["spec", name]);
 
 const REVISION = annotations("deployment.kubernetes.io/revision");
 const JOB_SELECTOR = ["controller-uid", "job-name"]
   .flatMap((key) => [key, `batch.kubernetes.io/${key}`])
-  .map((key): Path => ["spec", "template", "metadata", "labels", key])
+  .map((key): Keys => ["spec", "template", "metadata", "labels", key])
   .concat(inSpec("selector"));
 const CLAIM_BINDING = inSpec("volumeName", "storageClassName").concat(annotations(
   "pv.kubernetes.io/bind-completed",
@@ -22,7 +22,7 @@ const CLAIM_BINDING = inSpec("volumeName", "storageClassName").concat(annotation
 ));
 
 /** What the cluster gives an object after it is written, and which no manifest can know. */
-const ASSIGNED = new Map<string, (desired: Manifest, live: Manifest) => Path[]>([
+const ASSIGNED = new Map<string, (desired: Manifest, live: Manifest) => Keys[]>([
   ["Deployment.apps", () => REVISION],
   ["Job.batch", (_, { spec }) => spec?.manualSelector ? [] : JOB_SELECTOR],
   ["Pod", () => inSpec("nodeName", "priority", "preemptionPolicy")],
@@ -55,7 +55,7 @@ export function withAssigned(
  * Once the claim has gone, `claimRef: null` frees the volume, and the claim's name without its uid
  * reserves it for a namesake. Another claim's name reserves it at any time.
  */
-function volumeBinding(desired: Manifest, live: Manifest): Path[] {
+function volumeBinding(desired: Manifest, live: Manifest): Keys[] {
   const [wanted, bound] = [desired.spec?.claimRef, live.spec?.claimRef];
   const origin = annotations("pv.kubernetes.io/provisioned-by");
   const isReleased = ["Released", "Failed"].includes(live.status?.phase);
@@ -68,7 +68,7 @@ function volumeBinding(desired: Manifest, live: Manifest): Path[] {
   ];
 }
 
-function fill(desired: Fields, live: Fields, [name = "", ...rest]: Path, all: boolean): Fields {
+function fill(desired: Fields, live: Fields, [name = "", ...rest]: Keys, all: boolean): Fields {
   const [own, held] = [getOwn(desired, name), getOwn(live, name)];
   if (held === undefined || (own === undefined && !all)) return desired;
   if (rest.length === 0) {

@@ -1,8 +1,7 @@
 import { InputError } from "../core/errors.ts";
-import { getOwn, isFields, setOwn } from "../core/json.ts";
+import { getOwn, isFields, setOwn, without } from "../core/json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { isSecret } from "../core/secrets.ts";
-import { without } from "./copy.ts";
 
 const SERVER_METADATA = [
   "creationTimestamp",

@@ -1,13 +1,12 @@
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { withAssigned } from "./assigned.ts";
 import { checkManifest, cleanManifest } from "./clean_manifest.ts";
-import { copyValue } from "./copy.ts";
 import { effectivePatch } from "./effective_patch.ts";
 import { withLiveValues } from "./field_path.ts";
 import { shapeOf } from "./kinds.ts";
 import { encodeLastApplied, isSameManifest, readLastApplied } from "./last_applied.ts";
 import { mergeFields } from "./merge_fields.ts";
-import { withoutNulls } from "./nulls.ts";
+import { copyValue, withoutNulls } from "./nulls.ts";
 import { FREE_FORM } from "./shape.ts";
 import { takenOver } from "./taken_over.ts";
 

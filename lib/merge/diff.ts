@@ -1,8 +1,7 @@
-import { getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
+import { getOwn, isFields, jsonEqual, setOwn, without } from "../core/json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import type { Diff } from "../core/result.ts";
 import { isSecret, MASK, maskSecret } from "../core/secrets.ts";
-import { without } from "./copy.ts";
 
 const BOOKKEEPING = ["managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"];
 

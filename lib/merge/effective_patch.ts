@@ -1,7 +1,6 @@
-import { getOwn, isFields, setOwn } from "../core/json.ts";
+import { getOwn, isFields, setOwn, unlessEmpty } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { compareQuantities } from "../core/quantity.ts";
-import { unlessEmpty } from "./merge_fields.ts";
 import { memberOf, type Shape } from "./shape.ts";
 
 /** The part of a merge patch that may change `live`; `undefined` if surely none would. */

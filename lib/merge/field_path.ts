@@ -4,8 +4,7 @@ import type { Fields, Manifest, Untyped } from "../core/object.ts";
 /** Member names from the top of an object. `{ name }` is the list item of that name. */
 export type FieldPath = readonly (string | { name: string })[];
 
-/** One entry of `metadata.managedFields`. */
-export interface Owner {
+export interface ManagedFieldsEntry {
   manager: string;
   operation: "Apply" | "Update";
   apiVersion: string;
@@ -39,11 +38,11 @@ function withValueAt(parent: Untyped, [step, ...rest]: FieldPath, value: unknown
 }
 
 /** The managers that the server has on record for a field. */
-export function ownersAt(live: Manifest, path: FieldPath): Owner[] {
+export function ownersAt(live: Manifest, path: FieldPath): ManagedFieldsEntry[] {
   const keys = path.map((step) =>
     typeof step === "string" ? `f:${step}` : `k:${JSON.stringify(step)}`
   );
-  return (live.metadata?.managedFields ?? []).filter((owner: Owner) =>
+  return (live.metadata?.managedFields ?? []).filter((owner: ManagedFieldsEntry) =>
     valueAt(owner.fieldsV1, keys)
   );
 }

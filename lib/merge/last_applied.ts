@@ -1,5 +1,6 @@
 import { KeelsonError } from "../core/errors.ts";
-import { isFields, jsonEqual, parseJson } from "../core/json.ts";
+import { unicodeEscape } from "../core/escape.ts";
+import { isFields, jsonEqual, parseJson, sortedJson } from "../core/json.ts";
 import { LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 
@@ -25,22 +26,7 @@ export function readLastApplied(live: Manifest): Manifest | undefined {
 
 /** The annotation's text: JSON with sorted keys and no spaces, in ASCII. */
 export function encodeLastApplied(manifest: Manifest): string {
-  return sortedJson(manifest).replace(
-    /[\x7f-\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
-
-// Written out, because an object would put keys such as "9" ahead of "10" again.
-function sortedJson(value: unknown): string {
-  if (typeof value === "bigint") return String(value);
-  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
-  if (!isFields(value) || value instanceof Date) return JSON.stringify(value ?? null);
-  const members = Object.keys(value)
-    .filter((key) => value[key] !== undefined)
-    .sort()
-    .map((key) => `${JSON.stringify(key)}:${sortedJson(value[key])}`);
-  return `{${members.join(",")}}`;
+  return sortedJson(manifest).replace(/[\x7f-\uffff]/g, unicodeEscape);
 }
 
 /** Whether two clean manifests differ at most in what kubectl fills in as it records one. */

@@ -1,4 +1,4 @@
-import { getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
+import { getOwn, isFields, jsonEqual, overlay, setOwn, unlessEmpty } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { type ItemHistory, memberOf, type Shape, type Sides } from "./shape.ts";
 
@@ -87,10 +87,8 @@ function mergeItems(last: unknown[], desired: unknown[], live: unknown[], shape:
 
 function mergeItem(last: unknown, desired: unknown, live: unknown, shape: Shape): unknown {
   if (!isFields(desired) || !isFields(live)) return desired;
-  const patch = unlessEmpty(
-    mergeFields({ last: isFields(last) ? last : {}, desired, live }, shape),
-  );
-  return patch ? overlay(live, patch) : live;
+  const patch = mergeValue(last, desired, live, shape);
+  return isFields(patch) ? overlay(live, patch) : live;
 }
 
 /** Items by key. Repeats of a key, which `env` allows, are told apart by their occurrence. */
@@ -108,18 +106,4 @@ function indexItems(
     index.set(`${occurrence} ${key}`, { item, position });
   });
   return index;
-}
-
-/** Lays a patch over a list item. Its nulls stay in, for the server to drop. */
-function overlay(base: Fields, patch: Fields): Fields {
-  const result = { ...base };
-  for (const [name, value] of Object.entries(patch)) {
-    const under = getOwn(base, name);
-    setOwn(result, name, isFields(value) && isFields(under) ? overlay(under, value) : value);
-  }
-  return result;
-}
-
-export function unlessEmpty(fields: Fields): Fields | undefined {
-  return Object.keys(fields).length > 0 ? fields : undefined;
 }

@@ -1,7 +1,7 @@
 // Fields that a manifest may set, but which a controller then manages: replicas and CA bundles.
 import type { Fields, Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { type FieldPath, type Owner, ownersAt, valueAt } from "./field_path.ts";
+import { type FieldPath, ownersAt, valueAt } from "./field_path.ts";
 
 /** How to tell our values from others': by what we applied last, or by our field manager. */
 export type Writer = { last: Manifest } | { manager: string };
@@ -50,7 +50,7 @@ export function takenOver(
 /** What was written through `scale`, wherever the kind keeps it, or a count that has moved. */
 function scaledCounts(live: Manifest, writer: Writer): FieldPath[] {
   const applied = "last" in writer ? writer.last.spec?.replicas : undefined;
-  const scalers = ownersAt(live, ["spec"]).filter((owner: Owner) => owner.subresource === "scale");
+  const scalers = ownersAt(live, ["spec"]).filter((owner) => owner.subresource === "scale");
   const paths = scalers.flatMap(({ fieldsV1 = {} }) => leavesOf(fieldsV1));
   if (typeof applied === "number" && applied !== live.spec?.replicas) {
     paths.push(["spec", "replicas"]);

@@ -1,9 +1,9 @@
 import type { Fields, Manifest } from "../core/object.ts";
 import { checkManifest, cleanManifest } from "./clean_manifest.ts";
-import { copyValue } from "./copy.ts";
 import { withLiveValues } from "./field_path.ts";
 import { shapeOf } from "./kinds.ts";
 import { mergeFields } from "./merge_fields.ts";
+import { copyValue } from "./nulls.ts";
 import { takenOver } from "./taken_over.ts";
 
 /**

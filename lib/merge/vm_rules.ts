@@ -1,8 +1,7 @@
 // What KubeVirt's webhooks, its controllers and their neighbours add to a VM, and an apply keeps.
-import { isFields } from "../core/json.ts";
+import { isFields, without } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { keepOnlyDesired, oneOf } from "./adjustments.ts";
-import { without } from "./copy.ts";
 import {
   type Adjustment,
   alike,

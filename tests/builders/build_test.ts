@@ -60,9 +60,9 @@ Deno.test("buildSecret lists every problem at once, and quotes no value", async 
     })
   );
   const expected = [
-    /Cannot name a Secret "DB"/,
-    /Cannot use the namespace "a.b"/,
-    /Cannot use the label "app"/,
+    /Cannot use name "DB"/,
+    /Cannot use namespace "a.b"/,
+    /Cannot use labels.app "a b"/,
     /Cannot use the key "..a"/,
     /"pin" must be text or bytes, not a number/,
     /"half" holds half of a Unicode surrogate pair/,
@@ -81,11 +81,11 @@ Deno.test("buildSecret lists every problem at once, and quotes no value", async 
 
 Deno.test("the builders refuse options of the wrong shape, and heed a signal", async () => {
   const mistakes = [
-    [undefined, /expected options with a name/],
+    [undefined, /needs the field name/],
     [{ name: "a", type: "Opaque" }, /Unknown option "type"/],
-    [{ name: "a", literals: ["a=b"] }, /literals must be a map, not a list/],
-    [{ name: "a", files: { a: "b" } }, /Expected a path/],
-    [{ name: "a".repeat(243), appendHash: true }, /at most 242/],
+    [{ name: "a", literals: ["a=b"] }, /literals: expected a map, received a list/],
+    [{ name: "a", files: { a: "b" } }, /files: expected text or a URL or a list/],
+    [{ name: "a".repeat(243), appendHash: true }, /up to 242/],
   ];
   for (const [options, message] of mistakes) {
     assert.match((await problemsOf(() => buildConfigMap(options)))[0], message);

@@ -1,13 +1,15 @@
 import { type Buffer, isUtf8 } from "node:buffer";
+import { checked } from "../../core/check.ts";
 import { throwIfProblems } from "../../core/errors.ts";
 import { setOwn } from "../../core/json.ts";
 import type { KubeObject } from "../../core/object.ts";
+import { Problems } from "../../core/problems.ts";
 import { appendHash } from "../append_hash.ts";
 import { readContents } from "./contents.ts";
 import {
   type BuildConfigMapOptions,
+  buildOptionsRule,
   type BuildSecretOptions,
-  checkBuildOptions,
 } from "./options.ts";
 
 /**
@@ -65,8 +67,11 @@ async function build(
   options: BuildSecretOptions,
   place: (bytes: Buffer) => [field: string, encoding: "utf8" | "base64"],
 ): Promise<KubeObject> {
-  const problems = checkBuildOptions(kind, options);
-  const contents = await readContents(options, problems);
+  const mistakes = new Problems();
+  const rule = buildOptionsRule(kind, options?.appendHash === true);
+  const usable = checked(options ?? {}, rule, [], mistakes) ?? {};
+  const problems = mistakes.all.map(({ message }) => ({ message }));
+  const contents = await readContents(usable, problems);
   throwIfProblems(problems);
 
   const { name, namespace, labels = {}, type, immutable } = options;

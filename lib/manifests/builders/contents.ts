@@ -1,12 +1,12 @@
 import { Buffer } from "node:buffer";
 import { basename, join } from "node:path";
-import { throwIfAborted, untilAborted } from "../../core/deadline.ts";
+import { throwIfAborted } from "../../core/deadline.ts";
 import { formatProblem, InputError, type Problem } from "../../core/errors.ts";
 import { describeType, toArray } from "../../core/json.ts";
 import { noteProblem } from "../limits.ts";
 import type { Origin } from "../origin.ts";
 import { readBytes, readText } from "../read_text.ts";
-import { type Source, toSource, unreadable } from "../source.ts";
+import { isFolder, reading, type Source, toSource } from "../source.ts";
 import { parseEnvFile } from "./env_file.ts";
 import type { BuildConfigMapOptions } from "./options.ts";
 
@@ -82,15 +82,16 @@ class Contents {
     if (source.type === "stdin" && key === undefined) {
       refuse({}, "Standard input has no name to use as its key; give KEY=-");
     }
-    const names = await filesIn(source);
-    if (!names) return await this.#addFile(key ?? basename(source.name), source);
+    if (!await isFolder(source)) return await this.#addFile(key ?? basename(source.name), source);
     if (key !== undefined) {
       refuse(
         { file: source.name },
         `Cannot give a folder the key "${key}": its files are the keys`,
       );
     }
-    for (const name of names) {
+    // kubectl takes only a folder's regular files.
+    const entries = await reading(source, () => Array.fromAsync(Deno.readDir(source.name)));
+    for (const name of entries.filter((entry) => entry.isFile).map(({ name }) => name).sort()) {
       const file: Source = { type: "path", name: join(source.name, name) };
       await this.attempt(() => this.#addFile(name, file));
     }
@@ -118,11 +119,8 @@ class Contents {
 
   async #addFile(key: string, source: Source): Promise<void> {
     const origin = { file: source.name };
-    const reading = readBytes(source, (count) => this.#spend(count, origin), this.#signal);
-    const bytes = await untilAborted(reading, this.#signal).catch((error) => {
-      throwIfAborted(this.#signal);
-      throw error instanceof InputError ? error : unreadable(source.name, error);
-    });
+    const spend = (count: number): void => this.#spend(count, origin);
+    const bytes = await reading(source, () => readBytes(source, spend, this.#signal), this.#signal);
     this.#set(key, Buffer.from(bytes), origin);
   }
 
@@ -142,17 +140,6 @@ class Contents {
     this.#bytesLeft -= count;
     if (this.#bytesLeft >= 0) return;
     refuse(origin, "The values add up to more than the limit of 1 MiB; split them over objects");
-  }
-}
-
-/** A folder's regular files, which are all that kubectl takes, or `undefined` for no folder. */
-async function filesIn({ type, name }: Source): Promise<string[] | undefined> {
-  try {
-    if (type !== "path" || !(await Deno.stat(name)).isDirectory) return undefined;
-    const entries = await Array.fromAsync(Deno.readDir(name));
-    return entries.filter((entry) => entry.isFile).map((entry) => entry.name).sort();
-  } catch (error) {
-    throw unreadable(name, error);
   }
 }
 

@@ -1,8 +1,18 @@
-import { InputError, type Problem } from "../../core/errors.ts";
-import { describeType, isFields } from "../../core/json.ts";
-import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "../../core/names.ts";
-import { checkOptions } from "../../core/options.ts";
+import { LISTENER, type OptionRules, SIGNAL } from "../../core/options.ts";
 import type { KeelsonEvent } from "../../core/result.ts";
+import {
+  anyOf,
+  closed,
+  DNS_LABEL,
+  DNS_NAME,
+  dnsName,
+  FLAG,
+  instance,
+  LABELS,
+  list,
+  type Rule,
+  TEXT,
+} from "../../core/rules.ts";
 
 /** Options of {@link buildConfigMap}. */
 export interface BuildConfigMapOptions {
@@ -59,52 +69,23 @@ export interface BuildSecretOptions extends BuildConfigMapOptions {
   type?: string;
 }
 
-const TYPES = {
-  name: "text",
-  namespace: "text",
-  labels: "a map",
-  literals: "a map",
-  appendHash: "a boolean",
-  immutable: "a boolean",
-  type: "text",
-} as const;
+const PATH = anyOf(TEXT, instance("a URL"));
+const PATHS = anyOf(PATH, list(PATH));
+const LONGEST_HASHED_NAME = 242;
 
-/** Throws for options of the wrong shape, and returns what is wrong with the names in them. */
-export function checkBuildOptions(
-  kind: "ConfigMap" | "Secret",
-  options: BuildSecretOptions,
-): Problem[] {
-  if (!isFields(options) || options.name === undefined) {
-    throw new InputError(`Cannot build a ${kind}: expected options with a name`);
-  }
-  const known = [...Object.keys(TYPES), "files", "envFiles", "signal", "onEvent"];
-  checkOptions(options, known.filter((key) => key !== "type" || kind === "Secret"));
-  for (const [key, expected] of Object.entries(TYPES)) {
-    const received = describeType(options[key as keyof typeof TYPES]);
-    if (received === expected || received === "undefined") continue;
-    throw new InputError(`The option ${key} must be ${expected}, not ${received}`);
-  }
-
-  const { name, namespace, labels = {}, appendHash } = options;
-  const messages: string[] = [];
-  const longest = appendHash ? 242 : 253;
-  if (!isDnsSubdomain(name) || name.length > longest) {
-    messages.push(
-      `Cannot name a ${kind} "${name}": use at most ${longest} lower-case letters, digits, ` +
-        '"-" and ".", with a letter or digit at each end',
-    );
-  }
-  if (namespace !== undefined && !isDnsLabel(namespace)) {
-    messages.push(
-      `Cannot use the namespace "${namespace}": use at most 63 lower-case letters, digits and "-"`,
-    );
-  }
-  for (const [key, value] of Object.entries(labels)) {
-    if (isLabelKey(key) && typeof value === "string" && isLabelValue(value)) continue;
-    messages.push(
-      `Cannot use the label "${key}": its name and value must each be text of at most 63 ` +
-        'letters, digits, "-", "_" and ".", with a letter or digit at each end',
-    );
-  }
-  return messages.map((message) => ({ message }));
+export function buildOptionsRule(kind: "ConfigMap" | "Secret", isHashed: boolean): Rule {
+  const common: OptionRules<BuildConfigMapOptions> = {
+    name: isHashed ? dnsName(LONGEST_HASHED_NAME) : DNS_NAME,
+    namespace: DNS_LABEL,
+    labels: LABELS,
+    literals: instance("a map"),
+    files: PATHS,
+    envFiles: PATHS,
+    appendHash: FLAG,
+    immutable: FLAG,
+    signal: SIGNAL,
+    onEvent: LISTENER,
+  };
+  const secret: OptionRules<BuildSecretOptions> = { ...common, type: TEXT };
+  return closed(kind === "Secret" ? secret : common, { required: ["name"] });
 }

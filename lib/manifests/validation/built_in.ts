@@ -1,14 +1,15 @@
 import { getOwn, isFields } from "../../core/json.ts";
+import { isBase64, unwrapBase64 } from "../../core/names.ts";
 import type { Fields } from "../../core/object.ts";
+import type { Path } from "../../core/paths.ts";
 import { parseQuantity } from "../../core/quantity.ts";
-import type { Findings, Path } from "./findings.ts";
+import type { Findings } from "./findings.ts";
 import { checkInnerLabels } from "./labels.ts";
 import {
   A_TIME,
   checkEnum,
   checkRange,
   INT_OR_STRING,
-  isBase64,
   isDateTime,
   isInteger,
   TYPES,
@@ -127,7 +128,7 @@ function checkBytes(value: unknown, path: Path, findings: Findings): void {
   const isByte = (item: unknown): boolean => isInteger(item) && item >= 0 && item < 256;
   if (Array.isArray(value) && value.every(isByte)) return;
   if (typeof value !== "string") findings.wrongType(path, "base64 text", value);
-  else if (!isBase64(value.replace(/[\r\n]/g, ""))) {
+  else if (!isBase64(unwrapBase64(value))) {
     findings.invalid(path, "Expected base64 text, with its padding");
   }
 }

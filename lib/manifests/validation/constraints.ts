@@ -1,6 +1,7 @@
 import { getOwn, isFields, stringifyJson } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
-import { Findings, type Path } from "./findings.ts";
+import type { Path } from "../../core/paths.ts";
+import { Findings } from "./findings.ts";
 import { compilePattern } from "./pattern.ts";
 import { checkEnum, checkRange, FORMATS, INT_OR_STRING, isInteger, TYPES } from "./scalars.ts";
 import { isNumber, type Schema } from "./schema.ts";

@@ -1,8 +1,9 @@
 import { getOwn, isFields, jsonEqual } from "../../core/json.ts";
 import type { Fields, Manifest } from "../../core/object.ts";
+import type { Path } from "../../core/paths.ts";
 import { checkConstraints } from "./constraints.ts";
 import { asStored } from "./custom_resource.ts";
-import { Findings, type Path } from "./findings.ts";
+import { Findings } from "./findings.ts";
 import { checkEnum, TYPES } from "./scalars.ts";
 import { type Schema, toSchema } from "./schema.ts";
 

@@ -1,7 +1,8 @@
 import { getOwn, isFields, setOwn } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
+import type { Path } from "../../core/paths.ts";
 import { checkConstraints } from "./constraints.ts";
-import type { Findings, Path } from "./findings.ts";
+import type { Findings } from "./findings.ts";
 import { checkObjectMeta } from "./metadata.ts";
 import type { Schema } from "./schema.ts";
 

@@ -1,7 +1,8 @@
 import type { Problem } from "../../core/errors.ts";
 import { describeType } from "../../core/json.ts";
+import { formatPath, type Path } from "../../core/paths.ts";
 import type { ObjectRef } from "../../core/ref.ts";
-import { didYouMean } from "../../core/suggest.ts";
+import { closest, didYouMean } from "../../core/suggest.ts";
 
 /** One thing that {@link validateManifests} found. Its message quotes no value of the manifest. */
 export interface ValidationFinding extends Problem {
@@ -13,15 +14,6 @@ export interface ValidationFinding extends Problem {
   ref?: ObjectRef;
   /** The field, such as `spec.containers[0].image`. Empty if it is about the whole object. */
   path: string;
-}
-
-/** Keys and list indexes, from the top of an object. */
-export type Path = readonly (string | number)[];
-
-export function formatPath(path: Path): string {
-  return path.map((step) =>
-    typeof step === "string" && /^[\w$-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`
-  ).join("").replace(/^\./, "");
 }
 
 /** What is wrong with one object. */
@@ -39,7 +31,7 @@ export class Findings {
   unknown(parent: Path, key: string, known: readonly string[], unnoticed = false): void {
     const isError = this.#strict && !unnoticed;
     const advice = didYouMean(key, known);
-    const meant = known.find((name) => advice.includes(`"${name}"`));
+    const meant = closest(key, known);
     if (isError && meant) this.#misspelt.add(formatPath([...parent, meant]));
     const message = `Unknown field${isError ? "" : ", which the server drops"}${advice}`;
     this.add("unknown-field", [...parent, key], message, isError ? "error" : "warning");

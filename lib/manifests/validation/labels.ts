@@ -1,17 +1,18 @@
 import { isFields } from "../../core/json.ts";
 import { isLabelKey, isLabelValue } from "../../core/names.ts";
 import type { Fields } from "../../core/object.ts";
-import type { Findings, Path } from "./findings.ts";
+import type { Path } from "../../core/paths.ts";
+import { LABEL_KEY, LABEL_VALUE } from "../../core/rules.ts";
+import type { Findings } from "./findings.ts";
 
-const RULE = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
-const BAD_KEY = `Expected a key of ${RULE}, after an optional prefix such as example.com/`;
+const BAD_KEY = `Expected ${LABEL_KEY.expected}`;
 
 /** Wrong types are left to the schema. */
 export function checkLabels(labels: unknown, path: Path, findings: Findings): void {
   for (const [key, value] of Object.entries(isFields(labels) ? labels : {})) {
     if (!isLabelKey(key)) findings.invalid([...path, key], BAD_KEY);
     if (typeof value !== "string" || isLabelValue(value)) continue;
-    findings.invalid([...path, key], `Expected ${RULE}`);
+    findings.invalid([...path, key], `Expected ${LABEL_VALUE.expected}`);
   }
 }
 

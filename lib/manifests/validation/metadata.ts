@@ -1,8 +1,10 @@
 import { isDnsSubdomain, isPathSegment } from "../../core/names.ts";
 import type { Manifest } from "../../core/object.ts";
+import type { Path } from "../../core/paths.ts";
 import { groupOf } from "../../core/ref.ts";
+import { DNS_NAME } from "../../core/rules.ts";
 import { checkBuiltIn } from "./built_in.ts";
-import type { Findings, Path } from "./findings.ts";
+import type { Findings } from "./findings.ts";
 import { checkAnnotations, checkLabels } from "./labels.ts";
 import type { Schema } from "./schema.ts";
 
@@ -66,9 +68,7 @@ export function checkNames(manifest: Manifest, isCustom: boolean, findings: Find
     const needsNone = !isCustom && /Review$|^LimitRange$/.test(manifest.kind ?? "");
     if (!generateName && !needsNone) findings.missing(["metadata", "name"]);
   } else if (needsDnsName ? !isDnsSubdomain(name) : !isPathSegment(name)) {
-    const rule = needsDnsName
-      ? 'of at most 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end'
-      : 'with no "/" or "%"';
+    const rule = needsDnsName ? `of ${DNS_NAME.expected}` : 'with no "/" or "%"';
     findings.invalid(["metadata", "name"], `Expected a name ${rule}`);
   }
   checkLabels(labels, ["metadata", "labels"], findings);

@@ -1,6 +1,8 @@
 import { isFields, jsonEqual, stringifyJson } from "../../core/json.ts";
+import { isBase64 } from "../../core/names.ts";
+import type { Path } from "../../core/paths.ts";
 import { didYouMean } from "../../core/suggest.ts";
-import type { Findings, Path } from "./findings.ts";
+import type { Findings } from "./findings.ts";
 import { isNumber } from "./schema.ts";
 
 interface Test<T> {
@@ -52,10 +54,6 @@ export function checkEnum(
   const advice = typeof value === "string" ? didYouMean(value, allowed.map(String)) : "";
   const choices = allowed.map((choice) => stringifyJson(choice)).join(", ");
   findings.invalid(path, `Expected one of ${choices}${advice}`);
-}
-
-export function isBase64(text: string): boolean {
-  return text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text);
 }
 
 function isDate(text: string): boolean {

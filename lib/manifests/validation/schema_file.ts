@@ -1,7 +1,7 @@
 import { InputError, KeelsonError } from "../../core/errors.ts";
 import { describeType, isFields, parseJson, stringifyJson } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
-import { checkOptions } from "../../core/options.ts";
+import { checkOptions, type OptionRules, SIGNAL } from "../../core/options.ts";
 import { readText } from "../read_text.ts";
 import { explain, toSource } from "../source.ts";
 import { toSchema } from "./schema.ts";
@@ -61,7 +61,7 @@ export async function loadSchemas(
   path: string | URL,
   options: LoadSchemasOptions = {},
 ): Promise<Schemas> {
-  checkOptions(options, ["signal"]);
+  checkOptions(options, { signal: SIGNAL } satisfies OptionRules<LoadSchemasOptions>);
   const text = await readText(path, options);
   const file = toSource(path).name;
   let content: unknown;

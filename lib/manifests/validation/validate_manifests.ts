@@ -1,8 +1,9 @@
 import type { Problem } from "../../core/errors.ts";
 import { toArray } from "../../core/json.ts";
 import type { Manifest } from "../../core/object.ts";
-import { checkOptions } from "../../core/options.ts";
+import { checkOptions, type OptionRules } from "../../core/options.ts";
 import { refOf } from "../../core/ref.ts";
+import { ANY, FLAG } from "../../core/rules.ts";
 import { type Checked, normalizeManifests } from "../normalize.ts";
 import { originOf } from "../origin.ts";
 import { checkBuiltIn } from "./built_in.ts";
@@ -31,6 +32,12 @@ export interface ValidateManifestsOptions {
    */
   allowMissingSchemas?: boolean;
 }
+
+const OPTIONS: OptionRules<ValidateManifestsOptions> = {
+  schemas: ANY,
+  strict: FLAG,
+  allowMissingSchemas: FLAG,
+};
 
 /** The outcome of {@link validateManifests}. */
 export interface ValidationReport {
@@ -76,7 +83,7 @@ export function validateInput(
   { manifests, problems }: Checked,
   options: ValidateManifestsOptions,
 ): ValidationReport {
-  checkOptions(options, ["schemas"], ["strict", "allowMissingSchemas"]);
+  checkOptions(options, OPTIONS);
   const { schemas, strict = true, allowMissingSchemas = false } = options;
   const kinds = new KnownKinds(schemas === undefined ? schemas : checkSchemas(schemas), manifests);
   const all = problems.map(asFinding);
