@@ -14,6 +14,9 @@ const LOAD_IN_512_MB = [
   await loadManifests(Deno.args).catch((error) => console.log(error.name, error.message));`,
 ];
 
+const in512Mb = (script: string) =>
+  scriptArgs(script).toSpliced(1, 0, "--v8-flags=--max-old-space-size=512,--single-threaded-gc");
+
 async function refusalIn512Mb(path: string) {
   const { stdout } = await runDeno([...LOAD_IN_512_MB, path], { check: true });
   assert.match(stdout, /^InputError /);
@@ -25,13 +28,22 @@ function endless() {
   return new ReadableStream({ pull: (controller) => controller.enqueue(chunk) });
 }
 
-for (const [name, [limit, build]] of Object.entries(OVERSIZED)) {
-  Deno.test(`loadManifests refuses ${name} within 512 MB, naming the limit`, async () => {
-    using folder = tempFolder();
-    build().forEach((content, index) => folder.write(`${index}.yaml`, content));
-    assert.match(await refusalIn512Mb(folder.path), limit);
-  });
-}
+Deno.test("oversized input is refused within 512 MB, naming the limit", async (t) => {
+  const { stdout, stderr } = await runDeno(in512Mb("tests/manifests/refuse_oversized.ts"));
+  const outcomes = new Map(stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line)));
+  for (const [name, [limit]] of Object.entries(OVERSIZED)) {
+    await t.step(name, () => {
+      assert.match(outcomes.get(name) ?? stderr, /^InputError: /);
+      assert.match(outcomes.get(name), limit);
+    });
+  }
+});
+
+Deno.test("loadManifests refuses one large file within 512 MB", async () => {
+  using folder = tempFolder({ "a.yaml": "" });
+  await Deno.truncate(folder.join("a.yaml"), 2 ** 30);
+  assert.match(await refusalIn512Mb(folder.path), /limit of 64 MiB/);
+});
 
 Deno.test("loadManifests reads 60 MiB of CRLF within 512 MB", async () => {
   using folder = tempFolder({ "a.yaml": "\r\n".repeat(30 * 2 ** 20) });
@@ -107,8 +119,14 @@ Deno.test("keelson apply exits 2 past each limit within 512 MB", async () => {
   for (const name of ["one large file", "a long JSON stream", "deep blocks", "an alias bomb"]) {
     const [limit, build] = OVERSIZED[name];
     using folder = tempFolder({ kubeconfig });
-    const deno = scriptArgs("cli/main.ts").toSpliced(1, 0, "--v8-flags=--max-old-space-size=512");
-    const args = [...deno, "apply", "-f", "-", "--kubeconfig", folder.join("kubeconfig")];
+    const args = [
+      ...in512Mb("cli/main.ts"),
+      "apply",
+      "-f",
+      "-",
+      "--kubeconfig",
+      folder.join("kubeconfig"),
+    ];
     const { code, stderr } = await runDeno(args, { stdin: build()[0] });
     assert.equal(code, 2, stderr);
     assert.match(stderr, limit);

@@ -73,7 +73,7 @@ export const OVERSIZED: Record<string, [RegExp, () => string[]]> = {
   "many short lists": [
     OBJECTS,
     () => [
-      `kind: List\nitems:\n${BULKY_ITEM.repeat(7)}---\n`.repeat(7143).replaceAll("value", "v"),
+      `kind: List\nitems:\n${BULKY_ITEM.repeat(7)}---\n`.replaceAll("value", "v").repeat(7143),
     ],
   ],
   "a syntax error before 60 million blank lines": [LINES, () => [`a: b: c\n${"\n".repeat(60e6)}`]],
