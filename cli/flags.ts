@@ -41,6 +41,15 @@ export const SELECTION_FLAGS = {
   },
 } as const satisfies Flags;
 
+export const ALL_NAMESPACES_FLAGS = {
+  "all-namespaces": { short: "A", help: "In every namespace" },
+} as const satisfies Flags;
+
+export const ALL_FLAGS = {
+  all: { help: "Every object of the kind" },
+  ...ALL_NAMESPACES_FLAGS,
+} as const satisfies Flags;
+
 export const TIMEOUT_FLAGS = {
   timeout: { value: "DURATION", help: "Bounds the whole run (default 5m)" },
 } as const satisfies Flags;

@@ -10,7 +10,6 @@ export type Line = string | { text: string; style?: Style };
 
 /** Results. Returns false once they cannot be written, as when `head` has read enough. */
 export function print(lines: Line | readonly Line[]): boolean {
-  if (typeof lines === "string") return printText(lines);
   return stdout.write(render(lines, stdout.isTerminal));
 }
 
