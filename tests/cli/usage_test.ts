@@ -46,6 +46,12 @@ Deno.test("a flag with no value does not swallow the next flag", () => {
   assert.throws(() => parseFlags(["-l", ""], flags), /-l needs a value/);
 });
 
+Deno.test("a count is a whole number and nothing more", () => {
+  for (const text of ["3x", "1.5", "-1", "1e3", " 3"]) {
+    assert.throws(() => parseFlags([`--concurrency=${text}`], flags), /expected a whole number/);
+  }
+});
+
 Deno.test("--for reads kubectl's goals", () => {
   assert.equal(readGoal("delete"), "deleted");
   assert.deepEqual(readGoal("condition=Ready=False"), { condition: "Ready", status: false });

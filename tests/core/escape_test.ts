@@ -40,3 +40,10 @@ Deno.test("escapeMessage keeps only the line feeds that start an indented line",
     "Failed:\n  a\n    b\\ncreated  c",
   );
 });
+
+Deno.test("escapeLine shows the marks that reverse or break a line", () => {
+  assert.equal(
+    escapeLine("a\u202eb\u2067c\u2069d\u2028"),
+    String.raw`a\u202eb\u2067c\u2069d\u2028`,
+  );
+});
