@@ -1,12 +1,13 @@
 import { planManifests } from "../lib/apply/plan.ts";
 import type { Cluster } from "../lib/cluster/cluster.ts";
 import type { Target } from "../lib/cluster/target.ts";
+import { check } from "../lib/core/check.ts";
 import { Deadline } from "../lib/core/deadline.ts";
 import { InputError, KeelsonError, type Problem } from "../lib/core/errors.ts";
 import type { Manifest } from "../lib/core/object.ts";
-import { checkKeys } from "../lib/core/options.ts";
 import { labelMatcher } from "../lib/core/selector.ts";
 import { gatherManifests } from "../lib/manifests/load_manifests.ts";
+import { MANIFEST_DEFAULTS } from "../lib/manifests/normalize.ts";
 import type { FlagValues } from "./command.ts";
 import type { CLUSTER_FLAGS, DEFAULTS_FLAGS, FILE_FLAGS, SELECTOR_FLAGS } from "./flags.ts";
 
@@ -19,7 +20,7 @@ export async function readFiles(cluster: Cluster, flags: FileFlags): Promise<Man
   const { filename, recursive, namespace, selector: labelSelector } = flags;
   if (!filename) throw new InputError("Give the manifests with -f: a file, a folder, a URL or -");
   const defaults = readPairs("--default", flags.default);
-  checkKeys("--default field", defaults, ["apiVersion", "kind", "name", "namespace"]);
+  check("--default", defaults, MANIFEST_DEFAULTS);
   const { signal } = cluster;
   const { manifests, problems } = await gatherManifests(filename, { recursive, defaults, signal });
   if (problems.length === 0) return manifests;

@@ -1,4 +1,4 @@
-import { getOwn, isFields, jsonEqual, parseJson } from "../core/json.ts";
+import { getOwn, isFields, jsonEqual, overlay, parseJson } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import type { ManagedFieldsEntry } from "../merge/field_path.ts";
 
@@ -24,7 +24,7 @@ export function upgradeManagedFields(
   const [first] = clientSide;
   if (!first) return undefined;
   const ours = [...clientSide, appliedBy(live, manager)];
-  const fieldsV1 = ours.reduce((all, owner) => union(all, owner?.fieldsV1 ?? {}), {});
+  const fieldsV1 = ours.reduce((all, owner) => overlay(all, owner?.fieldsV1 ?? {}), {});
   const others = live.metadata.managedFields.filter((owner: ManagedFieldsEntry) =>
     !ours.includes(owner)
   );
@@ -82,11 +82,6 @@ function ownersOf(live: KubeObject): ManagedFieldsEntry[] {
 }
 
 // Keys carry a prefix: `f:` a field, `k:` a keyed item, `v:` a member of a set; `.` is the parent.
-function union(a: Fields, b: Fields): Fields {
-  const merged = Object.keys(b).map((key) => [key, union(a[key] ?? {}, b[key])]);
-  return { ...a, ...Object.fromEntries(merged) };
-}
-
 function sameFields(owned: Fields, desired: unknown, live: unknown): boolean {
   const keys = Object.keys(owned).filter((key) => key !== ".");
   // A map or list that is owned whole is replaced whole, so it must be equal as a whole.

@@ -1,6 +1,7 @@
-import { InputError } from "../core/errors.ts";
+import { check } from "../core/check.ts";
 import { getOwn, isFields, setOwn, without } from "../core/json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
+import { MAP, map, orNull, TEXT } from "../core/rules.ts";
 import { isSecret } from "../core/secrets.ts";
 
 const SERVER_METADATA = [
@@ -39,19 +40,15 @@ export function cleanManifest(manifest: Manifest): Manifest {
   return clean.stringData !== undefined && isSecret(clean) ? foldStringData(clean) : clean;
 }
 
-/** Refuses an argument that no rule of merging can make sense of. */
-export function checkManifest(value: unknown, role: string): void {
-  const refuse = (what: string): never => {
-    throw new InputError(`Cannot compute a patch: ${what}`);
-  };
-  if (!isFields(value)) return refuse(`${role} must be an object`);
-  for (const name of ["apiVersion", "kind"]) {
-    if (typeof (value[name] ?? "") !== "string") refuse(`${role}.${name} must be a string`);
-  }
-  if (!isFields(value.metadata ?? {})) refuse(`${role}.metadata must be an object`);
-  if (!isFields(value.metadata?.annotations ?? {})) {
-    refuse(`${role}.metadata.annotations must be an object`);
-  }
+const MANIFEST = map({
+  apiVersion: orNull(TEXT),
+  kind: orNull(TEXT),
+  metadata: orNull(map({ annotations: orNull(MAP) })),
+});
+
+/** Refuses the arguments that no rule of merging can make sense of. */
+export function checkManifests(byName: Record<string, unknown>): void {
+  check("", byName, map({}, { values: MANIFEST }));
 }
 
 /** Anything malformed stays where it is, for the server to refuse. */

@@ -1,6 +1,6 @@
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { withAssigned } from "./assigned.ts";
-import { checkManifest, cleanManifest } from "./clean_manifest.ts";
+import { checkManifests, cleanManifest } from "./clean_manifest.ts";
 import { effectivePatch } from "./effective_patch.ts";
 import { withLiveValues } from "./field_path.ts";
 import { shapeOf } from "./kinds.ts";
@@ -39,10 +39,9 @@ import { takenOver } from "./taken_over.ts";
  * @throws {KeelsonError} If the live object's annotation is corrupt.
  */
 export function computeApplyPatch(live: Manifest | undefined | null, desired: Manifest): Fields {
-  checkManifest(desired, "desired");
+  checkManifests({ live: live ?? {}, desired });
   const manifest = cleanManifest(desired);
   if (live === undefined || live === null) return record(withoutNulls(manifest), manifest);
-  checkManifest(live, "live");
 
   const recorded = readLastApplied(live);
   const last = recorded ? cleanManifest(recorded) : {};

@@ -1,4 +1,5 @@
-import { getOwn, isFields, setOwn } from "../core/json.ts";
+import type { StructuredPatchHunk as Hunk } from "diff";
+import { getOwn, isFields, parseJson, setOwn, sortedJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { formatRef } from "../core/ref.ts";
 import type { Result } from "../core/result.ts";
@@ -36,7 +37,7 @@ export async function formatDiff(result: Result<unknown>): Promise<string> {
     ? maskSecret(contentOf(result.object))
     : {};
   const render = (side: Fields | null, other: Fields | null): string =>
-    side ? toYaml(sortKeys(restore(context, side, other ?? {}))) : "";
+    side ? toYaml(parseJson(sortedJson(restore(context, side, other ?? {})))) : "";
   const old = render(before, after);
   const now = render(after, before);
 
@@ -47,14 +48,6 @@ export async function formatDiff(result: Result<unknown>): Promise<string> {
   const name = formatRef(result.ref);
   return [`--- ${name} (before)`, `+++ ${name} (after)`, ...hunks.flatMap(hunkLines), ""]
     .join("\n");
-}
-
-interface Hunk {
-  oldStart: number;
-  oldLines: number;
-  newStart: number;
-  newLines: number;
-  lines: string[];
 }
 
 function rewrite(old: string, now: string): Hunk {
@@ -86,10 +79,4 @@ function restore(context: Fields, side: Fields, other: Fields): Fields {
     setOwn(whole, name, isPartial ? restore(around, value, opposite) : value);
   }
   return whole;
-}
-
-function sortKeys(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sortKeys);
-  if (!isFields(value)) return value;
-  return Object.fromEntries(Object.keys(value).sort().map((key) => [key, sortKeys(value[key])]));
 }

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { KeelsonError } from "../core/errors.ts";
 import { unicodeEscape } from "../core/escape.ts";
 import { isFields, jsonEqual, parseJson, sortedJson } from "../core/json.ts";
@@ -45,7 +46,5 @@ export function exceedsAnnotationLimit(annotations: Record<string, string | null
   for (const [key, value] of Object.entries(annotations)) {
     if (value !== null) text += key + value;
   }
-  // No UTF-16 unit takes more than three bytes, so most objects need no encoding.
-  return text.length * 3 > ANNOTATION_LIMIT &&
-    new TextEncoder().encode(text).length > ANNOTATION_LIMIT;
+  return Buffer.byteLength(text) > ANNOTATION_LIMIT;
 }

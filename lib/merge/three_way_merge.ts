@@ -1,5 +1,5 @@
 import type { Fields, Manifest } from "../core/object.ts";
-import { checkManifest, cleanManifest } from "./clean_manifest.ts";
+import { checkManifests, cleanManifest } from "./clean_manifest.ts";
 import { withLiveValues } from "./field_path.ts";
 import { shapeOf } from "./kinds.ts";
 import { mergeFields } from "./merge_fields.ts";
@@ -39,9 +39,7 @@ export function threeWayMerge(
   live: Manifest,
 ): Fields {
   const last = lastApplied ?? {};
-  checkManifest(last, "lastApplied");
-  checkManifest(desired, "desired");
-  checkManifest(live, "live");
+  checkManifests({ lastApplied: last, desired, live });
   const shape = shapeOf(desired, live);
   const kept = takenOver(desired, live, "all", { last });
   const side = (manifest: Manifest): Manifest =>

@@ -15,14 +15,11 @@ const DATA_KEY = /^(?!\.$|\.\.)[-.\w]{1,253}$/;
 
 /** The values that the options give, in the order of their keys. Adds to `problems`. */
 export async function readContents(
-  { literals = {}, files = [], envFiles = [], signal, onEvent }: BuildConfigMapOptions,
+  options: BuildConfigMapOptions,
   problems: Problem[],
 ): Promise<[key: string, bytes: Buffer][]> {
-  const contents = new Contents(
-    problems,
-    signal,
-    (message) => onEvent?.({ type: "warning", message }),
-  );
+  const { literals = {}, files = [], envFiles = [], signal } = options;
+  const contents = new Contents(options, problems);
   const steps = [
     ...Object.entries(literals).map(([key, value]) => () => contents.addValue(key, value, {})),
     ...toArray(files).map((file) => () => contents.addPath(file)),
@@ -39,21 +36,10 @@ export async function readContents(
 
 class Contents {
   readonly values = new Map<string, Buffer>();
-  readonly #problems: Problem[];
-  readonly #signal?: AbortSignal;
-  readonly #warn: (message: string) => void;
   #bytesLeft = MOST_CONTENT_BYTES;
   #hasReadStdin = false;
 
-  constructor(
-    problems: Problem[],
-    signal: AbortSignal | undefined,
-    warn: (message: string) => void,
-  ) {
-    this.#problems = problems;
-    this.#signal = signal;
-    this.#warn = warn;
-  }
+  constructor(readonly options: BuildConfigMapOptions, readonly problems: Problem[]) {}
 
   /** Notes a failure and goes on, except that nothing more is read once past the limit. */
   async attempt(step: () => void | Promise<void>): Promise<void> {
@@ -61,7 +47,7 @@ class Contents {
     try {
       await step();
     } catch (error) {
-      noteProblem(error, this.#problems);
+      noteProblem(error, this.problems);
     }
   }
 
@@ -99,14 +85,18 @@ class Contents {
 
   async addEnvFile(path: string | URL): Promise<void> {
     const file = this.#open(path).name;
-    const text = await readText(path, { signal: this.#signal });
-    const assignments = parseEnvFile(text, file, this.#problems);
-    if (text.trim() === "") this.#warn(formatProblem({ file, message: "It is empty" }));
+    const text = await readText(path, this.options);
+    const assignments = parseEnvFile(text, file, this.problems);
+    if (text.trim() === "") this.#warn({ file, message: "It is empty" });
     for (const { key, value, line, doubt } of assignments) {
       await this.attempt(() => this.addValue(key, value, { file, line }));
       // The key is not named: on a line with no "=", it may be part of a secret.
-      if (doubt) this.#warn(formatProblem({ file, line, message: `The value ${doubt}` }));
+      if (doubt) this.#warn({ file, line, message: `The value ${doubt}` });
     }
+  }
+
+  #warn(problem: Problem): void {
+    this.options.onEvent?.({ type: "warning", message: formatProblem(problem) });
   }
 
   #open(path: string | URL): Source {
@@ -120,7 +110,8 @@ class Contents {
   async #addFile(key: string, source: Source): Promise<void> {
     const origin = { file: source.name };
     const spend = (count: number): void => this.#spend(count, origin);
-    const bytes = await reading(source, () => readBytes(source, spend, this.#signal), this.#signal);
+    const { signal } = this.options;
+    const bytes = await reading(source, () => readBytes(source, spend, signal), signal);
     this.#set(key, Buffer.from(bytes), origin);
   }
 

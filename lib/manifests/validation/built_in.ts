@@ -74,12 +74,8 @@ function checkStruct(
   for (const [key, value] of Object.entries(struct)) {
     const field: Schema | undefined = getOwn(properties, key);
     if (field) {
-      checkBuiltIn(
-        value,
-        field,
-        [...path, key],
-        isStatus(key, field) ? discard(decoding) : decoding,
-      );
+      const inner = isStatus(key, field) ? { ...decoding, discarded: true } : decoding;
+      checkBuiltIn(value, field, [...path, key], inner);
     } else if (value !== undefined) {
       findings.unknown(path, key, Object.keys(properties), decoding.lax);
     }
@@ -113,10 +109,6 @@ function isUnset(value: unknown, field: Schema): boolean {
 
 function isStatus(key: string, field: Schema): boolean {
   return key === "status" && field.$ref !== undefined;
-}
-
-function discard(decoding: Decoding): Decoding {
-  return { ...decoding, discarded: true };
 }
 
 function lastPart(name: string): string {

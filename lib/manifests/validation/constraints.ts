@@ -117,7 +117,7 @@ function checkAlternatives(value: unknown, schema: Schema, path: Path, findings:
   const fits = (alternative: Schema): boolean => {
     const trial = new Findings(false);
     checkConstraints(value, alternative, path, trial);
-    return trial.all.every(({ severity }) => severity !== "error");
+    return !trial.firstError;
   };
   for (const part of allOf) checkConstraints(value, part, path, findings);
   if (anyOf.length > 0 && !anyOf.some(fits)) {

@@ -104,6 +104,6 @@ function checkTypelessAlternatives(schema: Schema, path: Path, findings: Finding
 function checkDefault(schema: Schema, path: Path, findings: Findings): void {
   const trial = new Findings(true);
   checkConstraints(asStored(schema.default, schema, [], trial), schema, [], trial);
-  const fault = trial.all.find(({ severity }) => severity === "error");
+  const fault = trial.firstError;
   if (fault) findings.invalid(path, `The default does not fit its own schema: ${fault.message}`);
 }

@@ -19,17 +19,18 @@ export interface ValidationFinding extends Problem {
 /** What is wrong with one object. */
 export class Findings {
   readonly all: ValidationFinding[] = [];
-  readonly #strict: boolean;
   /** Fields whose absence is explained by a misspelling that is already an error. */
   readonly #misspelt = new Set<string>();
 
-  constructor(strict: boolean) {
-    this.#strict = strict;
+  constructor(readonly strict: boolean) {}
+
+  get firstError(): ValidationFinding | undefined {
+    return this.all.find(({ severity }) => severity === "error");
   }
 
   /** `unnoticed` is for a place where even a strict server drops the field without a word. */
   unknown(parent: Path, key: string, known: readonly string[], unnoticed = false): void {
-    const isError = this.#strict && !unnoticed;
+    const isError = this.strict && !unnoticed;
     const advice = didYouMean(key, known);
     const meant = closest(key, known);
     if (isError && meant) this.#misspelt.add(formatPath([...parent, meant]));

@@ -100,16 +100,12 @@ export function validateInput(
       else checkBuiltIn(object, kind.schema, [], { definitions: kinds.definitions, findings });
       checkNames(object, Boolean(kind.custom), findings);
       // Its rules would only repeat a wrong key or type in other words.
-      if (isCrd(object) && isValid(findings.all)) checkCrd(object, findings);
+      if (isCrd(object) && !findings.firstError) checkCrd(object, findings);
     }
     const place = { ...originOf(manifest), ref: refOf(manifest) };
     for (const finding of findings.all) all.push({ ...place, ...finding });
   }
-  return { valid: isValid(all), checked, findings: all };
-}
-
-function isValid(findings: readonly ValidationFinding[]): boolean {
-  return findings.every(({ severity }) => severity !== "error");
+  return { valid: all.every(({ severity }) => severity !== "error"), checked, findings: all };
 }
 
 function asFinding({ message, ...place }: Problem): ValidationFinding {
