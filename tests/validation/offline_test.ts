@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import * as fc from "fast-check";
+import { Findings } from "../../lib/manifests/validation/findings.ts";
 import { loadManifests, loadSchemas, saveSchemas, validateManifests } from "../../mod.ts";
 import { problemsOf } from "../manifests/problems.ts";
 import { runKeelson } from "../support/process.ts";
@@ -184,4 +185,11 @@ Deno.test("keelson validate --strict=false -o json exits 0 with the warnings as 
       message: 'Unknown field, which the server drops; did you mean "stringData"?',
     }],
   });
+});
+
+Deno.test("an unknown field that even a strict server drops is only a warning", () => {
+  const findings = new Findings(true);
+  findings.unknown(["items"], "colour", [], true);
+  findings.unknown([], "colour", []);
+  assert.deepEqual(findings.all.map(({ severity }) => severity), ["warning", "error"]);
 });
