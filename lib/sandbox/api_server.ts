@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Cluster } from "../cluster/cluster.ts";
 import { connect } from "../cluster/connect.ts";
-import { throwIfAborted } from "../core/deadline.ts";
 import { FailedError } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
 import { formatKubeconfig, generateSigningKey } from "./credentials.ts";
@@ -30,9 +29,9 @@ export async function startEtcd(host: Host, signal: AbortSignal): Promise<void> 
   const etcd = host.run("etcd", [
     "--data-dir=etcd",
     "--unsafe-no-fsync",
-    // A lone member still waits for an election.
-    "--heartbeat-interval=10",
-    "--election-timeout=100",
+    // A lone member still waits for an election, and each heartbeat costs CPU time.
+    "--heartbeat-interval=50",
+    "--election-timeout=250",
     `--listen-client-urls=${ETCD_URL}`,
     `--advertise-client-urls=${ETCD_URL}`,
     `--listen-peer-urls=${ETCD_PEER_URL}`,
@@ -72,19 +71,16 @@ export class ApiServer {
     this.#host.workspace.write("accounts.key", generateSigningKey());
     this.#host.workspace.write("egress.json", JSON.stringify(EGRESS_CONFIG));
     // Another process may take the port between our choosing it and the server's binding it.
-    const onFreePort = (): Promise<void> => {
-      this.#port = freePort();
-      return this.#launch(signal);
-    };
-    await retry(onFreePort, [this.#portTaken], { signal });
+    await retry(() => this.#launch(freePort(), signal), [this.#portTaken], { signal });
   }
 
   async restart(signal: AbortSignal): Promise<void> {
     await this.#program?.stop();
-    await retry(() => this.#launch(signal), [this.#portTaken], { signal });
+    await retry(() => this.#launch(this.#port, signal), [this.#portTaken], { signal });
   }
 
-  async #launch(signal: AbortSignal): Promise<void> {
+  async #launch(port: number, signal: AbortSignal): Promise<void> {
+    this.#port = port;
     const { workspace, run, onCrash } = this.#host;
     const program = this.#program = run("kube-apiserver", [
       `--etcd-servers=${ETCD_URL}`,
@@ -122,18 +118,9 @@ export class ApiServer {
 }
 
 /** Whether a GET succeeds just now. */
-export async function answers(
-  cluster: Cluster,
-  path: string,
-  signal: AbortSignal,
-): Promise<boolean> {
-  try {
-    await cluster.request(path, { retry: "never", timeout: "5s", signal });
-    return true;
-  } catch {
-    throwIfAborted(signal);
-    return false;
-  }
+export function answers(cluster: Cluster, path: string, signal: AbortSignal): Promise<boolean> {
+  const reply = cluster.request(path, { retry: "never", timeout: "5s", signal });
+  return reply.then(() => true, () => false);
 }
 
 function freePort(): number {

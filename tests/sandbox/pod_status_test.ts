@@ -91,3 +91,9 @@ Deno.test("nextPodStatus leaves alone a pod with no node, and a deleted one that
   assert.equal(nextPodStatus(deleted([]), address), undefined);
   assert.equal(nextPodStatus(deleted(["example.com/hold"]), address).phase, "Failed");
 });
+
+Deno.test("nextPodStatus keeps running only a pod that always restarts", () => {
+  const phaseOf = (restartPolicy) => nextPodStatus(pod("", { restartPolicy }), address).phase;
+  const phases = ["Always", "OnFailure", "Never"].map(phaseOf);
+  assert.deepEqual(phases, ["Running", "Succeeded", "Succeeded"]);
+});
