@@ -1,6 +1,6 @@
-import { Deadline, LONGEST_TIMER_MS } from "../core/deadline.ts";
+import { Deadline } from "../core/deadline.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../core/duration.ts";
-import { NetworkError } from "./transient.ts";
+import { NetworkError } from "../core/transient.ts";
 
 const CONNECT_MS = 30_000;
 // The server gives up after 60 s, and only its own answer can name the webhook that held it up.
@@ -11,42 +11,21 @@ const SILENCE_MS = 70_000;
  * Running out of time is a network failure, not the caller's timeout.
  */
 export class Attempt extends Deadline {
-  readonly #server: string;
-  readonly #isBounded: boolean;
-  #timer?: ReturnType<typeof setTimeout>;
   #sent = false;
 
-  constructor(server: string, timeout: Duration | undefined, call: AbortSignal) {
-    const ms = toMilliseconds(timeout ?? CONNECT_MS);
+  constructor(readonly server: string, readonly timeout: Duration | undefined, call: AbortSignal) {
     super(Infinity, call);
-    this.#server = server;
-    this.#isBounded = timeout !== undefined;
-    this.#allow(ms);
+    this.allow(toMilliseconds(timeout ?? CONNECT_MS));
   }
 
-  noteSent(): void {
-    this.#sent = true;
-    this.noteProgress();
-  }
-
+  /** Bytes are going out or coming in. */
   noteProgress(): void {
-    if (!this.#isBounded && !this.signal.aborted) this.#allow(SILENCE_MS);
+    this.#sent = true;
+    if (this.timeout === undefined) this.allow(SILENCE_MS);
   }
 
-  stopClock(): void {
-    clearTimeout(this.#timer);
-  }
-
-  override [Symbol.dispose](): void {
-    this.stopClock();
-    super[Symbol.dispose]();
-  }
-
-  #allow(ms: number): void {
-    this.stopClock();
-    this.#timer = setTimeout(() => {
-      const message = `No reply from ${this.#server} within ${formatDuration(ms)}`;
-      this.abort(new NetworkError(message, this.#sent));
-    }, Math.min(ms, LONGEST_TIMER_MS));
+  allow(ms: number): void {
+    const message = (): string => `No reply from ${this.server} within ${formatDuration(ms)}`;
+    this.abortAfter(ms, () => new NetworkError(message(), this.#sent));
   }
 }

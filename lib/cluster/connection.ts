@@ -7,12 +7,13 @@ import { parseJson, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { retry } from "../core/retry.ts";
 import { secretValues } from "../core/secrets.ts";
+import { isOutcomeUnknown, NetworkError } from "../core/transient.ts";
 import { isAnswer, type Question } from "./answer.ts";
 import { Attempt } from "./attempt.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 import { parseWarnings, toApiError } from "./refusal.ts";
-import { isOutcomeUnknown, NetworkError, retryRules, StartingRule } from "./transient.ts";
+import { retryRules, StartupRule } from "./retry_rules.ts";
 import { Transport } from "./transport.ts";
 
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
@@ -33,7 +34,7 @@ export class Connection implements Cluster {
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
   readonly #lifetime: Deadline;
-  readonly #starting = new StartingRule();
+  readonly #startup = new StartupRule();
   #everAnswered = false;
 
   constructor(endpoint: Endpoint, lifetime: Deadline) {
@@ -74,7 +75,7 @@ export class Connection implements Cluster {
       try {
         const reply = await this.#send(question, options, credentials, attempt, "identity");
         this.#expectAnswer(question, reply);
-        attempt.stopClock();
+        attempt.allow(Infinity);
         return reply;
       } catch (error) {
         attempt[Symbol.dispose]();
@@ -125,7 +126,9 @@ export class Connection implements Cluster {
           return await attempt(credentials, mayHaveActed);
         } catch (error) {
           throwIfAborted(signal);
-          this.#starting.note(error);
+          if (error instanceof NetworkError || hasStatus(error, 502, 503, 504)) {
+            this.#startup.doubt(403);
+          }
           if (error instanceof ApiError) error.repeated = mayHaveActed;
           if (error instanceof NetworkError) error.sent ||= mayHaveActed;
           mayHaveActed ||= isOutcomeUnknown(error);
@@ -135,7 +138,9 @@ export class Connection implements Cluster {
       [
         { matches: (error) => hasStatus(error, ...options.handles ?? []), attempts: 1 },
         renewal,
-        ...policy === "never" ? [] : [this.#starting, ...retryRules(policy, this.#everAnswered)],
+        ...policy === "never"
+          ? []
+          : [this.#startup, ...retryRules(policy === "repeatable", this.#everAnswered)],
       ],
       { signal, onEvent: options.onEvent },
     );
@@ -160,7 +165,7 @@ export class Connection implements Cluster {
     };
     const beforeSend = (): void => {
       options.beforeSend?.();
-      attempt.noteSent();
+      attempt.noteProgress();
     };
     const { origin, pathname } = this.#endpoint.server;
     let target = pathname.replace(/\/+$/, "") + path;

@@ -4,9 +4,9 @@ import type { Socket } from "node:net";
 import { request } from "node:https";
 import { abortError, throwIfAborted } from "../core/deadline.ts";
 import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
+import { NetworkError } from "../core/transient.ts";
 import { createAgent } from "./agent.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
-import { NetworkError } from "./transient.ts";
 
 export interface WireRequest {
   method: string;

@@ -1,8 +1,9 @@
+import { clock, type Timer } from "./clock.ts";
 import { type Duration, formatDuration, toMilliseconds } from "./duration.ts";
 import { CancelledError, KeelsonError, TimeoutError } from "./errors.ts";
 
 // A longer delay overflows and fires at once.
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The error that work ends with once `signal` has fired. */
 export function abortError({ reason }: AbortSignal): KeelsonError {
@@ -21,37 +22,38 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
 export class Deadline implements Disposable {
   readonly #controller = new AbortController();
   readonly #parents: AbortSignal[];
-  readonly #timer?: ReturnType<typeof setTimeout>;
-  readonly #started = performance.now();
+  readonly #started = clock.now();
   readonly #follow = (event: Event): void => this.abort(abortError(event.target as AbortSignal));
   readonly signal: AbortSignal = this.#controller.signal;
+  #timer?: Timer;
 
-  constructor(timeout: Duration, ...parents: (AbortSignal | undefined)[]) {
+  constructor(timeout: Duration, ...parents: (AbortSignal | null | undefined)[]) {
     const ms = toMilliseconds(timeout);
-    this.#parents = parents.filter((parent) => parent !== undefined);
-    const fired = this.#parents.find((parent) => parent.aborted);
-    if (fired) {
-      this.abort(abortError(fired));
-      return;
-    }
+    this.#parents = parents.filter((parent) => !!parent);
     for (const parent of this.#parents) parent.addEventListener("abort", this.#follow);
-    if (ms > LONGEST_TIMER_MS) return;
-    const expire = (): void =>
-      this.abort(new TimeoutError(`Timed out after ${formatDuration(ms)}`));
-    this.#timer = setTimeout(expire, ms);
+    const fired = this.#parents.find((parent) => parent.aborted);
+    if (fired) this.abort(abortError(fired));
+    this.abortAfter(ms, () => new TimeoutError(`Timed out after ${formatDuration(ms)}`));
   }
 
   get elapsedMs(): number {
-    return Math.round(performance.now() - this.#started);
+    return Math.round(clock.now() - this.#started);
   }
 
   /** Lets the process exit although the time is not up. */
   unref(): void {
-    if (this.#timer !== undefined) Deno.unrefTimer(this.#timer);
+    this.#timer?.unref();
+  }
+
+  /** Replaces the time limit with one that counts from now. */
+  abortAfter(ms: number, reason: () => KeelsonError): void {
+    this.#timer?.cancel();
+    if (ms > LONGEST_TIMER_MS || this.signal.aborted) return;
+    this.#timer = clock.setTimer(ms, () => this.abort(reason()));
   }
 
   abort(reason: KeelsonError): void {
-    clearTimeout(this.#timer);
+    this.#timer?.cancel();
     for (const parent of this.#parents) parent.removeEventListener("abort", this.#follow);
     this.#controller.abort(reason);
   }
@@ -64,6 +66,14 @@ export class Deadline implements Disposable {
 // Shared, because capturing a stack for every finished request is measurable.
 const FINISHED = new CancelledError("Cancelled: the work that this belongs to has ended");
 
+/** Fires as `stop` does, but `delayMs` later. */
+export function graceAfter(stop: AbortSignal, delayMs: () => number): Deadline {
+  const grace = new Deadline(Infinity);
+  const start = (): void => grace.abortAfter(delayMs(), () => abortError(stop));
+  stop.addEventListener("abort", start, { signal: grace.signal });
+  return grace;
+}
+
 /** Settles as `promise` does, or rejects as soon as `signal` fires. */
 export function untilAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return promise;
@@ -75,12 +85,8 @@ export function untilAborted<T>(promise: Promise<T>, signal: AbortSignal | undef
   });
 }
 
-export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();
-  const timer = setTimeout(resolve, Math.min(Math.max(ms, 0), LONGEST_TIMER_MS));
-  try {
-    await untilAborted(promise, signal);
-  } finally {
-    clearTimeout(timer);
-  }
+  const timer = clock.setTimer(Math.min(Math.max(ms, 0), LONGEST_TIMER_MS), resolve);
+  return untilAborted(promise, signal).finally(timer.cancel);
 }

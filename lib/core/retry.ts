@@ -1,4 +1,5 @@
-import { abortError, sleep, throwIfAborted } from "./deadline.ts";
+import { clock } from "./clock.ts";
+import { sleep, throwIfAborted } from "./deadline.ts";
 import { formatDuration } from "./duration.ts";
 import { ApiError, messageOf, TimeoutError } from "./errors.ts";
 import type { CallOptions } from "./options.ts";
@@ -24,9 +25,9 @@ export async function retry<T>(
 ): Promise<T> {
   const failuresByRule = new Map<RetryRule, number>();
   let last: unknown;
-  throwIfAborted(signal);
   while (true) {
     try {
+      throwIfAborted(signal);
       return await attempt();
     } catch (error) {
       const rule = rules.find((rule) => rule.matches(error));
@@ -36,7 +37,6 @@ export async function retry<T>(
       if (failures >= rule.attempts) throw error;
       failuresByRule.set(rule, failures);
       await pauseAfter(error, (rule.delayMs ?? backoffMs)(failures), { signal, onEvent });
-      if (signal?.aborted) throw withLastError(abortError(signal), last);
     }
   }
 }
@@ -50,7 +50,9 @@ export function pauseAfter(
   const delayMs = Math.max(leastMs, error instanceof ApiError ? error.retryAfterMs ?? 0 : 0);
   const message = `${messageOf(error)}; trying again in ${formatDuration(delayMs)}`;
   onEvent?.({ type: "retry", message, delayMs });
-  return sleep(delayMs, signal).catch((stop) => Promise.reject(withLastError(stop, error)));
+  return sleep(delayMs * clock.backoffScale, signal).catch((stop) =>
+    Promise.reject(withLastError(stop, error))
+  );
 }
 
 /** A timeout alone does not say what went wrong, so it quotes the failure that was being retried. */

@@ -1,16 +1,17 @@
 import { refOfScope } from "../cluster/resource.ts";
-import { isTransient } from "../cluster/transient.ts";
+import { clock } from "../core/clock.ts";
 import { sleep } from "../core/deadline.ts";
 import { ApiError, TimeoutError } from "../core/errors.ts";
 import { stringifyJson } from "../core/json.ts";
 import type { CallOptions } from "../core/options.ts";
 import { retry } from "../core/retry.ts";
+import { isTransient } from "../core/transient.ts";
 import type { Lease } from "./lease.ts";
 
 type Options = Pick<CallOptions, "signal" | "onEvent">;
 
 /** A holder's record, and since when we have seen it unchanged. */
-interface Sighting {
+interface ObservedRecord {
   holder: string;
   state: string;
   since: number;
@@ -25,8 +26,8 @@ export async function acquire(
   wait: boolean,
   options: Options,
 ): Promise<string | undefined> {
-  let seen: Sighting | undefined;
-  let outrun = false;
+  let seen: ObservedRecord | undefined;
+  let lostRace = false;
   const announce = (done: boolean, reason: string): void =>
     options.onEvent?.({ type: "wait", ref: refOfScope(lease.scope), done, reason, stuck: false });
   // Once there is a holder to wait for, only the deadline ends the wait.
@@ -35,23 +36,23 @@ export async function acquire(
   try {
     while (true) {
       await retry(() => lease.read(options), [outage], options);
-      const now = sightingOf(lease);
+      const now = observe(lease);
       const changed = seen !== undefined && seen.state !== now.state;
       const rival = lease.isOurs ? "" : now.holder;
-      if (!wait && rival && (changed || outrun)) return rival;
+      if (!wait && rival && (changed || lostRace)) return rival;
       // A holder that has just released the lock was alive, too.
       if (!wait && seen && changed && lease.record && !lease.isOurs) return seen.holder;
 
       if (rival) {
         if (wait && rival !== seen?.holder) announce(false, heldBy(rival));
         if (!seen || changed) seen = now;
-        if (now.since - seen.since < patienceMs(lease)) {
+        if (now.since - seen.since < holderDurationMs(lease)) {
           await sleep(lease.timing.pollMs * (0.5 + Math.random()), options.signal);
           continue;
         }
       }
-      outrun = !await tryToTake(lease, options);
-      if (outrun) continue;
+      lostRace = !await tryToTake(lease, options);
+      if (lostRace) continue;
       if (rival) {
         const message = `Took over ${lease.title} from ${JSON.stringify(rival)}, which fell silent`;
         options.onEvent?.({ type: "warning", message });
@@ -76,13 +77,13 @@ async function tryToTake(lease: Lease, options: Options): Promise<boolean> {
 }
 
 /** Leaves out the metadata: someone who edits a label is no sign of life from the holder. */
-function sightingOf({ holder, record }: Lease): Sighting {
+function observe({ holder, record }: Lease): ObservedRecord {
   const state = stringifyJson([record?.metadata.uid ?? "", record?.spec ?? {}]);
-  return { holder, state, since: performance.now() };
+  return { holder, state, since: clock.now() };
 }
 
 /** The holder's own duration counts, since that is what it trusts. */
-function patienceMs({ record, timing }: Lease): number {
+function holderDurationMs({ record, timing }: Lease): number {
   return (record?.spec?.leaseDurationSeconds ?? 0) * 1000 || timing.durationMs;
 }
 
@@ -90,7 +91,7 @@ function heldBy(holder: string): string {
   return `held by ${JSON.stringify(holder)}`;
 }
 
-function explain(error: unknown, { title }: Lease, seen: Sighting | undefined): unknown {
+function explain(error: unknown, { title }: Lease, seen: ObservedRecord | undefined): unknown {
   if (error instanceof TimeoutError) {
     const detail = seen ? `, which is ${heldBy(seen.holder)}` : "";
     return new TimeoutError(`${error.message} waiting for ${title}${detail}`);

@@ -2,6 +2,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { provesAbsence, type ReadOptions } from "../cluster/read.ts";
 import { collectionPath, type NamedScope, objectPath, type Resource } from "../cluster/resource.ts";
+import { clock } from "../core/clock.ts";
 import { ApiError, hasStatus } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 
@@ -21,7 +22,7 @@ export interface Timing {
   /** How long others wait for a silent holder. */
   durationMs: number;
   /** How long the holder trusts a renewal. The rest is for writes that are under way to land. */
-  trustMs: number;
+  renewDeadlineMs: number;
   renewMs: number;
   /** Short enough that a renewal which hangs can be sent again in time. */
   attemptMs: number;
@@ -31,7 +32,13 @@ export interface Timing {
 export function timingOf(durationMs: number): Timing {
   const renewMs = durationMs * 2 / 15;
   const pollMs = Math.min(renewMs / 4, 2000);
-  return { durationMs, trustMs: durationMs * 2 / 3, renewMs, attemptMs: durationMs / 3, pollMs };
+  return {
+    durationMs,
+    renewDeadlineMs: durationMs * 2 / 3,
+    renewMs,
+    attemptMs: durationMs / 3,
+    pollMs,
+  };
 }
 
 /** One run's dealings with one Lease. Every write is guarded by the uid and version last seen. */
@@ -129,7 +136,7 @@ export class Lease {
       ...options,
       beforeSend: () => {
         if (sentAt > -Infinity) this.#doubted = version;
-        sentAt = performance.now();
+        sentAt = clock.now();
       },
     };
     const path = record ? objectPath(scope) : collectionPath(scope);

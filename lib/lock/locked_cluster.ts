@@ -1,12 +1,12 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Cluster, ClusterResponse } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
-import { abortError, Deadline, throwIfAborted } from "../core/deadline.ts";
+import { abortError, Deadline, graceAfter, throwIfAborted } from "../core/deadline.ts";
 import { CancelledError } from "../core/errors.ts";
-import type { Tenure } from "./tenure.ts";
+import type { Renewal } from "./renewal.ts";
 
 /** How long a write that is on the wire when the work stops may take to be answered. */
-const LANDING_MS = 2000;
+const IN_FLIGHT_GRACE_MS = 2000;
 
 /** A view of a connection that writes only while a lock is held. */
 export class LockedCluster implements Cluster {
@@ -14,19 +14,19 @@ export class LockedCluster implements Cluster {
   readonly namespace: string;
   readonly signal: AbortSignal;
   readonly #outer: Cluster;
-  readonly #tenure: Tenure;
+  readonly #renewal: Renewal;
   readonly #life: Deadline;
   /** Ends even detached writes. */
   readonly #writable: Deadline;
   readonly #writes = new Set<Promise<unknown>>();
   #abandonedWrite = false;
 
-  constructor(outer: Cluster, tenure: Tenure, stop: AbortSignal) {
+  constructor(outer: Cluster, renewal: Renewal, stop: AbortSignal) {
     this.server = outer.server;
     this.namespace = outer.namespace;
     this.#outer = outer;
-    this.#tenure = tenure;
-    this.#writable = new Deadline(Infinity, tenure.signal);
+    this.#renewal = renewal;
+    this.#writable = new Deadline(Infinity, renewal.signal);
     this.#life = new Deadline(Infinity, stop, this.#writable.signal);
     this.signal = this.#life.signal;
   }
@@ -84,7 +84,7 @@ export class LockedCluster implements Cluster {
 
   #check(options: GuardedRequest, stop: AbortSignal): void {
     throwIfAborted(stop);
-    this.#tenure.check();
+    this.#renewal.check();
     options.beforeSend?.();
   }
 
@@ -95,15 +95,8 @@ export class LockedCluster implements Cluster {
     stop: AbortSignal,
   ): Promise<ClusterResponse<T>> {
     throwIfAborted(stop);
-    using flight = new Deadline(Infinity);
     let onTheWire = false;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const hangUp = (): void => {
-      this.#abandonedWrite ||= onTheWire;
-      flight.abort(abortError(stop));
-    };
-    const onStop = (): void => void (timer = setTimeout(hangUp, onTheWire ? LANDING_MS : 0));
-    stop.addEventListener("abort", onStop);
+    using flight = graceAfter(stop, () => onTheWire ? IN_FLIGHT_GRACE_MS : 0);
     const request: GuardedRequest = {
       ...options,
       signal: flight.signal,
@@ -114,15 +107,14 @@ export class LockedCluster implements Cluster {
       },
       onEvent: (event) => {
         if (event.type === "retry") onTheWire = false;
-        if (stop.aborted) hangUp();
+        if (stop.aborted) flight.abort(abortError(stop));
         else options.onEvent?.(event);
       },
     };
     try {
       return await this.#outer.request(path, request);
     } finally {
-      stop.removeEventListener("abort", onStop);
-      clearTimeout(timer);
+      this.#abandonedWrite ||= onTheWire && flight.signal.aborted;
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { abortError, Deadline, sleep, throwIfAborted, untilAborted } from "../core/deadline.ts";
+import { Deadline, graceAfter, throwIfAborted, untilAborted } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import { InputError } from "../core/errors.ts";
 import { isDnsLabel, isDnsSubdomain } from "../core/names.ts";
@@ -8,7 +8,7 @@ import { acquire } from "./acquire.ts";
 import type { LockLostError } from "./errors.ts";
 import { Lease, timingOf } from "./lease.ts";
 import { LockedCluster } from "./locked_cluster.ts";
-import { release, takenAway, Tenure, warnUnreleased } from "./tenure.ts";
+import { release, Renewal, takenAway, warnUnreleased } from "./renewal.ts";
 
 /** Options of {@link withLock}. */
 export interface WithLockOptions extends CallOptions {
@@ -89,21 +89,22 @@ export async function withLock<T>(
     throw error;
   }
 
-  using tenure = new Tenure(lease, onEvent);
-  const locked = new LockedCluster(cluster, tenure, stop.signal);
-  using grace = graceAfter(stop.signal, lease.timing.durationMs);
+  using renewal = new Renewal(lease, onEvent);
+  const locked = new LockedCluster(cluster, renewal, stop.signal);
+  // Work that ignores the stop cannot keep the lock for ever.
+  using grace = graceAfter(stop.signal, () => lease.timing.durationMs);
   let value: T;
   let lost: LockLostError | undefined;
   try {
     throwIfAborted(stop.signal);
-    tenure.check();
+    renewal.check();
     const running = Promise.try(work, { cluster: locked, signal: locked.signal });
     value = await untilAborted(running as Promise<T>, grace.signal);
-    tenure.check();
+    renewal.check();
   } finally {
     const stillRunning = grace.signal.aborted && "the work did not stop when told to";
     const obstacle = await locked.close() ? stillRunning : "a write is still unanswered";
-    tenure[Symbol.dispose]();
+    renewal[Symbol.dispose]();
     if (obstacle) warnUnreleased(lease, obstacle, onEvent);
     else if (lease.isOurs) lost = await release(lease, onEvent);
     else lost = takenAway(lease);
@@ -135,14 +136,4 @@ function leaseFor(cluster: Cluster, name: string, options: WithLockOptions): Lea
     );
   }
   return new Lease(cluster, namespace, name, timingOf(ms));
-}
-
-/** Fires `ms` after `stop` does, so that work which ignores it cannot keep the lock for ever. */
-function graceAfter(stop: AbortSignal, ms: number): Deadline {
-  const grace = new Deadline(Infinity);
-  const start = (): void => {
-    sleep(ms, grace.signal).then(() => grace.abort(abortError(stop)), () => {});
-  };
-  stop.addEventListener("abort", start, { signal: grace.signal });
-  return grace;
 }

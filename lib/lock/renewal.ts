@@ -1,4 +1,5 @@
 import type { ReadOptions } from "../cluster/read.ts";
+import { clock } from "../core/clock.ts";
 import { Deadline, sleep, throwIfAborted } from "../core/deadline.ts";
 import { formatDuration } from "../core/duration.ts";
 import { ApiError, messageOf } from "../core/errors.ts";
@@ -10,31 +11,23 @@ import type { Lease } from "./lease.ts";
 const RELEASE_TIMEOUT = "3s";
 
 /** Keeps a lease that has just been taken, and knows for how long it can be trusted. */
-export class Tenure implements Disposable {
+export class Renewal implements Disposable {
   readonly #lease: Lease;
   readonly #ended = new Deadline(Infinity);
-  #lastFailure?: unknown;
+  #lastFailure?: string;
   /** Fires with a `LockLostError`. */
   readonly signal: AbortSignal = this.#ended.signal;
 
   constructor(lease: Lease, onEvent: CallOptions["onEvent"]) {
     this.#lease = lease;
-    // Each of these rejects only when its signal has fired.
+    this.#expireUnlessRenewed();
+    // It rejects only when the signal has fired.
     this.#keepRenewing(onEvent).catch(() => {});
-    this.#watchTheClock().catch(() => {});
   }
 
   /** Reads the clock itself, because code that blocks keeps every timer from firing. */
   check(): void {
-    if (this.#remainingMs <= 0) {
-      const limit = formatDuration(this.#lease.timing.trustMs);
-      const cause = this.#lastFailure === undefined
-        ? "the server did not answer, or the process was blocked or paused"
-        : messageOf(this.#lastFailure);
-      this.#ended.abort(
-        new LockLostError(`Lost ${this.#lease.title}: it was not renewed for ${limit} (${cause})`),
-      );
-    }
+    if (this.#remainingMs <= 0) this.#ended.abort(this.#expired());
     throwIfAborted(this.signal);
   }
 
@@ -43,14 +36,19 @@ export class Tenure implements Disposable {
   }
 
   get #remainingMs(): number {
-    return this.#lease.writtenAt + this.#lease.timing.trustMs - performance.now();
+    return this.#lease.writtenAt + this.#lease.timing.renewDeadlineMs - clock.now();
   }
 
-  async #watchTheClock(): Promise<never> {
-    while (true) {
-      await sleep(this.#remainingMs, this.signal);
-      this.check();
-    }
+  #expireUnlessRenewed(): void {
+    this.#ended.abortAfter(Math.max(this.#remainingMs, 0), () => this.#expired());
+  }
+
+  #expired(): LockLostError {
+    const { title, timing } = this.#lease;
+    const limit = formatDuration(timing.renewDeadlineMs);
+    const cause = this.#lastFailure ??
+      "the server did not answer, or the process was blocked or paused";
+    return new LockLostError(`Lost ${title}: it was not renewed for ${limit} (${cause})`);
   }
 
   async #keepRenewing(onEvent: CallOptions["onEvent"]): Promise<void> {
@@ -59,7 +57,7 @@ export class Tenure implements Disposable {
     // Detached, because work that has been stopped still needs the lock while it winds down.
     const options: ReadOptions = { signal, retry: "never", detached: true };
     while (lease.isOurs) {
-      await sleep(lease.writtenAt + lease.timing.renewMs - performance.now(), signal);
+      await sleep(lease.writtenAt + lease.timing.renewMs - clock.now(), signal);
       // A late renewal must not hide that the lease had lapsed.
       this.check();
       try {
@@ -67,9 +65,10 @@ export class Tenure implements Disposable {
           lease.isOutdated(error) ? lease.read(options) : Promise.reject(error)
         );
         this.#lastFailure = undefined;
+        this.#expireUnlessRenewed();
       } catch (error) {
         throwIfAborted(signal);
-        this.#lastFailure = error;
+        this.#lastFailure = messageOf(error);
         await pauseAfter(error, lease.timing.pollMs, { signal, onEvent });
       }
     }
@@ -85,8 +84,8 @@ export async function release(
   lease: Lease,
   onEvent: CallOptions["onEvent"],
 ): Promise<LockLostError | undefined> {
-  using patience = new Deadline(RELEASE_TIMEOUT);
-  const options = { signal: patience.signal, detached: true };
+  using deadline = new Deadline(RELEASE_TIMEOUT);
+  const options = { signal: deadline.signal, detached: true };
   let mayHaveFreed = false;
   try {
     // An attempt to take it may have won without our hearing so.
