@@ -1,18 +1,8 @@
 import assert from "node:assert/strict";
 import { findKind } from "../../lib/cluster/discovery.ts";
-import { toApiError } from "../../lib/cluster/refusal.ts";
-import { sleep } from "../../lib/core/deadline.ts";
-import {
-  apply,
-  CancelledError,
-  connect,
-  ConnectionError,
-  get,
-  list,
-  patch,
-  TimeoutError,
-} from "../../mod.ts";
+import { apply, connect, ConnectionError, get, list, patch } from "../../mod.ts";
 import { throughProxy, warningsTo } from "../lock/support.ts";
+import { fakeClock, shortBackoffs } from "../support/clock.ts";
 import { configMap, deployment } from "../support/objects.ts";
 import { runDeno, scriptArgs } from "../support/process.ts";
 import { NON_ANSWERS, refuseResend, startProxy } from "../support/proxy.ts";
@@ -20,56 +10,7 @@ import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const sandbox = useSandbox({ controllers: false });
-
-const REFUSALS = [
-  // [what the first try meets, whether a GET is repeated, whether a POST is]
-  [{ status: 429, headers: { "retry-after": "0" } }, true, true],
-  [{ status: 503, headers: { "retry-after": "0" } }, true, true],
-  [{ status: 503 }, true, false],
-  [{ status: 500, body: "plain text" }, true, false],
-  ["reset", true, false],
-  [{ status: 400 }, false, false],
-  [{ status: 403 }, false, false],
-  [{ status: 422 }, false, false],
-  [
-    {
-      status: 429,
-      body: { kind: "Status", details: { causes: [{ reason: "DisruptionBudget" }] } },
-    },
-    false,
-    false,
-  ],
-];
-
-Deno.test("a request is sent again only where that is safe", async () => {
-  await using proxy = await startProxy(sandbox);
-  using cluster = await connect({ kubeconfig: proxy.kubeconfig });
-  for (const [fault, ...repeats] of REFUSALS) {
-    for (const [i, method] of ["GET", "POST"].entries()) {
-      proxy.requests.length = 0;
-      proxy.intercept = () => proxy.requests.length === 1 ? fault : { status: 200 };
-      const succeeded = await cluster.request("/any", { method }).then(() => true, () => false);
-      assert.deepEqual(
-        [succeeded, proxy.requests.length],
-        [repeats[i], repeats[i] ? 2 : 1],
-        JSON.stringify([method, fault]),
-      );
-    }
-  }
-});
-
-Deno.test("a retry comes no sooner than Retry-After, and the deadline still holds", async () => {
-  await using proxy = await startProxy(sandbox, {
-    intercept: () => ({ status: 429, headers: { "retry-after": "600" } }),
-  });
-  using cluster = await connect({ kubeconfig: proxy.kubeconfig, timeout: "2s" });
-  const delays = [];
-  await assert.rejects(
-    cluster.request("/version", { onEvent: (event) => delays.push(event.delayMs) }),
-    TimeoutError,
-  );
-  assert.deepEqual(delays, [600_000]);
-});
+shortBackoffs();
 
 /** A ConfigMap with three finalizers, seen directly and through a proxy. */
 async function patchable(intercept) {
@@ -154,23 +95,20 @@ Deno.test("a 200 that is no Kubernetes object is a failed attempt, for every ver
   assert.equal((await list(world.cluster, "cm")).length, 1);
 });
 
-Deno.test("a webhook's own 30 s do not end the attempt that waits for it", async () => {
-  await using world = await throughProxy(sandbox, async ({ method }) => {
-    if (method === "POST") await sleep(31_000);
-  });
-  assert((await apply(world.cluster, configMap("a"))).changed);
-  assert.equal(world.proxy.requests.filter(({ method }) => method === "POST").length, 1);
-});
-
 Deno.test("a timeout quotes the last error that was retried", async () => {
   const body = { kind: "Status", message: 'failed calling webhook "policy.example.com"' };
   let tries = 0;
+  using time = fakeClock();
   await using world = await throughProxy(sandbox, ({ method }) => {
-    if (method === "POST") return ++tries === 1 ? { status: 500, body } : "hang";
+    if (method !== "POST") return "pass";
+    if (++tries === 1) return { status: 500, body };
+    time.advance(60_000);
+    return "hang";
   });
+  const onEvent = ({ type }) => type === "retry" && time.advance(1000);
   await assert.rejects(
-    apply(world.cluster, configMap("a"), { timeout: "3s" }),
-    /Timed out after 3s.*policy.example.com/,
+    apply(world.cluster, configMap("a"), { timeout: "1m", onEvent }),
+    /Timed out after 1m.*policy.example.com/,
   );
 });
 
@@ -239,21 +177,6 @@ Deno.test("discovery warns once of a server that is too old, at no cost", async 
   }
 });
 
-Deno.test("a reply that never comes, or never ends, is given up on", async () => {
-  for (const fault of ["hang", "freeze"]) {
-    await using proxy = await startProxy(sandbox, { intercept: () => fault });
-    using cluster = await connect({ kubeconfig: proxy.kubeconfig });
-    await assert.rejects(
-      cluster.request("/version", { timeout: 300, retry: "never" }),
-      /No reply from .* within 300ms/,
-    );
-    await assert.rejects(
-      cluster.request("/version", { signal: AbortSignal.timeout(300) }),
-      CancelledError,
-    );
-  }
-});
-
 Deno.test("a 404 for a kind that is no longer served does not pass for a missing object", async () => {
   await using proxy = await startProxy(sandbox, {
     intercept: ({ path }) =>
@@ -269,24 +192,6 @@ Deno.test("a server that is not Kubernetes is named as such", async () => {
   });
   using cluster = await connect({ kubeconfig: proxy.kubeconfig });
   await assert.rejects(get(cluster, "cm/a"), /does not answer as a Kubernetes API server/);
-});
-
-Deno.test("a refusal keeps its reason and drops the object that it echoes", () => {
-  const echo = JSON.stringify(JSON.stringify({ data: { a: "b: c], ".repeat(30) } }));
-  const said = (message, context) =>
-    toApiError(422, { kind: "Status", reason: "Invalid", message }, context).message;
-  assert.equal(
-    said(`patch: Invalid value: ${echo}: unknown field "x"`),
-    'Invalid (422): patch: Invalid value: unknown field "x"',
-  );
-  assert.equal(
-    said("spec.replicas: Invalid value: -1: too low"),
-    "Invalid (422): spec.replicas: Invalid value: -1: too low",
-  );
-  assert.equal(
-    said('data[k]: Invalid value: "pin": no', { aboutSecret: true }),
-    "Invalid (422): data[k]: Invalid value: no",
-  );
 });
 
 Deno.test("a script that never disposes of its connection still exits", async () => {

@@ -1,11 +1,18 @@
 import assert from "node:assert/strict";
-import { Deadline, sleep, throwIfAborted, untilAborted } from "../../lib/core/deadline.ts";
+import {
+  Deadline,
+  graceAfter,
+  sleep,
+  throwIfAborted,
+  untilAborted,
+} from "../../lib/core/deadline.ts";
 import { CancelledError, TimeoutError } from "../../lib/core/errors.ts";
+import { fakeClock } from "../support/clock.ts";
 import { runDeno } from "../support/process.ts";
 
 Deno.test("Deadline fires with a TimeoutError, which its children pass on", async () => {
   using parent = new Deadline("5ms");
-  using child = new Deadline("1h", undefined, parent.signal);
+  using child = new Deadline("1h", undefined, null, parent.signal);
   await assert.rejects(sleep(Infinity, child.signal), new TimeoutError("Timed out after 5ms"));
   assert.equal(child.signal.reason, parent.signal.reason);
 });
@@ -49,4 +56,13 @@ Deno.test("untilAborted settles as its promise does, unless the signal has fired
   await assert.rejects(untilAborted(Promise.reject(new Error("own")), signal), /own/);
   const late = Promise.reject(new Error("must not go unhandled"));
   await assert.rejects(untilAborted(late, AbortSignal.abort()), CancelledError);
+});
+
+Deno.test("abortAfter replaces the time limit, and graceAfter counts from the stop", async () => {
+  using time = fakeClock();
+  using stop = new Deadline("1m");
+  using grace = graceAfter(stop.signal, () => 5000);
+  stop.abortAfter(120_000, () => new TimeoutError("Later"));
+  await assert.rejects(time.run(sleep(Infinity, grace.signal)), new TimeoutError("Later"));
+  assert.equal(time.elapsedMs, 125_000);
 });

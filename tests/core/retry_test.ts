@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { Deadline, sleep } from "../../lib/core/deadline.ts";
 import { ApiError, CancelledError, hasStatus } from "../../lib/core/errors.ts";
 import type { KeelsonEvent } from "../../lib/core/result.ts";
 import { backoffMs, retry } from "../../lib/core/retry.ts";
+import { fakeClock } from "../support/clock.ts";
 
 const rule = (status: number, attempts: number) => ({
   matches: (error: unknown) => hasStatus(error, status),
@@ -43,4 +45,23 @@ Deno.test("retry ends with its signal, during a delay or before the first attemp
   const options = { signal: controller.signal, onEvent: () => controller.abort() };
   await assert.rejects(retry(failing([429], 3_600_000), [rule(429, 2)], options), CancelledError);
   await assert.rejects(retry(failing([]), [], options), CancelledError);
+});
+
+Deno.test("retry sleeps through Retry-After on the clock", async () => {
+  using time = fakeClock();
+  assert.equal(await time.run(retry(failing([429, 429], 90_000), [rule(429, 3)])), "done");
+  assert.equal(time.elapsedMs, 180_000);
+});
+
+Deno.test("a timeout quotes the last error, whether it ends a pause or an attempt", async () => {
+  using time = fakeClock();
+  for (const retryAfterMs of [600_000, 0]) {
+    using deadline = new Deadline("5m");
+    const first = failing([503], retryAfterMs);
+    const attempt = () => first().then(() => sleep(Infinity, deadline.signal));
+    await assert.rejects(time.run(retry(attempt, [rule(503, 9)], deadline)), {
+      name: "TimeoutError",
+      message: "Timed out after 5m (last error: HTTP 503)",
+    });
+  }
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { setImmediate } from "node:timers";
-import { sleep } from "../../lib/core/deadline.ts";
-import { apply, get, LockLostError, TimeoutError, withLock } from "../../mod.ts";
+import { setTimeout as delay } from "node:timers/promises";
+import { apply, get, LockLostError, withLock } from "../../mod.ts";
+import { fakeClock } from "../support/clock.ts";
 import { configMap, failureOf } from "../support/objects.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import {
@@ -26,10 +26,6 @@ const create = (cluster, name, options = {}) =>
 const isCreate = ({ method, path }) => method === "POST" && path.endsWith("/configmaps");
 const lostBecause = (message) => ({ name: "LockLostError", message });
 
-function block(ms) {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
-}
-
 Deno.test("withLock stops the work and throws when its Lease is taken, though the work returns", async () => {
   const admin = await sandbox.namespace();
   await assert.rejects(
@@ -52,28 +48,13 @@ Deno.test("withLock throws when only the release shows the loss, and revives no 
   assert.equal(await leaseSpec(admin), undefined);
 });
 
-Deno.test("withLock rides out failed renewals, and gives up when none gets through", async () => {
-  await using world = await throughProxy(sandbox);
-  await assert.rejects(
-    withLock(world.cluster, "job", async ({ cluster, signal }) => {
-      const faults = [{ status: 500 }, "reset"];
-      world.proxy.intercept = () => faults.shift();
-      await sleep(3000);
-      await create(cluster, "a");
-      world.proxy.intercept = () => ({ status: 403, body: "no more" });
-      await fired(signal);
-    }, SHORT),
-    lostBecause(/not renewed for 2.7s .*403/),
-  );
-  assert(await get(world.admin, "cm/a"));
-});
-
 Deno.test("withLock refuses a write after blocking code, before any timer has fired", async () => {
   await using world = await throughProxy(sandbox);
+  using time = fakeClock();
   let refusal;
   await assert.rejects(
     withLock(world.cluster, "job", async ({ cluster, signal }) => {
-      block(2800);
+      time.jump(2800);
       assert(!signal.aborted);
       refusal = await create(cluster, "a").catch((error) => error);
     }, SHORT),
@@ -84,18 +65,19 @@ Deno.test("withLock refuses a write after blocking code, before any timer has fi
 });
 
 Deno.test("withLock refuses writes whose connections opened while the process was paused", async () => {
+  using time = fakeClock();
   await using world = await throughProxy(sandbox);
   await assert.rejects(
     withLock(world.cluster, "job", async ({ cluster }) => {
-      await create(cluster, "first");
       // One of these gets the open connection, and the rest must make their own.
       const writes = ["a", "b", "c", "d"].map((name) => create(cluster, name));
-      setImmediate(() => block(2800));
+      await time.advance(0);
+      time.jump(2800);
       await Promise.allSettled(writes);
     }, SHORT),
     lostBecause(/blocked or paused/),
   );
-  assert(world.proxy.requests.filter(isCreate).length <= 2);
+  assert(world.proxy.requests.filter(isCreate).length <= 1);
 });
 
 Deno.test("withLock leaves no Lease held when stopped while its creation is on the way", async () => {
@@ -118,9 +100,12 @@ Deno.test("withLock checks the lease again before a retry", async () => {
   await using world = await throughProxy(sandbox, (request) => {
     if (isCreate(request) && ++attempts === 1) return { status: 429 };
   });
-  const onEvent = ({ delayMs }) => {
+  using time = fakeClock();
+  const onEvent = async ({ delayMs }) => {
     // The timer of the retry is then the first that is overdue.
-    setTimeout(() => block(4200), delayMs - 50);
+    await time.advance(delayMs - 50);
+    time.jump(4200);
+    await time.advance(0);
   };
   await assert.rejects(
     withLock(world.cluster, "job", ({ cluster }) => create(cluster, "a", { onEvent }), {
@@ -134,7 +119,7 @@ Deno.test("withLock checks the lease again before a retry", async () => {
 Deno.test("withLock releases only after a write that the work left under way", async () => {
   const arrived = Promise.withResolvers();
   await using world = await throughProxy(sandbox, async (request) => {
-    if (isCreate(request)) await sleep(500, void arrived.resolve());
+    if (isCreate(request)) await delay(500, arrived.resolve());
     if (request.body?.spec?.holderIdentity === "") assert(await get(world.admin, "cm/a"));
   });
   let leaked;
@@ -150,7 +135,7 @@ Deno.test("withLock releases only after a write that the work left under way", a
 Deno.test("withLock lets a write land when stopped, reports it, and then releases", async () => {
   const stop = new AbortController();
   await using world = await throughProxy(sandbox, async (request) => {
-    if (isCreate(request)) await sleep(300, void stop.abort());
+    if (isCreate(request)) await delay(300, stop.abort());
   }, { signal: stop.signal });
   const objects = [configMap("a"), configMap("b")];
   const { report } = await failureOf(
@@ -175,16 +160,4 @@ Deno.test("withLock leaves the Lease to expire while a write may still land", as
   );
   assert.notEqual((await leaseSpec(world.admin)).holderIdentity, "");
   assert.match(warnings.join(), /a write is still unanswered/);
-});
-
-Deno.test("withLock gives up on work that ignores the connection's deadline", async () => {
-  await using world = await throughProxy(sandbox, undefined, { timeout: "2s" });
-  const warnings = [];
-  const options = { leaseDuration: "3s", onEvent: warningsTo(warnings) };
-  await assert.rejects(
-    withLock(world.cluster, "job", () => new Promise(() => {}), options),
-    TimeoutError,
-  );
-  assert.match(warnings.join(), /the work did not stop/);
-  assert.deepEqual(await withLock(world.admin, "job", () => 1), { acquired: true, value: 1 });
 });

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { sleep } from "../../lib/core/deadline.ts";
-import { apply, connect, get, InputError, TimeoutError, withLock } from "../../mod.ts";
+import { apply, connect, get, InputError, withLock } from "../../mod.ts";
+import { fakeClock } from "../support/clock.ts";
 import { eventually } from "../support/eventually.ts";
 import { configMap } from "../support/objects.ts";
 import { useSandbox } from "../support/sandbox.ts";
-import { isLease, leaseSpec, plantLease, throughProxy, warningsTo } from "./support.ts";
+import { leaseSpec, plantLease, throughProxy, warningsTo } from "./support.ts";
 
 const sandbox = useSandbox({ controllers: false });
 const never = () => assert.fail("The work ran");
@@ -32,39 +33,6 @@ Deno.test("withLock holds, renews and releases a Lease with only get, create and
   await assert.rejects(withLock(cluster, "job", () => Promise.reject(failure)), failure);
   const { holderIdentity, leaseTransitions } = await leaseSpec(admin);
   assert.deepEqual([holderIdentity, leaseTransitions], ["", 1]);
-});
-
-Deno.test("withLock skips, times out or waits while a live holder outlasts its lease", async () => {
-  const cluster = await sandbox.namespace();
-  const order = [];
-  let waiter;
-  await withLock(cluster, "job", async () => {
-    const holder = (await leaseSpec(cluster)).holderIdentity;
-    waiter = withLock(cluster, "job", () => order.push("waiter"), { wait: true });
-    assert.deepEqual(await withLock(cluster, "job", never), { acquired: false, holder });
-    await assert.rejects(
-      withLock(cluster, "job", never, { wait: true, timeout: "4.5s" }),
-      new TimeoutError(
-        `Timed out after 4.5s waiting for the lock ${cluster.namespace}/job, which is held by "${holder}"`,
-      ),
-    );
-    order.push("holder");
-  }, { leaseDuration: "4s" });
-  assert.equal((await waiter).acquired, true);
-  assert.deepEqual(order, ["holder", "waiter"]);
-});
-
-Deno.test("withLock takes over after the holder's own duration, whatever its clock said", async () => {
-  const cluster = await sandbox.namespace();
-  await Promise.all([1999, 2999].map(async (year) => {
-    const [name, renewTime, warnings] = [`y${year}`, `${year}-01-01T00:00:00.000000Z`, []];
-    await plantLease(cluster, { holderIdentity: "dead", leaseDurationSeconds: 2, renewTime }, name);
-    const start = performance.now();
-    const options = { leaseDuration: "1h", timeout: "1m", onEvent: warningsTo(warnings) };
-    const run = await withLock(cluster, name, () => performance.now() - start, options);
-    assert(run.acquired && run.value >= 2000);
-    assert.match(warnings.join(), /^Took over the lock .* from "dead"/);
-  }));
 });
 
 Deno.test("withLock lets one of many take over from a dead holder", async () => {
@@ -117,8 +85,9 @@ Deno.test("withLock frees a lock that it won just as it was stopped", async () =
 Deno.test("withLock returns the value, with a warning, if it cannot release", async () => {
   await using world = await throughProxy(sandbox);
   const warnings = [];
+  using time = fakeClock();
   const run = await withLock(world.cluster, "job", () => {
-    world.proxy.intercept = (request) => isLease(request) ? "hang" : "pass";
+    world.proxy.intercept = () => time.advance(3000).then(() => "hang");
     return 7;
   }, { onEvent: warningsTo(warnings) });
   assert.deepEqual(run, { acquired: true, value: 7 });

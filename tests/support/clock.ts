@@ -11,6 +11,8 @@ export function shortBackoffs(): Disposable {
 export interface FakeClock extends Disposable {
   /** How far the time has been moved. */
   readonly elapsedMs: number;
+  /** How many timers have been set, which shows that the code under test has got somewhere. */
+  timersSet: number;
   /** Moves the time, firing each timer in its turn and letting the code behind it run. */
   advance(ms: number): Promise<void>;
   /** Moves the time and fires nothing, as for a process that is blocked or paused. */
@@ -36,6 +38,7 @@ export function fakeClock(): FakeClock {
     const timer = { cancel: () => void pending.delete(entry), unref() {} };
     const entry: Pending = { at: now + ms, fire, timer };
     pending.add(entry);
+    fake.timersSet++;
     return { cancel: () => entry.timer.cancel(), unref: () => entry.timer.unref() };
   };
   const fireNext = (until: number): boolean => {
@@ -46,7 +49,8 @@ export function fakeClock(): FakeClock {
     next.fire();
     return true;
   };
-  return {
+  const fake: FakeClock = {
+    timersSet: 0,
     get elapsedMs() {
       return now - start;
     },
@@ -70,4 +74,5 @@ export function fakeClock(): FakeClock {
       }
     },
   };
+  return fake;
 }
