@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import { InputError } from "../lib/core/errors.ts";
 import { getOwn } from "../lib/core/json.ts";
 import type { Fields } from "../lib/core/object.ts";
-import { checkChoice } from "../lib/core/options.ts";
+import { alternatives } from "../lib/core/problems.ts";
 import { didYouMean } from "../lib/core/suggest.ts";
 import type { Flag, Flags } from "./command.ts";
 
@@ -74,14 +74,15 @@ function tokenize(args: string[], flags: Flags): Token[] {
 }
 
 function readValue(name: string, flag: Flag, given: string | undefined): string | number | boolean {
-  if (flag.value === undefined && flag.choices === undefined) {
-    checkChoice(name, given, ["true", "false"]);
-    return given !== "false";
-  }
-  const value = given ?? flag.bare;
+  const isSwitch = flag.value === undefined && flag.choices === undefined;
+  const value = given ?? (isSwitch ? "true" : flag.bare);
+  const refuse = (reason: string): never => {
+    throw new InputError(`Cannot use ${name} "${value}": ${reason}`);
+  };
   if (!value) throw new InputError(`The flag ${name} needs a value`);
-  if (flag.choices) checkChoice(name, value, flag.choices);
+  const choices = isSwitch ? ["true", "false"] : flag.choices;
+  if (choices && !choices.includes(value)) refuse(`expected ${alternatives(choices)}`);
+  if (isSwitch) return value === "true";
   if (!flag.integer) return value;
-  if (/^\d{1,15}$/.test(value)) return Number(value);
-  throw new InputError(`Cannot use ${name} "${value}": expected a whole number`);
+  return /^\d{1,15}$/.test(value) ? Number(value) : refuse("expected a whole number");
 }
