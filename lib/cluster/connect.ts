@@ -1,7 +1,7 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
-import type { Duration } from "../core/duration.ts";
-import { InputError } from "../core/errors.ts";
-import { checkOptions } from "../core/options.ts";
+import { DURATION, type Duration } from "../core/duration.ts";
+import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
+import { anyOf, FLAG, orNull, text } from "../core/rules.ts";
 import { stopOnSignals } from "../core/signals.ts";
 import type { ClientNodeConfig, Cluster } from "./cluster.ts";
 import { Connection } from "./connection.ts";
@@ -39,6 +39,18 @@ export interface ConnectOptions {
   handleSignals?: boolean;
 }
 
+// An empty name, as from an unset variable, would run the script against the default.
+const NAME = orNull(text("text that is not empty (leave the option out for the default)", /./s));
+
+const CONNECT_OPTIONS: OptionRules<ConnectOptions> = {
+  kubeconfig: anyOf(NAME, { types: ["a map"], expected: "client-node's KubeConfig" }),
+  context: NAME,
+  namespace: NAME,
+  signal: SIGNAL,
+  timeout: DURATION,
+  handleSignals: FLAG,
+};
+
 /**
  * Finds a cluster by kubectl's rules. It sends no request, and a connection that is never
  * disposed of does not keep the process alive.
@@ -57,26 +69,16 @@ export interface ConnectOptions {
  * @throws {InputError} If there is no configuration, or it is broken.
  */
 export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
-  const { kubeconfig, context, namespace, timeout = Infinity } = options;
-  checkConnectOptions(options);
-  const lifetime = new Deadline(timeout, options.signal);
+  checkOptions(options, CONNECT_OPTIONS);
+  const { timeout = Infinity } = options;
+  const lifetime = new Deadline(timeout, options.signal ?? undefined);
   lifetime.unref();
   try {
     throwIfAborted(lifetime.signal);
     if (options.handleSignals) stopOnSignals(lifetime);
-    const { signal } = lifetime;
-    const endpoint = await resolveEndpoint({ kubeconfig, context, namespace, signal });
-    return new Connection(endpoint, lifetime);
+    return new Connection(await resolveEndpoint({ ...options, signal: lifetime.signal }), lifetime);
   } catch (error) {
     lifetime[Symbol.dispose]();
     throw error;
   }
-}
-
-/** A slip here would run the script against the default cluster or namespace. */
-function checkConnectOptions(options: ConnectOptions): void {
-  const places = ["kubeconfig", "context", "namespace"] as const;
-  checkOptions(options, [...places, "signal", "timeout"], ["handleSignals"]);
-  const empty = places.find((name) => options[name] === "");
-  if (empty) throw new InputError(`The option ${empty} is empty: leave it out to use the default`);
 }

@@ -1,15 +1,9 @@
 import type { KubeConfig } from "@kubernetes/client-node";
+import type { Route } from "../core/net/route.ts";
 
 /** Where a cluster is and how to be let in, whichever way that was configured. */
-export interface Endpoint {
-  /** May have a path prefix. Holds no user name or password. */
-  server: URL;
+export interface Endpoint extends Omit<Route, "cert" | "key"> {
   namespace: string;
-  /** PEM. */
-  ca?: string;
-  tlsServerName?: string;
-  skipTlsVerify?: boolean;
-  proxy?: URL;
   credentials: CredentialSource;
   kubeConfig(): Promise<KubeConfig>;
 }

@@ -1,7 +1,6 @@
 import type { KubeConfig } from "@kubernetes/client-node";
-import { throwIfAborted } from "../core/deadline.ts";
-import { InputError } from "../core/errors.ts";
-import { isDnsLabel } from "../core/names.ts";
+import { check } from "../core/check.ts";
+import { DNS_LABEL } from "../core/rules.ts";
 import { selectFromKubeConfig, toKubeConfig } from "./config/client_node.ts";
 import { resolveCredentials } from "./config/credentials.ts";
 import { locate, type LocateOptions } from "./config/locate.ts";
@@ -16,19 +15,11 @@ export interface ResolveEndpointOptions extends LocateOptions {
 /** Finds and checks the configuration. It sends nothing and runs no plugin. */
 export async function resolveEndpoint(options: ResolveEndpointOptions = {}): Promise<Endpoint> {
   const { kubeconfig, context, signal } = options;
-  throwIfAborted(signal);
-  if (typeof (context ?? "") !== "string") {
-    throw new InputError("Cannot use context: expected text");
-  }
   const selection = kubeconfig && typeof kubeconfig !== "string"
     ? selectFromKubeConfig(kubeconfig, context)
     : await locate(kubeconfig, options);
   const namespace = options.namespace || selection.namespace || "default";
-  if (typeof namespace !== "string" || !isDnsLabel(namespace)) {
-    throw new InputError(
-      `Cannot use "${namespace}" as a namespace: expected up to 63 lower-case letters, digits or -`,
-    );
-  }
+  check("namespace", namespace, DNS_LABEL);
   const route = await resolveRoute(selection);
   const credentials = await resolveCredentials(selection, route, signal);
   const endpoint = { ...route, namespace, credentials };

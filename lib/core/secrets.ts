@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { unicodeEscape } from "./escape.ts";
 import { isFields } from "./json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "./object.ts";
 import { groupKindOf } from "./ref.ts";
@@ -48,18 +49,10 @@ export function secretValues(...secrets: (Fields | undefined)[]): string[] {
       Buffer.from(value).toString("base64"),
       Buffer.from(value, "base64").toString(),
     ])
-    .flatMap((value) => [value, value.trim(), ...linesOf(value)])
+    // A webhook may quote just the line that it objects to.
+    .flatMap((value) => [value, value.trim(), ...value.split("\n").map((line) => line.trim())])
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)])
-    .flatMap((value) => [value, value.replace(/[<>&]/g, asGoEscapes)]);
-}
-
-/** A webhook may quote just the line that it objects to. */
-function linesOf(value: string): string[] {
-  return value.includes("\n") ? value.split("\n").map((line) => line.trim()) : [];
-}
-
-function asGoEscapes(character: string): string {
-  return `\\u00${character.charCodeAt(0).toString(16)}`;
+    .flatMap((value) => [value, value.replace(/[<>&]/g, unicodeEscape)]);
 }
 
 function leaves(value: unknown): string[] {

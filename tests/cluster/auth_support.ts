@@ -5,7 +5,6 @@ import { connect, type ConnectOptions } from "../../lib/cluster/connect.ts";
 import { KeelsonError } from "../../lib/core/errors.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { ROOT, run, runDeno, type RunOptions } from "../support/process.ts";
-import type { TestSandbox } from "../support/sandbox.ts";
 import type { TempFolder } from "../support/temp.ts";
 
 export const REVIEWS = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
@@ -23,7 +22,7 @@ export function kubeconfigOf(cluster: Fields, user: Fields, namespace?: string):
 }
 
 /** The entries of the sandbox's own kubeconfig. */
-export function adminOf(sandbox: TestSandbox): { cluster: Fields; token: string; ca: string } {
+export function adminOf(sandbox): { cluster: Fields; token: string; ca: string } {
   const { clusters: [{ cluster }], users: [{ user }] } = JSON.parse(
     Deno.readTextFileSync(sandbox.kubeconfig),
   );
@@ -42,7 +41,7 @@ export async function whoAmI(kubeconfig: ConnectOptions["kubeconfig"]): Promise<
 }
 
 /** Asserts that the server takes Keelson and kubectl for the same user, of this name. */
-export async function assertLogsIn(sandbox: TestSandbox, kubeconfig: string, username: string) {
+export async function assertLogsIn(sandbox, kubeconfig: string, username: string) {
   const ours = await whoAmI(kubeconfig);
   const args = ["--kubeconfig", kubeconfig, "create", "--raw", REVIEWS, "-f", "-"];
   const { stdout } = await sandbox.kubectl(args, { stdin: JSON.stringify(REVIEW), check: true });

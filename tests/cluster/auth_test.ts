@@ -297,3 +297,48 @@ Deno.test("connect takes client-node's KubeConfig, and leaves its context alone"
   assert.equal((await userInfo(cluster)).username, "admin");
   assert.deepEqual([cluster.namespace, kubeconfig.currentContext], ["shop", "main"]);
 });
+
+Deno.test("resolveEndpoint merges the files of KUBECONFIG as kubectl does", async () => {
+  using folder = tempFolder({
+    "empty": "",
+    "a/config": `
+      clusters: [{name: one, cluster: {server: "https://127.0.0.1:1/a"}}]
+      users: [{name: ann, user: {token: from-a}}]
+      contexts: [{name: mixed, context: {cluster: two, user: bob}}]`,
+    "b/config": `
+      current-context: main
+      clusters:
+        - {name: one, cluster: {server: "https://127.0.0.1:1/b"}}
+        - {name: two, cluster: {server: "https://127.0.0.1:2/b"}}
+      users: [{name: ann, user: {tokenFile: token}}, {name: bob, user: {tokenFile: token}}]
+      contexts:
+        - {name: main, context: {cluster: one, user: ann, namespace: shop}}
+        - {name: mixed, context: {cluster: one, user: ann, namespace: loses}}`,
+    "b/token": "beside-b",
+    "c": "current-context: mixed",
+  });
+  const cases = [
+    ["missing:empty::a/config:b/config:c:a/config", "", "1/a shop from-a"],
+    ["a/config:b/config", "mixed", "2/b default beside-b"],
+    ["c:b/config:a/config", "", "1/b loses beside-b"],
+  ] as const;
+  for (const [KUBECONFIG, context, expected] of cases) {
+    const options = { env: { KUBECONFIG }, cwd: folder.path };
+    const view = ["config", "view", "--minify", "--raw", "-o=json", `--context=${context}`];
+    const { clusters, users: [{ user }], contexts } = JSON.parse(
+      (await sandbox.kubectl(view, { ...options, check: true })).stdout,
+    );
+    const [address, namespace, token] = expected.split(" ");
+    const wanted = {
+      server: `https://127.0.0.1:${address}`,
+      namespace,
+      authorization: `Bearer ${token}`,
+    };
+    assert.deepEqual(await probe({ context }, options), wanted);
+    assert.deepEqual({
+      server: clusters[0].cluster.server,
+      namespace: contexts[0].context.namespace ?? "default",
+      authorization: `Bearer ${user.tokenFile ? "beside-b" : user.token}`,
+    }, wanted);
+  }
+});

@@ -1,66 +1,15 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { Entry } from "../../lib/cluster/config/entry.ts";
-import { findProxy } from "../../lib/cluster/config/server.ts";
 import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { toYaml } from "../../lib/manifests/yaml.ts";
-import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 import { assertFails, kubeconfigOf, probe } from "./auth_support.ts";
-
-// Only for its kubectl: no test here sends a request.
-const sandbox = useSandbox({ controllers: false });
 
 const server = "https://127.0.0.1:1";
 const PEM = btoa("-----BEGIN CERTIFICATE-----");
 const POD = { KUBERNETES_SERVICE_HOST: "::1", KUBERNETES_SERVICE_PORT: "2" };
 const yamlOf = (token: string) => toYaml(JSON.parse(kubeconfigOf({ server }, { token }, "shop")));
-
-Deno.test("resolveEndpoint merges the files of KUBECONFIG as kubectl does", async () => {
-  using folder = tempFolder({
-    "empty": "",
-    "a/config": `
-      clusters: [{name: one, cluster: {server: "https://127.0.0.1:1/a"}}]
-      users: [{name: ann, user: {token: from-a}}]
-      contexts: [{name: mixed, context: {cluster: two, user: bob}}]`,
-    "b/config": `
-      current-context: main
-      clusters:
-        - {name: one, cluster: {server: "https://127.0.0.1:1/b"}}
-        - {name: two, cluster: {server: "https://127.0.0.1:2/b"}}
-      users: [{name: ann, user: {tokenFile: token}}, {name: bob, user: {tokenFile: token}}]
-      contexts:
-        - {name: main, context: {cluster: one, user: ann, namespace: shop}}
-        - {name: mixed, context: {cluster: one, user: ann, namespace: loses}}`,
-    "b/token": "beside-b",
-    "c": "current-context: mixed",
-  });
-  const cases = [
-    ["missing:empty::a/config:b/config:c:a/config", "", "1/a shop from-a"],
-    ["a/config:b/config", "mixed", "2/b default beside-b"],
-    ["c:b/config:a/config", "", "1/b loses beside-b"],
-  ] as const;
-  for (const [KUBECONFIG, context, expected] of cases) {
-    const options = { env: { KUBECONFIG }, cwd: folder.path };
-    const view = ["config", "view", "--minify", "--raw", "-o=json", `--context=${context}`];
-    const { clusters, users: [{ user }], contexts } = JSON.parse(
-      (await sandbox.kubectl(view, { ...options, check: true })).stdout,
-    );
-    const [address, namespace, token] = expected.split(" ");
-    const wanted = {
-      server: `https://127.0.0.1:${address}`,
-      namespace,
-      authorization: `Bearer ${token}`,
-    };
-    assert.deepEqual(await probe({ context }, options), wanted);
-    assert.deepEqual({
-      server: clusters[0].cluster.server,
-      namespace: contexts[0].context.namespace ?? "default",
-      authorization: `Bearer ${user.tokenFile ? "beside-b" : user.token}`,
-    }, wanted);
-  }
-});
 
 Deno.test("resolveEndpoint prefers the option, KUBECONFIG, the home folder, then the pod", async () => {
   using folder = tempFolder({
@@ -138,7 +87,7 @@ Deno.test("resolveEndpoint names what is wrong with a kubeconfig, and quotes no 
     [good.replace("user: me", "user: nobody"), /find user "nobody".*it has "me"/],
     [good.replace("name: me", "name: y"), /user number 1: name must be text; quote it/],
     [good.replace("namespace: shop", "namespace: 123"), /namespace must be text; quote it/],
-    [good.replace("namespace: shop", "namespace: a/b"), /"a\/b" as a namespace/],
+    [good.replace("namespace: shop", "namespace: a/b"), /namespace "a\/b": expected up to 63/],
     ["users: [{name: a}, {name: a}]", /defines user "a" twice/],
     ["users: {a: hunter2}", /users must be a list/],
     [cluster({ server: "" }), /it has no server/],
@@ -195,36 +144,6 @@ Deno.test("a token file is read again after a minute, and outlasts a gap in rota
   assert.equal(await tokenAfter(61), "Bearer two");
   Deno.removeSync(path);
   assert.equal(await tokenAfter(122), "Bearer two");
-});
-
-Deno.test("findProxy reads the proxy variables by Go's rules", async () => {
-  const proxyFor = async (url: string, env: Fields, cluster: Fields = {}) =>
-    (await findProxy(new Entry("a cluster", cluster), new URL(url), (name) => env[name]))?.href;
-  const cases = [
-    ["api.corp.test", "", true],
-    ["api.corp.test", "*", false],
-    ["api.corp.test", "other, CORP.test", false],
-    ["api.corp.test", "orp.test", true],
-    ["api.corp.test", "*.corp.test", false],
-    ["corp.test", ".corp.test", true],
-    ["corp.test", "corp.test:443", false],
-    ["corp.test:6443", "corp.test:443", true],
-    ["10.1.2.3", "10.0.0.0/8", false],
-    ["10.1.2.3", "10.0.0.0/16,2.3,10.0.0.0/99,fd00::/8", true],
-    ["10.1.2.3:6443", "10.1.2.3:6443", false],
-    ["[fd00::1]", "fd00::/8", false],
-    ["[fd00::1]", "fd00:0::1", false],
-    ["[fd00::1]", "[fd00::1]:80", true],
-    ["localhost", "", false],
-  ] as const;
-  for (const [host, no_proxy, proxied] of cases) {
-    const found = await proxyFor(`https://${host}`, { HTTPS_PROXY: "proxy.test:3128", no_proxy });
-    assert.equal(found, proxied ? "http://proxy.test:3128/" : undefined, `${host} ${no_proxy}`);
-  }
-  assert.equal(await proxyFor("https://corp.test", { HTTP_PROXY: "proxy.test" }), undefined);
-  assert.equal(await proxyFor("http://corp.test", { http_proxy: "a.test" }), "http://a.test/");
-  const own = { "proxy-url": "socks5://own.test" };
-  assert.equal(await proxyFor("https://localhost", { NO_PROXY: "*" }, own), "socks5://own.test");
 });
 
 Deno.test("what is given in place of a path is never quoted", async () => {

@@ -4,13 +4,13 @@ import { ConnectionError, InputError, KeelsonError, messageOf } from "../../core
 import type { Fields } from "../../core/object.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { Entry } from "./entry.ts";
-import { selectContext, type Selection } from "./kubeconfig.ts";
+import { type ResolvedContext, selectContext } from "./kubeconfig.ts";
 import type { Grant } from "./renewing.ts";
 
 const NAME = "keelson";
 
 /** Reads a context of client-node's `KubeConfig`, leaving its current context as it is. */
-export function selectFromKubeConfig(config: KubeConfig, context?: string): Selection {
+export function selectFromKubeConfig(config: KubeConfig, context?: string): ResolvedContext {
   if (![config.clusters, config.users, config.contexts].every(Array.isArray)) {
     throw new InputError("Cannot use kubeconfig: expected a path or client-node's KubeConfig");
   }
@@ -26,16 +26,16 @@ export function selectFromKubeConfig(config: KubeConfig, context?: string): Sele
       ]),
     );
   const currentContext = context || config.currentContext;
-  const selection = selectContext({
+  const chosen = selectContext({
     source: "the KubeConfig",
     currentContext,
     cluster: byName("cluster", config.clusters, clusterFields),
     user: byName("user", config.users, userFields),
     context: byName("context", config.contexts, (fields) => fields),
   });
-  if (typeof config.applyToHTTPSOptions !== "function") return selection;
+  if (typeof config.applyToHTTPSOptions !== "function") return chosen;
   const view = Object.assign(Object.create(config), { currentContext });
-  return { ...selection, ownIssuer: () => askAuthenticators(view) };
+  return { ...chosen, ownIssuer: () => askAuthenticators(view) };
 }
 
 /** A `KubeConfig` that logs in through the endpoint, so the two share plugin runs and renewals. */
@@ -77,14 +77,10 @@ async function askAuthenticators(config: KubeConfig): Promise<Grant> {
   } catch (cause) {
     throw new ConnectionError(`Cannot log in with the KubeConfig: ${messageOf(cause)}`, { cause });
   }
-  const headers = Object.entries(options.headers ?? {})
-    .map(([name, value]) => [name.toLowerCase(), value]);
-  return {
-    headers: Object.fromEntries(headers),
-    cert: options.cert?.toString(),
-    key: options.key?.toString(),
-    renewAt: 0,
-  };
+  const headers = Object.fromEntries(
+    Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
+  ) as Grant["headers"];
+  return { headers, cert: options.cert?.toString(), key: options.key?.toString(), renewAt: 0 };
 }
 
 function clusterFields(cluster: Cluster): Fields {

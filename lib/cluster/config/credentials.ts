@@ -1,10 +1,10 @@
-import { ConnectionError, InputError, messageOf } from "../../core/errors.ts";
-import type { Route } from "../../core/net/route.ts";
+import { ConnectionError, messageOf } from "../../core/errors.ts";
+import { basicAuth, type Route } from "../../core/net/route.ts";
 import type { Credentials, CredentialSource } from "../endpoint.ts";
-import { EXPECTED_KEY, readClientKey } from "./client_key.ts";
+import { readClientKey } from "./client_key.ts";
 import type { Entry } from "./entry.ts";
-import { impersonationHeaders, utf8Bytes } from "./impersonation.ts";
-import type { Selection } from "./kubeconfig.ts";
+import { impersonationHeaders } from "./impersonation.ts";
+import type { ResolvedContext } from "./kubeconfig.ts";
 import { bearer, type Issuer, renewing } from "./renewing.ts";
 import { readConfigText } from "./system.ts";
 
@@ -17,7 +17,7 @@ const REPLACEMENTS = new Map([
 
 /** Checks how the user logs in, in kubectl's order of precedence. No plugin runs yet. */
 export async function resolveCredentials(
-  { cluster, user, ownIssuer }: Selection,
+  { cluster, user, ownIssuer }: ResolvedContext,
   route: Route,
   signal?: AbortSignal,
 ): Promise<CredentialSource> {
@@ -58,25 +58,23 @@ async function clientCertificate(user: Entry): Promise<Pick<Credentials, "cert" 
   if (!cert) return {};
   const pem = await user.pem("client-key");
   if (!pem) throw user.error("it has a client certificate but no client-key or client-key-data");
-  const key = readClientKey(pem);
-  if (!key) throw user.error(`its client key ${EXPECTED_KEY}`);
-  return { cert, key };
+  return { cert, key: readClientKey(pem, (fault) => user.error(`its client key ${fault}`)) };
 }
 
 function fixedLogin(user: Entry): Credentials["headers"] | undefined {
   const token = user.text("token");
-  if (token) return bearer(token, user.label, inputError(user));
+  if (token) return bearer(token, (fault) => user.error(`its token ${fault}`));
   const username = user.text("username");
-  if (!username) return undefined;
-  const pair = `${username}:${user.text("password") ?? ""}`;
-  return { authorization: `Basic ${btoa(utf8Bytes(pair))}` };
+  return username ? { authorization: basicAuth(username, user.text("password")) } : undefined;
 }
 
 /** While the file is unreadable or empty, as it can be during rotation, the last token serves. */
 async function tokenFileIssuer(user: Entry): Promise<Issuer> {
   const path = (await user.path("tokenFile"))!;
-  const read = async (): Promise<Credentials["headers"]> =>
-    bearer(await readConfigText(path, `the token of ${user.label}`), path, inputError(user));
+  const read = async (): Promise<Credentials["headers"]> => {
+    const token = await readConfigText(path, `the token of ${user.label}`);
+    return bearer(token, (fault) => user.error(`the token in ${path} ${fault}`));
+  };
   let headers = user.has("token") ? fixedLogin(user)! : await read();
   return async (refused) => {
     try {
@@ -86,8 +84,4 @@ async function tokenFileIssuer(user: Entry): Promise<Issuer> {
     }
     return { headers, renewAt: Date.now() + TOKEN_FILE_MS };
   };
-}
-
-function inputError({ file }: Entry): (message: string) => InputError {
-  return (message) => new InputError([{ file, message }]);
 }

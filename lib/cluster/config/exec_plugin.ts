@@ -4,7 +4,7 @@ import { ConnectionError, messageOf } from "../../core/errors.ts";
 import type { Route } from "../../core/net/route.ts";
 import type { Fields } from "../../core/object.ts";
 import { parseDocuments } from "../../manifests/documents.ts";
-import { EXPECTED_KEY, readClientKey } from "./client_key.ts";
+import { readClientKey } from "./client_key.ts";
 import type { Entry } from "./entry.ts";
 import { bearer, EXPIRY_MARGIN_MS, type Grant, type Issuer } from "./renewing.ts";
 
@@ -14,7 +14,7 @@ const UNATTENDED_TIMEOUT = "1m";
 const CLEAN_UP_TIMEOUT = "5s";
 const MOST_QUOTED = 1000;
 
-export interface ExecOptions {
+export interface PluginOptions {
   cluster: Entry;
   route: Route;
   /** The connection's signal. It ends a run that is under way. */
@@ -33,7 +33,7 @@ interface Plugin {
 }
 
 /** Checks the `exec` section of a user now, and runs its command whenever it is asked to. */
-export async function execIssuer(exec: Entry, options: ExecOptions): Promise<Issuer> {
+export async function execIssuer(exec: Entry, options: PluginOptions): Promise<Issuer> {
   const plugin = await readPlugin(exec, options);
   // Whatever its interactiveMode, a plugin may be waiting for someone to log in with a browser.
   const isAttended = Deno.stdin.isTerminal() || Deno.stderr.isTerminal();
@@ -47,7 +47,7 @@ export async function execIssuer(exec: Entry, options: ExecOptions): Promise<Iss
   };
 }
 
-async function readPlugin(exec: Entry, options: ExecOptions): Promise<Plugin> {
+async function readPlugin(exec: Entry, options: PluginOptions): Promise<Plugin> {
   const typed = exec.requiredText("command");
   const command = /[/\\]/.test(typed) ? (await exec.path("command"))! : typed;
   const apiVersion = exec.text("apiVersion") ?? "";
@@ -79,7 +79,7 @@ async function readPlugin(exec: Entry, options: ExecOptions): Promise<Plugin> {
   };
 }
 
-function clusterInfo({ cluster, route }: ExecOptions): Fields {
+function clusterInfo({ cluster, route }: PluginOptions): Fields {
   const extension = cluster.sections("extensions")
     .find((item) => item.text("name") === "client.authentication.k8s.io/exec");
   return {
@@ -191,14 +191,13 @@ function parseGrant(plugin: Plugin, output: string): Grant {
     if (typeof value !== "string") throw failure(plugin, `the ${field} in its output is not text`);
     return value || undefined;
   });
-  const key = pem && readClientKey(pem);
   if (!cert !== !pem || (!token && !cert)) {
     throw failure(plugin, "its output needs a token, or a client certificate with its key");
   }
-  if (pem && !key) throw failure(plugin, `the clientKeyData in its output ${EXPECTED_KEY}`);
+  const key = pem && readClientKey(pem, (fault) => failure(plugin, `its clientKeyData ${fault}`));
   const expiresAt = expiry ? Date.parse(expiry) : Infinity;
   if (Number.isNaN(expiresAt)) throw failure(plugin, "its expirationTimestamp is not a time");
-  const headers = token ? bearer(token, plugin.name) : {};
+  const headers = token ? bearer(token, (fault) => failure(plugin, `its token ${fault}`)) : {};
   return { headers, cert, key, renewAt: expiresAt - EXPIRY_MARGIN_MS };
 }
 

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { Credentials } from "../endpoint.ts";
 import type { Entry } from "./entry.ts";
 
@@ -9,8 +10,9 @@ export function impersonationHeaders(user: Entry): Credentials["headers"] {
     if (given.some((value) => /\p{Cc}/u.test(value))) {
       throw user.error("a value to impersonate holds a line break or another control character");
     }
-    if (given.length === 0) return;
-    headers[`impersonate-${name}`] = given.length > 1 ? given.map(utf8Bytes) : utf8Bytes(given[0]!);
+    // A header takes one character for each byte.
+    const encoded = given.map((value) => Buffer.from(value).toString("latin1"));
+    if (given.length > 0) headers[`impersonate-${name}`] = given.length > 1 ? encoded : encoded[0]!;
   }
 
   add("user", [user.text("as")]);
@@ -24,11 +26,6 @@ export function impersonationHeaders(user: Entry): Credentials["headers"] {
     throw user.error("as-uid, as-groups and as-user-extra need a user name in the field as");
   }
   return headers;
-}
-
-/** One character for each byte of UTF-8, which is how headers and `btoa` take text. */
-export function utf8Bytes(text: string): string {
-  return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
 }
 
 function escapeHeaderName(key: string): string {

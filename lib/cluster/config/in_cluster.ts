@@ -1,12 +1,12 @@
 import { optionalVariable } from "../../core/environment.ts";
 import { Entry } from "./entry.ts";
-import type { Selection } from "./kubeconfig.ts";
+import type { ResolvedContext } from "./kubeconfig.ts";
 import { decidingVariable, fileExists, readConfigText } from "./system.ts";
 
 export const ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** The pod's service account, or else the reason why there is none. */
-export async function findInClusterAccount(folder: string): Promise<Selection | string> {
+export async function findInClusterAccount(folder: string): Promise<ResolvedContext | string> {
   const host = decidingVariable("KUBERNETES_SERVICE_HOST");
   if (!host) return "KUBERNETES_SERVICE_HOST is not set";
   const port = decidingVariable("KUBERNETES_SERVICE_PORT");

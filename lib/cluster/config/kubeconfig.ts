@@ -16,7 +16,7 @@ export interface Kubeconfig extends Record<Kind, Map<string, Entry>> {
 }
 
 /** What one context amounts to. */
-export interface Selection {
+export interface ResolvedContext {
   cluster: Entry;
   user: Entry;
   namespace?: string;
@@ -41,11 +41,7 @@ export async function readKubeconfig(paths: string[], signal?: AbortSignal): Pro
   return merged;
 }
 
-export function isEmpty(config: Kubeconfig): boolean {
-  return !config.currentContext && KINDS.every((kind) => config[kind].size === 0);
-}
-
-export function selectContext(config: Kubeconfig, wanted?: string): Selection {
+export function selectContext(config: Kubeconfig, wanted?: string): ResolvedContext {
   const name = wanted || config.currentContext;
   if (!name) {
     throw new InputError(

@@ -1,6 +1,6 @@
 import { InputError, listLines } from "../../core/errors.ts";
 import { ACCOUNT_FOLDER, findInClusterAccount } from "./in_cluster.ts";
-import { isEmpty, readKubeconfig, selectContext, type Selection } from "./kubeconfig.ts";
+import { readKubeconfig, type ResolvedContext, selectContext } from "./kubeconfig.ts";
 import { decidingVariable, fileExists, refuseContents } from "./system.ts";
 
 export interface LocateOptions {
@@ -16,7 +16,10 @@ const WINDOWS = Deno.build.os === "windows";
  * Looks where kubectl looks. Whatever the user has named must work: a mistyped path or context in
  * a pod must not turn a run against some other cluster into one against the pod's own.
  */
-export async function locate(path: string | undefined, options: LocateOptions): Promise<Selection> {
+export async function locate(
+  path: string | undefined,
+  options: LocateOptions,
+): Promise<ResolvedContext> {
   const { context, signal, accountFolder = ACCOUNT_FOLDER } = options;
   const named = path ? [path] : listedFiles();
   if (named.length > 0) {
@@ -33,7 +36,8 @@ export async function locate(path: string | undefined, options: LocateOptions): 
   const file = `${home ?? "~"}/.kube/config`;
   const exists = home !== undefined && fileExists(file, "the kubeconfig");
   const config = await readKubeconfig(exists ? [file] : [], signal);
-  if (!isEmpty(config)) return selectContext(config, context);
+  const entries = config.cluster.size + config.user.size + config.context.size;
+  if (config.currentContext || entries > 0) return selectContext(config, context);
 
   const account = context
     ? `it has no context ${JSON.stringify(context)}`

@@ -1,8 +1,9 @@
+import { Buffer } from "node:buffer";
 import { Deadline } from "../../core/deadline.ts";
 import { ConnectionError, messageOf } from "../../core/errors.ts";
 import { isFields } from "../../core/json.ts";
 import { fetchOnce } from "../../core/net/fetch.ts";
-import { isLoopback } from "../../core/net/route.ts";
+import { basicAuth, isLoopback } from "../../core/net/route.ts";
 import type { Fields } from "../../core/object.ts";
 import { readText } from "../../manifests/read_text.ts";
 import { Entry } from "./entry.ts";
@@ -11,10 +12,7 @@ import { bearer, EXPIRY_MARGIN_MS, type Issuer } from "./renewing.ts";
 
 const ISSUER_TIMEOUT = "20s";
 
-interface Tokens {
-  "id-token": string;
-  "refresh-token": string;
-}
+type Tokens = Record<"id-token" | "refresh-token", string>;
 
 /** The `oidc` auth-provider: the ID token while it lasts, then one bought with the refresh token. */
 export function oidcIssuer(user: Entry): Issuer {
@@ -28,7 +26,8 @@ export function oidcIssuer(user: Entry): Issuer {
       const usable = saved !== token && renewalTime(saved) > Date.now();
       token = usable ? saved : await refresh(config, refused);
     }
-    return { headers: bearer(token, user.label), renewAt: renewalTime(token) };
+    const headers = bearer(token, (fault) => failure(config, `its id-token ${fault}`));
+    return { headers, renewAt: renewalTime(token) };
   };
 }
 
@@ -46,7 +45,7 @@ async function reread(config: Entry): Promise<Entry> {
 /** A token whose expiry cannot be read is due at once. */
 function renewalTime(token: string): number {
   try {
-    const claims = atob(token.split(".")[1]!.replaceAll("-", "+").replaceAll("_", "/"));
+    const claims = Buffer.from(token.split(".")[1]!, "base64url").toString();
     return JSON.parse(claims).exp * 1000 - EXPIRY_MARGIN_MS || 0;
   } catch {
     return 0;
@@ -104,9 +103,10 @@ async function redeem(config: Entry, refreshToken: string): Promise<Tokens> {
     return ask(token_endpoint, { method: "POST", headers, body });
   };
   // Issuers take a client's secret in a header or in the form; kubectl tries them in this order.
-  const basic = btoa([id, secret ?? ""].map(encodeURIComponent).join(":"));
   let [status, reply] = secret
-    ? await post({}, { authorization: `Basic ${basic}` })
+    ? await post({}, {
+      authorization: basicAuth(encodeURIComponent(id), encodeURIComponent(secret)),
+    })
     : await post({ client_id: id });
   if (secret && (status === 400 || status === 401) && reply.error !== "invalid_grant") {
     [status, reply] = await post({ client_id: id, client_secret: secret });

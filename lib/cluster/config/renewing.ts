@@ -1,5 +1,4 @@
 import { Deadline, untilAborted } from "../../core/deadline.ts";
-import { ConnectionError } from "../../core/errors.ts";
 import { jsonEqual } from "../../core/json.ts";
 import type { Credentials, CredentialSource } from "../endpoint.ts";
 
@@ -59,13 +58,8 @@ export function renewing(fixed: Credentials, issue: Issuer): CredentialSource {
 }
 
 /** Checks the token here, since the HTTP client's complaint about a header could quote it. */
-export function bearer(
-  token: string,
-  origin: string,
-  fail: (message: string) => Error = (message) => new ConnectionError(message),
-): Credentials["headers"] {
+export function bearer(token: string, fail: (fault: string) => Error): Credentials["headers"] {
   const trimmed = token.trim();
   if (/^[ -~]+$/.test(trimmed)) return { authorization: `Bearer ${trimmed}` };
-  const fault = trimmed ? "holds a line break or a character outside ASCII" : "is empty";
-  throw fail(`The token of ${origin} ${fault}`);
+  throw fail(trimmed ? "holds a line break or a character outside ASCII" : "is empty");
 }

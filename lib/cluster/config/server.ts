@@ -1,9 +1,9 @@
-import { EXPECTED_PROXY, parseProxy, proxyFromEnvironment } from "../../core/net/proxy.ts";
+import { parseProxy, proxyFromEnvironment } from "../../core/net/proxy.ts";
 import type { Route } from "../../core/net/route.ts";
 import type { Entry } from "./entry.ts";
-import type { Selection } from "./kubeconfig.ts";
+import type { ResolvedContext } from "./kubeconfig.ts";
 
-export async function resolveRoute({ cluster, user }: Selection): Promise<Route> {
+export async function resolveRoute({ cluster, user }: ResolvedContext): Promise<Route> {
   const skipTlsVerify = cluster.flag("insecure-skip-tls-verify");
   const hasAuthority = cluster.hasPem("certificate-authority");
   if (skipTlsVerify && hasAuthority) {
@@ -18,21 +18,13 @@ export async function resolveRoute({ cluster, user }: Selection): Promise<Route>
     ca: await cluster.pem("certificate-authority"),
     tlsServerName: cluster.text("tls-server-name"),
     skipTlsVerify,
-    proxy: await findProxy(cluster, server),
+    proxy: proxyUrl(cluster) ?? await proxyFromEnvironment(server),
   };
 }
 
-/** The cluster's `proxy-url`, or else what the environment asks for. */
-export async function findProxy(
-  cluster: Entry,
-  server: URL,
-  variable?: (name: string) => string | undefined,
-): Promise<URL | undefined> {
-  const configured = cluster.text("proxy-url");
-  if (!configured) return await proxyFromEnvironment(server, variable);
-  const proxy = parseProxy(configured);
-  if (!proxy) throw cluster.error(`proxy-url ${EXPECTED_PROXY}`);
-  return proxy;
+function proxyUrl(cluster: Entry): URL | undefined {
+  const text = cluster.text("proxy-url");
+  return text ? parseProxy(text, (fault) => cluster.error(`proxy-url ${fault}`)) : undefined;
 }
 
 function serverUrl(cluster: Entry, defaultScheme: string): URL {

@@ -75,12 +75,8 @@ export class Certificate {
     return toNames(this.#extension(ALT_NAMES));
   }
 
-  get permittedNames(): Names {
-    return this.#subtrees(0xa0);
-  }
-
-  get excludedNames(): Names {
-    return this.#subtrees(0xa1);
+  get nameConstraints(): { permittedNames: Names; excludedNames: Names } {
+    return { permittedNames: this.#subtrees(0xa0), excludedNames: this.#subtrees(0xa1) };
   }
 
   get hasUnknownCriticalExtension(): boolean {
@@ -106,11 +102,16 @@ export class Certificate {
   /** A signature by SHA-1 or MD5 counts for nothing, as in kubectl. */
   isSignedBy(issuer: Certificate): boolean {
     if (!this.#issuer.equals(issuer.#subject)) return false;
-    const { publicKey } = issuer.x509;
-    // Deno's X509Certificate cannot check a signature on the curve P-521.
-    const hash = ECDSA_HASHES.get(this.#algorithm);
-    if (hash) return verify(hash, this.#signed, publicKey, this.#signature);
-    return RSA_SHA2_OR_ED25519.test(this.#algorithm) && this.x509.verify(publicKey);
+    try {
+      const { publicKey } = issuer.x509;
+      // Deno's X509Certificate cannot check a signature on the curve P-521.
+      const hash = ECDSA_HASHES.get(this.#algorithm);
+      if (hash) return verify(hash, this.#signed, publicKey, this.#signature);
+      return RSA_SHA2_OR_ED25519.test(this.#algorithm) && this.x509.verify(publicKey);
+    } catch {
+      // A key of another type than the signature's.
+      return false;
+    }
   }
 
   #extension(id: string): Value[] {

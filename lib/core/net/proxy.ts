@@ -2,8 +2,6 @@ import { optionalVariable } from "../environment.ts";
 import { InputError } from "../errors.ts";
 import { bareHost, DEFAULT_PORTS, isLoopback, portOf } from "./route.ts";
 
-export const EXPECTED_PROXY = "must be an http, https or socks5 URL";
-
 /** The proxy that `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` choose for a server. */
 export async function proxyFromEnvironment(
   server: URL,
@@ -15,20 +13,14 @@ export async function proxyFromEnvironment(
   const name = server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const text = eitherCase(name);
   if (!text || await isExempt(server, eitherCase("NO_PROXY") ?? "")) return undefined;
-  const proxy = parseProxy(text.includes("://") ? text : `http://${text}`);
-  if (!proxy) throw new InputError(`Cannot use the proxy: ${name} ${EXPECTED_PROXY}`);
-  return proxy;
+  const url = text.includes("://") ? text : `http://${text}`;
+  return parseProxy(url, (fault) => new InputError(`Cannot use the proxy: ${name} ${fault}`));
 }
 
-export function parseProxy(text: string): URL | undefined {
-  try {
-    const url = new URL(text);
-    // A stray % in the password would otherwise throw when the first connection is made.
-    decodeURIComponent(`${url.username}:${url.password}`);
-    return url.protocol in DEFAULT_PORTS && url.hostname ? url : undefined;
-  } catch {
-    return undefined;
-  }
+export function parseProxy(text: string, fail: (fault: string) => Error): URL {
+  const url = URL.parse(text);
+  if (url?.hostname && url.protocol in DEFAULT_PORTS && !/%(?![\da-f]{2})/i.test(text)) return url;
+  throw fail("must be an http, https or socks5 URL");
 }
 
 /** Go's reading of NO_PROXY: `*`, address ranges, and addresses or domains with optional ports. */

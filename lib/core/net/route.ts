@@ -1,5 +1,8 @@
+import { Buffer } from "node:buffer";
+
 /** How to reach a server, know that it is the right one, and be known to it. */
 export interface Route {
+  /** May have a path prefix. Holds no user name or password. */
   server: URL;
   /** PEM: the only authorities to trust. Without it, the runtime's are trusted. */
   ca?: string;
@@ -29,4 +32,8 @@ export function bareHost({ hostname }: URL): string {
 
 export function portOf({ port, protocol }: URL): number {
   return Number(port || DEFAULT_PORTS[protocol]);
+}
+
+export function basicAuth(user: string, password = ""): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
 }

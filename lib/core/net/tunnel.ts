@@ -1,20 +1,15 @@
-import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { request } from "node:http";
 import type { Socket } from "node:net";
-import { bareHost, portOf } from "./route.ts";
+import { unescape } from "node:querystring";
+import { bareHost, basicAuth, portOf } from "./route.ts";
 
 /** Has the proxy at the other end of `socket` connect it to the server. */
-export function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<Socket> {
-  return (proxy.protocol.startsWith("socks") ? socksConnect : httpConnect)(socket, proxy, server);
-}
-
-async function httpConnect(socket: Socket, proxy: URL, server: URL): Promise<Socket> {
+export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<Socket> {
+  if (proxy.protocol.startsWith("socks")) return await socksConnect(socket, proxy, server);
   const target = `${server.hostname}:${portOf(server)}`;
   const { userId, password } = loginOf(proxy);
-  const login = userId && {
-    "proxy-authorization": `Basic ${Buffer.from(`${userId}:${password}`).toString("base64")}`,
-  };
+  const login = userId && { "proxy-authorization": basicAuth(userId, password) };
   const asking = request({
     createConnection: () => socket,
     method: "CONNECT",
@@ -39,5 +34,5 @@ async function socksConnect(socket: Socket, proxy: URL, server: URL): Promise<So
 }
 
 function loginOf({ username, password }: URL): { userId: string; password: string } {
-  return { userId: decodeURIComponent(username), password: decodeURIComponent(password) };
+  return { userId: unescape(username), password: unescape(password) };
 }

@@ -46,22 +46,13 @@ function pathFault(
   let fault: string | undefined = "its certificate is not signed by the certificate authority";
   for (const issuer of [...roots, ...untried]) {
     const isRoot = roots.includes(issuer);
-    if (!(isRoot || untried.has(issuer)) || !isSignedBy(path.at(-1)!, issuer)) continue;
+    if (!(isRoot || untried.has(issuer)) || !path.at(-1)!.isSignedBy(issuer)) continue;
     untried.delete(issuer);
     fault = issuerFault(issuer, path, isRoot) ??
       (isRoot ? undefined : pathFault([...path, issuer], roots, untried));
     if (!fault) break;
   }
   return fault;
-}
-
-function isSignedBy(certificate: Certificate, issuer: Certificate): boolean {
-  try {
-    return certificate.isSignedBy(issuer);
-  } catch {
-    // A key of another type than the signature's.
-    return false;
-  }
 }
 
 function issuerFault(
@@ -93,7 +84,8 @@ function nameFault({ names, x509 }: Certificate, name: string): string | undefin
   return `its certificate ${given ? `is for ${given}, not` : "has no subjectAltName for"} ${name}`;
 }
 
-function isWithinLimits(names: Names, { permittedNames, excludedNames }: Certificate): boolean {
+function isWithinLimits(names: Names, issuer: Certificate): boolean {
+  const { permittedNames, excludedNames } = issuer.nameConstraints;
   const obeys = <T>(all: T[], permitted: T[], excluded: T[], isIn: (a: T, b: T) => boolean) =>
     all.every((name) =>
       (permitted.length === 0 || permitted.some((limit) => isIn(name, limit))) &&

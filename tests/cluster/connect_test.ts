@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { renewing } from "../../lib/cluster/config/renewing.ts";
+import { connect } from "../../lib/cluster/connect.ts";
+import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
+import { proxyFromEnvironment } from "../../lib/core/net/proxy.ts";
+import { tempFolder } from "../support/temp.ts";
+
+const server = "https://127.0.0.1:1";
+
+function kubeconfigIn(folder, cluster = {}, user = {}) {
+  const config = {
+    "current-context": "main",
+    clusters: [{ name: "main", cluster: { server, ...cluster } }],
+    users: [{ name: "me", user }],
+    contexts: [{ name: "main", context: { cluster: "main", user: "me", namespace: "shop" } }],
+  };
+  return folder.write("config", JSON.stringify(config));
+}
+
+Deno.test("connect refuses wrong options, all at once", async () => {
+  using folder = tempFolder();
+  const kubeconfig = kubeconfigIn(folder);
+  const cases = [
+    [{ signal: new AbortController() }, /signal: expected an AbortSignal, received an AbortC/],
+    [{ handleSignals: "false" }, /handleSignals: expected true or false/],
+    [{ timeout: "5" }, /timeout "5": expected a duration/],
+    [{ namespace: "" }, /namespace "": expected text that is not empty/],
+    [{ namespace: "Shop" }, /namespace "Shop": expected up to 63/],
+    [{ context: 1, contxt: "a" }, /2 problems.*context: expected text.*did you mean "context"/s],
+    [{ kubeconfig: [kubeconfig] }, /kubeconfig: expected .*KubeConfig, received a list/],
+  ];
+  for (const [options, message] of cases) {
+    await assert.rejects(connect({ kubeconfig, ...options }), { name: "InputError", message });
+  }
+  await assert.rejects(connect({ kubeconfig, signal: AbortSignal.abort() }), /CancelledError/);
+  using cluster = await connect({ kubeconfig, context: null, namespace: null, signal: null });
+  assert.equal(cluster.namespace, "shop");
+});
+
+Deno.test("a kubeconfig's names and passwords are sent as UTF-8, and its proxy serves loopback", async () => {
+  using folder = tempFolder();
+  const user = { username: "zoë", password: "ü", as: "é", "as-groups": ["a", "b"] };
+  const kubeconfig = kubeconfigIn(folder, { "proxy-url": "socks5://own.test" }, user);
+  const { credentials, proxy } = await resolveEndpoint({ kubeconfig });
+  assert.equal(proxy.href, "socks5://own.test");
+  assert.deepEqual((await credentials.current()).headers, {
+    authorization: "Basic em/DqzrDvA==",
+    "impersonate-user": "\xc3\xa9",
+    "impersonate-group": ["a", "b"],
+  });
+});
+
+Deno.test("proxyFromEnvironment reads the proxy variables by Go's rules", async () => {
+  const proxyFor = async (url: string, env) =>
+    (await proxyFromEnvironment(new URL(url), (name) => env[name]))?.href;
+  const cases = [
+    ["api.corp.test", "", true],
+    ["api.corp.test", "*", false],
+    ["api.corp.test", "other, CORP.test", false],
+    ["api.corp.test", "orp.test", true],
+    ["api.corp.test", "*.corp.test", false],
+    ["corp.test", ".corp.test", true],
+    ["corp.test", "corp.test:443", false],
+    ["corp.test:6443", "corp.test:443", true],
+    ["10.1.2.3", "10.0.0.0/8", false],
+    ["10.1.2.3", "10.0.0.0/16,2.3,10.0.0.0/99,fd00::/8", true],
+    ["10.1.2.3:6443", "10.1.2.3:6443", false],
+    ["[fd00::1]", "fd00::/8", false],
+    ["[fd00::1]", "fd00:0::1", false],
+    ["[fd00::1]", "[fd00::1]:80", true],
+    ["localhost", "", false],
+  ] as const;
+  for (const [host, no_proxy, proxied] of cases) {
+    const found = await proxyFor(`https://${host}`, { HTTPS_PROXY: "proxy.test:3128", no_proxy });
+    assert.equal(found, proxied ? "http://proxy.test:3128/" : undefined, `${host} ${no_proxy}`);
+  }
+  for (const HTTPS_PROXY of ["ftp://a.test", "http://me:5%@a.test", "http://"]) {
+    await assert.rejects(proxyFor("https://corp.test", { HTTPS_PROXY }), /HTTPS_PROXY must be/);
+  }
+  assert.equal(await proxyFor("https://corp.test", { HTTP_PROXY: "proxy.test" }), undefined);
+  assert.equal(await proxyFor("http://corp.test", { http_proxy: "a.test" }), "http://a.test/");
+});
+
+Deno.test("a server on plain http is given no secret", async () => {
+  using folder = tempFolder();
+  const kubeconfig = kubeconfigIn(folder, { server: "http://127.0.0.1:1" }, { token: "hunter2" });
+  const { credentials } = await resolveEndpoint({ kubeconfig });
+  assert.deepEqual(await credentials.current(), { headers: {} });
+});
+
+Deno.test("renewing asks once for many callers, and ignores a late refusal of an old grant", async () => {
+  let grants = 0;
+  const source = renewing({ headers: {} }, () => {
+    return Promise.resolve({ headers: { authorization: `${++grants}` }, renewAt: Infinity });
+  });
+  const [first] = await Promise.all([source.current(), source.current()]);
+  assert.equal(grants, 1);
+  for (const _ of [1, 2]) {
+    source.renew(first);
+    assert.equal((await source.current()).headers.authorization, "2");
+  }
+});
