@@ -1,0 +1,239 @@
+// The fields of a node pool in GKE's v1 API, as of its revision of 9 February 2026.
+
+import { getOwn, isFields } from "../core/json.ts";
+
+/** `map` holds text by key. `output` is GKE's to set, and is neither compared nor sent. */
+export type ScalarType =
+  | "text"
+  | "flag"
+  | "int32"
+  | "int64"
+  | "float"
+  | "seconds"
+  | "map"
+  | "output";
+
+/** A scalar, a choice of words, a list of one type, or a message. */
+export type FieldType = ScalarType | ReadonlySet<string> | readonly [FieldType] | MessageType;
+
+export interface MessageType {
+  readonly [field: string]: FieldType;
+}
+
+export function isMessage(type: FieldType | undefined): type is MessageType {
+  return isFields(type) && !(type instanceof Set);
+}
+
+export function itemType(type: FieldType | undefined): FieldType | undefined {
+  return Array.isArray(type) ? type[0] : undefined;
+}
+
+export function fieldType(type: FieldType | undefined, field: string): FieldType | undefined {
+  return isMessage(type) ? getOwn(type, field) : undefined;
+}
+
+function oneOf(words: string, prefix = ""): ReadonlySet<string> {
+  return new Set(words.split(" ").map((word) => prefix + word));
+}
+
+function all(type: FieldType, fields: string): MessageType {
+  return Object.fromEntries(fields.split(" ").map((field) => [field, type]));
+}
+
+const SWITCH: FieldType = { enabled: "flag" };
+const MAX_PODS: FieldType = { maxPodsPerNode: "int64" };
+const CERTIFICATE: FieldType = { gcpSecretManagerSecretUri: "text" };
+const SWAP_SIZE: FieldType = { swapSizeGib: "int64", swapSizePercent: "int32" };
+const EVICTION: FieldType = {
+  ...all("text", "imagefsAvailable imagefsInodesFree nodefsAvailable nodefsInodesFree"),
+  ...all("text", "memoryAvailable pidAvailable"),
+};
+
+const KUBELET: FieldType = {
+  ...all("flag", "cpuCfsQuota insecureKubeletReadonlyPortEnabled singleProcessOomKill"),
+  ...all("text", "containerLogMaxSize cpuCfsQuotaPeriod cpuManagerPolicy"),
+  ...all("text", "imageMaximumGcAge imageMinimumGcAge"),
+  ...all("int32", "containerLogMaxFiles evictionMaxPodGracePeriodSeconds maxParallelImagePulls"),
+  ...all("int32", "imageGcHighThresholdPercent imageGcLowThresholdPercent"),
+  ...all("int32", "shutdownGracePeriodCriticalPodsSeconds shutdownGracePeriodSeconds"),
+  ...all(EVICTION, "evictionMinimumReclaim evictionSoft evictionSoftGracePeriod"),
+  allowedUnsafeSysctls: ["text"],
+  crashLoopBackOff: { maxContainerRestartPeriod: "text" },
+  memoryManager: { policy: "text" },
+  podPidsLimit: "int64",
+  topologyManager: all("text", "policy scope"),
+};
+
+const LINUX: FieldType = {
+  cgroupMode: oneOf("UNSPECIFIED V1 V2", "CGROUP_MODE_"),
+  hugepages: all("int32", "hugepageSize1g hugepageSize2m"),
+  nodeKernelModuleLoading: {
+    policy: oneOf("POLICY_UNSPECIFIED ENFORCE_SIGNED_MODULES DO_NOT_ENFORCE_SIGNED_MODULES"),
+  },
+  swapConfig: {
+    ...all(SWAP_SIZE, "bootDiskProfile ephemeralLocalSsdProfile"),
+    dedicatedLocalSsdProfile: { diskCount: "int64" },
+    enabled: "flag",
+    encryptionConfig: { disabled: "flag" },
+  },
+  sysctls: "map",
+  transparentHugepageDefrag: oneOf(
+    "UNSPECIFIED ALWAYS DEFER DEFER_WITH_MADVISE MADVISE NEVER",
+    "TRANSPARENT_HUGEPAGE_DEFRAG_",
+  ),
+  transparentHugepageEnabled: oneOf(
+    "UNSPECIFIED ALWAYS MADVISE NEVER",
+    "TRANSPARENT_HUGEPAGE_ENABLED_",
+  ),
+};
+
+const CONTAINERD: FieldType = {
+  privateRegistryAccessConfig: {
+    certificateAuthorityDomainConfig: [{
+      fqdns: ["text"],
+      gcpSecretManagerCertificateConfig: { secretUri: "text" },
+    }],
+    enabled: "flag",
+  },
+  registryHosts: [{
+    server: "text",
+    hosts: [{
+      ca: [CERTIFICATE],
+      capabilities: [oneOf("UNSPECIFIED PULL RESOLVE PUSH", "HOST_CAPABILITY_")],
+      client: [all(CERTIFICATE, "cert key")],
+      dialTimeout: "seconds",
+      header: [{ key: "text", value: ["text"] }],
+      host: "text",
+      overridePath: "flag",
+    }],
+  }],
+  writableCgroups: SWITCH,
+};
+
+const ACCELERATOR: FieldType = {
+  ...all("text", "acceleratorType gpuPartitionSize"),
+  acceleratorCount: "int64",
+  gpuDriverInstallationConfig: {
+    gpuDriverVersion: oneOf("GPU_DRIVER_VERSION_UNSPECIFIED INSTALLATION_DISABLED DEFAULT LATEST"),
+  },
+  gpuSharingConfig: {
+    gpuSharingStrategy: oneOf("GPU_SHARING_STRATEGY_UNSPECIFIED TIME_SHARING MPS"),
+    maxSharedClientsPerGpu: "int64",
+  },
+};
+
+const CONFIG: FieldType = {
+  ...all("text", "machineType diskType imageType minCpuPlatform nodeGroup"),
+  ...all("text", "serviceAccount bootDiskKmsKey"),
+  ...all("int32", "diskSizeGb localSsdCount"),
+  ...all("flag", "preemptible spot flexStart enableConfidentialStorage"),
+  ...all("map", "labels resourceLabels metadata"),
+  ...all("seconds", "consolidationDelay maxRunDuration"),
+  ...all(["text"], "oauthScopes storagePools tags"),
+  ...all(SWITCH, "fastSocket gcfsConfig gvnic"),
+  accelerators: [ACCELERATOR],
+  advancedMachineFeatures: {
+    enableNestedVirtualization: "flag",
+    performanceMonitoringUnit: oneOf(
+      "PERFORMANCE_MONITORING_UNIT_UNSPECIFIED ARCHITECTURAL STANDARD ENHANCED",
+    ),
+    threadsPerCore: "int64",
+  },
+  bootDisk: { diskType: "text", ...all("int64", "provisionedIops provisionedThroughput sizeGb") },
+  confidentialNodes: {
+    confidentialInstanceType: oneOf("CONFIDENTIAL_INSTANCE_TYPE_UNSPECIFIED SEV SEV_SNP TDX"),
+    enabled: "flag",
+  },
+  containerdConfig: CONTAINERD,
+  effectiveCgroupMode: "output",
+  ephemeralStorageLocalSsdConfig: all("int32", "dataCacheCount localSsdCount"),
+  gpuDirectConfig: { gpuDirectStrategy: oneOf("GPU_DIRECT_STRATEGY_UNSPECIFIED RDMA") },
+  kubeletConfig: KUBELET,
+  linuxNodeConfig: LINUX,
+  localNvmeSsdBlockConfig: { localSsdCount: "int32" },
+  localSsdEncryptionMode: oneOf(
+    "LOCAL_SSD_ENCRYPTION_MODE_UNSPECIFIED STANDARD_ENCRYPTION EPHEMERAL_KEY_ENCRYPTION",
+  ),
+  loggingConfig: {
+    variantConfig: { variant: oneOf("VARIANT_UNSPECIFIED DEFAULT MAX_THROUGHPUT") },
+  },
+  reservationAffinity: {
+    consumeReservationType: oneOf(
+      "UNSPECIFIED NO_RESERVATION ANY_RESERVATION SPECIFIC_RESERVATION",
+    ),
+    key: "text",
+    values: ["text"],
+  },
+  resourceManagerTags: { tags: "map" },
+  sandboxConfig: { type: oneOf("UNSPECIFIED GVISOR") },
+  secondaryBootDisks: [{
+    diskImage: "text",
+    mode: oneOf("MODE_UNSPECIFIED CONTAINER_IMAGE_CACHE"),
+  }],
+  secondaryBootDiskUpdateStrategy: {},
+  shieldedInstanceConfig: all("flag", "enableIntegrityMonitoring enableSecureBoot"),
+  soleTenantConfig: {
+    minNodeCpus: "int32",
+    nodeAffinities: [{
+      key: "text",
+      operator: oneOf("OPERATOR_UNSPECIFIED IN NOT_IN"),
+      values: ["text"],
+    }],
+  },
+  taints: [{
+    ...all("text", "key value"),
+    effect: oneOf("EFFECT_UNSPECIFIED NO_SCHEDULE PREFER_NO_SCHEDULE NO_EXECUTE"),
+  }],
+  windowsNodeConfig: { osVersion: oneOf("UNSPECIFIED LTSC2019 LTSC2022", "OS_VERSION_") },
+  workloadMetadataConfig: { mode: oneOf("MODE_UNSPECIFIED GCE_METADATA GKE_METADATA") },
+};
+
+const NETWORK: FieldType = {
+  ...all("flag", "createPodRange enablePrivateNodes"),
+  ...all("text", "podIpv4CidrBlock podRange subnetwork"),
+  ...all("output", "networkTierConfig podIpv4RangeUtilization"),
+  additionalNodeNetworkConfigs: [all("text", "network subnetwork")],
+  additionalPodNetworkConfigs: [{
+    ...all("text", "networkAttachment secondaryPodRange subnetwork"),
+    maxPodsPerNode: MAX_PODS,
+  }],
+  networkPerformanceConfig: { totalEgressBandwidthTier: oneOf("TIER_UNSPECIFIED TIER_1") },
+  podCidrOverprovisionConfig: { disable: "flag" },
+};
+
+export const NODE_POOL: MessageType = {
+  ...all("text", "name version"),
+  ...all("output", "status statusMessage conditions selfLink etag instanceGroupUrls"),
+  ...all("output", "podIpv4CidrSize updateInfo autopilotConfig"),
+  autoscaling: {
+    ...all("flag", "enabled autoprovisioned"),
+    ...all("int32", "minNodeCount maxNodeCount totalMinNodeCount totalMaxNodeCount"),
+    locationPolicy: oneOf("LOCATION_POLICY_UNSPECIFIED BALANCED ANY"),
+  },
+  bestEffortProvisioning: { enabled: "flag", minProvisionNodes: "int32" },
+  config: CONFIG,
+  initialNodeCount: "int32",
+  locations: ["text"],
+  management: { ...all("flag", "autoRepair autoUpgrade"), upgradeOptions: "output" },
+  maxPodsConstraint: MAX_PODS,
+  networkConfig: NETWORK,
+  nodeDrainConfig: { respectPdbDuringNodePoolDeletion: "flag" },
+  placementPolicy: {
+    ...all("text", "policyName tpuTopology"),
+    type: oneOf("TYPE_UNSPECIFIED COMPACT"),
+  },
+  queuedProvisioning: SWITCH,
+  upgradeSettings: {
+    ...all("int32", "maxSurge maxUnavailable"),
+    blueGreenSettings: {
+      autoscaledRolloutPolicy: { waitForDrainDuration: "seconds" },
+      nodePoolSoakDuration: "seconds",
+      standardRolloutPolicy: {
+        batchNodeCount: "int32",
+        batchPercentage: "float",
+        batchSoakDuration: "seconds",
+      },
+    },
+    strategy: oneOf("NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED BLUE_GREEN SURGE SHORT_LIVED"),
+  },
+};
