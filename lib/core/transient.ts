@@ -3,7 +3,7 @@ import { ApiError, ConnectionError, hasStatus } from "./errors.ts";
 /** The connection could not be made, or broke. Unlike a bad certificate, that may pass. */
 export class NetworkError extends ConnectionError {
   /** `sent` is false when nothing was written, so that the server cannot have acted. */
-  constructor(message: string, public sent: boolean) {
+  constructor(message: string, public sent = true) {
     super(message);
   }
 }

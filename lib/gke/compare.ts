@@ -2,7 +2,7 @@ import { getOwn, jsonEqual } from "../core/json.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { sameScopes } from "./scopes.ts";
 import { withoutOwned } from "./server_owned.ts";
-import { type FieldType, isRecordShape, itemShape, memberShape, NODE_POOL } from "./shapes.ts";
+import { type FieldType, fieldType, isMessage, itemType, NODE_POOL } from "./field_types.ts";
 
 /** Creation only, or compared by the planner. */
 const NOT_COMPARED = [
@@ -13,7 +13,7 @@ const NOT_COMPARED = [
   "version",
 ];
 
-type Comparison = (live: Untyped, desired: Untyped, shape: FieldType) => boolean;
+type Comparison = (live: Untyped, desired: Untyped, type: FieldType) => boolean;
 
 const SPECIAL: Record<string, Comparison> = {
   "locations": sameSet,
@@ -23,8 +23,8 @@ const SPECIAL: Record<string, Comparison> = {
     jsonEqual(withoutOwned("resourceLabels", live, desired), desired),
   "config.taints": (live, desired) =>
     sameSet(withoutOwned("taints", live, desired).map(taintText), desired.map(taintText)),
-  "config.accelerators": (live = [], desired, shape) =>
-    satisfies(live.toSorted(byType), desired.toSorted(byType), shape),
+  "config.accelerators": (live = [], desired, type) =>
+    satisfies(live.toSorted(byType), desired.toSorted(byType), type),
   "config.oauthScopes": (live = [], desired) => sameScopes(live, desired),
   "config.imageType": (live = "", desired) => live.toUpperCase() === desired.toUpperCase(),
   "config.serviceAccount": (live, desired) => (live || "default") === (desired || "default"),
@@ -35,34 +35,34 @@ const SPECIAL: Record<string, Comparison> = {
 export function driftedFields(
   live: Fields | undefined,
   desired: Fields,
-  shape: FieldType = NODE_POOL,
+  type: FieldType = NODE_POOL,
   prefix = "",
 ): string[] {
   return Object.entries(desired).flatMap(([name, wanted]) => {
     const path = prefix + name;
-    const member = memberShape(shape, name);
+    const member = fieldType(type, name);
     if (!member || NOT_COMPARED.includes(path)) return [];
     const actual = getOwn(live, name) ?? undefined;
-    if (isRecordShape(member)) return driftedFields(actual, wanted, member, `${path}.`);
+    if (isMessage(member)) return driftedFields(actual, wanted, member, `${path}.`);
     const compare: Comparison = getOwn(SPECIAL, path) ?? satisfies;
     return compare(actual, wanted, member) ? [] : [path];
   });
 }
 
 /** Only what `desired` gives counts, and GKE leaves out whatever is false, zero or empty. */
-export function satisfies(live: Untyped, desired: Untyped, shape: FieldType): boolean {
-  const item = itemShape(shape);
+export function satisfies(live: Untyped, desired: Untyped, type: FieldType): boolean {
+  const item = itemType(type);
   if (item) {
     return (live?.length ?? 0) === desired.length &&
       desired.every((wanted: unknown, i: number) => satisfies(live[i], wanted, item));
   }
-  if (shape === "map" || isRecordShape(shape)) {
+  if (type === "map" || isMessage(type)) {
     return Object.entries(desired).every(([name, wanted]) =>
-      satisfies(getOwn(live, name), wanted, memberShape(shape, name) ?? "text")
+      satisfies(getOwn(live, name), wanted, fieldType(type, name) ?? "text")
     );
   }
-  if (shape instanceof Set) return live ? live === desired : desired.endsWith("UNSPECIFIED");
-  switch (shape) {
+  if (type instanceof Set) return live ? live === desired : desired.endsWith("UNSPECIFIED");
+  switch (type) {
     case "flag":
       return (live ?? false) === desired;
     case "int32":

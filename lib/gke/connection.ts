@@ -1,7 +1,8 @@
 import { Deadline, throwIfAborted, untilAborted } from "../core/deadline.ts";
 import { hasStatus, InputError } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
-import { fetchFailure, NoReplyError, parseObject, refusalOf } from "./failures.ts";
+import { NetworkError } from "../core/transient.ts";
+import { fetchFailure, parseObject, refusalOf } from "./failures.ts";
 import type { Tokens } from "./tokens.ts";
 
 const REPLY_TIMEOUT = "1m";
@@ -121,7 +122,7 @@ export class GkeConnection implements Gke {
     if (response.ok && reply && request.isAnswer(reply)) return reply;
     // Only Google's own 404 says that something is absent.
     if (response.ok || (response.status === 404 && reply?.error?.code !== 404)) {
-      throw new NoReplyError(
+      throw new NetworkError(
         `Cannot ${doing}: the reply from ${url.host} (${response.status}) is not the API's answer`,
       );
     }

@@ -5,7 +5,7 @@ import { didYouMean } from "../core/suggest.ts";
 import { type Origin, originOf } from "../manifests/origin.ts";
 import { CONSTRAINTS, TOTAL_LIMITS, ZONE_LIMITS } from "./constraints.ts";
 import { expandScope } from "./scopes.ts";
-import { type FieldType, isRecordShape, itemShape, memberShape, NODE_POOL } from "./shapes.ts";
+import { type FieldType, fieldType, isMessage, itemType, NODE_POOL } from "./field_types.ts";
 import type { DesiredNodePool, NodePool } from "./types.ts";
 
 interface PoolProblem extends Problem {
@@ -67,25 +67,25 @@ function toProblems(problems: readonly PoolProblem[]): Problem[] {
 
 function inspect(desired: unknown, live: unknown): { pool: Fields; problems: PoolProblem[] } {
   const problems: PoolProblem[] = [];
-  const shape = { ...NODE_POOL, nodeCount: "int32" } as const;
-  return { pool: read(desired, shape, { path: "", origin: {}, live, problems }), problems };
+  const type = { ...NODE_POOL, nodeCount: "int32" } as const;
+  return { pool: read(desired, type, { path: "", origin: {}, live, problems }), problems };
 }
 
-function read(value: unknown, shape: FieldType, outer: Place): Untyped {
+function read(value: unknown, type: FieldType, outer: Place): Untyped {
   const place = isFields(value)
     ? { ...outer, origin: { ...outer.origin, ...originOf(value) } }
     : outer;
-  const copy = readShape(value, shape, place);
+  const copy = readTyped(value, type, place);
   const fault = copy !== undefined &&
     getOwn(CONSTRAINTS, place.path.replace(/\[\d+]/g, "[]"))?.(copy);
   if (fault) refuse(place, fault);
   return copy;
 }
 
-function readShape(value: unknown, shape: FieldType, place: Place): Untyped {
+function readTyped(value: unknown, type: FieldType, place: Place): Untyped {
   const expected = (what: string, advice = ""): undefined =>
     refuse(place, `expected ${what}, received ${show(value)}${advice}`);
-  const item = itemShape(shape);
+  const item = itemType(type);
   if (item) {
     if (!Array.isArray(value)) return expected("a list");
     // A list in another order still shows which fields and words GKE knows.
@@ -95,23 +95,23 @@ function readShape(value: unknown, shape: FieldType, place: Place): Untyped {
       read(member, item, { ...place, path: `${place.path}[${i}]`, live: twin(member, i) })
     );
   }
-  if (shape === "map" || isRecordShape(shape)) {
+  if (type === "map" || isMessage(type)) {
     return describeType(value) === "a map"
-      ? readFields(value as Fields, shape, place)
+      ? readFields(value as Fields, type, place)
       : expected("a map");
   }
-  if (shape instanceof Set) return readWord(value, shape, place);
+  if (type instanceof Set) return readWord(value, type, place);
   const isNumeric = ["number", "bigint", "string"].includes(typeof value);
-  switch (shape) {
+  switch (type) {
     case "flag":
       return typeof value === "boolean" ? value : expected("true or false");
     case "int32":
     case "int64": {
-      const limit = shape === "int32" ? 2n ** 31n : 2n ** 63n;
+      const limit = type === "int32" ? 2n ** 31n : 2n ** 63n;
       if (!isNumeric || !/^\d{1,19}$/.test(`${value}`) || BigInt(`${value}`) >= limit) {
         return expected(`a whole number from 0 to ${limit - 1n}`);
       }
-      return shape === "int32" ? Number(value) : `${BigInt(`${value}`)}`;
+      return type === "int32" ? Number(value) : `${BigInt(`${value}`)}`;
     }
     case "float":
       return Number.isFinite(value) ? value : expected("a number");
@@ -125,19 +125,19 @@ function readShape(value: unknown, shape: FieldType, place: Place): Untyped {
   }
 }
 
-function readFields(fields: Fields, shape: FieldType, place: Place): Fields {
+function readFields(fields: Fields, type: FieldType, place: Place): Fields {
   const copy: Fields = {};
   for (const [name, value] of Object.entries(fields)) {
-    const member = shape === "map" ? "text" : memberShape(shape, name);
+    const member = type === "map" ? "text" : fieldType(type, name);
     // A blank label is a slip, and leaving it out would remove the label.
-    if (value === undefined || (value === null && shape !== "map") || member === "output") continue;
+    if (value === undefined || (value === null && type !== "map") || member === "output") continue;
     const path = place.path ? `${place.path}.${name}` : name;
     const live = getOwn(place.live, name);
     if (member) {
       const checked = read(value, member, { ...place, path, live });
       if (checked !== undefined) setOwn(copy, name, checked);
     } else if (!jsonEqual(value, live)) {
-      const advice = didYouMean(name, Object.keys(shape));
+      const advice = didYouMean(name, Object.keys(type));
       const message = `Unknown node pool field "${path}"${advice}`;
       place.problems.push({ ...place.origin, message, doubt: advice ? "slight" : "real" });
     }

@@ -2,19 +2,13 @@ import { ApiError, ConnectionError, hasStatus, messageOf } from "../core/errors.
 import { isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { RetryRule } from "../core/retry.ts";
-
-/** No reply came, which may pass. */
-export class NoReplyError extends ConnectionError {}
+import { isTransient, NetworkError } from "../core/transient.ts";
 
 /** Why `fetch` failed is in its innermost cause. A missing permission or a bad certificate lasts. */
 export function fetchFailure(what: string, error: Error): ConnectionError {
   if (error.cause instanceof Error) return fetchFailure(what, error.cause);
   const isLasting = error.name === "NotCapable" || /certificate/.test(error.message);
-  return new (isLasting ? ConnectionError : NoReplyError)(`${what}: ${messageOf(error)}`);
-}
-
-export function isTransient(error: unknown): boolean {
-  return error instanceof NoReplyError || hasStatus(error, 500, 502, 503, 504);
+  return new (isLasting ? ConnectionError : NetworkError)(`${what}: ${messageOf(error)}`);
 }
 
 /** A cluster runs one operation at a time. Other failed preconditions do not pass. */

@@ -3,7 +3,7 @@ import type { Fields, Untyped } from "../core/object.ts";
 import { satisfies } from "./compare.ts";
 import { DISK_TWINS, TOTAL_LIMITS, ZONE_LIMITS } from "./constraints.ts";
 import { SHARED_FIELDS, withoutOwned } from "./server_owned.ts";
-import { type FieldType, isRecordShape, itemShape, memberShape, NODE_POOL } from "./shapes.ts";
+import { type FieldType, fieldType, isMessage, itemType, NODE_POOL } from "./field_types.ts";
 import type { DesiredNodePool, NodePool } from "./types.ts";
 
 /**
@@ -18,15 +18,15 @@ export function overlayPool(live: NodePool, desired: DesiredNodePool): Fields {
   return pool;
 }
 
-function overlay(live: Untyped, desired: Untyped, shape: FieldType | undefined): Untyped {
-  if (shape && itemShape(shape) && live && desired && satisfies(live, desired, shape)) {
+function overlay(live: Untyped, desired: Untyped, type: FieldType | undefined): Untyped {
+  if (type && itemType(type) && live && desired && satisfies(live, desired, type)) {
     return structuredClone(live);
   }
-  const hasMembers = shape === "map" || isRecordShape(shape);
+  const hasMembers = type === "map" || isMessage(type);
   if (!hasMembers || !isFields(desired ?? live)) return structuredClone(desired ?? live);
   const merged: Fields = {};
   for (const name of Object.keys({ ...live, ...desired })) {
-    const member = memberShape(shape, name);
+    const member = fieldType(type, name);
     if (member === "output") continue;
     setOwn(merged, name, overlay(getOwn(live, name), getOwn(desired, name), member));
   }
@@ -47,10 +47,10 @@ function settleConfig(merged: Fields, live: Fields, desired: Fields): void {
     if (merged[field]) merged[field] = desired[field] ?? withoutOwned(field, merged[field]);
   }
   if (desired.accelerators) {
-    const shape = itemShape(memberShape(NODE_POOL.config, "accelerators"));
+    const type = itemType(fieldType(NODE_POOL.config, "accelerators"));
     merged.accelerators = desired.accelerators.map((wanted: Fields) => {
       const isTwin = (other: Fields): boolean => other.acceleratorType === wanted.acceleratorType;
-      return overlay(live.accelerators?.find(isTwin), wanted, shape);
+      return overlay(live.accelerators?.find(isTwin), wanted, type);
     });
   }
   // A live value that contradicts a desired one must not ride along.

@@ -5,8 +5,9 @@ import type { OptionRules } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 import { FLAG, orNull } from "../core/rules.ts";
+import { isTransient } from "../core/transient.ts";
 import { type Gke, type GkeRequest, isOperation } from "./connection.ts";
-import { isBusy, isTransient, THROTTLED, TRANSIENT } from "./failures.ts";
+import { isBusy, THROTTLED, TRANSIENT } from "./failures.ts";
 import { resultOf } from "./result.ts";
 import { checkPoolName, type NodePoolReadOptions, READ_OPTIONS, Session } from "./session.ts";
 import type { NodePool, NodePoolPlan, NodePoolResult, NodePoolStep } from "./types.ts";
@@ -147,7 +148,7 @@ export class PoolWrite extends Session {
     try {
       operation = await this.gke.send({ ...request, isAnswer: isOperation }, this.signal);
     } catch (error) {
-      if (isTransient(error)) this.#inDoubt = step;
+      if (isTransient(error) && !THROTTLED.matches(error)) this.#inDoubt = step;
       // On a creation, it is the cluster that is missing.
       if (step.call !== "create" || !hasStatus(error, 404)) this.#refusal = error;
       const name = isBusy(error) && /\boperation-[-\w]*\w/.exec(error.message)?.[0];

@@ -1,7 +1,8 @@
 import { ConnectionError, InputError, KeelsonError, messageOf } from "../core/errors.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { type GkeCredentials, readCredentialFile } from "./credentials.ts";
-import { fetchFailure, NoReplyError, parseObject } from "./failures.ts";
+import { NetworkError } from "../core/transient.ts";
+import { fetchFailure, parseObject } from "./failures.ts";
 
 export const GOOGLE_TOKEN_URL = "https://oauth2.googleapis.com/token";
 const TOKEN_TIMEOUT_MS = 30_000;
@@ -115,5 +116,5 @@ function explain(error: Untyped): KeelsonError {
   const status = error?.response?.status;
   if (error?.config && !status) return fetchFailure("Cannot get a Google token", error);
   const mayPass = status === 429 || status >= 500;
-  return new (mayPass ? NoReplyError : ConnectionError)(`Cannot get a Google token: ${detail}`);
+  return new (mayPass ? NetworkError : ConnectionError)(`Cannot get a Google token: ${detail}`);
 }

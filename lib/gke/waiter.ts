@@ -1,3 +1,4 @@
+import { clock } from "../core/clock.ts";
 import { sleep } from "../core/deadline.ts";
 import { hasStatus } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
@@ -94,7 +95,7 @@ export class Waiter {
 
   /** From 1 s to 10 s. */
   #pause(polls: number): Promise<void> {
-    return sleep(backoffMs(polls + 2), this.#session.signal);
+    return sleep(backoffMs(polls + 2) * clock.backoffScale, this.#session.signal);
   }
 
   #announce(what: string, progress?: string): void {

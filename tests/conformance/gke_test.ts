@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as gke from "../../lib/gke/mod.ts";
-import { NODE_POOL } from "../../lib/gke/shapes.ts";
+import { NODE_POOL } from "../../lib/gke/field_types.ts";
 import { UPDATE_GROUPS, updateFor } from "../../lib/gke/updates.ts";
 import { apiDescription, exchangeViolations } from "../gke/api_description.ts";
 import { everyField } from "../gke/every_field.ts";
@@ -12,23 +12,23 @@ const OUTPUT = ["conditions", "etag", "autopilotConfig", "upgradeOptions"];
 
 conformanceTest("the table of node pool fields agrees with GKE's API description", async () => {
   const { schemas } = await apiDescription();
-  const shapeOf = (schema) => {
-    if (schema.$ref) return shapeOf(schemas[schema.$ref]);
-    if (schema.items) return [shapeOf(schema.items)];
+  const typeOf = (schema) => {
+    if (schema.$ref) return typeOf(schemas[schema.$ref]);
+    if (schema.items) return [typeOf(schema.items)];
     if (schema.enum) return new Set(schema.enum);
     if (schema.additionalProperties?.type === "string") return "map";
     if (schema.properties) {
       return Object.fromEntries(
         Object.entries(schema.properties).map(([name, member]) => [
           name,
-          member.readOnly || OUTPUT.includes(name) ? "output" : shapeOf(member),
+          member.readOnly || OUTPUT.includes(name) ? "output" : typeOf(member),
         ]),
       );
     }
     const type = schema.format ?? schema.type;
     return { "string": "text", "boolean": "flag", "google-duration": "seconds" }[type] ?? type;
   };
-  assert.deepEqual(NODE_POOL, shapeOf(schemas.NodePool));
+  assert.deepEqual(NODE_POOL, typeOf(schemas.NodePool));
 });
 
 conformanceTest("whatever an update can carry is changed in place", async () => {

@@ -68,7 +68,7 @@ test("a rate limit is waited out, until the deadline", async ({ standIn, gke }) 
   await applyNodePool(gke, TAGGED, { onEvent: ({ delayMs }) => delayMs && delays.push(delayMs) });
   assert.deepEqual([delays.length, delays[1]], [2, 1000]);
 
-  standIn.inject("delete", { ...limit, headers: { "retry-after": "60" } });
+  standIn.inject("delete", { ...limit, headers: { "retry-after": "3600" } });
   await assert.rejects(removeNodePool(gke, "web", { timeout: "2s" }), {
     name: "TimeoutError",
     message: /^Timed out after 2s on NodePool web: .*Too many operations/,

@@ -235,3 +235,23 @@ Deno.test("planNodePool throws nothing but an InputError, whatever it is given",
   });
   await fc.assert(property, { seed: 5, numRuns: 300 });
 });
+
+Deno.test("planNodePool says which steps replace the nodes", () => {
+  const live = { version: "1.33.5-gke.1", ...config({ imageType: "COS_CONTAINERD" }) };
+  for (
+    const [desired, replacesNodes] of [
+      [{ version: "1.34.1-gke.2" }, true],
+      [config({ imageType: "UBUNTU_CONTAINERD" }), true],
+      [config({ machineType: "e2-standard-8" }), true],
+      [config({ gvnic: { enabled: true } }), true],
+      [config({ labels: { tier: "web" } }), false],
+      [config({ tags: ["http"] }), false],
+      [{ locations: ["us-east1-b"] }, false],
+      [{ management: { autoRepair: true } }, false],
+    ]
+  ) {
+    const [step, ...others] = plan(live, desired).steps;
+    assert.deepEqual([step.replacesNodes, others], [replacesNodes, []], step.summary);
+    assert.equal(step.summary.endsWith("which replaces the nodes"), replacesNodes);
+  }
+});

@@ -8,6 +8,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { connectGke } from "../../lib/gke/mod.ts";
+import { shortBackoffs } from "../support/clock.ts";
 import { hasConformanceData } from "../support/conformance.ts";
 import { apiDescription, exchangeViolations } from "./api_description.ts";
 import { onTheWire, update, withDefaults } from "./stand_in_pools.ts";
@@ -53,6 +54,7 @@ class StandIn {
   outcome;
   #faults = [];
   #effects = new Map();
+  #backoffs = shortBackoffs();
 
   constructor(readonly location) {}
 
@@ -142,6 +144,7 @@ class StandIn {
   }
 
   async [Symbol.asyncDispose]() {
+    this.#backoffs[Symbol.dispose]();
     this.server.closeAllConnections();
     await once(this.server.close(), "close");
     assert.deepEqual(this.received("unknown"), []);
