@@ -87,3 +87,9 @@ Deno.test("check names the argument", () => {
     message: "Cannot use replicas -1: expected a whole number from 0",
   });
 });
+
+Deno.test("a count may be either end of its range, and nothing beyond", () => {
+  const isTaken = (most) => problemsOf({ limits: { most } }).length === 0;
+  assert.deepEqual([0, 2 ** 31 - 1].map(isTaken), [true, true]);
+  assert.deepEqual([-1, 2 ** 31, 0.5, NaN].filter(isTaken), []);
+});
