@@ -1,10 +1,11 @@
-import { Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { KubeObject } from "../core/object.ts";
+import { checkOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
+import { Run, type Task } from "../run/run.ts";
 import { type Edit, editObject } from "./edit.ts";
 import { type NodeTarget, planNodes } from "./nodes.ts";
-import { checkOperationOptions, type OperationOptions } from "./operation.ts";
+import { OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
 
 /**
  * Keeps new pods off nodes. It takes effect with the write, so `wait` adds nothing.
@@ -28,7 +29,7 @@ export async function cordon(
   nodes: NodeTarget | readonly NodeTarget[],
   options: OperationOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options);
+  checkOptions(options, OPERATION_OPTIONS);
   using run = new Run(cluster, "cordon", options);
   await setUnschedulable(run, await planNodes(run, nodes), true);
   return run.finish();
@@ -56,7 +57,7 @@ export async function uncordon(
   nodes: NodeTarget | readonly NodeTarget[],
   options: OperationOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options);
+  checkOptions(options, OPERATION_OPTIONS);
   using run = new Run(cluster, "uncordon", options);
   const tasks = await planNodes(run, nodes);
   await setUnschedulable(run, tasks, false);

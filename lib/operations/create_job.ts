@@ -30,8 +30,10 @@ export async function createJob(
       body,
     });
 
-  // Afterwards, a Job that was there all along would look like the work of a lost reply.
-  let live = fixedName === undefined ? undefined : await readIfAllowed(cluster, scope, options);
+  // Afterwards, a Job that was there all along would look like the work of a lost reply. But an
+  // account that only starts Jobs need not be able to read them.
+  let live = fixedName === undefined ? undefined : await readObject(cluster, scope, options)
+    .catch((error) => hasStatus(error, 403) ? undefined : Promise.reject(error));
   if (!live) {
     try {
       const { body: after, warnings } = await post(job, options.dryRun);
@@ -56,16 +58,4 @@ export async function createJob(
     );
   }
   return { scope, before: live, after: live, warnings: ["It exists, so it was not run again"] };
-}
-
-/** An account that only starts Jobs need not be able to read them. */
-function readIfAllowed(
-  cluster: Cluster,
-  scope: NamedScope,
-  options: WriteOptions,
-): Promise<KubeObject | undefined> {
-  return readObject(cluster, scope, options).catch((error) => {
-    if (!hasStatus(error, 403)) throw error;
-    return undefined;
-  });
 }

@@ -1,16 +1,18 @@
-import { deleteObject } from "../run/delete.ts";
-import { DEFAULT_CONCURRENCY, type Outcome, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
+import { DURATION } from "../core/duration.ts";
 import { KeelsonError } from "../core/errors.ts";
-import { checkCount } from "../core/options.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
+import { anyOf, COUNT, FLAG, MAP, orNull, TEXT } from "../core/rules.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
+import { deleteObject } from "../run/delete.ts";
+import { DEFAULT_CONCURRENCY, type Outcome, Run, type Task } from "../run/run.ts";
 import { setUnschedulable } from "./cordon.ts";
-import { type DrainRules, podJudge, type Ruling } from "./drain_rules.ts";
+import { type DrainRules, type PodCheck, podChecker } from "./drain_rules.ts";
 import { evict } from "./evict.ts";
 import { type NodeTarget, planNodes, podsOn, type PodTask, tolerates } from "./nodes.ts";
-import { checkOperationOptions, type OperationOptions } from "./operation.ts";
+import { OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
 
 /** Options of {@link drain}. */
 export interface DrainOptions extends OperationOptions, DrainRules {
@@ -36,7 +38,18 @@ export interface DrainOptions extends OperationOptions, DrainRules {
   disableEviction?: boolean;
 }
 
-type RuledPod = PodTask & Ruling;
+const OPTIONS: OptionRules<DrainOptions> = {
+  ...OPERATION_OPTIONS,
+  force: FLAG,
+  ignoreDaemonSets: FLAG,
+  deleteEmptyDirData: FLAG,
+  skipOverdueAfter: orNull(DURATION),
+  podSelector: anyOf(TEXT, MAP),
+  gracePeriodSeconds: COUNT,
+  disableEviction: FLAG,
+};
+
+type CheckedPod = PodTask & PodCheck;
 
 const CORDON = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
 
@@ -64,41 +77,35 @@ export async function drain(
   nodes: NodeTarget | readonly NodeTarget[],
   options: DrainOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options, ["skipOverdueAfter", "podSelector", "gracePeriodSeconds"], [
-    "force",
-    "ignoreDaemonSets",
-    "deleteEmptyDirData",
-    "disableEviction",
-  ]);
-  checkCount("gracePeriodSeconds", options.gracePeriodSeconds);
+  checkOptions(options, OPTIONS);
   const { podSelector, dryRun } = options;
   const selector = podSelector === undefined ? undefined : selectorText(podSelector);
   using run = new Run(cluster, "drain", options);
-  const judge = podJudge(run);
-  const survey = (tasks: Task[], isWanted: (pod: PodTask) => boolean): Promise<RuledPod[][]> =>
+  const check = podChecker(run);
+  const findPods = (tasks: Task[], isWanted: (pod: PodTask) => boolean): Promise<CheckedPod[][]> =>
     mapConcurrently(tasks, DEFAULT_CONCURRENCY, async (node) => {
       const pods = (await podsOn(run, node, selector)).filter(isWanted);
-      return await Promise.all(pods.map(async (pod) => ({ ...pod, ...await judge(pod.object) })));
+      return await Promise.all(pods.map(async (pod) => ({ ...pod, ...await check(pod.object) })));
     });
 
   const tasks = await planNodes(run, nodes);
   await setUnschedulable(run, tasks, true);
   await run.attempt(async () => {
     if (run.troubled) return;
-    const found = await survey(tasks, () => true);
+    const found = await findPods(tasks, () => true);
     const uids = new Set(found.flat().map(({ object }) => object.metadata.uid));
-    await clear(run, found);
+    await evictAll(run, found);
     if (run.troubled || dryRun) return;
     // The scheduler may have placed a pod just before it heard of the cordon. One that tolerates
     // the cordon would only come back again.
     const isLate = ({ object }: PodTask): boolean =>
       !uids.has(object.metadata.uid) && !tolerates(object, CORDON);
-    await clear(run, await survey(tasks, isLate));
+    await evictAll(run, await findPods(tasks, isLate));
   });
   return run.finish();
 }
 
-async function clear(run: Run<DrainOptions>, podsByNode: RuledPod[][]): Promise<void> {
+async function evictAll(run: Run<DrainOptions>, podsByNode: CheckedPod[][]): Promise<void> {
   const all = podsByNode.flat();
   if (all.length > 0) run.plan(all);
   await run.handle(all.filter(({ refusals }) => refusals.length > 0), ({ refusals }) => {
@@ -112,7 +119,10 @@ async function clear(run: Run<DrainOptions>, podsByNode: RuledPod[][]): Promise<
   }
 }
 
-async function removePod({ cluster, options }: Run<DrainOptions>, pod: RuledPod): Promise<Outcome> {
+async function removePod(
+  { cluster, options }: Run<DrainOptions>,
+  pod: CheckedPod,
+): Promise<Outcome> {
   const { scope, object, skipped, warnings } = pod;
   if (skipped) return { skipped, object };
   const change = options.disableEviction

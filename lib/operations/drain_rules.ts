@@ -1,10 +1,10 @@
-import type { Run } from "../run/run.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readObject } from "../cluster/read.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../core/duration.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
+import type { Run } from "../run/run.ts";
 
 /** Which pods a drain may evict or leave behind. */
 export interface DrainRules {
@@ -31,16 +31,16 @@ export interface DrainRules {
 }
 
 /** Why a pod stays, or else what stands against its eviction and what was overruled. */
-export interface Ruling {
+export interface PodCheck {
   skipped?: string;
   refusals: string[];
   warnings: string[];
 }
 
 /** Applies kubectl's rules, in its order. It reads each DaemonSet once. */
-export function podJudge(
+export function podChecker(
   run: Run<WriteOptions & DrainRules>,
-): (pod: KubeObject) => Promise<Ruling> {
+): (pod: KubeObject) => Promise<PodCheck> {
   const { cluster, options } = run;
   const overdueMs = toMilliseconds(options.skipOverdueAfter ?? Infinity, "skipOverdueAfter");
   const daemonSets = new Map<string, Promise<KubeObject | undefined>>();
@@ -54,11 +54,11 @@ export function podJudge(
   };
 
   return async ({ metadata, spec, status }) => {
-    const ruling: Ruling = { refusals: [], warnings: [] };
-    const skip = (skipped: string): Ruling => ({ ...ruling, skipped });
+    const check: PodCheck = { refusals: [], warnings: [] };
+    const skip = (skipped: string): PodCheck => ({ ...check, skipped });
     const guard = (fact: string, option: keyof DrainRules, flag: string): void => {
-      if (options[option]) ruling.warnings.push(`It ${fact}`);
-      else ruling.refusals.push(`it ${fact}, which needs ${option} (--${flag})`);
+      if (options[option]) check.warnings.push(`It ${fact}`);
+      else check.refusals.push(`it ${fact}, which needs ${option} (--${flag})`);
     };
     if (Date.now() - Date.parse(metadata.deletionTimestamp ?? "") > overdueMs) {
       return skip(`Its deletion is over ${formatDuration(overdueMs)} late`);
@@ -66,7 +66,7 @@ export function podJudge(
     if (metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined) {
       return skip("It mirrors a static pod, which only the node itself can stop");
     }
-    if (["Succeeded", "Failed"].includes(status?.phase)) return ruling;
+    if (["Succeeded", "Failed"].includes(status?.phase)) return check;
 
     const owner = metadata.ownerReferences?.find(({ controller }) => controller);
     if (!owner) guard("has no controller to replace it", "force", "force");
@@ -74,13 +74,13 @@ export function podJudge(
       if (await readDaemonSet(metadata.namespace, owner.name)) {
         if (options.ignoreDaemonSets) return skip(`It belongs to DaemonSet ${owner.name}`);
         guard("belongs to a DaemonSet", "ignoreDaemonSets", "ignore-daemonsets");
-        return ruling;
+        return check;
       }
       guard("belongs to a DaemonSet that is gone", "force", "force");
     }
     if (spec.volumes?.some((volume: Fields) => volume.emptyDir)) {
       guard("loses the data in its emptyDir", "deleteEmptyDirData", "delete-emptydir-data");
     }
-    return ruling;
+    return check;
   };
 }

@@ -1,10 +1,10 @@
+import { readExisting, readObject } from "../cluster/read.ts";
+import { type PatchRequest, sendPatch } from "../cluster/write.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
+import { mayHaveActed } from "../core/transient.ts";
 import { readAndWrite } from "../run/conflicts.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
 import { leftSelection } from "../run/select.ts";
-import { provesAbsence, readExisting } from "../cluster/read.ts";
-import { mayHaveActed } from "../cluster/transient.ts";
-import { type PatchRequest, sendPatch } from "../cluster/write.ts";
-import type { Fields, KubeObject } from "../core/object.ts";
 
 /** A patch that follows from one state of an object. */
 export interface Edit extends Pick<PatchRequest, "subresource"> {
@@ -22,6 +22,8 @@ export type Decide = (
   beforeLostReply?: KubeObject,
 ) => Edit | undefined | Promise<Edit | undefined>;
 
+const DELETED = { skipped: "It was deleted meanwhile" };
+
 /**
  * Sends the patch that `decide` asks for, on condition that the object is still as it saw it, and
  * asks again if not. An object that was selected is skipped once the selection has lost it.
@@ -29,23 +31,15 @@ export type Decide = (
 export async function editObject(run: Run, task: Task, decide: Decide): Promise<Outcome> {
   const { cluster, options } = run;
   const { scope } = task;
-  const known = [task.object];
-  let notFound: unknown;
+  const known = [task.object ?? await readExisting(cluster, scope, options)];
   let beforeLostReply: KubeObject | undefined;
-  const read = async (): Promise<KubeObject | undefined> => {
-    try {
-      return known.pop() ?? await readExisting(cluster, scope, options);
-    } catch (error) {
-      if (!provesAbsence(error)) throw error;
-      notFound = error;
-    }
-  };
-  const outcome = await readAndWrite<Outcome | undefined>({
+  return await readAndWrite<Outcome>({
     name: scope.name,
     signal: options.signal,
-    read,
+    read: async () => known.pop() ?? await readObject(cluster, scope, options),
     async write(live) {
-      if (!live) return undefined;
+      // For an object that was asked for by name, starting over ends with the server's 404.
+      if (!live) return task.object ? DELETED : await editObject(run, task, decide);
       const edit = await decide(live, beforeLostReply);
       if (!edit) return { before: beforeLostReply ?? live, after: live };
       const skipped = await leftSelection(run, task, live);
@@ -62,7 +56,9 @@ export async function editObject(run: Run, task: Task, decide: Decide): Promise<
       }
     },
   });
-  if (outcome) return outcome;
-  if (task.object) return { skipped: "It was deleted meanwhile" };
-  throw notFound;
+}
+
+export function withWarnings(outcome: Outcome, warnings: readonly string[]): Outcome {
+  if ("skipped" in outcome) return outcome;
+  return { ...outcome, warnings: [...outcome.warnings ?? [], ...warnings] };
 }

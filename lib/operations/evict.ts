@@ -1,4 +1,3 @@
-import { type DeleteOptions, isGone } from "../run/delete.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { readObject } from "../cluster/read.ts";
@@ -9,6 +8,7 @@ import { ApiError, hasStatus, TimeoutError } from "../core/errors.ts";
 import { formatRef } from "../core/ref.ts";
 import { backoffMs, retry, type RetryRule } from "../core/retry.ts";
 import { textOf } from "../core/status.ts";
+import { type DeleteOptions, isGone } from "../run/delete.ts";
 import type { PodTask } from "./nodes.ts";
 
 // A disruption budget answers 429, and so does a webhook such as KubeVirt's while a VM migrates.

@@ -2,12 +2,11 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { readExisting } from "../cluster/read.ts";
 import { isObjectTarget, resolveNamed, type Target } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
-import { toArray } from "../core/json.ts";
-import type { KubeObject, Manifest } from "../core/object.ts";
+import { toArray, without } from "../core/json.ts";
+import type { Fields, KubeObject, Manifest } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { originOf } from "../manifests/origin.ts";
-import { without } from "../merge/copy.ts";
 
 // The API server's own, with no vowels, so that a suffix spells no word.
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
@@ -16,9 +15,8 @@ const SUFFIX_LENGTH = 5;
 const LONGEST_NAME = 63;
 
 const EXPECTED = `expected a Job's manifest or "cronjob/NAME"`;
-const OWN_LABELS = ["controller-uid", "job-name"].flatMap((
-  key,
-) => [key, `batch.kubernetes.io/${key}`]);
+const OWN_LABELS = ["controller-uid", "job-name"]
+  .flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
 
 /** The Job that a manifest describes, or that a CronJob on the cluster would start. */
 export async function toJobManifest(
@@ -55,19 +53,15 @@ export function drawName(prefix: string): string {
 /** A Job from the cluster is tied to its uid, and the server refuses those ties in a new one. */
 function withoutIdentity(job: Manifest): Manifest {
   if (!job.metadata?.uid || !job.spec?.template) return job;
-  const { name, generateName, namespace, labels = {}, annotations } = job.metadata;
-  const metadata = {
-    name,
-    generateName,
-    namespace,
-    labels: without(labels, OWN_LABELS),
-    annotations,
-  };
+  const { name, generateName, namespace, labels, annotations } = withoutOwnLabels(job.metadata);
+  const metadata = { name, generateName, namespace, labels, annotations };
   if (job.spec.manualSelector) return { metadata, spec: job.spec };
-  const { selector: _, template, ...spec } = job.spec;
-  const podLabels = without(template.metadata?.labels ?? {}, OWN_LABELS);
-  const podMetadata = { ...template.metadata, labels: podLabels };
-  return { metadata, spec: { ...spec, template: { ...template, metadata: podMetadata } } };
+  const template = { ...job.spec.template, metadata: withoutOwnLabels(job.spec.template.metadata) };
+  return { metadata, spec: { ...without(job.spec, ["selector"]), template } };
+}
+
+function withoutOwnLabels(metadata: Fields = {}): Fields {
+  return { ...metadata, labels: without(metadata.labels ?? {}, OWN_LABELS) };
 }
 
 function fromCronJob({ apiVersion, kind, metadata, spec: { jobTemplate } }: KubeObject): Manifest {

@@ -2,13 +2,21 @@ import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
 import type { Selection, Target } from "../cluster/target.ts";
+import { check } from "../core/check.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { Deadline } from "../core/deadline.ts";
-import { type Duration, toMilliseconds } from "../core/duration.ts";
+import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, hasStatus, InputError, messageOf } from "../core/errors.ts";
 import { splitLines } from "../core/lines.ts";
 import type { KubeObject } from "../core/object.ts";
-import { type CallOptions, checkCallOptions, checkCount } from "../core/options.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  TIMEOUT,
+} from "../core/options.ts";
+import { anyOf, COUNT, FLAG, instance, TEXT } from "../core/rules.ts";
 import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { findSources, hasStarted, type LogSource } from "./log_sources.ts";
 
@@ -61,6 +69,17 @@ export interface LogOptions extends CallOptions {
   timeout?: Duration;
 }
 
+const OPTIONS: OptionRules<LogOptions> = {
+  ...CALL_OPTIONS,
+  container: TEXT,
+  allContainers: FLAG,
+  tail: COUNT,
+  since: anyOf(DURATION, { ...instance("a Date"), valid: (date) => !Number.isNaN(date.getTime()) }),
+  previous: FLAG,
+  timestamps: FLAG,
+  timeout: TIMEOUT,
+};
+
 type Query = RequestOptions["query"];
 type Call = LogOptions & { signal: AbortSignal };
 
@@ -97,14 +116,10 @@ export async function readLogs(
   using deadline = new Deadline(options.timeout ?? "5m", options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const sources = await findSources(cluster, target, call);
-  const logs = await mapConcurrently(
-    sources,
-    LOGS_AT_ONCE,
-    (source) =>
-      Array.fromAsync(linesOf(cluster, source, query, call))
-        .catch((error) => passOver(error, sources, call) ?? []),
-  );
-  return logs.flat();
+  const read = (source: LogSource): Promise<LogLine[]> =>
+    Array.fromAsync(linesOf(cluster, source, query, call))
+      .catch((error) => passOver(error, sources, call) ?? []);
+  return (await mapConcurrently(sources, LOGS_AT_ONCE, read)).flat();
 }
 
 /**
@@ -151,10 +166,8 @@ export async function* followLogs(
 }
 
 function toQuery(options: LogOptions): Query {
+  checkOptions(options, OPTIONS);
   const { container, allContainers, tail, since, previous, timestamps } = options;
-  const switches = ["allContainers", "previous", "timestamps"];
-  checkCallOptions(options, ["container", "tail", "since", "timeout"], switches);
-  checkCount("tail", tail);
   if (container !== undefined && allContainers) {
     throw new InputError("Ask for either one container or all containers, not both");
   }
@@ -162,10 +175,9 @@ function toQuery(options: LogOptions): Query {
   if (since === undefined) return query;
   if (!(since instanceof Date)) {
     const sinceSeconds = Math.ceil(toMilliseconds(since, "since") / 1000) || 1;
-    checkCount("since, in seconds", sinceSeconds);
+    check("since, in seconds", sinceSeconds, COUNT);
     return { ...query, sinceSeconds };
   }
-  if (Number.isNaN(since.getTime())) throw new InputError("Cannot use since: the date is invalid");
   return { ...query, sinceTime: since.toISOString().replace(/\.\d+/, "") };
 }
 

@@ -1,7 +1,7 @@
-import type { Run } from "../run/run.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import { ApiError } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
+import type { Run } from "../run/run.ts";
 
 // Enough to tell whether a Secret exists, without fetching its values.
 const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";

@@ -1,22 +1,25 @@
-import { type Run, type Task, taskFor } from "../run/run.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readList } from "../cluster/read.ts";
-import type { Selection } from "../cluster/target.ts";
+import { type Selection, withKind } from "../cluster/target.ts";
 import { toArray } from "../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../core/object.ts";
+import { POD } from "../core/pods.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { type OperationOptions, planTargets, withKind } from "./operation.ts";
+import { type Run, type Task, taskFor } from "../run/run.ts";
+import { type OperationOptions, planTargets } from "./operation.ts";
 
 /** Some nodes: `"node-1"`, `"node/node-1"`, a selection, which needs no kind, or an object. */
 export type NodeTarget = string | Partial<Selection> | Manifest;
 
 export type PodTask = Task & { object: KubeObject };
 
+const NODE = { apiVersion: "v1", kind: "Node" };
+
 export function planNodes(
   run: Run<OperationOptions>,
   nodes: NodeTarget | readonly NodeTarget[],
 ): Promise<Task[]> {
-  return planTargets(run, toArray(nodes).map((node) => withKind("Node", node)), {
+  return planTargets(run, toArray(nodes).map((node) => withKind(NODE, node)), {
     accepts: (resource) => groupKindOf(resource) === "Node",
     expected: "a Node",
   });
@@ -28,7 +31,7 @@ export async function podsOn(
   node: Task,
   labelSelector?: string,
 ): Promise<PodTask[]> {
-  const resource = await resolveKind(cluster, { apiVersion: "v1", kind: "Pod" }, options);
+  const resource = await resolveKind(cluster, POD, options);
   const fieldSelector = `spec.nodeName=${node.ref.name}`;
   const { items } = await readList(cluster, { resource, labelSelector, fieldSelector }, options);
   return items.map((object) => {

@@ -1,11 +1,14 @@
-import type { Run, Task } from "../run/run.ts";
-import { type SelectOptions, selectTasks } from "../run/select.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import type { Resource } from "../cluster/resource.ts";
-import { isObjectTarget, type Selection, type Target } from "../cluster/target.ts";
+import type { Target } from "../cluster/target.ts";
 import { throwIfProblems } from "../core/errors.ts";
-import { isFields, toArray } from "../core/json.ts";
-import { checkWriteOptions, type WriteOptions } from "../core/options.ts";
+import { toArray } from "../core/json.ts";
+import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
+import type { Report } from "../core/result.ts";
+import { FLAG } from "../core/rules.ts";
+import { type Outcome, Run, type Task } from "../run/run.ts";
+import { type SelectOptions, selectTasks } from "../run/select.ts";
 
 /** What every operation on workloads or nodes takes. */
 export interface OperationOptions extends WriteOptions, SelectOptions {
@@ -23,13 +26,11 @@ export interface Kinds {
   expected: string;
 }
 
-export function checkOperationOptions(
-  options: OperationOptions,
-  own: string[] = [],
-  ownSwitches: string[] = [],
-): void {
-  checkWriteOptions(options, own, ["all", "wait", ...ownSwitches]);
-}
+export const OPERATION_OPTIONS: OptionRules<OperationOptions> = {
+  ...WRITE_OPTIONS,
+  all: FLAG,
+  wait: FLAG,
+};
 
 /** Adds the targets' objects to the run, unless any is of the wrong kind. */
 export async function planTargets(
@@ -47,10 +48,16 @@ export async function planTargets(
   return tasks;
 }
 
-/** Takes a bare name, or a selection with no kind, to be of `kind`. */
-export function withKind(kind: string, target: Target | Partial<Selection>): Target {
-  const type = { apiVersion: "v1", kind };
-  if (typeof target === "string") return target.includes("/") ? target : { ...type, name: target };
-  const lacksKind = isFields(target) && !isObjectTarget(target as Target) && !target.kind;
-  return lacksKind ? { ...target, ...type } : target as Target;
+/** The whole of an operation that handles each object by itself, and may wait until it is ready. */
+export async function operate<Options extends OperationOptions>(
+  cluster: Cluster,
+  { verb, targets, kinds }: { verb: string; targets: Target | readonly Target[]; kinds: Kinds },
+  options: Options,
+  step: (run: Run<Options>, task: Task) => Promise<Outcome>,
+): Promise<Report> {
+  using run = new Run(cluster, verb, options);
+  const tasks = await planTargets(run, targets, kinds);
+  await run.handle(tasks, (task) => step(run, task));
+  if (options.wait) await run.wait(tasks, "ready");
+  return run.finish();
 }

@@ -1,11 +1,11 @@
-import { Run } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
 import type { KubeObject } from "../core/object.ts";
+import { checkOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
-import { type Decide, editObject } from "./edit.ts";
-import { checkOperationOptions, type OperationOptions, planTargets } from "./operation.ts";
-import { noteHeldPods, refuseIfPaused, ROLLING } from "./rollout.ts";
+import type { Decide } from "./edit.ts";
+import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
+import { editTemplate, refuseIfPaused, ROLLING } from "./rollout.ts";
 
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 
@@ -34,9 +34,7 @@ export async function restart(
   targets: Target | readonly Target[],
   options: OperationOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options);
-  using run = new Run(cluster, "restart", options);
-  const tasks = await planTargets(run, targets, ROLLING);
+  checkOptions(options, OPERATION_OPTIONS);
   const now = new Date().toISOString();
   const stamp: Decide = (live, beforeLostReply) => {
     // If the new stamp is a rival's, the pods are being replaced all the same.
@@ -44,9 +42,8 @@ export async function restart(
     refuseIfPaused("restart", live);
     return { body: { spec: { template: { metadata: { annotations: { [RESTARTED_AT]: now } } } } } };
   };
-  await run.handle(tasks, (task) => editObject(run, task, stamp).then(noteHeldPods));
-  if (options.wait) await run.wait(tasks, "ready");
-  return run.finish();
+  const what = { verb: "restart", targets, kinds: ROLLING };
+  return await operate(cluster, what, options, (run, task) => editTemplate(run, task, stamp));
 }
 
 function stampOf({ spec }: KubeObject): string | undefined {

@@ -1,12 +1,11 @@
-import type { Run } from "../run/run.ts";
 import { resolveKind } from "../cluster/discovery.ts";
 import { readList } from "../cluster/read.ts";
 import { KeelsonError } from "../core/errors.ts";
-import { jsonEqual } from "../core/json.ts";
+import { jsonEqual, without } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 import { selectorFieldText } from "../core/selector.ts";
-import { without } from "../merge/copy.ts";
+import type { Run } from "../run/run.ts";
 
 /** One entry in a workload's history. */
 export interface Revision {
@@ -17,6 +16,8 @@ export interface Revision {
   /** A Deployment's annotations at the time. */
   annotations?: Record<string, string>;
 }
+
+const REVISION = "deployment.kubernetes.io/revision";
 
 /** The revision with that number or, for 0, the one before the workload's present template. */
 export async function findRevision(
@@ -69,16 +70,10 @@ async function readHistory({ cluster, options }: Run, workload: KubeObject): Pro
 function fromReplicaSet({ metadata: { annotations = {} }, spec }: KubeObject): Revision {
   const { metadata } = spec.template;
   const labels = without(metadata.labels, ["pod-template-hash"]);
-  const number = Number(annotations["deployment.kubernetes.io/revision"]);
-  const formerNumbers = annotations["deployment.kubernetes.io/revision-history"]?.split(",").map(
-    Number,
-  );
-  return {
-    number,
-    formerNumbers,
-    template: { ...spec.template, metadata: { ...metadata, labels } },
-    annotations,
-  };
+  const number = Number(annotations[REVISION]);
+  const formerNumbers = annotations[`${REVISION}-history`]?.split(",").map(Number);
+  const template = { ...spec.template, metadata: { ...metadata, labels } };
+  return { number, formerNumbers, template, annotations };
 }
 
 function fromControllerRevision({ revision, data }: KubeObject): Revision {

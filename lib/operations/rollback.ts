@@ -1,17 +1,18 @@
-import { type Outcome, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
 import { KeelsonError } from "../core/errors.ts";
+import { without } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED } from "../core/object.ts";
-import { checkCount } from "../core/options.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
-import { without } from "../merge/copy.ts";
-import { editObject } from "./edit.ts";
+import { COUNT } from "../core/rules.ts";
+import type { Outcome, Run, Task } from "../run/run.ts";
+import { withWarnings } from "./edit.ts";
 import { lostReferences } from "./lost_references.ts";
-import { checkOperationOptions, type OperationOptions, planTargets } from "./operation.ts";
+import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
 import { findRevision, hasTemplate, type Revision } from "./revisions.ts";
-import { noteHeldPods, refuseIfPaused, ROLLING } from "./rollout.ts";
+import { editTemplate, refuseIfPaused, ROLLING } from "./rollout.ts";
 
 /** Options of {@link rollback}. */
 export interface RollbackOptions extends OperationOptions {
@@ -21,6 +22,8 @@ export interface RollbackOptions extends OperationOptions {
    */
   toRevision?: number;
 }
+
+const OPTIONS: OptionRules<RollbackOptions> = { ...OPERATION_OPTIONS, toRevision: COUNT };
 
 const BOOKKEEPING = [
   LAST_APPLIED,
@@ -55,20 +58,16 @@ export async function rollback(
   targets: Target | readonly Target[],
   options: RollbackOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options, ["toRevision"]);
-  checkCount("toRevision", options.toRevision);
-  using run = new Run(cluster, "roll back", options);
-  const tasks = await planTargets(run, targets, ROLLING);
-  await run.handle(tasks, (task) => rollBackOne(run, task).then(noteHeldPods));
-  if (options.wait) await run.wait(tasks, "ready");
-  return run.finish();
+  checkOptions(options, OPTIONS);
+  const what = { verb: "roll back", targets, kinds: ROLLING };
+  return await operate(cluster, what, options, rollBackOne);
 }
 
 async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outcome> {
   let first: KubeObject | undefined;
   let revision: Revision | undefined;
   let lost: string[] = [];
-  const change = await editObject(run, task, async (live) => {
+  const change = await editTemplate(run, task, async (live) => {
     first ??= live;
     // Chosen once: after a write whose reply was lost, "the previous" is the one we just left.
     revision ??= await findRevision(run, live, run.options.toRevision ?? 0);
@@ -85,8 +84,7 @@ async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outco
     const template = { ...revision.template, $patch: "replace" };
     return { type: "strategic", body: { metadata, spec: { template } } };
   });
-  if ("skipped" in change) return change;
-  return { ...change, warnings: [...change.warnings ?? [], ...lost] };
+  return withWarnings(change, lost);
 }
 
 /** The patch that brings back a Deployment's earlier annotations, such as the change cause. */

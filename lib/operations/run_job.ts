@@ -4,16 +4,18 @@ import { refOfScope } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
 import { resultOf, sendPatch } from "../cluster/write.ts";
 import { Deadline } from "../core/deadline.ts";
-import { type Duration, toMilliseconds } from "../core/duration.ts";
+import { DURATION, type Duration } from "../core/duration.ts";
 import { FailedError, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import {
-  checkCount,
-  checkWriteOptions,
+  checkOptions,
+  type OptionRules,
+  WRITE_OPTIONS,
   WRITE_TIMEOUT,
   type WriteOptions,
 } from "../core/options.ts";
 import type { KeelsonEvent, Result } from "../core/result.ts";
+import { COUNT, FLAG, orNull, TEXT } from "../core/rules.ts";
 import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { toJobManifest } from "./job_source.ts";
@@ -67,6 +69,14 @@ export class JobFailedError extends FailedError {
   }
 }
 
+const OPTIONS: OptionRules<RunJobOptions> = {
+  ...WRITE_OPTIONS,
+  name: orNull(TEXT),
+  wait: FLAG,
+  stuckTimeout: orNull(DURATION),
+  tail: COUNT,
+};
+
 type Call = RunJobOptions & { signal: AbortSignal };
 
 // A shorter time to live is raised to this until the outcome and logs have been read. Unlike a
@@ -99,9 +109,7 @@ export async function runJob(
   job: Target | readonly Target[],
   options: RunJobOptions = {},
 ): Promise<JobResult> {
-  checkWriteOptions(options, ["name", "stuckTimeout", "tail"], ["wait"]);
-  checkCount("tail", options.tail);
-  toMilliseconds(options.stuckTimeout ?? 0, "stuckTimeout");
+  checkOptions(options, OPTIONS);
   using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const manifest = await toJobManifest(cluster, job, call);

@@ -1,26 +1,23 @@
-import { type Outcome, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { readExisting } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
+import { check } from "../core/check.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import { checkCount } from "../core/options.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
 import { formatRef, groupKindOf, groupOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
+import { COUNT } from "../core/rules.ts";
+import { countOf } from "../core/status.ts";
+import { type Outcome, Run, type Task } from "../run/run.ts";
 import { lacksStatusForGood } from "../wait/outside_facts.ts";
 import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
-import { countOf } from "../core/status.ts";
 import { progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { judgeReplicaSet } from "../wait/workload_rules.ts";
 import { editObject } from "./edit.ts";
-import {
-  checkOperationOptions,
-  type Kinds,
-  type OperationOptions,
-  planTargets,
-} from "./operation.ts";
+import { type Kinds, OPERATION_OPTIONS, type OperationOptions, planTargets } from "./operation.ts";
 
 /** Options of {@link scale}. */
 export interface ScaleOptions extends OperationOptions {
@@ -30,6 +27,8 @@ export interface ScaleOptions extends OperationOptions {
    */
   currentReplicas?: number;
 }
+
+const OPTIONS: OptionRules<ScaleOptions> = { ...OPERATION_OPTIONS, currentReplicas: COUNT };
 
 const SCALABLE: Kinds = {
   accepts: (resource) => isJob(resource) || resource.subresources.includes("scale"),
@@ -61,9 +60,8 @@ export async function scale(
   replicas: number,
   options: ScaleOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options, ["currentReplicas"]);
-  checkCount("replicas", replicas ?? NaN);
-  checkCount("currentReplicas", options.currentReplicas);
+  checkOptions(options, OPTIONS);
+  check("replicas", replicas ?? null, COUNT);
   using run = new Run(cluster, "scale", options);
   const tasks = await planTargets(run, targets, SCALABLE);
   await run.handle(tasks, (task) => scaleOne(run, task, replicas));
@@ -131,7 +129,7 @@ async function countReplicas(
   }
 }
 
-function judgeScaled(object: KubeObject, replicas: number): Readiness {
+export function judgeScaled(object: KubeObject, replicas: number): Readiness {
   const verdict = readiness(object);
   if (isJob(object)) return verdict.state === "progressing" ? judgeParallelism(object) : verdict;
   if (verdict.state !== "ready" || !isJudgedByConvention(object)) return verdict;

@@ -1,13 +1,15 @@
-import { DEFAULT_CONCURRENCY, Run, type Task } from "../run/run.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
+import { FLAG } from "../core/rules.ts";
+import { DEFAULT_CONCURRENCY, Run, type Task } from "../run/run.ts";
 import { type Edit, editObject } from "./edit.ts";
 import { type NodeTarget, planNodes, podsOn, tolerates } from "./nodes.ts";
-import { checkOperationOptions, type OperationOptions } from "./operation.ts";
+import { OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
 import { changeTaints, overlap, parseTaints, type Taint } from "./taint_list.ts";
 
 /** Options of {@link taint}. */
@@ -23,6 +25,8 @@ export interface TaintOptions extends OperationOptions {
    */
   replace?: boolean;
 }
+
+const OPTIONS: OptionRules<TaintOptions> = { ...OPERATION_OPTIONS, overwrite: FLAG, replace: FLAG };
 
 /**
  * Adds, updates and removes taints. With `wait`, it waits until the pods that do not tolerate a
@@ -50,7 +54,7 @@ export async function taint(
   taints: string | readonly string[],
   options: TaintOptions = {},
 ): Promise<Report> {
-  checkOperationOptions(options, [], ["overwrite", "replace"]);
+  checkOptions(options, OPTIONS);
   const { overwrite = true, replace } = options;
   if (toArray(taints).length === 0 && !replace) {
     throw new InputError("Give at least one taint, as in dedicated=db:NoSchedule");

@@ -14,6 +14,7 @@ export interface TaintChanges {
   remove: Taint[];
 }
 
+const TAINT = /^([^=:]*?)(?:=([^:]*?))?(?::(\w*))?(-?)$/;
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 const FORMS = "expected KEY[=VALUE]:EFFECT to add one, or KEY[:EFFECT]- to remove one";
 
@@ -22,9 +23,7 @@ export function parseTaints(texts: readonly string[]): TaintChanges {
   const changes: TaintChanges = { add: [], remove: [] };
   const problems: Problem[] = [];
   for (const text of texts) {
-    const [, key = "", value, effect, dash] =
-      /^([^=:]*?)(?:=([^:]*?))?(?::(\w*))?(-?)$/.exec(text) ??
-        [];
+    const [, key = "", value, effect, dash] = TAINT.exec(text) ?? [];
     const taint = { key, value: value || undefined, effect };
     const rivals = dash ? changes.add : [...changes.add, ...changes.remove];
     const fault = faultOf(taint, Boolean(dash)) ??

@@ -15,12 +15,14 @@ import {
   runJob,
   TimeoutError,
 } from "../../mod.ts";
+import { shortBackoffs } from "../support/clock.ts";
 import { eventually } from "../support/eventually.ts";
 import { deployment, job, service } from "../support/objects.ts";
 import { NON_ANSWERS, refuseResend, startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { dropFirstReply, pod, read, rule } from "./support.ts";
 
+shortBackoffs();
 const sandbox = useSandbox();
 const texts = (lines) => lines.map(({ text }) => text);
 const isLog = ({ path }) => path.endsWith("/log");

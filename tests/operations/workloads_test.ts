@@ -21,11 +21,13 @@ import {
   job,
   podTemplate,
 } from "../support/objects.ts";
+import { shortBackoffs } from "../support/clock.ts";
 import { runDeno, scriptArgs } from "../support/process.ts";
 import { NON_ANSWERS, refuseResend, startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { dropFirstReply, read, rule, stateOf, workload } from "./support.ts";
 
+shortBackoffs();
 const sandbox = useSandbox();
 const KINDS = ["Deployment", "StatefulSet", "DaemonSet"];
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
