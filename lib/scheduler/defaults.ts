@@ -1,7 +1,7 @@
 import type { OptionRules } from "../core/options.ts";
 import { ANY, closed, orNull } from "../core/rules.ts";
-import { Diagnostics, type Field } from "./field.ts";
-import { Lookup, REGIONS, ZONES } from "./lookup.ts";
+import { Diagnostics } from "./field.ts";
+import { lookUpPolicy, type PolicyList, REGIONS, type Topology, ZONES } from "./lookup.ts";
 import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./policy.ts";
 
 /** Names a release of OpenShift 3. Both fields are required, unless overrides take its place. */
@@ -87,11 +87,7 @@ const POLICY: OptionRules<SchedulerPolicyOptions> = {
  * @throws {InputError} If the release is unknown, or its version is given as a number.
  */
 export function schedulerPriorities(options: SchedulerPrioritiesOptions): SchedulerPriority[] {
-  return fromOptions(
-    options,
-    PRIORITIES,
-    (lookup, overrides) => lookup.priorities(overrides, options),
-  );
+  return fromOptions(options, PRIORITIES, "priorities").priorities;
 }
 
 /**
@@ -115,11 +111,7 @@ export function schedulerPriorities(options: SchedulerPrioritiesOptions): Schedu
  * @throws {InputError} If the release is unknown, or its version is given as a number.
  */
 export function schedulerPredicates(options: SchedulerPredicatesOptions): SchedulerPredicate[] {
-  return fromOptions(
-    options,
-    PREDICATES,
-    (lookup, overrides) => lookup.predicates(overrides, options),
-  );
+  return fromOptions(options, PREDICATES, "predicates").predicates;
 }
 
 /**
@@ -145,22 +137,20 @@ export function schedulerPredicates(options: SchedulerPredicatesOptions): Schedu
  * @throws {InputError} If the release is unknown, or its version is given as a number.
  */
 export function schedulerPolicy(options: SchedulerPolicyOptions): SchedulerPolicy {
-  return fromOptions(options, POLICY, (lookup, overrides) => {
-    const priorities = overrides.get("priorities");
-    return lookup.policy({ priorities, predicates: overrides.get("predicates") }, options);
-  });
+  return fromOptions(options, POLICY);
 }
 
-function fromOptions<Options, T>(
-  options: Options,
-  rules: OptionRules<Options>,
-  find: (lookup: Lookup, overrides: Field) => T,
-): T {
+function fromOptions<T extends Topology>(
+  options: T,
+  rules: OptionRules<T>,
+  only?: PolicyList,
+): SchedulerPolicy {
   const diagnostics = new Diagnostics();
   const given = diagnostics.field("Options", diagnostics.options(options, rules));
   const type = given.get("deploymentType").as("The deployment type");
-  const lookup = new Lookup(type, given.get("version").as("The version"));
-  const found = find(lookup, given.get("overrides"));
-  diagnostics.throwIfProblems();
-  return found;
+  const lists = given.get("overrides");
+  const overrides = only
+    ? { [only]: lists }
+    : { priorities: lists.get("priorities"), predicates: lists.get("predicates") };
+  return lookUpPolicy(type, given.get("version").as("The version"), overrides, options);
 }

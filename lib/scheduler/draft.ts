@@ -1,4 +1,4 @@
-import { jsonEqual } from "../core/json.ts";
+import { jsonEqual, unlessEmpty } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { PluginSettings } from "./configuration.ts";
 import type { Field } from "./field.ts";
@@ -117,7 +117,7 @@ export class Draft {
     if (this.preferredLabels.length > 0) {
       addedAffinity.preferredDuringSchedulingIgnoredDuringExecution = this.preferredLabels;
     }
-    return Object.keys(addedAffinity).length > 0 ? { addedAffinity } : undefined;
+    return unlessEmpty(addedAffinity) && { addedAffinity };
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Fields } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
-import type { SchedulerPredicatesOptions, SchedulerPrioritiesOptions } from "./defaults.ts";
+import type { SchedulerPolicyOptions } from "./defaults.ts";
 import { Diagnostics, type Field } from "./field.ts";
-import { Lookup, REGIONS, ZONES } from "./lookup.ts";
+import { lookUpPolicy, type PolicyList, REGIONS, type Topology, ZONES } from "./lookup.ts";
 import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./policy.ts";
 
 /**
@@ -31,13 +31,10 @@ import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./p
  */
 export function schedulerPrioritiesFromFacts(
   variables: Fields,
-  options: Pick<SchedulerPrioritiesOptions, "zonesEnabled"> = {},
+  options: Pick<SchedulerPolicyOptions, "zonesEnabled"> = {},
 ): SchedulerPriority[] {
   checkOptions(options, ZONES);
-  return fromFacts(
-    variables,
-    (lookup, overrides) => lookup.priorities(overrides.priorities, options),
-  );
+  return fromFacts(variables, ["priorities"], options).priorities;
 }
 
 /**
@@ -51,13 +48,10 @@ export function schedulerPrioritiesFromFacts(
  */
 export function schedulerPredicatesFromFacts(
   variables: Fields,
-  options: Pick<SchedulerPredicatesOptions, "regionsEnabled"> = {},
+  options: Pick<SchedulerPolicyOptions, "regionsEnabled"> = {},
 ): SchedulerPredicate[] {
   checkOptions(options, REGIONS);
-  return fromFacts(
-    variables,
-    (lookup, overrides) => lookup.predicates(overrides.predicates, options),
-  );
+  return fromFacts(variables, ["predicates"], options).predicates;
 }
 
 /**
@@ -70,18 +64,13 @@ export function schedulerPredicatesFromFacts(
  */
 export function schedulerPolicyFromFacts(
   variables: Fields,
-  options:
-    & Pick<SchedulerPrioritiesOptions, "zonesEnabled">
-    & Pick<SchedulerPredicatesOptions, "regionsEnabled"> = {},
+  options: Pick<SchedulerPolicyOptions, "zonesEnabled" | "regionsEnabled"> = {},
 ): SchedulerPolicy {
   checkOptions(options, { ...ZONES, ...REGIONS });
-  return fromFacts(variables, (lookup, overrides) => lookup.policy(overrides, options));
+  return fromFacts(variables, ["priorities", "predicates"], options);
 }
 
-function fromFacts<T>(
-  variables: unknown,
-  find: (lookup: Lookup, overrides: Record<"priorities" | "predicates", Field>) => T,
-): T {
+function fromFacts(variables: unknown, lists: PolicyList[], options: Topology): SchedulerPolicy {
   const diagnostics = new Diagnostics();
   const host = diagnostics.field("Host variables", variables);
   const openshift = host.get("openshift");
@@ -99,8 +88,6 @@ function fromFacts<T>(
     );
   const override = (list: string): Field =>
     host.get(`openshift_master_scheduler_${list}`).given ?? master.get(`scheduler_${list}`);
-  const overrides = { priorities: override("priorities"), predicates: override("predicates") };
-  const found = find(new Lookup(common.get("deployment_type"), version), overrides);
-  diagnostics.throwIfProblems();
-  return found;
+  const overrides = Object.fromEntries(lists.map((list) => [list, override(list)]));
+  return lookUpPolicy(common.get("deployment_type"), version, overrides, options);
 }

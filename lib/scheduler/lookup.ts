@@ -1,59 +1,47 @@
 import type { OptionRules } from "../core/options.ts";
 import { FLAG, orNull } from "../core/rules.ts";
 import type { Field } from "./field.ts";
-import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./policy.ts";
-import { defaultWeight, findRelease, type Release } from "./releases.ts";
+import type { SchedulerPolicy } from "./policy.ts";
+import { defaultWeight, findRelease } from "./releases.ts";
 
-type Zones = { zonesEnabled?: boolean };
-type Regions = { regionsEnabled?: boolean };
+export type PolicyList = "priorities" | "predicates";
+export type Topology = { zonesEnabled?: boolean; regionsEnabled?: boolean };
 
-export const ZONES: OptionRules<Zones> = { zonesEnabled: orNull(FLAG) };
-export const REGIONS: OptionRules<Regions> = { regionsEnabled: orNull(FLAG) };
+export const ZONES: OptionRules<Pick<Topology, "zonesEnabled">> = { zonesEnabled: orNull(FLAG) };
+export const REGIONS: OptionRules<Omit<Topology, "zonesEnabled">> = {
+  regionsEnabled: orNull(FLAG),
+};
 
-/** Finds the two lists of a Policy, from options and host variables alike. */
-export class Lookup {
-  #found?: { release: Release | undefined };
-
-  constructor(readonly deploymentType: Field, readonly version: Field) {}
-
-  priorities(overrides: Field, { zonesEnabled }: Zones): SchedulerPriority[] {
-    if (overrides.given) return copyList(overrides);
-    const names = this.#release()?.priorities ?? [];
-    const list = names.map((name) => ({ name, weight: defaultWeight(name) }));
-    const zone = { name: "Zone", argument: { serviceAntiAffinity: { label: "zone" } }, weight: 2 };
-    return zonesEnabled ?? true ? [...list, zone] : list;
-  }
-
-  predicates(overrides: Field, { regionsEnabled }: Regions): SchedulerPredicate[] {
-    if (overrides.given) return copyList(overrides);
-    const list = (this.#release()?.predicates ?? []).map((name) => ({ name }));
-    const region = { name: "Region", argument: { serviceAffinity: { labels: ["region"] } } };
-    return regionsEnabled ?? true ? [...list, region] : list;
-  }
-
-  policy(
-    overrides: Record<"priorities" | "predicates", Field>,
-    options: Zones & Regions,
-  ): SchedulerPolicy {
-    return {
-      kind: "Policy",
-      apiVersion: "v1",
-      predicates: this.predicates(overrides.predicates, options),
-      priorities: this.priorities(overrides.priorities, options),
-    };
-  }
-
-  /** Looked for only if a list needs it, and only once, so that no problem is listed twice. */
-  #release(): Release | undefined {
-    this.#found ??= { release: findRelease(this.deploymentType, this.version) };
-    return this.#found.release;
-  }
+/**
+ * Finds a Policy, from options and host variables alike. Only the lists that `overrides` has a field
+ * for are wanted, and the release is needed only if one of those fields is empty.
+ */
+export function lookUpPolicy(
+  type: Field,
+  version: Field,
+  overrides: Partial<Record<PolicyList, Field>>,
+  { zonesEnabled, regionsEnabled }: Topology,
+): SchedulerPolicy {
+  const needsRelease = Object.values(overrides).some((field) => !field.given);
+  const release = needsRelease ? findRelease(type, version) : undefined;
+  const zone = { name: "Zone", argument: { serviceAntiAffinity: { label: "zone" } }, weight: 2 };
+  const region = { name: "Region", argument: { serviceAffinity: { labels: ["region"] } } };
+  const predicates = overridden(overrides.predicates, [
+    ...release?.predicates.map((name) => ({ name })) ?? [],
+    ...regionsEnabled ?? true ? [region] : [],
+  ]);
+  const priorities = overridden(overrides.priorities, [
+    ...release?.priorities.map((name) => ({ name, weight: defaultWeight(name) })) ?? [],
+    ...zonesEnabled ?? true ? [zone] : [],
+  ]);
+  type.diagnostics.throwIfProblems();
+  return { kind: "Policy", apiVersion: "v1", predicates, priorities };
 }
 
-function copyList<T>(overrides: Field): T[] {
+function overridden<T>(overrides: Field | undefined, defaults: T[]): T[] {
   try {
-    return overrides.items().map(({ value }) => structuredClone(value) as T);
+    return overrides?.given?.items().map(({ value }) => structuredClone(value) as T) ?? defaults;
   } catch {
-    return overrides.fail("must hold only JSON values") ?? [];
+    return overrides?.fail("must hold only JSON values") ?? [];
   }
 }

@@ -46,25 +46,36 @@ const NOT_JSON = [Symbol(), () => {}, new Map(), new Date(0), /a/, "\ud800", Obj
 /** Puts each odd value in each place of the input in turn. Only an InputError may come of it. */
 function assertSurvives(action, input, values) {
   const holder = { input };
-  for (const node of nodesOf(holder)) {
+  const visit = (node, path) => {
     for (const [key, original] of Object.entries(node)) {
-      for (const value of values()) {
+      const place = Array.isArray(node) ? `${path}[]` : `${path}.${key}`;
+      for (const value of values(place, node)) {
         node[key] = value;
         try {
           action(holder.input);
         } catch (error) {
-          assert(error instanceof InputError, `${key} = ${Deno.inspect(value)}: ${error.stack}`);
+          if (error instanceof InputError) continue;
+          assert.fail(`${place} = ${Deno.inspect(value)}: ${error.stack}`);
         }
       }
       node[key] = original;
+      if (typeof original === "object" && original !== null) visit(original, place);
     }
-  }
+  };
+  visit(holder, "");
 }
 
 Deno.test("buildVm throws only InputError, whatever stands in any place of its options", async () => {
   const all = [...ODD, ...NOT_JSON];
   let turn = 0;
-  const next = () => [all[turn++ % all.length]];
+  // Each try builds a whole VM, so a place is tried once for each set of neighbours it has.
+  const tried = new Set();
+  const next = (path, node) => {
+    const place = `${path} among ${Object.keys(node).sort()}`;
+    if (tried.has(place)) return [];
+    tried.add(place);
+    return [all[turn++ % all.length]];
+  };
   for (const options of await fc.sample(validOptions, { seed: 5, numRuns: 10 })) {
     assertSurvives(buildVm, options, next);
     assertSurvives(buildVm, { definition: buildVm(options) }, next);

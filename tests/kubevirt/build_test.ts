@@ -216,7 +216,7 @@ Deno.test("buildVm adds a cloud-init volume only for keys that travel through it
 Deno.test("buildVm takes exactly 2048 bytes of each kind of inline data", () => {
   const cloudInitNoCloud = {
     userData: "é".repeat(1024),
-    networkDataBase64: btoa("a".repeat(2048)),
+    networkDataBase64: btoa("a".repeat(2048)).replace(/.{76}/g, "$&\r\n"),
   };
   assert.deepEqual(instanceOf({ cloudInitNoCloud }).volumes[0].cloudInitNoCloud, cloudInitNoCloud);
 });

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { apply, migrateVm, pauseVm, restartVm, startVm, stopVm, unpauseVm } from "../../mod.ts";
+import { shortBackoffs } from "../support/clock.ts";
 import { actions, failureOf } from "../support/objects.ts";
 import { ROOT, runDeno, runKeelson, scriptArgs } from "../support/process.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { SMALL_CRDS, StandIn, vm } from "./lifecycle_stand_in.ts";
 
 const sandbox = useSandbox({ controllers: false });
+shortBackoffs();
 Deno.test.beforeAll(() => apply(sandbox.cluster, SMALL_CRDS));
 
 /** Spoils the first request with that method. */

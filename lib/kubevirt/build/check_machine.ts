@@ -74,11 +74,8 @@ function checkMatchers(spec: Fields, problems: Problems): void {
       if (name === undefined) problems.lacks(pathOf(matcher), "it needs name or inferFromVolume");
       continue;
     }
-    problems.atMostOne(
-      matcher,
-      ["inferFromVolume", "name", "kind"],
-      "the volume decides; keep one",
-    );
+    const rivals = ["inferFromVolume", "name", "kind"];
+    problems.atMostOne(matcher, rivals, "the volume decides; keep one");
     if (volumes.some(({ name }: Fields) => name === volume)) continue;
     const names = volumes.map(({ name }: Fields) => quote(name)).join(", ") || "none";
     const reason = `the VM has no such volume; it has ${names}`;

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { isBase64, unwrapBase64 } from "../../core/names.ts";
 import type { Fields } from "../../core/object.ts";
 import { pathOf } from "../../core/paths.ts";
 import { type Problems, quote } from "../../core/problems.ts";
@@ -10,6 +11,7 @@ import { sourcesOf } from "./named_list.ts";
 const MOST_INLINE_BYTES = 2048;
 const USER_DATA = ["userData", "userDataBase64", "secretRef"];
 const NETWORK_DATA = ["networkData", "networkDataBase64", "networkDataSecretRef"];
+const INLINE_DATA = ["userData", "userDataBase64", "networkData", "networkDataBase64"];
 
 /** Checks what ties disks, volumes, data volumes and cloud-init together. */
 export function checkStorage({ spec }: Fields, problems: Problems): void {
@@ -94,13 +96,11 @@ function checkCloudInit(source: Fields, problems: Problems): void {
   if (![...USER_DATA, ...NETWORK_DATA].some((key) => source[key])) {
     problems.lacks(pathOf(source), "it has neither user data nor network data; give one of them");
   }
-  for (
-    const key of given(source, ["userData", "userDataBase64", "networkData", "networkDataBase64"])
-  ) {
+  for (const key of given(source, INLINE_DATA)) {
     const isEncoded = key.endsWith("Base64");
-    const data = isEncoded ? source[key].replace(/[\r\n]/g, "") : source[key];
+    const data = isEncoded ? unwrapBase64(source[key]) : source[key];
     const bytes = Buffer.byteLength(data, isEncoded ? "base64" : "utf8");
-    if (isEncoded && (data.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(data))) {
+    if (isEncoded && !isBase64(data)) {
       problems.refuse(pathOf(source, key), "expected base64 with its padding");
     } else if (bytes > MOST_INLINE_BYTES) {
       const what = key.startsWith("user") ? "user data" : "network data";

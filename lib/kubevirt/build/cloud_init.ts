@@ -1,3 +1,4 @@
+import { unicodeEscape } from "../../core/escape.ts";
 import { stringifyJson } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
 import { type Path, pathOf } from "../../core/paths.ts";
@@ -78,7 +79,7 @@ function generateUserData(cloudInit: Fields, problems: Problems): Fields {
     chpasswd: password === undefined ? undefined : { expire: false },
     ssh_authorized_keys: sshKeys?.map((key: string) => key.trim()),
     ...config,
-  }).replace(UNSAFE_IN_YAML, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  }).replace(UNSAFE_IN_YAML, unicodeEscape);
   return moved(cloudInit, largest, "userData", () => `${HEADER}${json}\n`);
 }
 

@@ -1,12 +1,20 @@
+import { checked } from "../../core/check.ts";
 import { InputError } from "../../core/errors.ts";
 import { describeType, setOwn } from "../../core/json.ts";
 import type { Fields } from "../../core/object.ts";
 import { type Key, type Path, setPaths } from "../../core/paths.ts";
 import type { Problems } from "../../core/problems.ts";
+import type { Rule } from "../../core/rules.ts";
 import { Allowance, LimitError, MOST_LEVELS } from "../../manifests/limits.ts";
 
 // Charging for memory stops a small input whose parts are shared over and over.
 const MEMBER_BYTES = 64;
+
+/** A private copy of an argument, without whatever in it has the wrong type. */
+export function readArgument(input: unknown, root: Path, rule: Rule, problems: Problems): Fields {
+  const copy = copyInput(input, `the ${root[0] ?? "options"}`, root, problems);
+  return checked(copy, rule, root, problems);
+}
 
 /**
  * A private copy of a map, in which each part knows its path. It leaves out `null` and `undefined`,

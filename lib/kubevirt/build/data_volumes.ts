@@ -5,7 +5,7 @@ import type { Problems } from "../../core/problems.ts";
 import { REFERENCE, VM_NAME } from "./common_rules.ts";
 import { CLAIM_FIELDS } from "./device_rules.ts";
 import { derived, given, merge, mergeAt, moved, omit } from "./layers.ts";
-import { NamedList, nameOf, numbered, oneOf, overlay } from "./named_list.ts";
+import { mergeExclusive, NamedList, nameOf, numbered, oneOf } from "./named_list.ts";
 
 const STORAGE_KEYS = ["size", ...Object.keys(CLAIM_FIELDS)];
 const SIZE_PLACE = "resources.requests.storage";
@@ -44,7 +44,7 @@ export function addDataVolumes(
     const storage = readStorage(entry, problems);
     const inherited = source ? undefined : templates.inherited(metadata.name);
     const spec = inherited
-      ? overlay(inherited.spec ?? {}, storage ?? {}, oneOf(["pvc", "storage"]))
+      ? mergeExclusive(inherited.spec ?? {}, storage ?? {}, oneOf(["pvc", "storage"]))
       : merge(source, storage ?? derived({ storage: {} }, path));
     const template = merge(inherited, derived({ metadata }, path));
     template.spec = mergeAt(path, spec);

@@ -14,7 +14,7 @@ export function oneOf(keys: readonly string[]): Group {
 export const sourcesOf: Group = (entry) => Object.keys(entry).filter((key) => key !== "name");
 
 /** Merges deeply, except that the higher entry's choice within the group ousts the lower one's. */
-export function overlay(lower: Fields, higher: Fields, group: Group): Fields {
+export function mergeExclusive(lower: Fields, higher: Fields, group: Group): Fields {
   const chosen = group(higher);
   const ousted = chosen.length === 0 ? [] : group(lower).filter((key) => !chosen.includes(key));
   return merge(omit(lower, ousted), higher);
@@ -25,7 +25,10 @@ const PER_DEVICE = ["name", "bootOrder", "serial", "macAddress", "pciAddress"];
 
 /** A list of `defaults` as one entry, in which earlier entries win. */
 export function foldDefaults(entries: Fields[] | undefined, group: Group): Fields {
-  const folded = (entries ?? []).reduceRight((lower, entry) => overlay(lower, entry, group), {});
+  const folded = (entries ?? []).reduceRight(
+    (lower, entry) => mergeExclusive(lower, entry, group),
+    {},
+  );
   const shared = omit(folded, PER_DEVICE);
   if (shared.disk) shared.disk = omit(shared.disk, PER_DEVICE);
   return shared;
@@ -94,7 +97,7 @@ export class NamedList {
 
   /** Merges deeply with the definition's entry of that name. */
   join(entry: Fields, group: Group = () => []): void {
-    this.replace(overlay(this.inherited(this.nameIn(entry)) ?? {}, entry, group));
+    this.replace(mergeExclusive(this.inherited(this.nameIn(entry)) ?? {}, entry, group));
   }
 
   /** Adds built-in defaults to each entry that did not come from the definition alone. */

@@ -6,11 +6,11 @@ import { derived, expandItems, given, merge, mergeAt, moved, omit } from "./laye
 import {
   defaultSourceFor,
   foldDefaults,
+  mergeExclusive,
   NamedList,
   nameOf,
   numbered,
   oneOf,
-  overlay,
   sourcesOf,
   spelledSource,
 } from "./named_list.ts";
@@ -59,10 +59,10 @@ export function addNetworking(instance: Fields, options: Fields, problems: Probl
       : spelledSource(entry, "network", name, problems);
     const keepsInherited = sourcesOf(own).length === 0 && networks.inherited(name.name);
     const ports = moved(entry, "ports", "ports", (ports) => expandItems(ports, "port"));
-    const device = overlay(baseDevice, omit(entry, SOURCES), bindingsOf);
+    const device = mergeExclusive(baseDevice, omit(entry, SOURCES), bindingsOf);
     connect(
       mergeAt(pathOf(entry), name, device, ports),
-      keepsInherited ? {} : overlay(baseSource, own, sourcesOf),
+      keepsInherited ? {} : mergeExclusive(baseSource, own, sourcesOf),
     );
   }
 

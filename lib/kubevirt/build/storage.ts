@@ -8,11 +8,11 @@ import { derived, merge, mergeAt, moved, omit } from "./layers.ts";
 import {
   defaultSourceFor,
   foldDefaults,
+  mergeExclusive,
   NamedList,
   nameOf,
   numbered,
   oneOf,
-  overlay,
   sourcesOf,
   spelledSource,
 } from "./named_list.ts";
@@ -46,8 +46,8 @@ export function addStorage(vm: Fields, options: Fields, problems: Problems): voi
     const name = nameOf(entry, numbered("disk", entry));
     const own = ownSource(entry, name, problems);
     const needsNone = sourcesOf(own).length === 0 && (entry.cdrom || volumes.inherited(name.name));
-    const source = needsNone ? {} : overlay(baseSource, own, sourcesOf);
-    const disk = merge(name, overlay(baseDisk, omit(entry, SOURCES), targetsOf));
+    const source = needsNone ? {} : mergeExclusive(baseSource, own, sourcesOf);
+    const disk = merge(name, mergeExclusive(baseDisk, omit(entry, SOURCES), targetsOf));
     attach(disk, sourcesOf(source).length > 0 ? source : undefined);
   }
 

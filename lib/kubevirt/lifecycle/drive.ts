@@ -2,11 +2,13 @@ import { type Outcome, Run } from "../../run/run.ts";
 import { selectTasks } from "../../run/select.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { readExisting } from "../../cluster/read.ts";
+import { refOfScope } from "../../cluster/resource.ts";
 import { DURATION } from "../../core/duration.ts";
 import { KeelsonError } from "../../core/errors.ts";
 import { toArray } from "../../core/json.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import { type OptionRules, WRITE_OPTIONS } from "../../core/options.ts";
+import { formatRef, refOf } from "../../core/ref.ts";
 import type { Diff, Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
 import { type Machine, readMachine, stateOf } from "./machine.ts";
@@ -39,7 +41,7 @@ export async function drive(
   const tasks = await selectTasks(cluster, selections, run.options) as VmTask[];
   run.plan(tasks);
   await run.handle(tasks, async (task) => {
-    task.before = await readMachine(cluster, task.scope, run.options);
+    task.before = await readMachine(run, task.scope);
     return await step(run, task, verb);
   });
   for (const stage of options.wait ? verb.stages : []) {
@@ -81,21 +83,12 @@ function diffOf(machine: Machine, verb: Verb): Diff {
 }
 
 async function waitThrough(run: VmRun, tasks: readonly VmTask[], stage: Stage): Promise<void> {
-  const byName = new Map<string, VmTask>();
-  for (const task of tasks) {
-    task.awaited = stage.follow(task);
-    if (task.awaited) byName.set(keyOf(task.awaited.scope), task);
-  }
+  for (const task of tasks) task.awaited = stage.follow(task);
+  const followed = tasks.filter(({ awaited }) => awaited);
+  const byRef = new Map(followed.map((task) => [formatRef(refOfScope(task.awaited!.scope)), task]));
   const { goal } = stage;
-  await run.wait(
-    [...byName.values()],
-    goal === "deleted"
-      ? goal
-      : (object: KubeObject) => goal(object, byName.get(keyOf(object.metadata)) as VmTask),
-    run.options.stuckTimeout,
-  );
-}
-
-function keyOf({ namespace, name }: { namespace?: string; name?: string }): string {
-  return `${namespace}/${name}`;
+  const judge = goal === "deleted"
+    ? goal
+    : (object: KubeObject) => goal(object, byRef.get(formatRef(refOf(object)))!);
+  await run.wait(followed, judge, run.options.stuckTimeout);
 }

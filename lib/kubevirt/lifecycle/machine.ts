@@ -1,7 +1,7 @@
-import type { Cluster } from "../../cluster/cluster.ts";
-import { readExisting, readObject, type ReadOptions } from "../../cluster/read.ts";
+import { readExisting, readObject } from "../../cluster/read.ts";
 import type { NamedScope } from "../../cluster/resource.ts";
 import type { KubeObject } from "../../core/object.ts";
+import type { Run } from "../../run/run.ts";
 import { runStrategyOf } from "../../wait/kubevirt_rules.ts";
 import { conditionIf, entriesOf, textOf } from "../../core/status.ts";
 
@@ -14,14 +14,10 @@ export interface Machine {
   queue: string[];
 }
 
-export async function readMachine(
-  cluster: Cluster,
-  scope: NamedScope,
-  { signal, onEvent }: ReadOptions,
-): Promise<Machine> {
+export async function readMachine({ cluster, options }: Run, scope: NamedScope): Promise<Machine> {
   // In this order, a request that has left the queue shows its effect in the instance.
-  const vm = await readExisting(cluster, scope, { signal, onEvent });
-  const instance = await readObject(cluster, instanceScope(scope), { signal, onEvent });
+  const vm = await readExisting(cluster, scope, options);
+  const instance = await readObject(cluster, instanceScope(scope), options);
   return { vm, instance, strategy: runStrategyOf(vm), queue: queueOf(vm) };
 }
 

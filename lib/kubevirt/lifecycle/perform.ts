@@ -1,11 +1,11 @@
 import type { Run } from "../../run/run.ts";
 import { isUnserved } from "../../cluster/read.ts";
 import { type NamedScope, objectPath, refOfScope } from "../../cluster/resource.ts";
-import { isOutcomeUnknown } from "../../cluster/transient.ts";
 import { sleep } from "../../core/deadline.ts";
 import { ApiError, hasStatus, KeelsonError, messageOf } from "../../core/errors.ts";
 import { formatRef } from "../../core/ref.ts";
 import { backoffMs, pauseAfter } from "../../core/retry.ts";
+import { isOutcomeUnknown } from "../../core/transient.ts";
 import { instanceScope, type Machine, readMachine } from "./machine.ts";
 import type { Verb } from "./verb.ts";
 
@@ -50,7 +50,7 @@ export async function perform(request: Request): Promise<Answer> {
       if (isUnknown && !dryRun && !verb.isMet) return await confirm(request, error);
 
       mayHaveActed ||= isUnknown && !dryRun;
-      const now = await readMachine(run.cluster, scope, run.options);
+      const now = await readMachine(run, scope);
       if (verb.isMet?.(now)) return { changed: mayHaveActed && !wasMet, warnings: [] };
       const obstacle = verb.obstacle(now);
       if (obstacle || attempt === MOST_ATTEMPTS || hasStatus(error, 403, 404)) {
@@ -84,7 +84,7 @@ async function confirm(request: Request, error: unknown): Promise<Answer> {
   if (obstacle) throw reworded(error, cannot(request, obstacle));
   for (let look = 1; look <= MOST_ATTEMPTS; look++) {
     if (look > 1) await sleep(backoffMs(look - 1), run.options.signal);
-    const now = await readMachine(run.cluster, scope, run.options);
+    const now = await readMachine(run, scope);
     if (verb.hasBegun?.(before, now)) return { changed: true, warnings: [] };
   }
   const why = `${messageOf(error)}; no ${verb.name} has begun, and the request was not sent ` +

@@ -1,6 +1,5 @@
-import { isObjectTarget, type Selection, toSelection } from "../../cluster/target.ts";
+import { type Selection, toSelection, withKind } from "../../cluster/target.ts";
 import { InputError } from "../../core/errors.ts";
-import { isFields } from "../../core/json.ts";
 import type { Manifest } from "../../core/object.ts";
 import { groupOf } from "../../core/ref.ts";
 
@@ -12,19 +11,11 @@ const VM_KIND = /^(vm|virtualmachine)s?((\.v1)?\.kubevirt\.io)?$/i;
 
 /** Names the group too, since other operators also have a kind called VirtualMachine. */
 export function toVmSelection(target: VmTarget): Selection {
-  const selection = toSelection(withKind(target));
+  const selection = toSelection(withKind(VM, target));
   const { kind, apiVersion = VM.apiVersion, name } = selection;
   if (VM_KIND.test(kind) && groupOf(apiVersion) === groupOf(VM.apiVersion)) {
     return { ...selection, ...VM };
   }
   const given = [selection.apiVersion, name ? `${kind}/${name}` : kind].filter(Boolean).join(" ");
   throw new InputError(`Expected a KubeVirt VirtualMachine, as in "web", received ${given}`);
-}
-
-function withKind(target: VmTarget): VmTarget {
-  if (typeof target === "string") return target.includes("/") ? target : { ...VM, name: target };
-  if (!isFields(target)) {
-    throw new InputError(`Expected the name of a VM, a selection or an object, received ${target}`);
-  }
-  return isObjectTarget(target) ? target : { ...target, kind: target.kind ?? VM.kind };
 }

@@ -2,9 +2,9 @@ import type { Fields, KubeObject, Manifest } from "../../core/object.ts";
 import { pathOf } from "../../core/paths.ts";
 import { Problems } from "../../core/problems.ts";
 import { choice, closed, integer, list, MAP, map, TEXT } from "../../core/rules.ts";
+import { readArgument } from "../build/copy_input.ts";
 import { given } from "../build/layers.ts";
 import { VM_LABEL } from "../build/machine.ts";
-import { readArgument } from "./read_arguments.ts";
 
 /** Options of {@link vmToReplicaSet}. */
 export interface VmToReplicaSetOptions {
@@ -99,12 +99,8 @@ export function vmToReplicaSet(vm: Manifest, options: VmToReplicaSetOptions = {}
   refuseVmOnlyFields(spec, "a replica set", problems);
   refuseFixedIdentity(spec, "a replica set", problems);
   problems.throwIfAny();
-  return {
-    apiVersion: "kubevirt.io/v1",
-    kind: "VirtualMachineInstanceReplicaSet",
-    metadata: metadataOfSet(metadata),
-    spec: { replicas, selector: selectorOf(metadata), template: selected(spec.template, metadata) },
-  };
+  const set = setOf(metadata, replicas, "template", spec.template);
+  return { apiVersion: "kubevirt.io/v1", kind: "VirtualMachineInstanceReplicaSet", ...set };
 }
 
 /**
@@ -133,34 +129,28 @@ export function vmToPool(vm: Manifest, options: VmToPoolOptions = {}): KubeObjec
   refuseFixedIdentity(spec, "a pool", problems);
   problems.throwIfAny();
   const member = { metadata: pick(metadata, ["labels", "annotations"]), spec };
-  return {
-    apiVersion,
-    kind: "VirtualMachinePool",
-    metadata: metadataOfSet(metadata),
-    spec: {
-      replicas,
-      selector: selectorOf(metadata),
-      virtualMachineTemplate: selected(member, metadata),
-    },
-  };
+  const set = setOf(metadata, replicas, "virtualMachineTemplate", member);
+  return { apiVersion, kind: "VirtualMachinePool", ...set };
 }
 
 function pick(node: Fields = {}, keys: string[]): Fields {
   return structuredClone(Object.fromEntries(given(node, keys).map((key) => [key, node[key]])));
 }
 
-function metadataOfSet(metadata: Fields): KubeObject["metadata"] {
-  return { name: metadata.name, ...pick(metadata, ["namespace", "labels", "annotations"]) };
-}
-
-function selectorOf({ name }: Fields): Fields {
-  return { matchLabels: { [VM_LABEL]: name } };
-}
-
-/** The template, with the label that the selector needs. */
-function selected(template: Fields, { name }: Fields): Fields {
-  const labels = { ...template.metadata?.labels, [VM_LABEL]: name };
-  return { ...template, metadata: { ...template.metadata, labels } };
+/** A replica set or a pool, whose template under `key` gets the label that its selector needs. */
+function setOf(
+  metadata: Fields,
+  replicas: number,
+  key: string,
+  template: Fields,
+): Pick<KubeObject, "metadata" | "spec"> {
+  const matchLabels = { [VM_LABEL]: metadata.name };
+  const labels = { ...template.metadata?.labels, ...matchLabels };
+  const selected = { ...template, metadata: { ...template.metadata, labels } };
+  return {
+    metadata: { name: metadata.name, ...pick(metadata, ["namespace", "labels", "annotations"]) },
+    spec: { replicas, selector: { matchLabels }, [key]: selected },
+  };
 }
 
 const VM_ONLY = {

@@ -5,8 +5,8 @@ import { Problems } from "../../core/problems.ts";
 import { choice, closed, list, MAP, map, TEXT } from "../../core/rules.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { Allowance } from "../../manifests/limits.ts";
+import { readArgument } from "../build/copy_input.ts";
 import { readExpression } from "./expression.ts";
-import { readArgument } from "./read_arguments.ts";
 import { mapStrings, PARAMETER, TEMPLATE_LABELS } from "./template.ts";
 
 /** Options of {@link processTemplate}. */
@@ -58,12 +58,8 @@ export function processTemplate(
   options: ProcessTemplateOptions = {},
 ): Manifest[] {
   const problems = new Problems();
-  const { objects, labels, parameters = [] } = readArgument(
-    template,
-    ["template"],
-    TEMPLATE,
-    problems,
-  );
+  const input = readArgument(template, ["template"], TEMPLATE, problems);
+  const { objects, labels, parameters = [] } = input;
   const { parameters: chosen = {} } = readArgument(options, [], OPTIONS, problems);
   const values = chooseValues(parameters, chosen, problems);
   problems.throwIfAny();

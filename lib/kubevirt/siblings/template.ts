@@ -15,9 +15,9 @@ import {
   text,
   WORD,
 } from "../../core/rules.ts";
+import { readArgument } from "../build/copy_input.ts";
 import { omit } from "../build/layers.ts";
 import { readExpression } from "./expression.ts";
-import { readArgument } from "./read_arguments.ts";
 
 /** A parameter of an OpenShift Template. */
 export interface TemplateParameter {
@@ -110,12 +110,8 @@ export function wrapInTemplate(
   options: WrapInTemplateOptions = {},
 ): KubeObject {
   const problems = new Problems();
-  const input = readArgument(
-    { name: name ?? "", objects: toArray(objects) },
-    [],
-    ARGUMENTS,
-    problems,
-  );
+  const given = { name: name ?? "", objects: toArray(objects) };
+  const input = readArgument(given, [], ARGUMENTS, problems);
   const { namespace, labels, parameters = [] } = readArgument(options, [], OPTIONS, problems);
   if (input.objects?.length === 0) problems.lacks(["objects"], "a Template needs at least one");
   problems.unique(parameters, "name", "rename one");
