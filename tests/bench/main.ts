@@ -9,43 +9,7 @@ import { tempFolder } from "../support/temp.ts";
 import { startDelayProxy } from "./delay_proxy.ts";
 import { timeRefusals } from "./refusals.ts";
 import { inTurns, median, Rig, type Tool, type Trial } from "./rig.ts";
-
-interface Row {
-  work: string;
-  keelson: string;
-  beside: string;
-  result: string;
-  target: string;
-  met: boolean;
-}
-
-const ms = (value: number) => `${Math.round(value)} ms`;
-
-function faster(work: string, [ours, theirs]: number[], target: number): Row {
-  const ratio = theirs / ours;
-  const result = `${ratio.toFixed(1)} times as fast`;
-  return {
-    work,
-    keelson: ms(ours),
-    beside: `kubectl ${ms(theirs)}`,
-    result,
-    target: `${target} or more`,
-    met: ratio >= target,
-  };
-}
-
-function within(work: string, [ours, other]: number[], name: string, target: number): Row {
-  const ratio = ours / other;
-  const result = `${ratio.toFixed(2)} times the time`;
-  return {
-    work,
-    keelson: ms(ours),
-    beside: `${name} ${ms(other)}`,
-    result,
-    target: `${target} or less`,
-    met: ratio <= target,
-  };
-}
+import { type Benchmarks, faster, ms, within } from "./rows.ts";
 
 /** Fills a namespace of the tool's own, then applies `variants` to it in rotation. */
 async function repeating(
@@ -79,7 +43,7 @@ function bothCreating(rig: Rig, rounds: number, kubeconfig?: string) {
   return inTurns(rounds, creating("keelson"), creating("kubectl"));
 }
 
-const BENCHMARKS: Record<string, (rig: Rig) => Promise<Row | Row[]>> = {
+const BENCHMARKS: Benchmarks = {
   async few(rig) {
     return within(
       "4 objects, unchanged",
