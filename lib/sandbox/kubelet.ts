@@ -2,11 +2,11 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { observe } from "../cluster/observe.ts";
 import { objectPath, type Scope } from "../cluster/resource.ts";
 import { resolveTarget } from "../cluster/target.ts";
-import { isTransient } from "../cluster/transient.ts";
 import { Deadline } from "../core/deadline.ts";
 import { hasStatus, messageOf } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { backoffMs, retry, type RetryRule } from "../core/retry.ts";
+import { isTransient } from "../core/transient.ts";
 import { nextNodeStatus } from "./node.ts";
 import { nextPodStatus } from "./pod_status.ts";
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readList, readObject } from "../../lib/cluster/read.ts";
 import { resolveTarget } from "../../lib/cluster/target.ts";
 import { ApiError } from "../../lib/core/errors.ts";
+import { shortBackoffs } from "../support/clock.ts";
 
 const resource = { apiVersion: "v1", kind: "Pod", plural: "pods", namespaced: true };
 
@@ -23,6 +24,7 @@ Deno.test("only a 404 that names the object says that it is absent", async () =>
 });
 
 Deno.test("a list whose snapshot expires starts again, and keeps none of the old pages", async () => {
+  using _ = shortBackoffs();
   const page = (id, next) => ({ items: [{ id }], metadata: { continue: next } });
   const expired = new ApiError("expired", { status: 410 });
   const cluster = replying(page("old", "more"), expired, page("a", "more"), page("b", ""));
