@@ -2,10 +2,11 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
+import { checkOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { blankFileProblems } from "../manifests/blank_files.ts";
 import type { ApplyRun } from "./converge.ts";
-import { type ApplyOptions, checkApplyOptions } from "./options.ts";
+import { APPLY_OPTIONS, type ApplyOptions, checkCombinations } from "./options.ts";
 import { planManifests } from "./plan.ts";
 import { Run } from "../run/run.ts";
 import { writeInStages } from "./write_stages.ts";
@@ -35,7 +36,7 @@ export async function apply(
   objects: Manifest | readonly Manifest[],
   options: ApplyOptions = {},
 ): Promise<Report> {
-  checkApplyOptions(options);
+  checkOptions(options, APPLY_OPTIONS, { check: checkCombinations });
   const { fieldManager = "keelson", wait, stuckTimeout, continueOnError, prune } = options;
   using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager });
   const input = toArray(objects);
@@ -48,9 +49,9 @@ export async function apply(
 
   await run.attempt(() => writeInStages(run, tasks, pruner));
   if (pruner && !run.stopped) await run.attempt(() => pruner.confirmRecord());
-  if (wait && (continueOnError || !run.troubled)) {
+  if (wait && (continueOnError || !run.failed)) {
     await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout);
   }
-  if (pruner && !run.troubled) await run.attempt(() => pruner.prune());
+  if (pruner && !run.failed) await run.attempt(() => pruner.prune());
   return run.finish();
 }

@@ -10,7 +10,7 @@ import { refuseLeavingHeadless } from "./headless.ts";
 import { type LiveState, takeLive } from "./live_state.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { ManifestTask } from "./plan.ts";
-import { convergeProject, isProject } from "./projects.ts";
+import { isProject, projectAccess } from "./projects.ts";
 import { respectingSet } from "./prune/membership.ts";
 import type { Outcome, Run } from "../run/run.ts";
 import { CRD } from "./stages.ts";
@@ -36,29 +36,30 @@ export async function converge(
 ): Promise<Outcome> {
   const { cluster, options } = run;
   const { scope, manifest } = task;
-  const { strategy = "three-way" } = options;
-  if (isProject(task.ref)) return await convergeProject({ cluster, scope, manifest, options });
+  const strategy = isProject(task.ref) ? "patch" : options.strategy ?? "three-way";
   if (task.crd === "unserved" && options.dryRun) return await previewUnserved(run, task);
+  const { read, send } = isProject(task.ref)
+    ? projectAccess({ cluster, scope, manifest, options })
+    : { read: () => takeLive(cluster, task, known, options), send: STRATEGIES[strategy] };
 
   const step = async (live?: KubeObject, unanswered?: Change): Promise<Outcome> => {
     if (!live && options.create === false) return { skipped: "It does not exist" };
     const write = { cluster, scope, manifest: respectingSet(manifest, live), live, options };
     try {
       refuseLeavingHeadless(write);
-      const { body: after, warnings } = await STRATEGIES[strategy](write);
+      const { body: after, warnings } = await send(write);
       if (after.metadata.deletionTimestamp) warnings.push(TERMINATING);
       // What we read may be our own write, which is still a change to report.
       const { before } = unanswered ?? { before: live };
       return { before, after, warnings, action: strategy === "replace" ? "replaced" : "updated" };
     } catch (error) {
-      if (!live || !hasStatus(error, 422)) throw error;
+      if (!live || !hasStatus(error, 422) || isProject(live)) throw error;
       const { recreateIfImmutable } = await import("./recreate.ts");
       return await recreateIfImmutable(error, { ...write, live }, task);
     }
   };
   const rules = task.crd ? [NOT_SERVED_YET] : [];
   if (task.crd && !options.dryRun) rules.push(oldSchemaRule(task, all));
-  const read = () => takeLive(cluster, task, known, options);
   return await readAndWrite({ name: scope.name, read, write: step, rules, signal: options.signal });
 }
 

@@ -1,6 +1,5 @@
 // What a dry run must work out for itself, because the server cannot be shown it.
 import { readObject } from "../cluster/read.ts";
-import type { Change } from "../cluster/write.ts";
 import { hasStatus } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
@@ -20,7 +19,8 @@ export async function previewUnserved(
 ): Promise<Outcome> {
   const { scope, manifest, servedAs } = task;
   const live = servedAs && await readObject(cluster, { ...scope, resource: servedAs }, options);
-  if (!live) return options.create === false ? { skipped: "It does not exist" } : wouldCreate(task);
+  if (!live && options.create === false) return { skipped: "It does not exist" };
+  if (!live) return { after: wholeObject(manifest) as KubeObject };
   const before = { ...live, apiVersion: scope.resource.apiVersion };
   return { before, after: predict(before, manifest), warnings: [UNCHECKED] };
 }
@@ -37,14 +37,10 @@ export function forgiveMissing(error: unknown, task: ManifestTask, all: Manifest
     (ref.namespace === undefined || ref.namespace === task.ref.namespace)
   );
   if (!isDue) throw error;
-  return wouldCreate(task);
+  return { after: wholeObject(task.manifest) as KubeObject };
 }
 
 /** `live` after a three-way apply, without the server's defaults. */
 export function predict(live: KubeObject, manifest: Manifest): KubeObject {
   return withoutNulls(overlay(live, computeApplyPatch(live, manifest))) as KubeObject;
-}
-
-function wouldCreate({ manifest }: ManifestTask): Change {
-  return { after: wholeObject(manifest) as KubeObject };
 }

@@ -1,10 +1,10 @@
-import { type BodyOptions, checkBodyOptions } from "../cluster/write.ts";
-import { type Duration, toMilliseconds } from "../core/duration.ts";
-import { InputError } from "../core/errors.ts";
-import { isDnsLabel } from "../core/names.ts";
-import { type CallOptions, checkChoice, checkWriteOptions } from "../core/options.ts";
+import { BODY_OPTIONS, type BodyOptions } from "../cluster/write.ts";
+import type { Duration } from "../core/duration.ts";
+import { CALL_OPTIONS, type CallOptions, type OptionRules, TIMEOUT } from "../core/options.ts";
+import type { Problems } from "../core/problems.ts";
+import { ANY, choice, DNS_LABEL, FLAG, integer, list, orNull } from "../core/rules.ts";
 import type { LabelSelector } from "../core/selector.ts";
-import type { ManifestDefaults } from "../manifests/normalize.ts";
+import { MANIFEST_DEFAULTS, type ManifestDefaults } from "../manifests/normalize.ts";
 import { checkGoal, type Goal } from "../wait/goal.ts";
 import { DATA_KINDS, type DataKind } from "./data_guard.ts";
 
@@ -21,7 +21,12 @@ export interface InputOptions extends CallOptions {
   appendHash?: boolean;
 }
 
-export const INPUT_OPTIONS = ["defaults", "labelSelector"];
+export const INPUT_OPTIONS: OptionRules<InputOptions> = {
+  ...CALL_OPTIONS,
+  defaults: MANIFEST_DEFAULTS,
+  labelSelector: ANY,
+  appendHash: FLAG,
+};
 
 /**
  * How an existing object is brought into line.
@@ -93,51 +98,32 @@ export interface ApplyOptions extends BodyOptions, InputOptions {
   concurrency?: number;
 }
 
-export function checkApplyOptions(options: ApplyOptions): void {
-  const { strategy, patchTypes, forceConflicts, concurrency = 1, stuckTimeout = 0 } = options;
-  checkWriteOptions(options, [
-    ...INPUT_OPTIONS,
-    "validate",
-    "fieldManager",
-    "strategy",
-    "patchTypes",
-    "wait",
-    "stuckTimeout",
-    "concurrency",
-    "prune",
-    "allowDataLoss",
-  ], ["appendHash", "forceConflicts", "create", "continueOnError", "recreate"]);
-  checkBodyOptions(options);
-  checkDeletionOptions(options);
-  checkChoice("strategy", strategy, ["three-way", "server-side", "patch", "replace"]);
-  for (const type of patchTypes ?? []) checkChoice("patch type", type, ["strategic", "merge"]);
+export const APPLY_OPTIONS: OptionRules<ApplyOptions> = {
+  ...BODY_OPTIONS,
+  ...INPUT_OPTIONS,
+  strategy: choice("three-way", "server-side", "patch", "replace"),
+  patchTypes: orNull(list(choice("strategic", "merge"))),
+  forceConflicts: FLAG,
+  create: FLAG,
+  wait: ANY,
+  stuckTimeout: TIMEOUT,
+  prune: DNS_LABEL,
+  recreate: FLAG,
+  allowDataLoss: list(choice(...DATA_KINDS)),
+  continueOnError: FLAG,
+  concurrency: integer(1),
+};
+
+export function checkCombinations(options: ApplyOptions, problems: Problems): void {
+  const { strategy, patchTypes, forceConflicts, prune, labelSelector } = options;
   if (typeof options.wait !== "boolean") checkGoal(options.wait);
-  toMilliseconds(stuckTimeout, "stuckTimeout");
   if (patchTypes && (strategy !== "patch" || patchTypes.length === 0)) {
-    throw new InputError("Patch types need the strategy patch, and at least one type");
+    problems.add("Patch types need the strategy patch, and at least one type");
   }
   if (forceConflicts && strategy !== "server-side") {
-    throw new InputError("Forcing conflicts needs the strategy server-side");
+    problems.add("Forcing conflicts needs the strategy server-side");
   }
-  if (!Number.isInteger(concurrency) || concurrency < 1) {
-    throw new InputError(`Cannot use concurrency ${concurrency}: expected a whole number from 1`);
-  }
-}
-
-function checkDeletionOptions({ prune, labelSelector, allowDataLoss = [] }: ApplyOptions): void {
-  if (!Array.isArray(allowDataLoss)) {
-    throw new InputError("The option allowDataLoss is a list of kinds");
-  }
-  for (const kind of allowDataLoss) checkChoice("the kind", kind, DATA_KINDS);
-  if (prune === undefined) return;
-  if (typeof prune !== "string" || !isDnsLabel(prune)) {
-    throw new InputError(
-      `Cannot name a set "${prune}": expected lower-case letters, digits and hyphens`,
-    );
-  }
-  if (labelSelector !== undefined) {
-    throw new InputError(
-      "Cannot prune with a label selector: it would delete what that leaves out",
-    );
+  if (prune !== undefined && labelSelector !== undefined) {
+    problems.add("Cannot prune with a label selector: it would delete what that leaves out");
   }
 }

@@ -29,11 +29,6 @@ export interface ManifestTask extends Task {
   unknownKind?: KeelsonError;
 }
 
-export interface Plan {
-  tasks: ManifestTask[];
-  problems: Problem[];
-}
-
 export interface PlanOptions extends InputOptions, WriteOptions {
   /** Makes an unknown kind a task that fails, in place of a problem. */
   continueOnError?: boolean;
@@ -41,19 +36,17 @@ export interface PlanOptions extends InputOptions, WriteOptions {
   excuses?(groupKind: string): Promise<boolean>;
 }
 
-type Lookup =
-  & { resource: Resource; problem?: string }
-  & Pick<
-    ManifestTask,
-    "crd" | "servedAs" | "unknownKind"
-  >;
+type Lookup = Omit<ManifestTask, keyof Task | "manifest"> & {
+  resource: Resource;
+  problem?: string;
+};
 
 /** Checks the whole input against the cluster, and writes nothing. */
 export async function planManifests(
   cluster: Cluster,
   input: readonly unknown[],
   options: PlanOptions,
-): Promise<Plan> {
+): Promise<{ tasks: ManifestTask[]; problems: Problem[] }> {
   const { manifests: all, problems } = normalizeManifests(input, options.defaults);
   const matches = options.labelSelector === undefined
     ? undefined
@@ -129,12 +122,9 @@ function contentProblems(manifest: Manifest): string[] {
     const values = manifest[field] ?? {};
     const subject = `${kind} ${metadata?.name ?? ""}: ${field}`;
     if (!isFields(values)) problems.push(`${subject} must be a map of keys to text`);
-    else {
-      for (const [key, value] of Object.entries(values)) {
-        if (typeof (value ?? "") !== "string") {
-          problems.push(`${subject}.${key} must be text: quote it`);
-        }
-      }
+    for (const [key, value] of Object.entries(isFields(values) ? values : {})) {
+      if (typeof (value ?? "") === "string") continue;
+      problems.push(`${subject}.${key} must be text: quote it`);
     }
   }
   return problems;
@@ -179,14 +169,10 @@ async function lookUpKinds(
       if (options.continueOnError || await options.excuses?.(groupKindOf(resource))) {
         return { resource, unknownKind };
       }
-      const hasOthers = samples.size > 1;
-      return { resource, problem: error.message + (hasOthers ? GO_ON : "") };
+      return { resource, problem: error.message + (samples.size > 1 ? GO_ON : "") };
     }
   };
   const samples = new Map(manifests.map((manifest) => [typeOf(manifest), manifest]));
-  return new Map(
-    await Promise.all(
-      [...samples].map(async ([type, sample]) => [type, await lookUp(sample)] as const),
-    ),
-  );
+  const found = [...samples].map(async ([type, sample]) => [type, await lookUp(sample)] as const);
+  return new Map(await Promise.all(found));
 }

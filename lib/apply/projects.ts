@@ -1,12 +1,10 @@
+// OpenShift answers an ordinary user 403 for a project that does not exist, and lets them make
+// one only by a ProjectRequest. It refuses the last-applied annotation, so updates are overlays.
 import { readObject } from "../cluster/read.ts";
 import type { NamedScope } from "../cluster/resource.ts";
-import type { Change } from "../cluster/write.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf, type ObjectRef } from "../core/ref.ts";
-import { readAndWrite } from "../run/conflicts.ts";
-import { respectingSet } from "./prune/membership.ts";
-import type { Outcome } from "../run/run.ts";
 import { type Answer, create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
 export function isProject(ref: Pick<ObjectRef, "apiVersion" | "kind">): boolean {
@@ -19,29 +17,23 @@ export function storedScope(scope: NamedScope): NamedScope {
   return { ...scope, resource: { ...scope.resource, kind: "Project", plural: "projects" } };
 }
 
-/**
- * OpenShift answers an ordinary user 403 for a project that does not exist, and lets them make
- * one only by a ProjectRequest. It refuses the last-applied annotation, so updates are overlays.
- */
-export function convergeProject(write: Omit<Write, "live">): Promise<Outcome> {
-  const { cluster, scope, manifest, options } = write;
+/** How to read a project, and then how to write it, which depends on what the read was told. */
+export function projectAccess(
+  { cluster, scope, manifest, options }: Omit<Write, "live">,
+): { read(): Promise<KubeObject | undefined>; send(write: Write): Promise<Answer> } {
   let mustRequest = manifest.kind === "ProjectRequest";
-  const read = () =>
-    readObject(cluster, scope, options).catch((error) => {
-      if (!hasStatus(error, 403)) throw error;
-      mustRequest = true;
-      return undefined;
-    });
-  const step = async (live?: KubeObject, unanswered?: Change): Promise<Outcome> => {
-    const { before } = unanswered ?? { before: live };
-    if (!live && options.create === false) return { skipped: "It does not exist" };
-    if (mustRequest && live) return { before, after: live };
-    const { body: after, warnings } = mustRequest
-      ? await requestProject({ ...write, live })
-      : await STRATEGIES.patch({ ...write, manifest: respectingSet(manifest, live), live });
-    return { before, after, warnings };
+  return {
+    read: () =>
+      readObject(cluster, scope, options).catch((error) => {
+        if (!hasStatus(error, 403)) throw error;
+        mustRequest = true;
+        return undefined;
+      }),
+    async send(write) {
+      if (!mustRequest) return await STRATEGIES.patch(write);
+      return write.live ? { body: write.live, warnings: [] } : await requestProject(write);
+    },
   };
-  return readAndWrite({ name: scope.name, read, write: step, signal: options.signal });
 }
 
 async function requestProject(write: Write): Promise<Answer> {

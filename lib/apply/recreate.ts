@@ -1,4 +1,3 @@
-import { readObject } from "../cluster/read.ts";
 import { type Change, resultOf } from "../cluster/write.ts";
 import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
@@ -6,9 +5,9 @@ import { withAssigned } from "../merge/assigned.ts";
 import { readLastApplied } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
 import { waitAll } from "../wait/wait_all.ts";
-import { readAndWrite } from "../run/conflicts.ts";
+import { rewrite } from "../run/conflicts.ts";
 import { dataAtRisk } from "./data_guard.ts";
-import { deleteUnless } from "../run/delete.ts";
+import { deleteObject } from "../run/delete.ts";
 import { predict } from "./dry_run.ts";
 import { respectingSet } from "./prune/membership.ts";
 import type { Task } from "../run/run.ts";
@@ -66,25 +65,17 @@ async function replace(write: Update, task: Task): Promise<Answer> {
     respectingSet(manifest, now);
     return dataAtRisk(now, options.allowDataLoss);
   };
-  const deletion = await deleteUnless(spare, cluster, scope, live, options);
-  if ("skipped" in deletion) throw new KeelsonError(deletion.skipped);
+  const { skipped } = await deleteObject(cluster, scope, live, options, spare);
+  if (skipped) throw new KeelsonError(skipped);
   // If the rest fails, the report must still say that something changed.
   task.result = resultOf(task.ref, { before: live });
   const [gone] = await waitAll(cluster, [{ scope, earlier: live }], { ...options, for: "deleted" });
   if (gone?.error) throw gone.error;
-  let reads = 0;
+  const strategy = STRATEGIES[options.strategy ?? "three-way"];
+  const again = (live?: KubeObject): Promise<Answer> =>
+    strategy({ ...write, manifest: respectingSet(manifest, live), live });
   try {
-    return await readAndWrite({
-      name: scope.name,
-      read: async () => reads++ === 0 ? undefined : await readObject(cluster, scope, options),
-      write: (live) =>
-        STRATEGIES[options.strategy ?? "three-way"]({
-          ...write,
-          manifest: respectingSet(manifest, live),
-          live,
-        }),
-      signal: options.signal,
-    });
+    return await rewrite(cluster, scope, options, again, [undefined]);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     const message = `It was deleted, but could not be created again: ${error.message}`;

@@ -4,11 +4,12 @@ import { isUnserved } from "../cluster/read.ts";
 import { isObjectTarget, type Target } from "../cluster/target.ts";
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
-import type { KubeObject } from "../core/object.ts";
-import { checkChoice, checkCount, checkWriteOptions } from "../core/options.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
-import { type DeleteOptions, deleteUnless } from "../run/delete.ts";
+import { FLAG } from "../core/rules.ts";
+import { DELETE_OPTIONS, deleteObject, type DeleteOptions } from "../run/delete.ts";
 import { readInBulk, takeLive } from "./live_state.ts";
 import { INPUT_OPTIONS, type InputOptions } from "./options.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
@@ -29,6 +30,14 @@ export interface RemoveOptions extends DeleteOptions, InputOptions, SelectOption
    */
   continueOnError?: boolean;
 }
+
+const OPTIONS: OptionRules<RemoveOptions> = {
+  ...DELETE_OPTIONS,
+  ...INPUT_OPTIONS,
+  all: FLAG,
+  wait: FLAG,
+  continueOnError: FLAG,
+};
 
 type Removal = Task & Partial<ManifestTask>;
 
@@ -55,9 +64,13 @@ export async function remove(
   targets: Target | readonly Target[],
   options: RemoveOptions = {},
 ): Promise<Report> {
-  checkRemoveOptions(options);
+  checkOptions(options, OPTIONS);
   using run = new Run(cluster, "delete", options);
-  const isKindGone = proofOfAbsence(run);
+  const traces = new Map<string, Promise<KindTrace>>();
+  const isKindGone = async (kind: string): Promise<boolean> => {
+    if (!traces.has(kind)) traces.set(kind, traceKind(cluster, kind, run.options));
+    return (await traces.get(kind))?.gone ?? false;
+  };
   const tasks = await planRemovals(run, toArray(targets), isKindGone);
   run.plan(tasks);
 
@@ -69,7 +82,7 @@ export async function remove(
         if (task.unknownKind) throw task.unknownKind;
         const live = task.object ?? await takeLive(cluster, task, known, run.options);
         const spare = task.selectors && ((now: KubeObject) => leftSelection(run, task, now));
-        return live ? await deleteUnless(spare, cluster, task.scope, live, run.options) : {};
+        return live ? await deleteObject(cluster, task.scope, live, run.options, spare) : {};
       } catch (error) {
         // A CRD takes its objects along, whether it has gone or is about to.
         if (task.crd && isUnserved(error)) return {};
@@ -80,41 +93,32 @@ export async function remove(
     };
     for (const stage of inStages(tasks).reverse()) {
       await run.handle(stage, step);
-      if (run.troubled && !options.continueOnError) return;
+      if (run.failed && !options.continueOnError) return;
     }
   });
-  if (options.wait && (options.continueOnError || !run.troubled)) await run.wait(tasks, "deleted");
+  if (options.wait && (options.continueOnError || !run.failed)) await run.wait(tasks, "deleted");
   return run.finish();
 }
 
-/** Whether a kind is proven to have no objects. It asks once for each. */
-function proofOfAbsence({ cluster, options }: Run): (groupKind: string) => Promise<boolean> {
-  const proofs = new Map<string, Promise<KindTrace>>();
-  return async (groupKind) => {
-    const proof = proofs.get(groupKind) ?? traceKind(cluster, groupKind, options);
-    proofs.set(groupKind, proof);
-    return (await proof).gone ?? false;
-  };
+function isManifest(target: Target | undefined): boolean {
+  return isObjectTarget(target as Target) || Array.isArray((target as Manifest)?.items);
 }
 
 async function planRemovals(
-  run: Run<RemoveOptions>,
+  { cluster, options }: Run<RemoveOptions>,
   targets: readonly Target[],
   excuses: (groupKind: string) => Promise<boolean>,
 ): Promise<Removal[]> {
-  const { cluster, options } = run;
-  const isManifest = (target: Target): boolean =>
-    isObjectTarget(target) || Array.isArray((target as { items?: unknown })?.items);
   // Neighbours of one sort are planned together, which keeps the input's order.
   const groups: Target[][] = [];
   for (const target of targets) {
     const last = groups.at(-1);
-    if (last && isManifest(last[0] as Target) === isManifest(target)) last.push(target);
+    if (last && isManifest(last[0]) === isManifest(target)) last.push(target);
     else groups.push([target]);
   }
   const plans = await Promise.all(
     groups.map(async (group) =>
-      isManifest(group[0] as Target)
+      isManifest(group[0])
         ? await planManifests(cluster, group, { ...options, excuses })
         : { tasks: await selectTasks(cluster, group, options), problems: [] }
     ),
@@ -126,12 +130,4 @@ async function planRemovals(
   }
   throwIfProblems(plans.flatMap((plan) => plan.problems));
   return distinct(plans.flatMap((plan): Removal[] => plan.tasks));
-}
-
-function checkRemoveOptions(options: RemoveOptions): void {
-  const { propagationPolicy, gracePeriodSeconds } = options;
-  const own = [...INPUT_OPTIONS, "propagationPolicy", "gracePeriodSeconds"];
-  checkWriteOptions(options, own, ["appendHash", "all", "wait", "continueOnError"]);
-  checkChoice("propagationPolicy", propagationPolicy, ["Background", "Foreground", "Orphan"]);
-  checkCount("gracePeriodSeconds", gracePeriodSeconds);
 }

@@ -31,7 +31,7 @@ export async function writeInStages(
   };
 
   /** Writes ahead of its stage each rule in the input that caused a refusal. True if one changed. */
-  const mendAdmission = async (errors: unknown[]): Promise<boolean> => {
+  const updateAdmissionEarly = async (errors: unknown[]): Promise<boolean> => {
     const refusals = errors.filter(isAdmissionRefusal);
     if (dryRun || refusals.length === 0) return false;
     const due: ManifestTask[] = [];
@@ -48,17 +48,17 @@ export async function writeInStages(
   };
 
   await pruner?.record(step).catch(async (error) =>
-    await mendAdmission([error]) ? pruner.record(step) : pruner.explain(error)
+    await updateAdmissionEarly([error]) ? pruner.record(step) : pruner.explain(error)
   );
-  if (run.troubled) return;
+  if (run.failed) return;
   for (const whole of inStages(tasks)) {
     const stage = whole.filter((task) => !task.result);
     await run.handle(stage, step, concurrency);
     const refused = stage.filter(({ result }) => isAdmissionRefusal(result?.error));
-    if (await mendAdmission(refused.map(({ result }) => result?.error))) {
+    if (await updateAdmissionEarly(refused.map(({ result }) => result?.error))) {
       await run.handle(refused, step, concurrency);
     }
     await run.wait(stage.filter((task) => groupKindOf(task.ref) === CRD), "ready");
-    if (run.troubled && !continueOnError) return;
+    if (run.failed && !continueOnError) return;
   }
 }

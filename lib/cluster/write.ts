@@ -1,7 +1,9 @@
+import { check } from "../core/check.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
-import { checkChoice, type WriteOptions } from "../core/options.ts";
+import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import type { Action, Diff, Result } from "../core/result.ts";
+import { choice, orNull, TEXT } from "../core/rules.ts";
 import { isSecret, maskSecret, secretValues } from "../core/secrets.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
@@ -36,6 +38,12 @@ const CONTENT_TYPES = {
   apply: "application/apply-patch+yaml",
 };
 const VALIDATIONS = { strict: "Strict", warn: "Warn", ignore: "Ignore" };
+
+export const BODY_OPTIONS: OptionRules<BodyOptions> = {
+  ...WRITE_OPTIONS,
+  validate: choice(...Object.keys(VALIDATIONS)),
+  fieldManager: orNull(TEXT),
+};
 
 // Not apply's name, or a later server-side apply would take these fields for its own and drop them.
 const PATCH_MANAGER = "keelson-patch";
@@ -112,5 +120,5 @@ export function resultOf(ref: ObjectRef, change: Change): Result {
 }
 
 export function checkBodyOptions({ validate }: BodyOptions): void {
-  checkChoice("validate", validate, Object.keys(VALIDATIONS));
+  check("validate", validate, BODY_OPTIONS.validate);
 }

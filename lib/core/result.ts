@@ -1,5 +1,5 @@
 import { KeelsonError } from "./errors.ts";
-import type { Fields, KubeObject } from "./object.ts";
+import type { Fields, KubeObject, Untyped } from "./object.ts";
 import type { ObjectRef } from "./ref.ts";
 
 /** What a write did to one object or, in a dry run, would do. */
@@ -39,11 +39,11 @@ export interface Result<T = KubeObject> {
 }
 
 /** The outcome of a write to any number of objects. */
-export interface Report {
+export interface Report<T = KubeObject> {
   /** Whether any object changed. */
   changed: boolean;
   /** One for each object, in input order. */
-  results: Result[];
+  results: Result<T>[];
   /** How long the call took. */
   durationMs: number;
 }
@@ -69,7 +69,7 @@ export type KeelsonEvent =
   /** The input is sound, and these objects will be handled. */
   | { type: "plan"; refs: ObjectRef[] }
   /** An object was handled. If a wait then fails, a second event reports it as failed. */
-  | { type: "result"; result: Result<unknown> }
+  | { type: "result"; result: Result<Untyped> }
   /** What is being waited for has changed state. */
   | { type: "wait"; ref: ObjectRef; done: boolean; reason: string; stuck: boolean }
   /** A request failed and will be sent again. */

@@ -1,10 +1,12 @@
-import { provesAbsence } from "../cluster/read.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { provesAbsence, readObject, type ReadOptions } from "../cluster/read.ts";
+import type { NamedScope } from "../cluster/resource.ts";
 import { ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 
 /** Someone else created, changed or deleted the object after we read it. */
-export function lostRace(error: unknown, name: string): boolean {
+function lostRace(error: unknown, name: string): boolean {
   if (hasStatus(error, 404)) return provesAbsence(error) && error.objectName === name;
   return hasStatus(error, 409) &&
     !error.causes.some(({ reason }) => reason === "FieldManagerConflict");
@@ -15,15 +17,6 @@ export function conflictsOnlyWith(error: unknown, manager: string): boolean {
   const ours = `conflict with ${JSON.stringify(manager)} using `;
   return hasStatus(error, 409) && error.causes.length > 0 &&
     error.causes.every(({ message }) => message?.startsWith(ours));
-}
-
-/** Read again and redo the change. Delays are short and random, since the rival is not overload. */
-export function raceRule(name: string): RetryRule {
-  return {
-    matches: (error) => lostRace(error, name),
-    attempts: 30,
-    delayMs: (failures) => Math.random() * 10 * (failures - 1),
-  };
 }
 
 export interface ReadAndWrite<T> {
@@ -62,10 +55,25 @@ export function readAndWrite<T>(
       throw error;
     }
   };
-  const reread = {
-    matches: (error: unknown) => error === disproved,
-    attempts: 4,
-    delayMs: () => 0,
+  const race: RetryRule = {
+    matches: (error) => lostRace(error, name),
+    attempts: 30,
+    // Short and random, since the rival is not overload.
+    delayMs: (failures) => Math.random() * 10 * (failures - 1),
   };
-  return retry(attempt, [raceRule(name), reread, ...rules], { signal });
+  const reread: RetryRule = { matches: (one) => one === disproved, attempts: 4, delayMs: () => 0 };
+  return retry(attempt, [race, reread, ...rules], { signal });
+}
+
+/** `readAndWrite` with plain reads. A state in `known` saves the first. */
+export function rewrite<T>(
+  cluster: Cluster,
+  scope: NamedScope,
+  options: ReadOptions,
+  write: ReadAndWrite<T>["write"],
+  known: (KubeObject | undefined)[] = [],
+): Promise<T> {
+  const read = async (): Promise<KubeObject | undefined> =>
+    known.length > 0 ? known.pop() : await readObject(cluster, scope, options);
+  return readAndWrite({ name: scope.name, read, write, signal: options.signal });
 }

@@ -1,11 +1,12 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { provesAbsence, readObject } from "../cluster/read.ts";
+import { provesAbsence } from "../cluster/read.ts";
 import { type NamedScope, objectPath } from "../cluster/resource.ts";
-import { type Change, writeRequest } from "../cluster/write.ts";
+import { writeRequest } from "../cluster/write.ts";
 import { type ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import type { WriteOptions } from "../core/options.ts";
-import { readAndWrite } from "./conflicts.ts";
+import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
+import { choice, COUNT } from "../core/rules.ts";
+import { rewrite } from "./conflicts.ts";
 import type { Outcome } from "./run.ts";
 
 /** What deleting an object takes. */
@@ -22,30 +23,27 @@ export interface DeleteOptions extends WriteOptions {
   gracePeriodSeconds?: number;
 }
 
+export const DELETE_OPTIONS: OptionRules<DeleteOptions> = {
+  ...WRITE_OPTIONS,
+  propagationPolicy: choice("Background", "Foreground", "Orphan"),
+  gracePeriodSeconds: COUNT,
+};
+
 /** Gives the reason to leave an object alone in the state that it has now. */
 type Spare = (live: KubeObject) => string | undefined | Promise<string | undefined>;
 
-/** Deletes exactly `object`, never a later one of the same name. */
-export async function deleteObject(
+/**
+ * Deletes exactly `object`, never a later one of the same name, and only a version of it that
+ * `spare` has passed.
+ */
+export function deleteObject(
   cluster: Cluster,
   scope: NamedScope,
   object: KubeObject,
   options: DeleteOptions,
-): Promise<Change> {
-  return await deleteUnless(undefined, cluster, scope, object, options) as Change;
-}
-
-/** Deletes only a version of `object` that `spare` has passed, and asks it again after a change. */
-export function deleteUnless(
-  spare: Spare | undefined,
-  cluster: Cluster,
-  scope: NamedScope,
-  object: KubeObject,
-  options: DeleteOptions,
+  spare?: Spare,
 ): Promise<Outcome> {
   const { propagationPolicy = "Background", gracePeriodSeconds, dryRun, signal, onEvent } = options;
-  const known = [object];
-  const read = async () => known.pop() ?? await readObject(cluster, scope, options);
   const write = async (live?: KubeObject, unanswered?: object): Promise<Outcome> => {
     if (!live || live.metadata.uid !== object.metadata.uid) {
       return unanswered ? { before: object } : {};
@@ -73,7 +71,7 @@ export function deleteUnless(
       return error.repeated || unanswered ? { before: live } : {};
     }
   };
-  return readAndWrite({ name: scope.name, read, write, signal });
+  return rewrite(cluster, scope, options, write, [object]);
 }
 
 /** Whether a refused deletion means that the object with the given uid no longer exists. */

@@ -4,18 +4,12 @@ import { type Change, resultOf } from "../cluster/write.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { abortError, Deadline } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
-import {
-  ConnectionError,
-  formatProblem,
-  hasStatus,
-  KeelsonError,
-  listLines,
-  TimeoutError,
-} from "../core/errors.ts";
+import { ConnectionError, hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
-import { formatRef, type ObjectRef } from "../core/ref.ts";
-import { type Report, ReportError, type Result } from "../core/result.ts";
+import type { ObjectRef } from "../core/ref.ts";
+import { finishReport } from "../core/report.ts";
+import type { Report, Result } from "../core/result.ts";
 import { maskSecret } from "../core/secrets.ts";
 import type { Origin } from "../manifests/origin.ts";
 import type { InternalGoal } from "../wait/goal.ts";
@@ -37,7 +31,7 @@ export interface Task {
 }
 
 /** What a step did, or why it left the object alone. */
-export type Outcome = Change | { skipped: string; object?: KubeObject };
+export type Outcome = Change & { skipped?: string; object?: KubeObject };
 
 export const DEFAULT_CONCURRENCY = 24;
 
@@ -64,8 +58,12 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
   }
 
   /** Whether anything has gone wrong so far. */
+  get failed(): boolean {
+    return this.stopped || this.#runError !== undefined || this.#tasks.some(isFailed);
+  }
+
   get troubled(): boolean {
-    return this.stopped || this.#runError !== undefined || this.#tasks.some(hasFailed);
+    return this.failed;
   }
 
   /** Whether no further request can succeed. */
@@ -119,12 +117,8 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     const items = handled.map(({ awaited, scope, object }) =>
       awaited ?? (goal === "deleted" ? { scope, earlier: object } : { scope, written: object })
     );
-    const outcomes = await waitAll(this.cluster, items, {
-      for: goal,
-      stuckTimeout,
-      signal,
-      onEvent,
-    });
+    const waiting = { for: goal, stuckTimeout, signal, onEvent };
+    const outcomes = await waitAll(this.cluster, items, waiting);
     handled.forEach((task, i) => {
       const { objects: [object] = [], error } = outcomes[i] ?? {};
       if (object?.kind === task.ref.kind && task.result) {
@@ -136,19 +130,16 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
   }
 
   /** Returns the report, or throws it inside a `ReportError` if the run fell short. */
-  finish(): Report {
-    const results = this.#tasks.map((task) => task.result ?? this.#record(task, NOT_REACHED));
-    const changed = results.some((result) => result.changed);
-    const report = { changed, results, durationMs: this.#deadline.elapsedMs };
-    const errors = results.flatMap(({ error }) => error ?? []);
-    const { signal } = this.#deadline;
-    const runError = this.#runError ??
-      (errors.length === 0 && signal.aborted ? abortError(signal) : undefined);
-    const cause = errors.find((error) => !(error instanceof TimeoutError)) ?? runError ?? errors[0];
-    if (!cause) return report;
-    const lines = [...describeFailures(this.#tasks), ...runError ? [runError.message] : []];
-    const heading = `Could not ${this.#verb} ${errors.length} of ${results.length} objects`;
-    throw new ReportError(listLines(heading, lines), report, { cause });
+  finish<T = KubeObject>(): Report<T> {
+    const { signal, elapsedMs: durationMs } = this.#deadline;
+    const isUnexplained = signal.aborted && !this.#tasks.some(isFailed);
+    return finishReport({
+      verb: this.#verb,
+      results: this.#tasks.map((task) => task.result ?? this.#record(task, NOT_REACHED)),
+      durationMs,
+      error: this.#runError ?? (isUnexplained ? abortError(signal) : undefined),
+      origins: this.#tasks.map((task) => task.origin),
+    }) as Report<T>;
   }
 
   [Symbol.dispose](): void {
@@ -157,7 +148,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
 
   #record(task: Task, outcome: Outcome): Result {
     const { ref } = task;
-    if (!("skipped" in outcome)) {
+    if (outcome.skipped === undefined) {
       task.object = outcome.after ?? outcome.before;
       return this.#publish(task, resultOf(ref, outcome));
     }
@@ -181,22 +172,6 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
 // The failure that caused it says why.
 const NOT_REACHED = { skipped: "" };
 
-function hasFailed(task: Task): boolean {
+function isFailed(task: Task): boolean {
   return task.result?.action === "failed";
-}
-
-/** One line for each distinct message, so that a lost connection is told once. */
-function describeFailures(tasks: readonly Task[]): string[] {
-  const byMessage = Map.groupBy(
-    tasks.filter(hasFailed),
-    ({ result }) => result?.error?.message ?? "",
-  );
-  return [...byMessage].map(([message, [first, ...others]]) => {
-    const { ref, origin, result } = first as Task;
-    const name = formatRef(ref);
-    const subject = others.length > 0 ? `${name} and ${others.length} more` : name;
-    const line = message.includes(name) ? message : `${subject}: ${message}`;
-    const isManifestAtFault = hasStatus(result?.error, 400, 422);
-    return isManifestAtFault ? formatProblem({ ...origin, message: line }) : line;
-  });
 }

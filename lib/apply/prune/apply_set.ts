@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { resourceOf } from "../../cluster/definitions.ts";
 import { readObject } from "../../cluster/read.ts";
@@ -7,10 +8,10 @@ import { sendPatch, writeRequest } from "../../cluster/write.ts";
 import { InputError } from "../../core/errors.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
-import { readAndWrite } from "../../run/conflicts.ts";
+import { rewrite } from "../../run/conflicts.ts";
 
 /** An object that some run of a set applied, whatever its API version. */
-export interface Member {
+export interface SetMember {
   groupKind: string;
   /** Empty for a cluster-scoped kind. */
   namespace: string;
@@ -23,7 +24,7 @@ const TOOLING = "keelson/v1";
 const LARGEST_CONFIG_MAP = 1024 * 1024;
 const CONFIG_MAPS = resourceOf("v1", "ConfigMap", true);
 
-export function memberKey({ groupKind, namespace, name }: Member): string {
+export function memberKey({ groupKind, namespace, name }: SetMember): string {
   return `${groupKind}/${namespace}/${name}`;
 }
 
@@ -34,57 +35,40 @@ export function memberKey({ groupKind, namespace, name }: Member): string {
 export class ApplySet {
   readonly id: string;
   readonly scope: NamedScope;
+  members: readonly SetMember[] = [];
   readonly #cluster: Cluster;
   readonly #options: WriteOptions;
   #parent?: KubeObject;
-  #members: Member[] = [];
 
-  private constructor(cluster: Cluster, scope: NamedScope, id: string, options: WriteOptions) {
-    this.id = id;
-    this.scope = scope;
+  constructor(cluster: Cluster, name: string, { signal, onEvent, dryRun }: WriteOptions) {
+    const { namespace } = cluster;
+    this.scope = { resource: CONFIG_MAPS, namespace, name: `keelson-set-${name}` };
+    const identity = `${this.scope.name}.${namespace}.ConfigMap.`;
+    this.id = `applyset-${createHash("sha256").update(identity).digest("base64url")}-v1`;
     this.#cluster = cluster;
-    this.#options = { signal: options.signal, onEvent: options.onEvent, dryRun: options.dryRun };
-  }
-
-  static async open(cluster: Cluster, name: string, options: WriteOptions): Promise<ApplySet> {
-    const scope = {
-      resource: CONFIG_MAPS,
-      namespace: cluster.namespace,
-      name: `keelson-set-${name}`,
-    };
-    const identity = new TextEncoder().encode(`${scope.name}.${scope.namespace}.ConfigMap.`);
-    const hash = Buffer.from(await crypto.subtle.digest("SHA-256", identity)).toString("base64url");
-    const set = new ApplySet(cluster, scope, `applyset-${hash}-v1`, options);
-    await set.read();
-    return set;
-  }
-
-  get members(): readonly Member[] {
-    return this.#members;
+    this.#options = { signal, onEvent, dryRun };
   }
 
   /** Adds and drops members, keeping whatever an overlapping run has added meanwhile. */
-  async update(added: readonly Member[], dropped: readonly Member[] = []): Promise<void> {
-    let reads = 0;
-    await readAndWrite({
-      name: this.scope.name,
-      read: async () => reads++ === 0 ? this.#parent : await this.read(),
-      write: () => {
-        const members = new Map([...this.#members, ...added].map((one) => [memberKey(one), one]));
-        for (const member of dropped) members.delete(memberKey(member));
-        return this.#write([...members.values()]);
-      },
-      signal: this.#options.signal,
-    });
+  async update(added: readonly SetMember[], dropped: readonly SetMember[] = []): Promise<void> {
+    await rewrite(this.#cluster, this.scope, this.#options, (parent) => {
+      this.#load(parent);
+      const members = new Map([...this.members, ...added].map((one) => [memberKey(one), one]));
+      for (const member of dropped) members.delete(memberKey(member));
+      return this.#write([...members.values()]);
+    }, [this.#parent]);
   }
 
-  async read(): Promise<KubeObject | undefined> {
-    this.#parent = await readObject(this.#cluster, this.scope, this.#options);
-    this.#members = this.#parent ? this.#decode(this.#parent) : [];
-    return this.#parent;
+  async read(): Promise<void> {
+    this.#load(await readObject(this.#cluster, this.scope, this.#options));
   }
 
-  #decode({ metadata, data }: KubeObject): Member[] {
+  #load(parent: KubeObject | undefined): void {
+    if (parent !== this.#parent) this.members = parent ? this.#decode(parent) : [];
+    this.#parent = parent;
+  }
+
+  #decode({ metadata, data }: KubeObject): SetMember[] {
     const refuse = (why: string): InputError =>
       new InputError(`Cannot prune with ConfigMap ${metadata.namespace}/${metadata.name}: ${why}`);
     const tooling = metadata.annotations?.[`${KEY}tooling`] ?? "no tool";
@@ -107,12 +91,13 @@ export class ApplySet {
     }
   }
 
-  async #write(members: Member[]): Promise<void> {
-    const byKind = grouped(
-      members,
-      "groupKind",
-      (ofKind) => grouped(ofKind, "namespace", (within) => within.map(({ name }) => name).sort()),
-    );
+  async #write(members: SetMember[]): Promise<void> {
+    // Sorted, so that the same members always give the same text.
+    const byKind: Fields = {};
+    for (const { groupKind, namespace, name } of members.toSorted(byIdentity)) {
+      const ofKind = byKind[groupKind] ??= Object.create(null);
+      (ofKind[namespace] ??= []).push(name);
+    }
     const data = { members: JSON.stringify(byKind) };
     if (Buffer.byteLength(data.members) > LARGEST_CONFIG_MAP) {
       throw new InputError("The names in this set pass the limit of 1 MiB: split it into two sets");
@@ -138,17 +123,11 @@ export class ApplySet {
       ? await sendPatch(this.#cluster, this.scope, { type: "merge", body }, this.#options)
       : await this.#cluster.request(collectionPath(this.scope), creation);
     this.#parent = answer.body;
-    this.#members = members;
+    this.members = members;
   }
 }
 
-/** Sorted, so that the same members always give the same text. */
-function grouped(
-  members: Member[],
-  by: keyof Member,
-  encode: (group: Member[]) => unknown,
-): Fields {
-  const groups = [...Map.groupBy(members, (member) => member[by])];
-  groups.sort(([a], [b]) => a < b ? -1 : 1);
-  return Object.fromEntries(groups.map(([key, group]) => [key, encode(group)]));
+function byIdentity(a: SetMember, b: SetMember): number {
+  const key = (["groupKind", "namespace"] as const).find((key) => a[key] !== b[key]) ?? "name";
+  return a[key] < b[key] ? -1 : 1;
 }

@@ -3,11 +3,11 @@ import { groupKindOf } from "../../core/ref.ts";
 import { dataAtRisk } from "../data_guard.ts";
 import { isProject } from "../projects.ts";
 import { CRD } from "../stages.ts";
-import type { Member } from "./apply_set.ts";
+import type { SetMember } from "./apply_set.ts";
 
 export interface GuardContext {
   /** What stays: the input, the set's parent, and whatever a guard has spared so far. */
-  staying: readonly Member[];
+  staying: readonly SetMember[];
   /** By the uid of an owner, an object that stays and that the garbage collector would take along. */
   dependents: ReadonlyMap<string | undefined, KubeObject>;
   allowDataLoss?: readonly string[];
@@ -42,15 +42,7 @@ const ownsWhatStays: Guard = ({ metadata }, { dependents }) => {
     `It owns ${owned.kind} ${owned.metadata.name}, which would go with it: remove that ownerReference`;
 };
 
-const takesDataAlong: Guard = (live, { allowDataLoss }) => dataAtRisk(live, allowDataLoss);
-
-const GUARDS = [
-  takenOverByController,
-  holdsWhatStays,
-  definesWhatStays,
-  ownsWhatStays,
-  takesDataAlong,
-];
+const GUARDS = [takenOverByController, holdsWhatStays, definesWhatStays, ownsWhatStays];
 
 /** A leftover that is spared as an owner stays too, so its own owners count in turn. */
 export function byOwner(
@@ -71,5 +63,6 @@ export function byOwner(
 }
 
 export function reasonToSpare(live: KubeObject, context: GuardContext): string | undefined {
-  return GUARDS.values().map((guard) => guard(live, context)).find(Boolean);
+  return GUARDS.values().map((guard) => guard(live, context)).find(Boolean) ??
+    dataAtRisk(live, context.allowDataLoss);
 }

@@ -6,7 +6,7 @@ import { hasStatus, InputError } from "../../core/errors.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { readInBulk, takeLive } from "../live_state.ts";
 import { DEFAULT_CONCURRENCY, type Run, type Task, taskFor } from "../../run/run.ts";
-import type { Member } from "./apply_set.ts";
+import type { SetMember } from "./apply_set.ts";
 import { setOf } from "./membership.ts";
 
 /** A member that is still there, as `object`, or that may be, for the reason in `doubt`. */
@@ -16,17 +16,15 @@ export type Leftover = Task & { doubt?: string };
 export async function findLeftovers(
   run: Run,
   id: string,
-  members: readonly Member[],
+  members: readonly SetMember[],
 ): Promise<Leftover[]> {
   const { cluster, options } = run;
   if (members.length === 0) return [];
   // The run itself may have changed what is served.
   forgetDiscovery(cluster);
   const since = performance.now();
-  const tasks: Leftover[] = [];
-  for (const [groupKind, ofKind] of Map.groupBy(members, (member) => member.groupKind)) {
-    for (const task of await locate(run, groupKind, ofKind, since)) tasks.push(task);
-  }
+  const kinds = [...Map.groupBy(members, (member) => member.groupKind)];
+  const tasks = (await mapConcurrently(kinds, 1, (kind) => locate(run, ...kind, since))).flat();
   const known = await readInBulk(cluster, tasks.filter((task) => !task.doubt), options);
   const found = await mapConcurrently(tasks, DEFAULT_CONCURRENCY, async (task) => {
     if (task.doubt) return [task];
@@ -48,12 +46,11 @@ const UNSERVED = "The cluster does not serve its kind";
 async function locate(
   { cluster, options }: Run,
   groupKind: string,
-  members: Member[],
+  members: SetMember[],
   since: number,
 ): Promise<Leftover[]> {
-  const listed = await resolveKind(cluster, { kind: groupKind }, { ...options, since }).catch((
-    error,
-  ) => error instanceof InputError ? undefined : Promise.reject(error));
+  const listed = await resolveKind(cluster, { kind: groupKind }, { ...options, since })
+    .catch((error) => error instanceof InputError ? undefined : Promise.reject(error));
   const { resource, doubt } = listed && groupKindOf(listed) === groupKind
     ? { resource: listed, doubt: undefined }
     : await traceKind(cluster, groupKind, options);

@@ -2,27 +2,27 @@ import { hasStatus, InputError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { formatRef, groupKindOf } from "../../core/ref.ts";
 import { dataAtRisk } from "../data_guard.ts";
-import { deleteUnless } from "../../run/delete.ts";
+import { deleteObject } from "../../run/delete.ts";
 import type { ApplyOptions } from "../options.ts";
 import type { ManifestTask } from "../plan.ts";
 import { type Outcome, type Run, type Task, taskFor } from "../../run/run.ts";
 import { inStages } from "../stages.ts";
-import { ApplySet, type Member, memberKey } from "./apply_set.ts";
+import { ApplySet, memberKey, type SetMember } from "./apply_set.ts";
 import { byOwner, reasonToSpare } from "./guards.ts";
 import { findLeftovers, type Leftover } from "./leftovers.ts";
 import { asMember, setOf } from "./membership.ts";
-import { mayHaveObstacle, namingObstacle } from "./obstacles.ts";
+import { mayHaveBlocker, namingBlocker } from "./blockers.ts";
 
 /** One run's dealings with its set: record the input first, and delete what it lacks last. */
 export class Pruner {
   readonly #run: Run<ApplyOptions>;
   readonly #set: ApplySet;
   readonly #tasks: ManifestTask[];
-  readonly #wanted: Member[];
-  readonly #parent: Member;
+  readonly #wanted: SetMember[];
+  readonly #parent: SetMember;
   /** Fixed at the start: what an overlapping run adds later is not ours to judge. */
-  readonly #dropped: Member[];
-  #obstacles?: Promise<Leftover[]>;
+  readonly #dropped: SetMember[];
+  #blockers?: Promise<Leftover[]>;
 
   private constructor(run: Run<ApplyOptions>, set: ApplySet, tasks: ManifestTask[]) {
     this.#run = run;
@@ -44,7 +44,8 @@ export class Pruner {
     if (tasks.length === 0) {
       throw new InputError("Cannot prune with an empty input: it would delete the whole set");
     }
-    const set = await ApplySet.open(run.cluster, name, run.options);
+    const set = new ApplySet(run.cluster, name, run.options);
+    await set.read();
     for (const task of tasks) task.manifest = asMember(task.manifest, set.id);
     return new Pruner(run, set, tasks);
   }
@@ -60,7 +61,7 @@ export class Pruner {
       );
       if (!home || !hasStatus(error, 404)) throw error;
       await this.#run.handle([home], write);
-      if (!this.#run.troubled) await this.#set.update(this.#wanted);
+      if (!this.#run.failed) await this.#set.update(this.#wanted);
     }
   }
 
@@ -76,9 +77,9 @@ export class Pruner {
 
   /** Throws `error`, naming the member due for pruning that caused it, if one did. */
   async explain(error: unknown, task?: ManifestTask): Promise<never> {
-    if (!mayHaveObstacle(error)) throw error;
-    this.#obstacles ??= this.#leftovers(this.#dropped).catch(() => []);
-    throw namingObstacle(error, task?.manifest, objectsOf(await this.#obstacles));
+    if (!mayHaveBlocker(error)) throw error;
+    this.#blockers ??= this.#leftovers(this.#dropped).catch(() => []);
+    throw namingBlocker(error, task?.manifest, objectsOf(await this.#blockers));
   }
 
   async prune(): Promise<void> {
@@ -100,14 +101,14 @@ export class Pruner {
     for (const stage of stages) {
       await run.handle(stage, async (task): Promise<Outcome> => {
         const { object, scope, doubt = "" } = task;
-        const outcome = object
-          ? await deleteUnless(spare, run.cluster, scope, object, run.options)
+        const outcome: Outcome = object
+          ? await deleteObject(run.cluster, scope, object, run.options, spare)
           : { skipped: doubt };
-        if (!("skipped" in outcome)) return outcome;
+        if (outcome.skipped === undefined) return outcome;
         staying.push(memberOf(task));
         return { ...outcome, skipped: `Not pruned. ${outcome.skipped}` };
       }, concurrency);
-      if (run.troubled) return;
+      if (run.failed) return;
     }
     const kept = new Set(staying.map(memberKey));
     const gone = this.#dropped.filter((member) => !kept.has(memberKey(member)));
@@ -118,7 +119,7 @@ export class Pruner {
     await this.#set.update(back.map(memberOf));
   }
 
-  async #leftovers(members: readonly Member[]): Promise<Leftover[]> {
+  async #leftovers(members: readonly SetMember[]): Promise<Leftover[]> {
     // Some objects are served by two API groups, so an input may be a leftover under another name.
     const uids = new Set(objectsOf(this.#tasks).map(({ metadata }) => metadata.uid));
     return (await findLeftovers(this.#run, this.#set.id, members))
@@ -130,6 +131,6 @@ function objectsOf(tasks: readonly Task[]): KubeObject[] {
   return tasks.flatMap(({ object }) => object ?? []);
 }
 
-function memberOf({ ref }: Task): Member {
+function memberOf({ ref }: Task): SetMember {
   return { groupKind: groupKindOf(ref), namespace: ref.namespace ?? "", name: ref.name };
 }

@@ -4,13 +4,13 @@ import { formatRef, groupKindOf, refOf } from "../../core/ref.ts";
 import { isAdmissionRefusal, wasRefusedBy } from "../admission.ts";
 
 /** Whether a member that is due for pruning could be the reason for this refusal. */
-export function mayHaveObstacle(error: unknown): error is ApiError {
+export function mayHaveBlocker(error: unknown): error is ApiError {
   return isAdmissionRefusal(error) ||
     (error instanceof ApiError && error.message.includes("already allocated"));
 }
 
 /** Pruning comes last, so a leftover that is in the way of the input would fail every run. */
-export function namingObstacle(
+export function namingBlocker(
   error: ApiError,
   manifest: Manifest | undefined,
   leftovers: readonly KubeObject[],

@@ -1,0 +1,38 @@
+import { formatProblem, hasStatus, type KeelsonError, listLines, TimeoutError } from "./errors.ts";
+import { formatRef } from "./ref.ts";
+import { type Report, ReportError, type Result } from "./result.ts";
+
+export interface Ending {
+  /** Completes "Could not …". */
+  verb: string;
+  results: Result[];
+  durationMs: number;
+  /** A failure that belongs to no one object. */
+  error?: KeelsonError;
+  /** Where the manifest of each result was written. */
+  origins?: readonly ({ file?: string; line?: number } | undefined)[];
+}
+
+export function reportOf(results: Result[], durationMs: number): Report {
+  return { changed: results.some((result) => result.changed), results, durationMs };
+}
+
+/** Returns the report, or throws it inside a `ReportError` if anything failed. */
+export function finishReport({ verb, results, durationMs, error, origins }: Ending): Report {
+  const report = reportOf(results, durationMs);
+  const errors = results.flatMap(({ error }) => error ?? []);
+  const cause = errors.find((one) => !(one instanceof TimeoutError)) ?? error ?? errors[0];
+  if (!cause) return report;
+  // One line for each distinct message, so that a lost connection is told once.
+  const byMessage = Map.groupBy(results.filter(({ error }) => error), (one) => one.error?.message);
+  const lines = [...byMessage].map(([message = "", group]) => {
+    const first = group[0] as Result;
+    const name = formatRef(first.ref);
+    const subject = group.length > 1 ? `${name} and ${group.length - 1} more` : name;
+    const line = message.includes(name) ? message : `${subject}: ${message}`;
+    const origin = hasStatus(first.error, 400, 422) ? origins?.[results.indexOf(first)] : {};
+    return formatProblem({ ...origin, message: line });
+  });
+  const heading = `Could not ${verb} ${errors.length} of ${results.length} objects`;
+  throw new ReportError(listLines(heading, lines.concat(error?.message ?? [])), report, { cause });
+}
