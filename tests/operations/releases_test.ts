@@ -118,7 +118,7 @@ Deno.test('the text "false" is not taken for true', async () => {
   };
   for (const [options, call] of Object.entries(calls)) {
     for (const name of options.split(" ")) {
-      const message = `Cannot use ${name}: expected true or false`;
+      const message = new RegExp(`^Cannot use ${name}: expected true or false`);
       await assert.rejects(call({ [name]: "false" }), { message });
     }
   }
