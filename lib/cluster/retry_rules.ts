@@ -32,6 +32,9 @@ export class StartupRule implements RetryRule {
   readonly attempts = 6;
   #doubted = { statuses: [] as number[], until: 0, excused: 0 };
 
+  /** `denial` is the wording of a 403 that may pass. */
+  constructor(readonly denial: RegExp = DENIED_WHILE_STARTING) {}
+
   /** The server may have just restarted. */
   doubt(...statuses: number[]): void {
     this.#doubted = { statuses, until: clock.now() + STARTUP_MS, excused: 0 };
@@ -39,7 +42,7 @@ export class StartupRule implements RetryRule {
 
   matches(error: unknown): boolean {
     return hasStatus(error, ...this.#doubted.statuses) && clock.now() < this.#doubted.until &&
-      (error.status !== 403 || DENIED_WHILE_STARTING.test(error.message));
+      (error.status !== 403 || this.denial.test(error.message));
   }
 
   /** Like `matches`, for a loop that does not count its attempts. */
