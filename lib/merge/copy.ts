@@ -1,1 +1,0 @@
-export { without } from "../core/json.ts";
