@@ -2,7 +2,7 @@ import { isObjectTarget } from "../../lib/cluster/target.ts";
 import { toMilliseconds } from "../../lib/core/duration.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
 import { formatRef, refOf } from "../../lib/core/ref.ts";
-import { OVERTIME_MS } from "../../lib/wait/wait_all.ts";
+import { LAST_READ_MS } from "../../lib/wait/wait_all.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_FLAGS, FILE_FLAGS, REPORT_FLAGS, SELECTION_FLAGS } from "../flags.ts";
@@ -34,7 +34,7 @@ const command: Command = defineCommand({
     const goal = readGoal(flags.for);
     // Bounds reading the input too, and leaves a timeout of 0 the time for its one look.
     const timeoutMs = toMilliseconds(flags.timeout ?? "2m");
-    using cluster = await connectWith(flags, Math.max(timeoutMs, OVERTIME_MS));
+    using cluster = await connectWith(flags, Math.max(timeoutMs, LAST_READ_MS));
     // By name alone: an exported file may carry the uid of an object that is long gone.
     const targets = (await readFilesOrTargets(cluster, flags, words)).map((target) =>
       isObjectTarget(target)

@@ -4,14 +4,16 @@ import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { backoffMs, pauseAfter, withLastError } from "../core/retry.ts";
+import { isTransient } from "../core/transient.ts";
 import type { Cluster, RequestOptions } from "./cluster.ts";
 import { traceKind } from "./definitions.ts";
 import { findKind, forgetDiscovery } from "./discovery.ts";
 import { readList, readObject } from "./read.ts";
 import { RequestPool } from "./request_pool.ts";
 import type { Scope } from "./resource.ts";
-import { isTransient } from "./transient.ts";
-import { type Change, NotAnEventError, readAhead, watchOnce } from "./watch_stream.ts";
+import { StartupRule } from "./retry_rules.ts";
+import type { WatchEvent } from "./watch.ts";
+import { NotAnEventError, readAhead, watchOnce } from "./watch_stream.ts";
 
 /** Why changes may have been missed before a list. */
 export type Gap = "expired" | "interrupted" | "polling";
@@ -19,7 +21,7 @@ export type Gap = "expired" | "interrupted" | "polling";
 export type Observation =
   /** Everything in the scope. It replaces what was known. */
   | { type: "listed"; objects: KubeObject[]; gap?: Gap }
-  | Change;
+  | WatchEvent;
 
 export interface ObserveOptions extends Omit<CallOptions, "namespace"> {
   /** The server has answered lately, so an outage is sat out even before the first list. */
@@ -51,12 +53,15 @@ export async function* observe(
   }
 }
 
-const LONGEST_PAUSE_MS = 5000;
+/** Tells an object from its replacement. Some aggregated APIs give no uid. */
+export function keyOf({ metadata }: KubeObject): string {
+  return metadata.uid ?? `${metadata.namespace}/${metadata.name}`;
+}
+
+export const LONGEST_PAUSE_MS = 5000;
 const SHORTEST_SOUND_WATCH_MS = 1000;
 const MOST_EMPTY_WATCHES = 2;
-// A server that has just started refuses accounts until it has loaded their roles. Its start may
-// show as no outage at all, so a 403 for what was allowed a moment ago is doubted too.
-const MOST_EXCUSED_REFUSALS = 6;
+const ANY_WORDING = /./;
 
 class Observer {
   readonly #cluster: Cluster;
@@ -73,9 +78,8 @@ class Observer {
   #polls = 0;
   /** Watches in a row that were answered, but with no event. */
   #emptyWatches = 0;
-  /** The statuses that are taken for a passing state of the server. */
-  #excused: number[] = [];
-  #refusals = 0;
+  /** A restart may show as no outage at all, so a 403 for what was just allowed is doubted too. */
+  readonly #startup = new StartupRule(ANY_WORDING);
 
   constructor(cluster: Cluster, scope: Scope, options: ObserveOptions) {
     this.#cluster = cluster;
@@ -100,7 +104,7 @@ class Observer {
   }
 
   /** Ends when it is time to list again. */
-  async *changes(): AsyncGenerator<[Change, size: number]> {
+  async *changes(): AsyncGenerator<[WatchEvent, size: number]> {
     using place = this.#means === "watch" ? this.#pool.reserveWatch() : undefined;
     if (!place) {
       this.#version = undefined;
@@ -131,16 +135,11 @@ class Observer {
       this.#gap &&= "expired";
       return await this.#pause();
     }
-    if (this.#reached && isTransient(error)) {
-      this.#excuse(401, 403, 404);
-    } else if (hasStatus(error, ...this.#excused) && this.#refusals < MOST_EXCUSED_REFUSALS) {
-      this.#refusals++;
-    } else if (hasStatus(error, 404)) {
+    if (this.#reached && isTransient(error)) this.#startup.doubt(401, 403, 404);
+    else if (!this.#startup.excuses(error)) {
+      if (hasStatus(error, 403, 405) && this.#fallBack(wasWatching)) return;
+      if (!hasStatus(error, 404)) throw error;
       await this.#rediscover(error);
-    } else if (hasStatus(error, 403, 405) && this.#fallBack(wasWatching)) {
-      return;
-    } else {
-      throw error;
     }
     await this.#pause(error);
   }
@@ -160,7 +159,7 @@ class Observer {
     return items;
   }
 
-  async *#watch(from: string): AsyncGenerator<[Change, size: number]> {
+  async *#watch(from: string): AsyncGenerator<[WatchEvent, size: number]> {
     const { seconds, graceMs } = this.#options.pace ??
       { seconds: 30 + Math.floor(Math.random() * 30), graceMs: 5000 };
     using frozen = new Deadline(seconds * 1000 + graceMs, this.#options.signal);
@@ -181,8 +180,8 @@ class Observer {
       if (frozen.elapsedMs >= SHORTEST_SOUND_WATCH_MS && !wasRefused) this.#settle();
       if (!frozen.signal.aborted || this.#options.signal?.aborted) throw error;
     }
+    this.#startup.doubt(403);
     if (heard) return;
-    this.#excuse(403);
     if (frozen.elapsedMs < SHORTEST_SOUND_WATCH_MS) {
       this.#countEmptyWatch();
       return await this.#pause();
@@ -221,12 +220,7 @@ class Observer {
 
   #settle(): void {
     this.#failures = 0;
-    this.#excuse(403);
-  }
-
-  #excuse(...statuses: number[]): void {
-    this.#excused = statuses;
-    this.#refusals = 0;
+    this.#startup.doubt(403);
   }
 
   #pause(error?: unknown): Promise<void> {

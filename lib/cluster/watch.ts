@@ -1,10 +1,17 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import type { KubeObject } from "../core/object.ts";
-import { type CallOptions, checkCallOptions } from "../core/options.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  TIMEOUT,
+} from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
+import { FLAG } from "../core/rules.ts";
 import type { Cluster } from "./cluster.ts";
-import { type Gap, observe } from "./observe.ts";
+import { type Gap, keyOf, observe } from "./observe.ts";
 import { refOfScope } from "./resource.ts";
 import type { Served } from "../core/served.ts";
 import { resolveTarget, type Target } from "./target.ts";
@@ -30,6 +37,12 @@ export interface WatchOptions extends CallOptions {
    */
   timeout?: Duration;
 }
+
+const OPTIONS: OptionRules<WatchOptions> = {
+  ...CALL_OPTIONS,
+  allNamespaces: FLAG,
+  timeout: TIMEOUT,
+};
 
 /**
  * Yields what exists as `added`, then every change, until the loop is left.
@@ -64,7 +77,7 @@ export async function* watch<T = KubeObject>(
   target: Target,
   options: WatchOptions = {},
 ): AsyncGenerator<WatchEvent<Served<T>>, void> {
-  checkCallOptions(options, ["timeout"], ["allNamespaces"]);
+  checkOptions(options, OPTIONS);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const scope = await resolveTarget(cluster, target, call);
@@ -74,9 +87,10 @@ export async function* watch<T = KubeObject>(
     const events = seen.type === "listed" ? differences(known, seen.objects) : [seen];
     const gap = seen.type === "listed" ? seen.gap : undefined;
     // A quiet watch is replaced routinely, and polling is news only once.
-    if (
-      gap && (gap === "interrupted" ? events.length > 0 : gap === "expired" || gap !== warnedOf)
-    ) {
+    const isNews = gap === "interrupted"
+      ? events.length > 0
+      : gap !== warnedOf || gap === "expired";
+    if (gap && isNews) {
       warnedOf = gap;
       const message = `The watch of ${formatRef(refOfScope(scope))} may miss states: ${GAPS[gap]}`;
       options.onEvent?.({ type: "warning", message });
@@ -97,10 +111,6 @@ const GAPS: Record<Gap, string> = {
   interrupted: "its stream could not be resumed, so it listed again",
   polling: "the server or the account's role allows no watch, so it polls",
 };
-
-function keyOf({ metadata: { namespace, name, uid } }: KubeObject): string {
-  return `${namespace}/${name}/${uid}`;
-}
 
 /** Deletions come first, so that a replacement follows the object it replaced. */
 function differences(known: Map<string, KubeObject>, listed: KubeObject[]): WatchEvent[] {

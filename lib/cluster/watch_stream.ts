@@ -1,20 +1,16 @@
-import { isFields, parseJson } from "../core/json.ts";
+import { parseJson } from "../core/json.ts";
 import { splitLines } from "../core/lines.ts";
-import type { Fields, KubeObject } from "../core/object.ts";
+import type { Fields } from "../core/object.ts";
 import { formatRef } from "../core/ref.ts";
+import { NetworkError } from "../core/transient.ts";
 import type { Cluster } from "./cluster.ts";
 import { toApiError } from "./refusal.ts";
 import { collectionPath, refOfScope, type Scope, selectorQuery } from "./resource.ts";
-import { NetworkError } from "./transient.ts";
-
-export interface Change {
-  type: "added" | "modified" | "deleted";
-  object: KubeObject;
-}
+import type { WatchEvent } from "./watch.ts";
 
 export class NotAnEventError extends NetworkError {}
 
-const CHANGES = new Map<unknown, Change["type"]>([
+const CHANGES = new Map<unknown, WatchEvent["type"]>([
   ["ADDED", "added"],
   ["MODIFIED", "modified"],
   ["DELETED", "deleted"],
@@ -25,7 +21,7 @@ export async function* watchOnce(
   cluster: Cluster,
   scope: Scope,
   { from, seconds, signal }: { from: string; seconds: number; signal: AbortSignal },
-): AsyncGenerator<{ version: string; change?: Change; size: number }> {
+): AsyncGenerator<{ version: string; change?: WatchEvent; size: number }> {
   const query = {
     ...selectorQuery(scope),
     watch: true,
@@ -55,8 +51,7 @@ export async function* watchOnce(
 
 function parseEvent(line: string): Fields {
   try {
-    const event = parseJson(line);
-    return isFields(event) ? event : {};
+    return parseJson(line) ?? {};
   } catch {
     // The parser's message quotes the line, which may be a Secret.
     return {};

@@ -1,21 +1,21 @@
 import type { Fields, KubeObject } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { containersOf, judgePod } from "./pod_rules.ts";
+import { containersOf, judgePod, judgeWaitingContainers } from "./pod_rules.ts";
 import { countOf, describeCondition, entriesOf, explanationOf, textOf } from "../core/status.ts";
-import type { Surroundings } from "./surroundings.ts";
+import type { RelatedObjects } from "./related_objects.ts";
 
 const MOST_PODS = 5;
 const MOST_EVENTS = 5;
 const RESTARTS_OF_A_LOOP = 2;
 
 /** Lines that say what holds an object up: its finalizers, its pods and the latest warnings. */
-export async function diagnose(object: KubeObject, surroundings?: Surroundings): Promise<string[]> {
-  if (!surroundings) return describeDeletion(object);
-  const { all, replicaSet } = await surroundings.podsOf(object);
+export async function diagnose(object: KubeObject, related?: RelatedObjects): Promise<string[]> {
+  if (!related) return describeDeletion(object);
+  const { all, replicaSet } = await related.podsOf(object);
   const unready = all.filter((pod) => judgePod(pod).state !== "ready");
   const shown = unready.slice(0, MOST_PODS);
   const subjects = new Set([object, ...replicaSet ? [replicaSet] : [], ...shown]);
-  const events = await Promise.all([...subjects].map((one) => surroundings.warningsAbout(one)));
+  const events = await Promise.all([...subjects].map((one) => related.warningsAbout(one)));
   return [
     ...describeDeletion(object),
     ...shown.map(describePod),
@@ -25,11 +25,11 @@ export async function diagnose(object: KubeObject, surroundings?: Surroundings):
 }
 
 /** Why one of the object's current pods is not getting anywhere, if one is not. */
-export async function findPodTrouble(
+export async function findStuckPod(
   object: KubeObject,
-  surroundings: Surroundings,
+  related: RelatedObjects,
 ): Promise<string | undefined> {
-  const pod = (await surroundings.podsOf(object)).current.find((pod) => {
+  const pod = (await related.podsOf(object)).current.find((pod) => {
     const { state, stuck } = judgePod(pod);
     // A pod that has ended is its controller's to replace.
     if (state === "ready" || pod.status?.phase === "Failed") return false;
@@ -62,9 +62,8 @@ function describePod(pod: KubeObject): string {
     const facts = status.ready ? [] : describeContainer(status);
     return facts.length > 0 ? [`${label} ${facts.join(", ")}`] : [];
   });
-  const { reason } = judgePod(pod);
-  // The verdict repeats a container's words when that is all there is to say.
-  const summary = / is waiting: /.test(reason) ? [] : [reason];
+  // A verdict that comes from a container would only repeat it.
+  const summary = judgeWaitingContainers(pod) ? [] : [judgePod(pod).reason];
   return `Pod ${pod.metadata.name}: ${[...summary, ...containers].join("; ")}`;
 }
 
@@ -87,7 +86,7 @@ function describeEvents(events: KubeObject[]): string[] {
   for (const event of events.toSorted((a, b) => timeOf(b) - timeOf(a))) {
     const { kind, name } = event.involvedObject;
     const text = explanationOf(event);
-    // Each refused pod has a name of its own, and the same trouble.
+    // Each refused pod has a name of its own, and the same cause.
     const gist = text.replace(/pods? "[^"]+"/, "");
     if (!lines.has(gist)) lines.set(gist, `Warning on ${textOf(kind)} ${textOf(name)}: ${text}`);
   }

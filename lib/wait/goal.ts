@@ -1,7 +1,9 @@
+import { check } from "../core/check.ts";
 import { InputError, KeelsonError, messageOf } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
+import { anyOf, choice, closed, FLAG, FUNCTION, type Rule, TEXT, WORD } from "../core/rules.ts";
 import { isSecret } from "../core/secrets.ts";
 import { readiness } from "./readiness.ts";
 import { conditionIf, conditionOf, describeCondition, staleness } from "../core/status.ts";
@@ -32,27 +34,20 @@ export type Goal<T = KubeObject> =
   | ((object: T) => boolean);
 
 /** Keelson's own predicates may answer with a verdict, which gives the wait a reason to show. */
-export type InternalGoal =
-  | Goal
-  | ((object: KubeObject) => boolean | (Omit<Readiness, "stuck"> & { stuck?: boolean }));
+export type InternalGoal = Goal | ((object: KubeObject) => boolean | Readiness);
 
-/** Throws unless `goal` can be waited for. Call it before any write that precedes the wait. */
+export const GOAL: Rule = anyOf(
+  choice("ready", "exists", "deleted"),
+  closed({
+    condition: WORD,
+    status: anyOf(FLAG, choice("Unknown")),
+    reason: TEXT,
+  }, { required: ["condition"] }),
+  FUNCTION,
+);
+
 export function checkGoal(goal: unknown): void {
-  if (goal === undefined || typeof goal === "function") return;
-  if (goal === "ready" || goal === "exists" || goal === "deleted") return;
-  if (!isFields(goal) || typeof goal.condition !== "string" || goal.condition.trim() === "") {
-    const given = typeof goal === "string" ? `"${goal}"` : "that goal";
-    throw new InputError(
-      `Cannot wait for ${given}: expected "ready", "exists", "deleted", { condition: "Available" } or a function`,
-    );
-  }
-  const { condition, status, reason, ...others } = goal;
-  const [unknown] = Object.keys(others);
-  const fault = (unknown !== undefined && `expected only status and reason, received ${unknown}`) ||
-    (![undefined, true, false, "Unknown"].includes(status) &&
-      'status must be true, false or "Unknown"') ||
-    (reason !== undefined && typeof reason !== "string" && "reason must be text");
-  if (fault) throw new InputError(`Cannot wait for condition ${condition}: ${fault}`);
+  check("wait", goal, GOAL);
 }
 
 /** Completes "waiting for Deployment web to …". */
@@ -121,12 +116,12 @@ function ask(object: KubeObject, predicate: (object: KubeObject) => unknown): Re
     answer.catch(() => {});
     throw new InputError(`Cannot wait for ${subject}: the predicate must not be async`);
   }
-  if (isVerdict(answer)) return { ...answer, stuck: answer.stuck ?? false };
+  if (isVerdict(answer)) return { ...answer, stuck: answer.stuck === true };
   if (answer) return ready("the predicate is true");
   return unmet("the predicate is false", readiness(object));
 }
 
-function isVerdict(answer: unknown): answer is Omit<Readiness, "stuck"> & { stuck?: boolean } {
+function isVerdict(answer: unknown): answer is Readiness {
   return isFields(answer) && ["ready", "progressing", "failed"].includes(answer.state) &&
     typeof answer.reason === "string";
 }

@@ -5,6 +5,7 @@ import {
   describeCondition,
   describePhase,
   entriesOf,
+  staleness,
   textOf,
 } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "./verdict.ts";
@@ -48,13 +49,11 @@ export function judgeVm(vm: Manifest): Readiness {
   return stuck(pending ? `${pending}; status ${shown}` : reason);
 }
 
-function pendingChange({ metadata, status }: Manifest): string | undefined {
+function pendingChange(vm: Manifest): string | undefined {
+  const { status } = vm;
   const [request] = entriesOf(status?.stateChangeRequests);
   if (request) return `a ${textOf(request.action) || "state change"} request is pending`;
-  const generation = countOf(metadata?.generation);
-  const seen = countOf(status?.desiredGeneration, generation);
-  if (!status?.created || seen >= generation) return undefined;
-  return `generation ${generation}, controller saw ${seen}`;
+  if (status?.created) return staleness(vm, { observedGeneration: status.desiredGeneration });
 }
 
 export function judgeVmInstance(instance: Manifest): Readiness {

@@ -9,7 +9,7 @@ import {
 } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "./verdict.ts";
 
-const HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];
+const FATAL = ["InvalidImageName", "ErrImageNeverPull"];
 const STUCK = [
   "CrashLoopBackOff",
   "ErrImagePull",
@@ -23,15 +23,8 @@ export function judgePod(pod: Manifest): Readiness {
   if (phase === "Running" && conditionIf(pod, "Ready")) return ready("running and ready");
   if (phase === "Failed") return failed(describePhase(pod));
 
-  const containers = containersOf(pod);
-  const waitingWith = (reasons: string[]): string | undefined => {
-    const found = containers.find(({ status }) => reasons.includes(status.state?.waiting?.reason));
-    return found && `${found.label} is waiting: ${explanationOf(found.status.state.waiting)}`;
-  };
-  const hopeless = waitingWith(HOPELESS);
-  if (hopeless) return failed(hopeless);
-  const holdUp = waitingWith(STUCK);
-  if (holdUp) return stuck(holdUp);
+  const blocked = judgeWaitingContainers(pod);
+  if (blocked) return blocked;
 
   const unscheduled = conditionIf(pod, "PodScheduled", "False");
   if (unscheduled) {
@@ -40,6 +33,16 @@ export function judgePod(pod: Manifest): Readiness {
   }
   if (phase !== "Running") return progressing(describePhase(pod));
   return progressing(`running, but ${describeCondition(pod, "Ready")}`);
+}
+
+/** The verdict of a container that cannot start, if there is one. */
+export function judgeWaitingContainers(pod: Manifest): Readiness | undefined {
+  for (const [reasons, verdict] of [[FATAL, failed], [STUCK, stuck]] as const) {
+    for (const { label, status: { state } } of containersOf(pod)) {
+      if (!reasons.includes(state?.waiting?.reason)) continue;
+      return verdict(`${label} is waiting: ${explanationOf(state.waiting)}`);
+    }
+  }
 }
 
 /** The status of each container, init containers first, under a label for messages. */

@@ -22,9 +22,9 @@ import {
   judgeStatefulSet,
 } from "./workload_rules.ts";
 
-type Rule = (object: Manifest) => Readiness;
+type ReadinessRule = (object: Manifest) => Readiness;
 
-const RULES = new Map<string, Rule>([
+const RULES = new Map<string, ReadinessRule>([
   ["Deployment.apps", onceObserved(judgeDeployment)],
   ["StatefulSet.apps", onceObserved(judgeStatefulSet)],
   ["DaemonSet.apps", onceObserved(judgeDaemonSet)],
@@ -98,7 +98,7 @@ export function isJudgedByConvention(object: Manifest): boolean {
 }
 
 /** Until the controller has seen this spec, the counts describe an earlier one. */
-function onceObserved(rule: Rule): Rule {
+function onceObserved(rule: ReadinessRule): ReadinessRule {
   return (object) => {
     const generation = countOf(object.metadata?.generation, 1);
     const observed = countOf(object.status?.observedGeneration, -1);
@@ -109,7 +109,7 @@ function onceObserved(rule: Rule): Rule {
   };
 }
 
-function byPhase(good: string, bad?: string): Rule {
+function byPhase(good: string, bad?: string): ReadinessRule {
   return (object) => {
     const phase = object.status?.phase;
     const verdict = phase === good ? ready : bad && phase === bad ? failed : progressing;
@@ -121,20 +121,18 @@ function byCondition(object: Manifest, type: string): Readiness {
   return (conditionIf(object, type) ? ready : progressing)(describeCondition(object, type));
 }
 
-function hasAddress({ status }: Manifest): boolean {
-  return entriesOf(status?.loadBalancer?.ingress).length > 0;
+function byAddress({ status }: Manifest, lack: string): Readiness {
+  const hasAddress = entriesOf(status?.loadBalancer?.ingress).length > 0;
+  return hasAddress ? ready("has an address") : progressing(lack);
 }
 
 function judgeService(service: Manifest): Readiness {
   if (service.spec?.type !== "LoadBalancer") return ready("exists");
-  return hasAddress(service)
-    ? ready("has an address")
-    : progressing("no load balancer address yet");
+  return byAddress(service, "no load balancer address yet");
 }
 
 function judgeIngress(ingress: Manifest): Readiness {
-  if (hasAddress(ingress)) return ready("has an address");
-  return progressing("no address yet (some ingress controllers never publish one)");
+  return byAddress(ingress, "no address yet (some ingress controllers never publish one)");
 }
 
 function judgeDefinition(definition: Manifest): Readiness {

@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { traceKind } from "../cluster/definitions.ts";
 import { findKind } from "../cluster/discovery.ts";
+import { LONGEST_PAUSE_MS } from "../cluster/observe.ts";
 import { isObjectTarget, resolveTarget, type Target, toSelection } from "../cluster/target.ts";
 import { sleep } from "../core/deadline.ts";
 import { InputError, type Problem, throwIfProblems, TimeoutError } from "../core/errors.ts";
@@ -10,12 +11,10 @@ import { groupKindOf, groupOf, refOf } from "../core/ref.ts";
 import { backoffMs } from "../core/retry.ts";
 import type { WaitItem } from "./tracker.ts";
 
-const LONGEST_PAUSE_MS = 5000;
-
 interface ResolveOptions extends CallOptions {
   isDeletion: boolean;
   /** Ends the wait for a kind to be installed. */
-  patience: AbortSignal;
+  installSignal: AbortSignal;
 }
 
 /** Finds what serves each target, and throws one error for all that are wrong. */
@@ -51,7 +50,7 @@ export async function resolveItems(
 async function mayHaveObjects(
   cluster: Cluster,
   manifest: Manifest,
-  { isDeletion, patience, ...options }: ResolveOptions,
+  { isDeletion, installSignal, ...options }: ResolveOptions,
 ): Promise<boolean> {
   const ref = refOf(manifest);
   if (!groupOf(ref.apiVersion).includes(".") || await findKind(cluster, ref, options)) return true;
@@ -62,8 +61,8 @@ async function mayHaveObjects(
   options.onEvent?.({ type: "wait", ref, done: false, reason, stuck: false });
   try {
     let tries = 0;
-    do await sleep(backoffMs(++tries, LONGEST_PAUSE_MS), patience); while (
-      !await findKind(cluster, ref, { ...options, signal: patience })
+    do await sleep(backoffMs(++tries, LONGEST_PAUSE_MS), installSignal); while (
+      !await findKind(cluster, ref, { ...options, signal: installSignal })
     );
   } catch (error) {
     if (!(error instanceof TimeoutError)) throw error;

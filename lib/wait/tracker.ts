@@ -1,10 +1,12 @@
+import { keyOf } from "../cluster/observe.ts";
 import { refOfScope, type Scope } from "../cluster/resource.ts";
 import { KeelsonError } from "../core/errors.ts";
+import { escapeLine } from "../core/escape.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { groupKindOf, type ObjectRef } from "../core/ref.ts";
 import { type InternalGoal, isFinished, judge } from "./goal.ts";
-import { lacksStatusForGood } from "./outside_facts.ts";
+import { lacksStatusForGood } from "./related_rules.ts";
 import { countOf } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "./verdict.ts";
 
@@ -22,11 +24,11 @@ export interface TrackerOptions extends Pick<CallOptions, "onEvent"> {
   /** The tracker is ready or has failed. It changes no more. */
   onSettled(tracker: Tracker): void;
   /** There is a new state that does not meet the goal. */
-  onUnmet(member: Member): void;
+  onUnmet(tracked: TrackedObject): void;
 }
 
 /** The last state of one object in a tracker's scope. */
-export interface Member {
+export interface TrackedObject {
   readonly object: KubeObject;
   /** From the object alone. */
   readonly ownVerdict: Readiness;
@@ -44,24 +46,28 @@ export class Tracker {
   error?: KeelsonError;
   /** What was being retried when the time ran out. */
   lastError?: unknown;
+  /** Why the read that followed failed. */
+  readError?: KeelsonError;
   /** The object that the verdict is about, even if it has gone since. */
   lastObject?: KubeObject;
   /** Whether anything is known of the scope, even that it is empty. */
   hasLooked = false;
   readonly #options: TrackerOptions;
+  readonly #hasManifest: boolean;
   readonly #pinned?: KubeObject;
-  readonly #members = new Map<string, Member>();
-  readonly #unmet = new Map<string, Member>();
+  readonly #tracked = new Map<string, TrackedObject>();
+  readonly #unmet = new Map<string, TrackedObject>();
   /** Objects seen before their deletion began. For `deleted`, those that must go. */
   readonly #uids = new Set<string>();
   #absence: string;
-  #failure?: Member;
+  #failure?: TrackedObject;
 
   constructor({ scope, written, earlier }: WaitItem, options: TrackerOptions) {
     this.scope = scope;
     this.ref = refOfScope(scope);
     this.#options = options;
     this.#absence = scope.name === undefined ? "nothing matches" : "not found";
+    this.#hasManifest = earlier !== undefined;
     this.#pinned = [written, earlier].find((object) => object?.metadata?.uid);
     if (this.#pinned) this.#uids.add(keyOf(this.#pinned));
   }
@@ -70,17 +76,17 @@ export class Tracker {
     return this.verdict.state !== "progressing";
   }
 
-  /** Whether an object of this item is known to have existed, which proves that its kind did. */
-  get hasExisted(): boolean {
-    return this.#uids.size > 0;
+  /** Whether a manifest or an object that was seen shows that the kind is not just mistyped. */
+  get isKindKnown(): boolean {
+    return this.#hasManifest || this.#uids.size > 0;
   }
 
   get objects(): KubeObject[] {
-    return Array.from(this.#members.values(), ({ object }) => object);
+    return Array.from(this.#tracked.values(), ({ object }) => object);
   }
 
   /** Those that keep it from its goal, or else the one that failed it. */
-  get unmet(): Member[] {
+  get unmet(): TrackedObject[] {
     return this.#failure ? [this.#failure] : [...this.#unmet.values()];
   }
 
@@ -91,7 +97,7 @@ export class Tracker {
         for (const object of objects) this.#uids.add(keyOf(object));
       }
       const present = new Set(objects.map(keyOf));
-      for (const [key, { object }] of this.#members) if (!present.has(key)) this.#remove(object);
+      for (const [key, { object }] of this.#tracked) if (!present.has(key)) this.#remove(object);
       for (const object of objects) this.#put(object);
     });
   }
@@ -104,16 +110,16 @@ export class Tracker {
   delete(object: KubeObject): void {
     this.#change(() => {
       this.#put(object);
-      const isMet = this.#members.get(keyOf(object))?.verdict.state === "ready";
+      const isMet = this.#tracked.get(keyOf(object))?.verdict.state === "ready";
       if (!isMet || this.scope.name === undefined) this.#remove(object);
     });
   }
 
-  /** Overrules the verdict on a member with one from outside the object, unless it has moved on. */
-  amend(member: Member, verdict: Readiness): void {
-    const key = keyOf(member.object);
-    if (this.#unmet.get(key) !== member) return;
-    this.#change(() => this.#record(key, Object.assign(member, { verdict })));
+  /** Overrules the verdict on an object with one from a related object, unless it has moved on. */
+  amend(tracked: TrackedObject, verdict: Readiness): void {
+    const key = keyOf(tracked.object);
+    if (this.#unmet.get(key) !== tracked) return;
+    this.#change(() => this.#record(key, Object.assign(tracked, { verdict })));
   }
 
   abandon(error: KeelsonError): void {
@@ -151,12 +157,12 @@ export class Tracker {
       if (this.scope.name) this.#absence = "it is being deleted, and no replacement has appeared";
       return;
     }
-    const before = this.#members.get(key);
+    const before = this.#tracked.get(key);
     const isSameSpec = before?.object.metadata.generation === object.metadata.generation;
     const stuckSince = isSameSpec ? before?.stuckSince : undefined;
-    const member = { object, ownVerdict: verdict, verdict, stuckSince };
-    this.#record(key, member);
-    if (verdict.state === "progressing") this.#options.onUnmet(member);
+    const tracked = { object, ownVerdict: verdict, verdict, stuckSince };
+    this.#record(key, tracked);
+    if (verdict.state === "progressing") this.#options.onUnmet(tracked);
   }
 
   /** Nothing for an object on its way out that we wait past. */
@@ -180,47 +186,47 @@ export class Tracker {
   }
 
   #mayMeetWhileLeaving(object: KubeObject): boolean {
-    if (hasRunItsCourse(object)) return true;
+    if (ranToCompletion(object)) return true;
     // What an object showed before the wait began says nothing about its replacement.
     const wasAwaited = this.scope.name !== undefined && this.#uids.has(keyOf(object));
     return wasAwaited && this.#options.goal !== "ready";
   }
 
-  #record(key: string, member: Member): void {
-    this.#members.set(key, member);
-    if (member.verdict.state === "ready") this.#unmet.delete(key);
-    else this.#unmet.set(key, member);
-    if (member.verdict.state === "failed") this.#failure ??= member;
+  #record(key: string, tracked: TrackedObject): void {
+    this.#tracked.set(key, tracked);
+    if (tracked.verdict.state === "ready") this.#unmet.delete(key);
+    else this.#unmet.set(key, tracked);
+    if (tracked.verdict.state === "failed") this.#failure ??= tracked;
   }
 
   #remove(object: KubeObject): void {
     const key = keyOf(object);
     // A Job that completed still counts once its TTL has removed it.
-    if (this.#members.get(key)?.verdict.state === "ready" && hasRunItsCourse(object)) return;
+    if (this.#tracked.get(key)?.verdict.state === "ready" && ranToCompletion(object)) return;
     this.#drop(key);
     if (this.scope.name && this.#absence !== "replaced") this.#absence = "deleted during the wait";
   }
 
   #drop(key: string): void {
-    if (this.#failure === this.#members.get(key)) this.#failure = undefined;
-    this.#members.delete(key);
+    if (this.#failure === this.#tracked.get(key)) this.#failure = undefined;
+    this.#tracked.delete(key);
     this.#unmet.delete(key);
   }
 
-  #summarize(worst: Member | undefined): Readiness {
+  #summarize(worst: TrackedObject | undefined): Readiness {
     const isDeletion = this.#options.goal === "deleted";
-    const total = this.#members.size;
+    const total = this.#tracked.size;
     if (total === 0) {
       if (isDeletion) return ready("deleted");
       if (!this.#pinned) return progressing(this.#absence);
       const fate = this.#absence === "replaced" ? "replaced by another of that name" : "deleted";
       return failed(`it was ${fate}`);
     }
-    const [first] = this.#members.values();
+    const [first] = this.#tracked.values();
     if (this.scope.name !== undefined && first) return (worst ?? first).verdict;
     const counts = isDeletion ? `${total} left` : `${total - this.#unmet.size} of ${total} done`;
     if (!worst) return ready(counts);
-    const reason = `${counts}; ${worst.object.metadata.name}: ${worst.verdict.reason}`;
+    const reason = `${counts}; ${escapeLine(worst.object.metadata.name)}: ${worst.verdict.reason}`;
     return { ...worst.verdict, reason };
   }
 
@@ -229,23 +235,14 @@ export class Tracker {
     this.verdict = verdict;
     const { state, reason, stuck } = verdict;
     if (state === before.state && reason === before.reason && stuck === before.stuck) return;
-    this.#options.onEvent?.({
-      type: "wait",
-      ref: this.ref,
-      done: state === "ready",
-      reason,
-      stuck,
-    });
+    const done = state === "ready";
+    this.#options.onEvent?.({ type: "wait", ref: this.ref, done, reason, stuck });
     if (this.isSettled) this.#options.onSettled(this);
   }
 }
 
-function keyOf({ metadata }: KubeObject): string {
-  return metadata.uid ?? `${metadata.namespace}/${metadata.name}`;
-}
-
 /** A kubelet also marks a server's pod Succeeded when it is shut down, which is no success. */
-function hasRunItsCourse(object: KubeObject): boolean {
+function ranToCompletion(object: KubeObject): boolean {
   const isServer = groupKindOf(object) === "Pod" && object.spec?.restartPolicy === "Always";
   return isFinished(object) && !isServer;
 }

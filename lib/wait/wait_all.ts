@@ -1,5 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { RequestPool } from "../cluster/request_pool.ts";
+import { clock } from "../core/clock.ts";
 import { abortError, Deadline } from "../core/deadline.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../core/duration.ts";
 import {
@@ -14,24 +15,22 @@ import type { CallOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import { maskSecret } from "../core/secrets.ts";
 import { diagnose } from "./diagnose.ts";
-import { checkGoal, describeGoal, type InternalGoal } from "./goal.ts";
-import { Group } from "./group.ts";
-import { Review } from "./review.ts";
-import { Surroundings } from "./surroundings.ts";
+import { describeGoal, type InternalGoal } from "./goal.ts";
+import { WatchGroup } from "./watch_group.ts";
+import { Resync } from "./resync.ts";
+import { type ReadRelated, RelatedObjects } from "./related_objects.ts";
 import { Tracker, type WaitItem } from "./tracker.ts";
-
-export type { WaitItem };
 
 export interface WaitAllOptions extends Pick<CallOptions, "onEvent"> {
   for?: InternalGoal;
   stuckTimeout?: Duration;
   /** Firing with a `TimeoutError` gives a last look and a report; anything else cancels. */
   signal: AbortSignal;
-  /** When the caller's clock started, by `performance.now()`, for the time that errors give. */
+  /** When the caller's clock started, by `clock.now()`, for the time that errors give. */
   startedAt?: number;
 }
 
-export interface WaitOutcome {
+export interface WaitResult {
   /** The last states seen, with real Secret values. None for what is absent. */
   objects: KubeObject[];
   error?: KeelsonError;
@@ -40,130 +39,92 @@ export interface WaitOutcome {
 }
 
 /** For the last look, and again for the details of a report. */
-export const OVERTIME_MS = 5000;
+export const LAST_READ_MS = 5000;
 const MOST_OBJECTS_DIAGNOSED = 3;
 const SETTLED = new CancelledError("Cancelled: the wait is over");
 
-/** Waits until every item meets the goal, one fails or the signal fires. One outcome for each. */
+/** Waits until every item meets the goal, one fails or the signal fires. One result for each. */
 export async function waitAll(
   cluster: Cluster,
   items: readonly WaitItem[],
   options: WaitAllOptions,
-): Promise<WaitOutcome[]> {
-  const { for: goal = "ready", stuckTimeout = Infinity, onEvent } = options;
-  const { startedAt = performance.now() } = options;
-  checkGoal(goal);
+): Promise<WaitResult[]> {
+  const { for: goal = "ready", startedAt = clock.now(), onEvent } = options;
   const pool = new RequestPool();
-  const review = new Review(cluster, pool, goal, toMilliseconds(stuckTimeout, "stuckTimeout"));
+  const readRelated: ReadRelated = (subjects, read) =>
+    new RelatedObjects(cluster, pool, subjects, read);
+  const resync = new Resync(readRelated, goal, toMilliseconds(options.stuckTimeout ?? Infinity));
   using life = new Deadline(Infinity, options.signal, cluster.signal);
 
   let open = items.length;
   const onSettled = ({ verdict }: Tracker): void => {
     if (--open === 0 || verdict.state === "failed") life.abort(SETTLED);
   };
+  const onUnmet = resync.notice.bind(resync);
   const trackers = items.map((item) => {
-    const tracker = new Tracker(item, {
-      goal,
-      onEvent,
-      onSettled,
-      onUnmet: (m) => review.notice(m),
-    });
+    const tracker = new Tracker(item, { goal, onEvent, onSettled, onUnmet });
     if (item.written?.metadata?.uid) tracker.replace([item.written]);
     return tracker;
   });
-  const groups = Group.gather(trackers, { cluster, pool, isDeletion: goal === "deleted" });
+  const groups = WatchGroup.gather(trackers, { cluster, pool, isDeletion: goal === "deleted" });
   const { signal } = life;
   if (open > 0 && !signal.aborted) {
     await Promise.all([
-      review.run(trackers, signal),
+      resync.run(trackers, signal),
       ...groups.map((group) => group.follow({ signal, onEvent })),
     ]);
   }
 
-  const elapsed = formatDuration(performance.now() - startedAt);
+  const elapsed = formatDuration(clock.now() - startedAt);
   const stop = open > 0 && signal.reason !== SETTLED ? abortError(signal) : undefined;
-  const unread = stop instanceof TimeoutError
-    ? await lookOnceMore(groups, trackers, review)
-    : new Map();
-  return await report(cluster, pool, trackers, { goal, elapsed, stop, unread });
-}
+  // A stream may have frozen, and a timeout of 0 has not looked at all.
+  if (stop instanceof TimeoutError) {
+    using deadline = new Deadline(LAST_READ_MS);
+    const read = { signal: deadline.signal, detached: true, retry: "never" } as const;
+    await Promise.all(groups.map((group) => group.look(read)));
+    await resync.readRelated(trackers, read);
+  }
 
-/** A stream may have frozen, and a timeout of 0 has not looked at all. */
-async function lookOnceMore(
-  groups: readonly Group[],
-  trackers: readonly Tracker[],
-  review: Review,
-): Promise<Map<Tracker, KeelsonError>> {
-  using overtime = new Deadline(OVERTIME_MS);
-  const options = { signal: overtime.signal, detached: true, retry: "never" } as const;
-  const errors = await Promise.all(groups.map((group) => group.look(options)));
-  await review.consultOutside(trackers, options);
-  return new Map(errors.flat());
-}
-
-interface Ending {
-  goal: InternalGoal;
-  elapsed: string;
-  /** Why the signal fired, if that ended the wait. */
-  stop?: KeelsonError;
-  /** Why the last look failed. */
-  unread: Map<Tracker, KeelsonError>;
-}
-
-async function report(
-  cluster: Cluster,
-  pool: RequestPool,
-  trackers: readonly Tracker[],
-  ending: Ending,
-): Promise<WaitOutcome[]> {
   const isAtFault = ({ verdict: { state } }: Tracker): boolean =>
-    state === "failed" || (state === "progressing" && ending.stop !== undefined);
-  const atFault = trackers.filter(isAtFault);
-  using overtime = new Deadline(OVERTIME_MS);
-  const subjects = atFault.flatMap(culpritsOf);
-  const surroundings = new Surroundings(cluster, pool, subjects, {
-    signal: overtime.signal,
-    detached: true,
-  });
-  const errors = new Map(
-    await Promise.all(atFault.map(
-      async (tracker) => [tracker, await explain(tracker, ending, surroundings)] as const,
-    )),
-  );
-  return trackers.map((tracker) => {
+    state === "failed" || (state === "progressing" && stop !== undefined);
+  const ending = { goal, elapsed, stop };
+  using deadline = new Deadline(LAST_READ_MS);
+  const subjects = trackers.filter(isAtFault).flatMap(objectsToDiagnose);
+  const related = readRelated(subjects, { signal: deadline.signal, detached: true });
+  return await Promise.all(trackers.map(async (tracker): Promise<WaitResult> => {
     const { objects, isSettled } = tracker;
-    const error = errors.get(tracker);
-    return error ? { objects, error } : isSettled ? { objects } : { objects, pending: true };
-  });
+    if (isAtFault(tracker)) return { objects, error: await explain(tracker, related, ending) };
+    return isSettled ? { objects } : { objects, pending: true };
+  }));
 }
 
-function culpritsOf({ unmet }: Tracker): KubeObject[] {
+function objectsToDiagnose({ unmet }: Tracker): KubeObject[] {
   return unmet.slice(0, MOST_OBJECTS_DIAGNOSED).map(({ object }) => object);
 }
 
 async function explain(
   tracker: Tracker,
-  { goal, elapsed, stop, unread }: Ending,
-  surroundings: Surroundings,
+  related: RelatedObjects,
+  { goal, elapsed, stop }: { goal: InternalGoal; elapsed: string; stop?: KeelsonError },
 ): Promise<KeelsonError> {
   if (tracker.error) return tracker.error;
-  const lost = unread.get(tracker);
+  const lost = tracker.readError;
   if (lost && !tracker.hasLooked && !(lost instanceof TimeoutError)) return lost;
 
   const { ref, verdict, lastObject } = tracker;
   const object = lastObject && maskSecret(lastObject);
-  const story = `after ${elapsed} waiting for ${formatRef(ref)} to ${describeGoal(goal)}: ` +
+  const summary = `after ${elapsed} waiting for ${formatRef(ref)} to ${describeGoal(goal)}: ` +
     verdict.reason;
   const hasFailed = verdict.state === "failed";
   if (!hasFailed && !(stop instanceof TimeoutError)) {
     const cause = stop?.cause ?? stop;
     // Keelson's own reasons, such as a lost lock, are worth a line; a caller knows its own.
     const why = stop?.cause === undefined ? `\n  ${stop?.message}` : "";
-    return new CancelledError(`Cancelled ${story}${why}`, { object, cause });
+    return new CancelledError(`Cancelled ${summary}${why}`, { object, cause });
   }
 
   const details = await Promise.all(
-    culpritsOf(tracker).map((culprit) => diagnose(culprit, lost ? undefined : surroundings)),
+    objectsToDiagnose(tracker).map((one) => diagnose(one, lost ? undefined : related)),
   );
   const lines = [...new Set(details.flat())];
   if (tracker.lastError && (!lost || lost instanceof TimeoutError)) {
@@ -173,6 +134,6 @@ async function explain(
     const cause = lost instanceof TimeoutError ? "the server did not reply" : lost.message;
     lines.unshift(`The last read failed, so this may be out of date: ${cause}`);
   }
-  const message = [`${hasFailed ? "Failed" : "Timed out"} ${story}`, ...lines].join("\n  ");
+  const message = [`${hasFailed ? "Failed" : "Timed out"} ${summary}`, ...lines].join("\n  ");
   return new (hasFailed ? FailedError : TimeoutError)(message, { object });
 }

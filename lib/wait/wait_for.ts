@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Served } from "../core/served.ts";
 import type { Selection, Target } from "../cluster/target.ts";
+import { clock } from "../core/clock.ts";
 import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import {
@@ -14,11 +15,17 @@ import {
 } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject, Manifest, Untyped } from "../core/object.ts";
-import { type CallOptions, checkCallOptions } from "../core/options.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  TIMEOUT,
+} from "../core/options.ts";
 import { maskSecret } from "../core/secrets.ts";
-import { checkGoal, type Goal } from "./goal.ts";
+import { GOAL, type Goal } from "./goal.ts";
 import { resolveItems } from "./resolve_items.ts";
-import { OVERTIME_MS, waitAll } from "./wait_all.ts";
+import { LAST_READ_MS, waitAll } from "./wait_all.ts";
 
 /** Options of {@link waitFor}. */
 export interface WaitOptions<T = KubeObject> extends CallOptions {
@@ -38,6 +45,13 @@ export interface WaitOptions<T = KubeObject> extends CallOptions {
    */
   stuckTimeout?: Duration;
 }
+
+const OPTIONS: OptionRules<WaitOptions> = {
+  ...CALL_OPTIONS,
+  for: GOAL,
+  timeout: TIMEOUT,
+  stuckTimeout: TIMEOUT,
+};
 
 /**
  * Waits until objects are deleted: absent, or replaced by others of the same name.
@@ -121,37 +135,29 @@ export async function waitFor(
   targets: Target | readonly Target[],
   options: WaitOptions<Untyped> = {},
 ): Promise<unknown> {
-  checkCallOptions(options, ["for", "timeout", "stuckTimeout"]);
-  const { for: goal = "ready", stuckTimeout, onEvent } = options;
+  checkOptions(options, OPTIONS);
+  const isDeletion = options.for === "deleted";
   const timeoutMs = toMilliseconds(options.timeout ?? "2m");
-  checkGoal(goal);
-  const startedAt = performance.now();
+  const startedAt = clock.now();
   using deadline = new Deadline(timeoutMs, options.signal);
   if (timeoutMs === 0) deadline.abort(new TimeoutError("Timed out after 0ms"));
 
   const { signal } = deadline;
   // Even a wait that looks only once must learn its kinds first, so that has time of its own.
-  using lookup = new Deadline(Math.max(timeoutMs, OVERTIME_MS), options.signal);
+  using lookup = new Deadline(Math.max(timeoutMs, LAST_READ_MS), options.signal);
   const items = await resolveItems(cluster, toArray(targets), {
-    namespace: options.namespace,
-    onEvent,
+    ...options,
     signal: lookup.signal,
-    isDeletion: goal === "deleted",
-    patience: signal,
+    isDeletion,
+    installSignal: signal,
   }).catch((error) => {
     if (!(error instanceof TimeoutError)) throw error;
     const noReply = `No reply from the cluster at ${cluster.server}`;
     throw new ConnectionError(error.cause ? messageOf(error.cause) : noReply);
   });
-  const outcomes = await waitAll(cluster, items, {
-    for: goal,
-    stuckTimeout,
-    signal,
-    onEvent,
-    startedAt,
-  });
+  const outcomes = await waitAll(cluster, items, { ...options, signal, startedAt });
   throwIfAny(outcomes.flatMap(({ error }) => error ?? []));
-  if (goal === "deleted") return undefined;
+  if (isDeletion) return undefined;
   const objects = outcomes.flatMap(({ objects }) => objects).map(maskSecret);
   return !Array.isArray(targets) && items[0]?.scope.name !== undefined ? objects[0] : objects;
 }

@@ -8,6 +8,7 @@ import type { KubeObject } from "../../lib/core/object.ts";
 import type { Goal } from "../../lib/wait/goal.ts";
 import { waitAll } from "../../lib/wait/wait_all.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
+import { shortBackoffs } from "../support/clock.ts";
 import { eventually } from "../support/eventually.ts";
 import { startProxy, type Verdict } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
@@ -158,6 +159,7 @@ Deno.test("waitFor outlasts a restart of the API server", async () => {
 });
 
 Deno.test("a 403 is outlasted just after an outage, and believed at once otherwise", async () => {
+  using _ = shortBackoffs();
   const admin = await twoConfigMaps();
   await change(admin, "cm/a", ON);
   const message = 'configmaps is forbidden: User "ci" cannot get resource "configmaps"';
@@ -177,6 +179,7 @@ Deno.test("a 403 is outlasted just after an outage, and believed at once otherwi
 });
 
 Deno.test("waitFor doubts a 403 for what was allowed, even if it saw no outage", async () => {
+  using _ = shortBackoffs();
   const admin = await twoConfigMaps();
   const forbidden = { status: 403 };
   // The list passes and the watch ends cleanly, as when a server shuts down in good order.
@@ -229,6 +232,7 @@ for (
   ] as const
 ) {
   Deno.test(`waitFor does not take ${what} for a deletion, and quotes it on timing out`, async () => {
+    using _ = shortBackoffs();
     const admin = await twoConfigMaps();
     await using front = await through(sandbox.kubeconfig, admin.namespace);
     const expire = await startWait(front.cluster, "deleted");

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { check } from "../../lib/core/check.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import type { Fields, KubeObject } from "../../lib/core/object.ts";
-import { checkGoal, type ConditionGoal, judge } from "../../lib/wait/goal.ts";
+import { type ConditionGoal, GOAL, judge } from "../../lib/wait/goal.ts";
 import { readiness } from "../../lib/wait/readiness.ts";
 import vectors from "../vectors/readiness.json" with { type: "json" };
 
@@ -33,6 +34,8 @@ const always = { runStrategy: "Always" };
 const CASES: [KubeObject, string][] = [
   [object(DEPLOYMENT, { observedGeneration: 1 }), "progressing: generation 2, controller saw 1"],
   [object(DEPLOYMENT, { ...seen, replicas: 4, updatedReplicas: 1, availableReplicas: 3 }, { replicas: 3 }), "progressing: 1 of 3 updated, 3 of 3 available, 3 old left"],
+  [object(DEPLOYMENT, { ...seen, replicas: 4, updatedReplicas: 3, availableReplicas: 3 }, { replicas: 3 }), "progressing: 3 of 3 updated, 3 of 3 available, 1 old left"],
+  [object(DEPLOYMENT, { ...seen, replicas: 3, updatedReplicas: 2, availableReplicas: 3 }, { replicas: 3 }), "progressing: 2 of 3 updated, 3 of 3 available, 1 old left"],
   [object(DEPLOYMENT, { ...seen, ...is("ReplicaFailure") }), "stuck: 0 of 1 updated, 0 of 1 available; ReplicaFailure=True"],
   [object(DEPLOYMENT, { ...seen, replicas: 1, updatedReplicas: 1, availableReplicas: 1 }, { paused: true }), "ready: 1 of 1 available"],
   [object(DEPLOYMENT, seen, { paused: true }), "progressing: 0 of 1 updated, 0 of 1 available; paused"],
@@ -45,6 +48,9 @@ const CASES: [KubeObject, string][] = [
   [object("v1 ReplicationController", { ...seen, replicas: 1 }), "progressing: 0 of 1 available"],
   [object("policy/v1 PodDisruptionBudget", { ...seen, disruptionsAllowed: 0 }), "ready: observed by its controller"],
   [object("v1 Pod", { phase: "Pending", initContainerStatuses: waiting("InvalidImageName") }), "failed: init container a is waiting: InvalidImageName"],
+  [object("v1 Pod", { phase: "Pending", containerStatuses: [...waiting("ErrImagePull"), ...waiting("ErrImageNeverPull")] }), "failed: container a is waiting: ErrImageNeverPull"],
+  ...["CrashLoopBackOff", "ImagePullBackOff", "CreateContainerConfigError"].map((reason): [KubeObject, string] =>
+    [object("v1 Pod", { phase: "Running", containerStatuses: waiting(reason) }), `stuck: container a is waiting: ${reason}`]),
   [object("v1 Pod", { phase: "Pending", containerStatuses: waiting("ErrImagePull") }), "stuck: container a is waiting: ErrImagePull"],
   [object("v1 Pod", { phase: "Pending", ...is("PodScheduled", "False", { reason: "Unschedulable", message: "no\n\x1b[31mroom" }) }), "stuck: not scheduled: Unschedulable: no [31mroom"],
   [object("v1 Pod", { phase: "Succeeded" }, {}, leaving), "ready: completed"],
@@ -146,10 +152,10 @@ Deno.test("a condition goal fails once the object can no longer meet it", () => 
   assert.equal(state(is("FailureTarget"), "Failed"), "progressing");
 });
 
-Deno.test("checkGoal refuses a goal that could never be met", () => {
+Deno.test("a goal that could never be met is refused", () => {
   const goals = ["Ready", null, {}, { condition: "A", status: "yes" }, {
     condition: "A",
     why: "B",
   }];
-  for (const goal of goals) assert.throws(() => checkGoal(goal), InputError);
+  for (const goal of goals) assert.throws(() => check("for", goal, GOAL), InputError);
 });

@@ -181,6 +181,9 @@ Deno.test("waitAll takes an unserved kind for deleted only if the object once ex
   await waitFor(cluster, "crd/relics.gone.example.com", { for: "deleted" });
   const options = { for: "deleted", signal: cluster.signal } as const;
   assert.deepEqual(await waitAll(cluster, [{ scope, written }], options), [{ objects: [] }]);
+  // Discovery may lag, so the kind of a manifest can have gone after it was looked up.
+  const earlier = { ...written, metadata: { name: "a" } };
+  assert.deepEqual(await waitAll(cluster, [{ scope, earlier }], options), [{ objects: [] }]);
   const [unknown] = await waitAll(cluster, [{ scope }], options);
   assert.match(String(unknown?.error), /404/);
 });

@@ -21,23 +21,23 @@ export interface GroupContext {
 }
 
 /** Trackers that one list and one watch can serve: named objects of a kind, or a selector. */
-export class Group {
+export class WatchGroup {
   readonly #trackers: readonly Tracker[];
   readonly #context: GroupContext;
   readonly #byName: Map<string, Tracker[]>;
   #scope: Scope;
   /** What took its place when the shared read was refused. */
-  #parts?: Group[];
+  #parts?: WatchGroup[];
   #firstUnsettled = 0;
 
-  static gather(trackers: readonly Tracker[], context: GroupContext): Group[] {
+  static gather(trackers: readonly Tracker[], context: GroupContext): WatchGroup[] {
     const alike = Map.groupBy(
       trackers.filter((tracker) => !tracker.isSettled),
       (tracker) =>
         tracker.scope.name ? collectionPath({ resource: tracker.scope.resource }) : tracker,
     );
     return [...alike.values()].flatMap((some) => {
-      const group = new Group(some, context);
+      const group = new WatchGroup(some, context);
       const namespaces = new Set(some.map(({ scope }) => scope.namespace)).size;
       const isBetterSplit = namespaces > 1
         ? namespaces <= FEW_NAMESPACES
@@ -80,27 +80,26 @@ export class Group {
         }
         return;
       }
-      if (!this.#isShared(error)) return await this.#giveUp(error, options);
+      if (!this.#isShared(error)) return await this.#abandon(error, options);
       await Promise.all(this.#split().map((group) => group.follow(options)));
       return;
     }
     await this.follow(options);
   }
 
-  /** Reads once more. Resolves with the error for each tracker that could not be read. */
-  async look(options: ReadOptions): Promise<[Tracker, KeelsonError][]> {
-    if (this.#isSettled()) return [];
+  /** Reads once more. A failure is noted on the trackers. */
+  async look(options: ReadOptions): Promise<void> {
+    if (this.#isSettled()) return;
     try {
       if (!this.#parts) {
         const objects = await this.#context.pool.read(() => this.#read(options));
-        this.#deliver({ type: "listed", objects });
-        return [];
+        return this.#deliver({ type: "listed", objects });
       }
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
-      if (!this.#isShared(error)) return this.#trackers.map((tracker) => [tracker, error]);
+      if (!this.#isShared(error)) return this.#trackers.forEach((one) => one.readError = error);
     }
-    return (await Promise.all(this.#split().map((group) => group.look(options)))).flat();
+    await Promise.all(this.#split().map((group) => group.look(options)));
   }
 
   async #read(options: ReadOptions): Promise<KubeObject[]> {
@@ -121,9 +120,8 @@ export class Group {
     const selector = this.#trackers[0]?.scope.name === undefined ? this.#trackers[0] : undefined;
     if (seen.type !== "listed") {
       const { type, object } = seen;
-      for (
-        const tracker of selector ? [selector] : this.#byName.get(keyOf(object.metadata)) ?? []
-      ) {
+      const trackers = selector ? [selector] : this.#byName.get(keyOf(object.metadata));
+      for (const tracker of trackers ?? []) {
         if (type === "deleted") tracker.delete(object);
         else tracker.update(object);
       }
@@ -158,24 +156,21 @@ export class Group {
   }
 
   /** By namespace if there are several, and otherwise by name. */
-  #split(): Group[] {
+  #split(): WatchGroup[] {
     const byNamespace = Map.groupBy(this.#trackers, ({ scope }) => scope.namespace);
     return this.#parts ??= [...(byNamespace.size > 1 ? byNamespace : this.#byName).values()]
       .filter((some) => some.some((tracker) => !tracker.isSettled))
-      .map((some) => new Group(some, this.#context));
+      .map((some) => new WatchGroup(some, this.#context));
   }
 
-  async #giveUp(error: KeelsonError, options: ReadOptions): Promise<void> {
+  async #abandon(error: KeelsonError, options: ReadOptions): Promise<void> {
     const { cluster, pool, isDeletion } = this.#context;
     const kind = groupKindOf(this.#scope.resource);
     const isGone = isDeletion && hasStatus(error, 404) &&
-      await pool.read(() => traceKind(cluster, kind, options)).then(
-        ({ gone }) => gone,
-        () => false,
-      );
+      (await pool.read(() => traceKind(cluster, kind, options)).catch(() => undefined))?.gone;
     for (const tracker of this.#trackers) {
       // Objects go with their definition; a kind that was never seen may just be mistyped.
-      if (isGone && tracker.hasExisted) tracker.replace([]);
+      if (isGone && tracker.isKindKnown) tracker.replace([]);
       else tracker.abandon(error);
     }
   }

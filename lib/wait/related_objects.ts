@@ -1,12 +1,12 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { resourceOf } from "../cluster/definitions.ts";
 import { readList, readObject, type ReadOptions } from "../cluster/read.ts";
 import type { RequestPool } from "../cluster/request_pool.ts";
-import type { Resource, Scope } from "../cluster/resource.ts";
+import type { Scope } from "../cluster/resource.ts";
 import { KeelsonError } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
+import { podSelectorOf } from "../core/pods.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { selectorFieldText } from "../core/selector.ts";
 
 export interface OwnedPods {
   /** Newest revision first, without those that are being deleted. */
@@ -17,24 +17,26 @@ export interface OwnedPods {
   replicaSet?: KubeObject;
 }
 
+export type ReadRelated = (subjects: KubeObject[], options: ReadOptions) => RelatedObjects;
+
 // Spelt out, so that no discovery is needed once the time is up.
-const PODS = resource("v1", "Pod", "pods");
-const EVENTS = resource("v1", "Event", "events");
-const REPLICA_SETS = resource("apps/v1", "ReplicaSet", "replicasets");
-const STORAGE_CLASSES = resource("storage.k8s.io/v1", "StorageClass", "storageclasses");
+const PODS = resourceOf("v1", "Pod", true);
+const EVENTS = resourceOf("v1", "Event", true);
+const REPLICA_SETS = resourceOf("apps/v1", "ReplicaSet", true);
+const STORAGE_CLASSES = resourceOf("storage.k8s.io/v1", "StorageClass", false);
 const WORKLOADS = /^((Deployment|ReplicaSet|StatefulSet|DaemonSet)\.apps|Job\.batch)$/;
 // From this many objects in a namespace, one read of all its pods beats one for each.
-const CROWD = 5;
+const MANY_OBJECTS = 5;
 
 /**
- * One round of reads about what surrounds some objects. Each is sent once, and one that fails gives
- * nothing: these facts help a wait, and must never end it.
+ * One round of reads of the pods, events and the like that relate to some objects. Each is sent
+ * once, and one that fails gives nothing: these facts help a wait, and must never end it.
  */
-export class Surroundings {
+export class RelatedObjects {
   readonly #cluster: Cluster;
   readonly #pool: RequestPool;
   readonly #options: ReadOptions;
-  readonly #crowded = new Set<string | undefined>();
+  readonly #readWhole = new Set<string | undefined>();
   readonly #reads = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -47,37 +49,34 @@ export class Surroundings {
     this.#pool = pool;
     this.#options = { ...options, retry: "never" };
     for (const [namespace, some] of Map.groupBy(subjects, ({ metadata }) => metadata.namespace)) {
-      if (namespace && some.length >= CROWD) this.#crowded.add(namespace);
+      if (namespace && some.length >= MANY_OBJECTS) this.#readWhole.add(namespace);
     }
   }
 
   storageClass(name: string): Promise<KubeObject | undefined> {
-    return this.#get({ resource: STORAGE_CLASSES, name });
+    return this.#get({ resource: { ...STORAGE_CLASSES, plural: "storageclasses" }, name });
   }
 
   instanceOf({ apiVersion, metadata }: KubeObject): Promise<KubeObject | undefined> {
-    const instances = resource(apiVersion, "VirtualMachineInstance", "virtualmachineinstances");
-    return this.#get({ resource: instances, namespace: metadata.namespace, name: metadata.name });
+    const resource = resourceOf(apiVersion, "VirtualMachineInstance", true);
+    return this.#get({ resource, namespace: metadata.namespace, name: metadata.name });
   }
 
   async warningsAbout({ metadata: { namespace, uid } }: KubeObject): Promise<KubeObject[]> {
-    const narrowed = this.#crowded.has(namespace) ? "" : `involvedObject.uid=${uid},`;
+    const narrowed = this.#readWhole.has(namespace) ? "" : `involvedObject.uid=${uid},`;
+    const fieldSelector = `${narrowed}type=Warning`;
     // Events about a cluster-scoped object are kept in `default`.
-    const scope = {
-      resource: EVENTS,
-      namespace: namespace ?? "default",
-      fieldSelector: `${narrowed}type=Warning`,
-    };
+    const scope = { resource: EVENTS, namespace: namespace ?? "default", fieldSelector };
     return (await this.#index(scope, (event) => event.involvedObject?.uid))?.get(uid) ?? [];
   }
 
   async podsOf(owner: KubeObject): Promise<OwnedPods> {
     const kind = groupKindOf(owner);
     if (kind === "Pod") return { all: [owner], current: [owner] };
-    const labelSelector = podSelectorOf(owner);
+    const labelSelector = selectorOf(owner);
     if (labelSelector === undefined) return { all: [], current: [] };
     const { namespace, uid } = owner.metadata;
-    const within = this.#crowded.has(namespace) ? { namespace } : { namespace, labelSelector };
+    const within = this.#readWhole.has(namespace) ? { namespace } : { namespace, labelSelector };
     const [byOwner, setsByOwner] = await Promise.all([
       this.#index({ resource: PODS, ...within }, controllerOf),
       kind === "Deployment.apps"
@@ -130,18 +129,12 @@ export class Surroundings {
   }
 }
 
-function resource(apiVersion: string, kind: string, plural: string): Resource {
-  const namespaced = kind !== "StorageClass";
-  return { apiVersion, kind, plural, namespaced, aliases: [], verbs: [], subresources: [] };
-}
-
-function podSelectorOf(owner: KubeObject): string | undefined {
+function selectorOf(owner: KubeObject): string | undefined {
   const kind = groupKindOf(owner);
   if (kind === "VirtualMachineInstance.kubevirt.io") {
     return `kubevirt.io/created-by=${owner.metadata.uid}`;
   }
-  const selector = owner.spec?.selector;
-  return WORKLOADS.test(kind) && isFields(selector) ? selectorFieldText(selector) : undefined;
+  return WORKLOADS.test(kind) ? podSelectorOf(owner) : undefined;
 }
 
 function controllerOf({ metadata }: KubeObject): string | undefined {
