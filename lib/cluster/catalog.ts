@@ -27,17 +27,10 @@ export async function fetchVersion(
     ({ body }) => body.resources ?? [],
     (error) => hasStatus(error, 404) ? [] : Promise.reject(error),
   );
-  const resources = entries.filter(({ name }) => !name.includes("/")).map((entry) => ({
-    apiVersion,
-    kind: entry.kind,
-    plural: entry.name,
-    namespaced: entry.namespaced,
-    aliases: [entry.singularName, ...entry.shortNames ?? []].filter(Boolean),
-    verbs: entry.verbs ?? [],
-    subresources: entries
-      .filter(({ name }) => name.startsWith(`${entry.name}/`))
-      .map(({ name }) => name.slice(entry.name.length + 1)),
-  }));
+  const resources = entries.filter(({ name }) => !name.includes("/")).map((entry) => {
+    const below = entries.filter(({ name }) => name.startsWith(`${entry.name}/`));
+    return toResource(apiVersion, entry, below.map(({ name }) => name.split("/")[1]));
+  });
   const pods = apiVersion === "v1" && resources.find(({ plural }) => plural === "pods");
   const predates1_23 = pods && !pods.subresources.includes("ephemeralcontainers");
   if (predates1_23 || (apiVersion === REMOVED_IN_1_25 && resources.length > 0)) {
@@ -78,19 +71,25 @@ function inOrder(versions: Fields[] = []): Fields[] {
 }
 
 function fromAggregated(apiVersion: string, { resources = [], freshness }: Fields): Catalog {
+  const served: Fields[] = resources.filter((entry: Fields) => entry.responseKind?.kind);
   return {
-    resources: resources.filter((entry: Fields) => entry.responseKind?.kind).map((
-      entry: Fields,
-    ) => ({
-      apiVersion,
-      kind: entry.responseKind.kind,
-      plural: entry.resource,
-      namespaced: entry.scope === "Namespaced",
-      aliases: [entry.singularResource, ...entry.shortNames ?? []].filter(Boolean),
-      verbs: entry.verbs ?? [],
-      subresources: (entry.subresources ?? []).map(({ subresource }: Fields) => subresource),
-    })),
+    resources: served.map((entry) =>
+      toResource(apiVersion, entry, entry.subresources?.map((each: Fields) => each.subresource))
+    ),
     unavailable: freshness === "Stale" ? [apiVersion] : [],
+  };
+}
+
+/** Aggregated discovery has other names for the same fields. */
+function toResource(apiVersion: string, entry: Fields, subresources: string[] = []): Resource {
+  return {
+    apiVersion,
+    kind: entry.kind ?? entry.responseKind.kind,
+    plural: entry.name ?? entry.resource,
+    namespaced: entry.namespaced ?? entry.scope === "Namespaced",
+    aliases: [entry.singularName, entry.singularResource, entry.shortNames].flat().filter(Boolean),
+    verbs: entry.verbs ?? [],
+    subresources,
   };
 }
 

@@ -52,8 +52,7 @@ export class Connection implements Cluster {
     }
     const question = questionOf(path, options);
     using call = this.#startCall(options);
-    return await this.#persist(options, call.signal, async (credentials, repeated) => {
-      using attempt = new Attempt(this.server, options.timeout, call.signal);
+    return await this.#persist(options, call.signal, async (attempt, credentials, repeated) => {
       const reply = await this.#send(question, options, credentials, attempt, "gzip");
       const body = await this.#readBody(reply, attempt);
       this.#expectAnswer(question, reply, body);
@@ -70,17 +69,11 @@ export class Connection implements Cluster {
   async *stream(path: string, options: RequestOptions = {}): AsyncGenerator<string> {
     const question = questionOf(path, options);
     using call = this.#startCall(options);
-    const reply = await this.#persist(options, call.signal, async (credentials) => {
-      const attempt = new Attempt(this.server, options.timeout, call.signal);
-      try {
-        const reply = await this.#send(question, options, credentials, attempt, "identity");
-        this.#expectAnswer(question, reply);
-        attempt.allow(Infinity);
-        return reply;
-      } catch (error) {
-        attempt[Symbol.dispose]();
-        throw error;
-      }
+    const reply = await this.#persist(options, call.signal, async (attempt, credentials) => {
+      const reply = await this.#send(question, options, credentials, attempt, "identity");
+      this.#expectAnswer(question, reply);
+      attempt.allow(Infinity);
+      return reply;
     });
     yield* this.#transport.readPieces(reply);
   }
@@ -106,7 +99,7 @@ export class Connection implements Cluster {
   #persist<T>(
     options: GuardedRequest,
     signal: AbortSignal,
-    attempt: (credentials: Credentials, repeated: boolean) => Promise<T>,
+    exchange: (attempt: Attempt, credentials: Credentials, repeated: boolean) => Promise<T>,
   ): Promise<T> {
     const source = this.#endpoint.credentials;
     const policy = options.retry ??
@@ -122,9 +115,12 @@ export class Connection implements Cluster {
     return retry(
       async () => {
         credentials = await untilAborted(source.current(), signal);
+        // One that succeeds ends with the call, since its reply may still be streaming.
+        const attempt = new Attempt(this.server, options.timeout, signal);
         try {
-          return await attempt(credentials, mayHaveActed);
+          return await exchange(attempt, credentials, mayHaveActed);
         } catch (error) {
+          attempt[Symbol.dispose]();
           throwIfAborted(signal);
           if (error instanceof NetworkError || hasStatus(error, 502, 503, 504)) {
             this.#startup.doubt(403);

@@ -2,20 +2,15 @@ import { Deadline } from "../core/deadline.ts";
 import { ApiError, hasStatus, InputError } from "../core/errors.ts";
 import { getOwn, isFields } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
-import { checkChoice, checkWriteOptions, WRITE_TIMEOUT } from "../core/options.ts";
+import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
 import type { Result } from "../core/result.ts";
+import { choice } from "../core/rules.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster } from "./cluster.ts";
 import { readExisting } from "./read.ts";
 import { refOfScope } from "./resource.ts";
 import { resolveNamed, type Target } from "./target.ts";
-import {
-  type BodyOptions,
-  checkBodyOptions,
-  type PatchType,
-  resultOf,
-  sendPatch,
-} from "./write.ts";
+import { BODY_OPTIONS, type BodyOptions, type PatchType, resultOf, sendPatch } from "./write.ts";
 
 /** Options of {@link patch}. */
 export interface PatchOptions extends BodyOptions {
@@ -26,6 +21,11 @@ export interface PatchOptions extends BodyOptions {
    */
   type?: PatchType;
 }
+
+const OPTIONS: OptionRules<PatchOptions> = {
+  ...BODY_OPTIONS,
+  type: choice("merge", "strategic", "json"),
+};
 
 /**
  * Patches one object, which must exist.
@@ -51,10 +51,8 @@ export async function patch(
   body: Fields | readonly Fields[],
   options: PatchOptions = {},
 ): Promise<Result> {
+  checkOptions(options, OPTIONS);
   const { type = "merge", timeout = WRITE_TIMEOUT } = options;
-  checkWriteOptions(options, ["type", "validate", "fieldManager"]);
-  checkChoice("patch type", type, ["merge", "strategic", "json"]);
-  checkBodyOptions(options);
   if (type === "json" ? !Array.isArray(body) : !isFields(body)) {
     throw new InputError(
       "A patch of type json is a list of operations, and any other is an object",

@@ -47,11 +47,12 @@ export async function acquire(
         if (wait && rival !== seen?.holder) announce(false, heldBy(rival));
         if (!seen || changed) seen = now;
         if (now.since - seen.since < holderDurationMs(lease)) {
-          await sleep(lease.timing.pollMs * (0.5 + Math.random()), options.signal);
+          await sleep(lease.pollMs * (0.5 + Math.random()), options.signal);
           continue;
         }
       }
-      lostRace = !await tryToTake(lease, options);
+      // The winner may be our own write, with its reply lost.
+      lostRace = !!await lease.take(options);
       if (lostRace) continue;
       if (rival) {
         const message = `Took over ${lease.title} from ${JSON.stringify(rival)}, which fell silent`;
@@ -65,17 +66,6 @@ export async function acquire(
   }
 }
 
-/** False if the record changed first, which may be our own write with its reply lost. */
-async function tryToTake(lease: Lease, options: Options): Promise<boolean> {
-  try {
-    await lease.take(options);
-    return true;
-  } catch (error) {
-    if (lease.isOutdated(error)) return false;
-    throw error;
-  }
-}
-
 /** Leaves out the metadata: someone who edits a label is no sign of life from the holder. */
 function observe({ holder, record }: Lease): ObservedRecord {
   const state = stringifyJson([record?.metadata.uid ?? "", record?.spec ?? {}]);
@@ -83,8 +73,8 @@ function observe({ holder, record }: Lease): ObservedRecord {
 }
 
 /** The holder's own duration counts, since that is what it trusts. */
-function holderDurationMs({ record, timing }: Lease): number {
-  return (record?.spec?.leaseDurationSeconds ?? 0) * 1000 || timing.durationMs;
+function holderDurationMs({ record, durationMs }: Lease): number {
+  return (record?.spec?.leaseDurationSeconds ?? 0) * 1000 || durationMs;
 }
 
 function heldBy(holder: string): string {

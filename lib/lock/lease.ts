@@ -1,50 +1,27 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
+import { resourceOf } from "../cluster/definitions.ts";
 import { provesAbsence, type ReadOptions } from "../cluster/read.ts";
-import { collectionPath, type NamedScope, objectPath, type Resource } from "../cluster/resource.ts";
+import { collectionPath, type NamedScope, objectPath } from "../cluster/resource.ts";
 import { clock } from "../core/clock.ts";
 import { ApiError, hasStatus } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 
 // Spelt out, so that a lock costs no discovery.
-const LEASES: Resource = {
-  apiVersion: "coordination.k8s.io/v1",
-  kind: "Lease",
-  plural: "leases",
-  namespaced: true,
-  aliases: [],
-  verbs: ["get", "create", "update"],
-  subresources: [],
-};
+const LEASES = resourceOf("coordination.k8s.io/v1", "Lease", true);
 
-/** The periods of a lease, in client-go's proportions: 15 s, 10 s and 2 s by default. */
-export interface Timing {
-  /** How long others wait for a silent holder. */
-  durationMs: number;
-  /** How long the holder trusts a renewal. The rest is for writes that are under way to land. */
-  renewDeadlineMs: number;
-  renewMs: number;
-  /** Short enough that a renewal which hangs can be sent again in time. */
-  attemptMs: number;
-  pollMs: number;
-}
-
-export function timingOf(durationMs: number): Timing {
-  const renewMs = durationMs * 2 / 15;
-  const pollMs = Math.min(renewMs / 4, 2000);
-  return {
-    durationMs,
-    renewDeadlineMs: durationMs * 2 / 3,
-    renewMs,
-    attemptMs: durationMs / 3,
-    pollMs,
-  };
-}
+/** The refusal of a write because the Lease is no longer as we saw it. */
+type Conflict = ApiError;
 
 /** One run's dealings with one Lease. Every write is guarded by the uid and version last seen. */
 export class Lease {
   readonly scope: NamedScope;
-  readonly timing: Timing;
+  /** How long the holder trusts a renewal. The rest is for writes that are under way to land. */
+  readonly renewDeadlineMs: number;
+  readonly renewMs: number;
+  readonly pollMs: number;
+  /** Short enough that a renewal which hangs can be sent again in time. */
+  readonly #attemptMs: number;
   readonly identity: string = newIdentity();
   /** The latest state seen, which is `undefined` if there is no Lease. */
   record?: KubeObject;
@@ -54,10 +31,14 @@ export class Lease {
   #doubted?: string;
   readonly #cluster: Cluster;
 
-  constructor(cluster: Cluster, namespace: string, name: string, timing: Timing) {
+  /** The periods have client-go's proportions: 10 s and 2 s where others wait for 15 s. */
+  constructor(cluster: Cluster, namespace: string, name: string, readonly durationMs: number) {
     this.#cluster = cluster;
     this.scope = { resource: LEASES, namespace, name };
-    this.timing = timing;
+    this.renewDeadlineMs = durationMs * 2 / 3;
+    this.renewMs = durationMs * 2 / 15;
+    this.pollMs = Math.min(this.renewMs / 4, 2000);
+    this.#attemptMs = durationMs / 3;
   }
 
   /** `the lock shop/nightly`. */
@@ -89,7 +70,7 @@ export class Lease {
   }
 
   async read(options: ReadOptions): Promise<void> {
-    const timeout = this.isOurs ? this.timing.attemptMs : undefined;
+    const timeout = this.isOurs ? this.#attemptMs : undefined;
     this.record = await this.#cluster.request(objectPath(this.scope), { ...options, timeout })
       .then(
         ({ body }) => body,
@@ -97,32 +78,27 @@ export class Lease {
       );
   }
 
-  take(options: ReadOptions): Promise<void> {
+  take(options: ReadOptions): Promise<Conflict | undefined> {
     const before = this.record?.spec?.leaseTransitions ?? 0;
     const now = microTime();
     return this.#write({
       holderIdentity: this.identity,
-      leaseDurationSeconds: this.timing.durationMs / 1000,
+      leaseDurationSeconds: this.durationMs / 1000,
       acquireTime: now,
       renewTime: now,
       leaseTransitions: this.record && !this.isOurs ? before + 1 : before,
     }, options);
   }
 
-  renew(options: ReadOptions): Promise<void> {
+  renew(options: ReadOptions): Promise<Conflict | undefined> {
     return this.#write({ renewTime: microTime() }, options);
   }
 
-  free(options: ReadOptions): Promise<void> {
+  free(options: ReadOptions): Promise<Conflict | undefined> {
     return this.#write({ holderIdentity: "", renewTime: microTime() }, options);
   }
 
-  /** Whether a write failed because the Lease is no longer as we saw it. */
-  isOutdated(error: unknown): boolean {
-    return hasStatus(error, 409) || (this.record !== undefined && provesAbsence(error));
-  }
-
-  async #write(changes: Fields, options: ReadOptions): Promise<void> {
+  async #write(changes: Fields, options: ReadOptions): Promise<Conflict | undefined> {
     const { record, scope } = this;
     const { apiVersion, kind } = LEASES;
     const base = record ?? { apiVersion, kind, metadata: { name: scope.name } };
@@ -131,7 +107,7 @@ export class Lease {
     const request: GuardedRequest = {
       method: record ? "PUT" : "POST",
       body: { ...base, spec: { ...record?.spec, ...changes } },
-      timeout: this.timing.attemptMs,
+      timeout: this.#attemptMs,
       retry: "repeatable",
       ...options,
       beforeSend: () => {
@@ -147,6 +123,7 @@ export class Lease {
     } catch (error) {
       const wasRefused = error instanceof ApiError && error.status < 500;
       if (sentAt > -Infinity && !wasRefused) this.#doubted = version;
+      if (hasStatus(error, 409) || (record && provesAbsence(error))) return error as Conflict;
       throw error;
     }
   }

@@ -38,11 +38,7 @@ export class LockedCluster implements Cluster {
     }
     const write = this.#write<T>(path, options, call.signal);
     this.#writes.add(write);
-    try {
-      return await write;
-    } finally {
-      this.#writes.delete(write);
-    }
+    return await write.finally(() => this.#writes.delete(write));
   }
 
   async *stream(path: string, options: GuardedRequest = {}): AsyncGenerator<string> {

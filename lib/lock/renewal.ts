@@ -2,7 +2,7 @@ import type { ReadOptions } from "../cluster/read.ts";
 import { clock } from "../core/clock.ts";
 import { Deadline, sleep, throwIfAborted } from "../core/deadline.ts";
 import { formatDuration } from "../core/duration.ts";
-import { ApiError, messageOf } from "../core/errors.ts";
+import { messageOf } from "../core/errors.ts";
 import type { CallOptions } from "../core/options.ts";
 import { pauseAfter } from "../core/retry.ts";
 import { LockLostError } from "./errors.ts";
@@ -36,7 +36,7 @@ export class Renewal implements Disposable {
   }
 
   get #remainingMs(): number {
-    return this.#lease.writtenAt + this.#lease.timing.renewDeadlineMs - clock.now();
+    return this.#lease.writtenAt + this.#lease.renewDeadlineMs - clock.now();
   }
 
   #expireUnlessRenewed(): void {
@@ -44,8 +44,8 @@ export class Renewal implements Disposable {
   }
 
   #expired(): LockLostError {
-    const { title, timing } = this.#lease;
-    const limit = formatDuration(timing.renewDeadlineMs);
+    const { title, renewDeadlineMs } = this.#lease;
+    const limit = formatDuration(renewDeadlineMs);
     const cause = this.#lastFailure ??
       "the server did not answer, or the process was blocked or paused";
     return new LockLostError(`Lost ${title}: it was not renewed for ${limit} (${cause})`);
@@ -57,19 +57,18 @@ export class Renewal implements Disposable {
     // Detached, because work that has been stopped still needs the lock while it winds down.
     const options: ReadOptions = { signal, retry: "never", detached: true };
     while (lease.isOurs) {
-      await sleep(lease.writtenAt + lease.timing.renewMs - clock.now(), signal);
+      await sleep(lease.writtenAt + lease.renewMs - clock.now(), signal);
       // A late renewal must not hide that the lease had lapsed.
       this.check();
       try {
-        await lease.renew(options).catch((error) =>
-          lease.isOutdated(error) ? lease.read(options) : Promise.reject(error)
-        );
+        const conflict = await lease.renew(options);
+        if (conflict) await lease.read(options);
         this.#lastFailure = undefined;
         this.#expireUnlessRenewed();
       } catch (error) {
         throwIfAborted(signal);
         this.#lastFailure = messageOf(error);
-        await pauseAfter(error, lease.timing.pollMs, { signal, onEvent });
+        await pauseAfter(error, lease.pollMs, { signal, onEvent });
       }
     }
     this.#ended.abort(takenAway(lease));
@@ -92,13 +91,10 @@ export async function release(
     if (!lease.isOurs) await lease.read(options);
     // Or it may be on its way yet, and writing first makes it fail.
     while (lease.isOurs || lease.mayBecomeOurs) {
-      try {
-        return void await lease.free(options);
-      } catch (error) {
-        if (!lease.isOutdated(error)) throw error;
-        mayHaveFreed ||= error instanceof ApiError && error.repeated;
-        await lease.read(options);
-      }
+      const conflict = await lease.free(options);
+      if (!conflict) return undefined;
+      mayHaveFreed ||= conflict.repeated;
+      await lease.read(options);
     }
     return mayHaveFreed ? undefined : takenAway(lease);
   } catch (error) {
@@ -107,7 +103,7 @@ export async function release(
 }
 
 export function warnUnreleased(lease: Lease, cause: string, onEvent: CallOptions["onEvent"]): void {
-  const duration = formatDuration(lease.timing.durationMs);
+  const duration = formatDuration(lease.durationMs);
   const message =
     `Did not release ${lease.title}: ${cause}; the next run takes over in ${duration}`;
   onEvent?.({ type: "warning", message });

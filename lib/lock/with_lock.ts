@@ -1,12 +1,18 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { check } from "../core/check.ts";
 import { Deadline, graceAfter, throwIfAborted, untilAborted } from "../core/deadline.ts";
-import { type Duration, toMilliseconds } from "../core/duration.ts";
-import { InputError } from "../core/errors.ts";
-import { isDnsLabel, isDnsSubdomain } from "../core/names.ts";
-import { type CallOptions, checkCallOptions, WRITE_TIMEOUT } from "../core/options.ts";
+import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  WRITE_TIMEOUT,
+} from "../core/options.ts";
+import { DNS_LABEL, DNS_NAME, FLAG, FUNCTION } from "../core/rules.ts";
 import { acquire } from "./acquire.ts";
 import type { LockLostError } from "./errors.ts";
-import { Lease, timingOf } from "./lease.ts";
+import { Lease } from "./lease.ts";
 import { LockedCluster } from "./locked_cluster.ts";
 import { release, Renewal, takenAway, warnUnreleased } from "./renewal.ts";
 
@@ -34,6 +40,14 @@ export interface WithLockOptions extends CallOptions {
    */
   leaseDuration?: Duration;
 }
+
+const OPTIONS: OptionRules<WithLockOptions> = {
+  ...CALL_OPTIONS,
+  namespace: DNS_LABEL,
+  wait: FLAG,
+  timeout: DURATION,
+  leaseDuration: { ...DURATION, expected: "whole seconds, from 1s to 24h", valid: fitsLease },
+};
 
 /** What the work under a lock receives. */
 export interface HeldLock {
@@ -74,11 +88,12 @@ export async function withLock<T>(
   work: (lock: HeldLock) => T | Promise<T>,
   options: WithLockOptions = {},
 ): Promise<LockResult<T>> {
-  const lease = leaseFor(cluster, name, options);
-  if (typeof work !== "function") {
-    throw new InputError(`Cannot use ${lease.title}: expected a function to run under it`);
-  }
-  const { wait = false, timeout = WRITE_TIMEOUT, onEvent } = options;
+  checkOptions(options, OPTIONS);
+  checkLockName(name);
+  check("the work", work ?? null, FUNCTION);
+  const { wait = false, timeout = WRITE_TIMEOUT, leaseDuration = "15s", onEvent } = options;
+  const namespace = options.namespace ?? cluster.namespace;
+  const lease = new Lease(cluster, namespace, name, toMilliseconds(leaseDuration));
   using stop = new Deadline(Infinity, options.signal, cluster.signal);
   try {
     using getting = new Deadline(timeout, stop.signal);
@@ -92,7 +107,7 @@ export async function withLock<T>(
   using renewal = new Renewal(lease, onEvent);
   const locked = new LockedCluster(cluster, renewal, stop.signal);
   // Work that ignores the stop cannot keep the lock for ever.
-  using grace = graceAfter(stop.signal, () => lease.timing.durationMs);
+  using grace = graceAfter(stop.signal, () => lease.durationMs);
   let value: T;
   let lost: LockLostError | undefined;
   try {
@@ -114,26 +129,10 @@ export async function withLock<T>(
 }
 
 export function checkLockName(name: string): void {
-  if (typeof name === "string" && isDnsSubdomain(name)) return;
-  throw new InputError(
-    `Cannot use "${name}" as a lock's name: expected lower-case letters, digits, - and dots, with a letter or digit at each end`,
-  );
+  check("the lock's name", name ?? null, DNS_NAME);
 }
 
-const LONGEST_LEASE_MS = 86_400_000;
-
-function leaseFor(cluster: Cluster, name: string, options: WithLockOptions): Lease {
-  checkCallOptions(options, ["timeout", "leaseDuration"], ["wait"]);
-  checkLockName(name);
-  const { namespace = cluster.namespace, leaseDuration = "15s" } = options;
-  if (!isDnsLabel(namespace)) {
-    throw new InputError(`Cannot keep a lock in "${namespace}": that is not a namespace's name`);
-  }
-  const ms = toMilliseconds(leaseDuration, "leaseDuration");
-  if (ms === 0 || ms % 1000 !== 0 || ms > LONGEST_LEASE_MS) {
-    throw new InputError(
-      `Cannot use leaseDuration "${leaseDuration}": expected whole seconds, from 1s to 24h`,
-    );
-  }
-  return new Lease(cluster, namespace, name, timingOf(ms));
+function fitsLease(duration: Duration): boolean {
+  const ms = DURATION.valid?.(duration) ? toMilliseconds(duration) : 0;
+  return ms > 0 && ms % 1000 === 0 && ms <= 86_400_000;
 }

@@ -57,7 +57,7 @@ Deno.test("The CronJob's arguments work with just its own account and permission
   // A test cannot write where the account is mounted, so a copy of one module looks elsewhere.
   const original = new URL("../../lib/cluster/config/in_cluster.ts", import.meta.url);
   const moved = Deno.readTextFileSync(original).replace(ACCOUNT, root.join("account"))
-    .replaceAll('from "./', `from "${new URL(".", original)}`);
+    .replaceAll('from ".', `from "${new URL(".", original)}.`);
   const { imports } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
   imports[original.href] = root.write("in_cluster.ts", moved);
   const config = root.write("deno.json", JSON.stringify({ imports }));
