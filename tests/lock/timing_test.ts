@@ -20,6 +20,8 @@ function leaseStore(spec?) {
           ? !store.record && 404
           : seen !== store.record?.metadata.resourceVersion && 409);
         if (status) throw new ApiError(`HTTP ${status}`, { status, objectName: "job" });
+        // The date of a renewal is real, and a whole fake lease can pass within one millisecond.
+        if (body) body.spec.renewTime = version;
         if (body) store.record = { ...body, metadata: { resourceVersion: `${++version}` } };
         return { body: store.record };
       }),
