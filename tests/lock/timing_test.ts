@@ -92,3 +92,14 @@ Deno.test("withLock gives work that ignores a stop one more lease, and then lets
   assert.match(events.join(), /the work did not stop/);
   assert((await time.run(withLock(store, "job", () => 1))).acquired);
 });
+
+Deno.test("withLock hears at its next renewal that the lease was taken", async () => {
+  using time = fakeClock();
+  const store = leaseStore();
+  const run = withLock(store, "job", ({ signal }) => {
+    store.record = { metadata: { resourceVersion: "9" }, spec: { holderIdentity: "rival" } };
+    return sleep(Infinity, signal);
+  });
+  await assert.rejects(time.run(run), /Lost the lock shop\/job: "rival" has taken it/);
+  assert.equal(time.elapsedMs, 2000);
+});
