@@ -68,7 +68,7 @@ export async function taint(
     return next && { body: { spec: { taints: next } } };
   };
   await run.handle(tasks, (task) => editObject(run, task, decide));
-  if (options.wait && !options.dryRun && !run.troubled) {
+  if (options.wait && !options.dryRun && !run.failed) {
     await run.attempt(() => waitForExpelled(run, tasks, changes.add));
   }
   return run.finish();
