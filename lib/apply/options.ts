@@ -2,10 +2,10 @@ import { BODY_OPTIONS, type BodyOptions } from "../cluster/write.ts";
 import type { Duration } from "../core/duration.ts";
 import { CALL_OPTIONS, type CallOptions, type OptionRules, TIMEOUT } from "../core/options.ts";
 import type { Problems } from "../core/problems.ts";
-import { ANY, choice, DNS_LABEL, FLAG, integer, list, orNull } from "../core/rules.ts";
+import { ANY, anyOf, choice, DNS_LABEL, FLAG, integer, list, orNull } from "../core/rules.ts";
 import type { LabelSelector } from "../core/selector.ts";
 import { MANIFEST_DEFAULTS, type ManifestDefaults } from "../manifests/normalize.ts";
-import { checkGoal, type Goal } from "../wait/goal.ts";
+import { GOAL, type Goal } from "../wait/goal.ts";
 import { DATA_KINDS, type DataKind } from "./data_guard.ts";
 
 /** How `apply` and `remove` read the objects that they are given. */
@@ -105,7 +105,7 @@ export const APPLY_OPTIONS: OptionRules<ApplyOptions> = {
   patchTypes: orNull(list(choice("strategic", "merge"))),
   forceConflicts: FLAG,
   create: FLAG,
-  wait: ANY,
+  wait: anyOf(FLAG, GOAL),
   stuckTimeout: TIMEOUT,
   prune: DNS_LABEL,
   recreate: FLAG,
@@ -116,7 +116,6 @@ export const APPLY_OPTIONS: OptionRules<ApplyOptions> = {
 
 export function checkCombinations(options: ApplyOptions, problems: Problems): void {
   const { strategy, patchTypes, forceConflicts, prune, labelSelector } = options;
-  if (typeof options.wait !== "boolean") checkGoal(options.wait);
   if (patchTypes && (strategy !== "patch" || patchTypes.length === 0)) {
     problems.add("Patch types need the strategy patch, and at least one type");
   }

@@ -1,7 +1,7 @@
 import type { Agent, ClientRequestArgs } from "node:http";
 import { Deadline } from "../core/deadline.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
-import { NetworkError } from "./transient.ts";
+import { NetworkError } from "../core/transient.ts";
 
 /** Options of a request that the agent reads. */
 export interface DialOptions {

@@ -12,7 +12,7 @@ import type { Report } from "../core/result.ts";
 import { COUNT } from "../core/rules.ts";
 import { countOf } from "../core/status.ts";
 import { type Outcome, Run, type Task } from "../run/run.ts";
-import { lacksStatusForGood } from "../wait/outside_facts.ts";
+import { lacksStatusForGood } from "../wait/related_rules.ts";
 import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
 import { progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { judgeReplicaSet } from "../wait/workload_rules.ts";

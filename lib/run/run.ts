@@ -62,7 +62,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     return this.stopped || this.#runError !== undefined || this.#tasks.some(isFailed);
   }
 
-  get troubled(): boolean {
+  get hasFailed(): boolean {
     return this.failed;
   }
 

@@ -1,4 +1,3 @@
-import { check } from "../core/check.ts";
 import { InputError, KeelsonError, messageOf } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
@@ -45,10 +44,6 @@ export const GOAL: Rule = anyOf(
   }, { required: ["condition"] }),
   FUNCTION,
 );
-
-export function checkGoal(goal: unknown): void {
-  check("wait", goal, GOAL);
-}
 
 /** Completes "waiting for Deployment web to …". */
 export function describeGoal(goal: InternalGoal): string {

@@ -61,7 +61,7 @@ Deno.test("objects spread over many namespaces are read in one list", async () =
   assert.deepEqual(all.map(({ path }) => path), ["/api/v1/serviceaccounts"]);
 });
 
-Deno.test("a few objects among many strangers are read singly", async () => {
+Deno.test("a few objects among many unrelated ones are read singly", async () => {
   await using test = await watched();
   const many = (prefix, length) => Array.from({ length }, (_, i) => configMap(`${prefix}-${i}`));
   await apply(test.cluster, [...many("a-stranger", 200), ...many("ours", 10)]);

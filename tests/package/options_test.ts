@@ -114,7 +114,7 @@ Deno.test("the text false does not pass for consent", async () => {
     recursive: (options) => keelson.loadManifests("examples", options),
   };
   for (const [name, call] of Object.entries(calls)) {
-    const message = `Cannot use ${name}: expected true or false`;
+    const message = `Cannot use ${name}: expected true or false, received text`;
     await assert.rejects(call({ [name]: "false" }), { name: "InputError", message });
   }
   assert.equal((await keelson.get(cluster, "cm/web")).metadata.name, "web");

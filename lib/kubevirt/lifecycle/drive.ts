@@ -45,7 +45,7 @@ export async function drive(
     return await step(run, task, verb);
   });
   for (const stage of options.wait ? verb.stages : []) {
-    if (!run.troubled) await waitThrough(run, tasks, stage);
+    if (!run.hasFailed) await waitThrough(run, tasks, stage);
   }
   return run.finish();
 }

@@ -1,2 +1,0 @@
-export * from "../core/transient.ts";
-export { isBlockedByBudget } from "./retry_rules.ts";

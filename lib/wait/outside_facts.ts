@@ -1,1 +1,0 @@
-export { lacksStatusForGood } from "./related_rules.ts";
