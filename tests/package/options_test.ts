@@ -90,7 +90,7 @@ Deno.test("every function refuses an option that it does not know, before any re
 Deno.test("connect() does not take an empty name for the default", async () => {
   for (const name of ["context", "namespace"]) {
     const options = { kubeconfig: sandbox.kubeconfig, [name]: "" };
-    await assert.rejects(keelson.connect(options), new RegExp(`The option ${name} is empty`));
+    await assert.rejects(keelson.connect(options), new RegExp(`${name}.*text that is not empty`));
   }
 });
 
