@@ -60,6 +60,19 @@ export const WRITE_OPTIONS: OptionRules<WriteOptions> = {
   timeout: TIMEOUT,
 };
 
+/** One hint for each of `names`, which spaces divide. */
+export function hintFor(names: string, hint: string): Record<string, string> {
+  return Object.fromEntries(names.split(" ").map((name) => [name, hint]));
+}
+
+const ELSEWHERE: Record<string, string> = {
+  ...hintFor(
+    "kind apiVersion name labelSelector fieldSelector",
+    'it belongs in a target, as in { kind: "pods", labelSelector: "app=web" }',
+  ),
+  ...hintFor("kubeconfig context server token ca as handleSignals", "it is an option of connect"),
+};
+
 /**
  * Throws one `InputError` with all that is wrong with the options. `deno run` checks no types, and
  * a misspelt `dryRun` must not pass for a real run.
@@ -71,5 +84,7 @@ export function checkOptions(
 ): void {
   // `texts.map(parseManifests)` passes an index.
   const canSpread = options && typeof options !== "string" || options === 0 || options === false;
-  check("", canSpread ? { ...options as object } : options ?? null, closed(rules, more));
+  const isClusterCall = rules.namespace === CALL_OPTIONS.namespace;
+  const rule = closed(rules, { hints: isClusterCall ? ELSEWHERE : {}, ...more });
+  check("", canSpread ? { ...options as object } : options ?? null, rule);
 }

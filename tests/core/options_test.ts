@@ -93,3 +93,11 @@ Deno.test("a count may be either end of its range, and nothing beyond", () => {
   assert.deepEqual([0, 2 ** 31 - 1].map(isTaken), [true, true]);
   assert.deepEqual([-1, 2 ** 31, 0.5, NaN].filter(isTaken), []);
 });
+
+Deno.test("an option in the wrong place says where it belongs", () => {
+  const [selector, context] = problemsOf({ labelSelector: "app=web", context: "staging" });
+  assert.match(selector, /^Unknown option "labelSelector"; it belongs in a target, as in \{/);
+  assert.equal(context, 'Unknown option "context"; it is an option of connect');
+  // A call that reaches no cluster has neither.
+  assert.throws(() => checkOptions({ kind: "Pod" }, { mode: TEXT }), /"kind"; expected mode$/);
+});
