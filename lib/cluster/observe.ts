@@ -12,8 +12,7 @@ import { readList, readObject } from "./read.ts";
 import { RequestPool } from "./request_pool.ts";
 import type { Scope } from "./resource.ts";
 import { StartupRule } from "./retry_rules.ts";
-import type { WatchEvent } from "./watch.ts";
-import { NotAnEventError, readAhead, watchOnce } from "./watch_stream.ts";
+import { NotAnEventError, readAhead, type WatchEvent, watchOnce } from "./watch_stream.ts";
 
 /** Why changes may have been missed before a list. */
 export type Gap = "expired" | "interrupted" | "polling";

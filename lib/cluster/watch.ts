@@ -15,14 +15,9 @@ import { type Gap, keyOf, observe } from "./observe.ts";
 import { refOfScope } from "./resource.ts";
 import type { Served } from "../core/served.ts";
 import { resolveTarget, type Target } from "./target.ts";
+import type { WatchEvent } from "./watch_stream.ts";
 
-/** One change that {@link watch} saw. */
-export interface WatchEvent<T = KubeObject> {
-  /** An object that starts or stops matching the selector is `added` or `deleted` too. */
-  type: "added" | "modified" | "deleted";
-  /** The state after the change; for `deleted`, the last state seen. */
-  object: T;
-}
+export type { WatchEvent };
 
 /** Options of {@link watch}. */
 export interface WatchOptions extends CallOptions {

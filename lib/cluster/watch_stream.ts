@@ -1,12 +1,19 @@
 import { parseJson } from "../core/json.ts";
 import { splitLines } from "../core/lines.ts";
-import type { Fields } from "../core/object.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
 import { formatRef } from "../core/ref.ts";
 import { NetworkError } from "../core/transient.ts";
 import type { Cluster } from "./cluster.ts";
 import { toApiError } from "./refusal.ts";
 import { collectionPath, refOfScope, type Scope, selectorQuery } from "./resource.ts";
-import type { WatchEvent } from "./watch.ts";
+
+/** One change that `watch` saw. */
+export interface WatchEvent<T = KubeObject> {
+  /** An object that starts or stops matching the selector is `added` or `deleted` too. */
+  type: "added" | "modified" | "deleted";
+  /** The state after the change; for `deleted`, the last state seen. */
+  object: T;
+}
 
 export class NotAnEventError extends NetworkError {}
 
