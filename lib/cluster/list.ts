@@ -1,10 +1,14 @@
+import { mapConcurrently } from "../core/concurrency.ts";
+import { toArray } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import { CALL_OPTIONS, type CallOptions, checkOptions, type OptionRules } from "../core/options.ts";
+import { identityOf, refOf } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
+import type { Served } from "../core/served.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import type { Cluster } from "./cluster.ts";
 import { readList } from "./read.ts";
-import type { Served } from "../core/served.ts";
-import { resolveTarget, type Target } from "./target.ts";
+import { resolveTarget, type Selection, type Target, toSelection } from "./target.ts";
 
 /** Options of {@link list}. */
 export interface ListOptions extends CallOptions {
@@ -15,32 +19,58 @@ export interface ListOptions extends CallOptions {
   allNamespaces?: boolean;
 }
 
+const LISTS_AT_ONCE = 8;
 const OPTIONS: OptionRules<ListOptions> = { ...CALL_OPTIONS, allNamespaces: FLAG };
 
 /**
- * Reads every object that a target selects, page by page, as one consistent snapshot.
+ * Reads every object that the targets select. Each kind is read page by page, as one consistent
+ * snapshot.
  *
  * @example Find failed pods
  * ```ts ignore
  * import { connect, list } from "@keelson/keelson";
+ * import { Pod } from "@keelson/keelson/kinds";
  *
  * await using cluster = await connect();
- * const failed = await list(cluster, { kind: "pods", fieldSelector: "status.phase=Failed" });
+ * const failed = await list(cluster, Pod.where({ fieldSelector: "status.phase=Failed" }));
  * console.log(failed.map((pod) => pod.metadata.name));
  * ```
  *
+ * @typeParam T The shape of the objects, for a target that has no type of its own.
  * @param cluster The connection.
- * @param target A kind, alone or with selectors.
+ * @param targets A kind or several, as in `"deploy,sts"`, alone or with selectors; or a list of
+ * targets.
  * @param options Where to look, and a signal.
- * @returns The objects, which may be none. Secrets come with their real values.
+ * @returns The objects, each once, in the order of the targets. Secrets have their real values.
  * @throws {InputError} If the cluster has no such kind.
  */
-export async function list<T = KubeObject>(
+export async function list<
+  T = KubeObject,
+  Given extends Target | readonly Target[] = Target | readonly Target[],
+>(
   cluster: Cluster,
-  target: Target,
+  targets: Given,
   options: ListOptions = {},
-): Promise<Served<NoInfer<T>>[]> {
+): Promise<ObjectOf<Given, Served<NoInfer<T>>>[]> {
   checkOptions(options, OPTIONS);
-  const scope = await resolveTarget(cluster, target, options);
-  return (await readList(cluster, scope, options)).items as Served<T>[];
+  const scopes = await Promise.all(
+    toArray<Target>(targets).flatMap(oneForEachKind).map((one) =>
+      resolveTarget(cluster, one, options)
+    ),
+  );
+  const lists = await mapConcurrently(
+    scopes,
+    LISTS_AT_ONCE,
+    (scope) => readList(cluster, scope, options),
+  );
+  const objects = lists.flatMap(({ items }) => items);
+  const distinct = lists.length === 1
+    ? objects
+    : [...new Map(objects.map((object) => [identityOf(refOf(object)), object])).values()];
+  return distinct as ObjectOf<Given, Served<T>>[];
+}
+
+function oneForEachKind(target: Target): Selection[] {
+  const selection = toSelection(target);
+  return selection.kind.split(",").map((kind) => ({ ...selection, kind: kind.trim() }));
 }

@@ -32,7 +32,10 @@ export interface Selection {
   fieldSelector?: string;
 }
 
-/** What a call is about: text such as `"deploy/web"` or `"pods"`, a selection, or an object. */
+/**
+ * What a call is about: text such as `"deploy/web"` or `"pods"`, a selection, an object, or a typed
+ * kind such as `Pod` or `Deployment.named("web")`.
+ */
 export type Target = string | Selection | Manifest;
 
 export interface TargetOptions extends CallOptions {
@@ -69,6 +72,9 @@ export function toSelection(target: Target): Selection {
   if (typeof target === "string") {
     const [kind, ...name] = target.split("/");
     selection = name.length > 0 ? { kind, name: name.join("/") } : { kind };
+  } else if (typeof target === "function") {
+    const { apiVersion, kind } = target as Selection;
+    selection = { apiVersion, kind };
   } else if (isObjectTarget(target)) {
     const { apiVersion, kind, metadata } = target;
     selection = { apiVersion, kind, name: metadata?.name ?? "", namespace: metadata?.namespace };
