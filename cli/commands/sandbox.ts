@@ -8,12 +8,13 @@ import { print, printAside } from "../terminal.ts";
 const command: Command = defineCommand({
   summary: "Run a throw-away control plane with simulated nodes, until Ctrl-C",
   usage: "[FLAGS]",
-  examples: ["keelson sandbox", "keelson sandbox --nodes 3"],
+  examples: ["keelson sandbox", "keelson sandbox --nodes 3 --load-balancers"],
   flags: {
     nodes: { value: "N", integer: true, help: "How many nodes to simulate (default 1)" },
+    "load-balancers": { help: "Give LoadBalancer Services and Ingresses an address" },
     controllers: { help: "With --controllers=false, run only etcd and the API server" },
   },
-  async run({ nodes, controllers }): Promise<void> {
+  async run({ nodes, controllers, "load-balancers": loadBalancers }): Promise<void> {
     using running = new Deadline(Infinity);
     stopOnSignals(running);
     try {
@@ -22,6 +23,7 @@ const command: Command = defineCommand({
           ? undefined
           : Array.from({ length: nodes }, (_, i) => ({ name: `node-${i + 1}` })),
         controllers,
+        loadBalancers,
         handleSignals: false,
         signal: running.signal,
         onProgress: printAside,

@@ -5,7 +5,6 @@ import { connect } from "../cluster/connect.ts";
 import { FailedError } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
 import { formatKubeconfig, generateSigningKey } from "./credentials.ts";
-import { EGRESS_CONFIG } from "./egress.ts";
 import type { Program } from "./program.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -45,6 +44,8 @@ export async function startEtcd(host: Host, signal: AbortSignal): Promise<void> 
 /** The API server, and the administrator's kubeconfig for it. */
 export class ApiServer {
   readonly kubeconfig: string;
+  /** With no extension. The server makes its own, and writes the key after it. */
+  readonly certificate: string;
   readonly #host: Host;
   readonly #extraArgs: readonly string[];
   readonly #token = crypto.randomUUID();
@@ -60,16 +61,17 @@ export class ApiServer {
     this.#host = host;
     this.#extraArgs = extraArgs;
     this.kubeconfig = join(host.workspace.folder, "kubeconfig");
+    this.certificate = join(host.workspace.folder, "certificates", "apiserver");
   }
 
   get url(): string {
     return `https://127.0.0.1:${this.#port}`;
   }
 
-  async start(signal: AbortSignal): Promise<void> {
+  async start(egress: object, signal: AbortSignal): Promise<void> {
     this.#host.workspace.write("tokens.csv", `${this.#token},admin,admin,system:masters\n`);
     this.#host.workspace.write("accounts.key", generateSigningKey());
-    this.#host.workspace.write("egress.json", JSON.stringify(EGRESS_CONFIG));
+    this.#host.workspace.write("egress.json", JSON.stringify(egress));
     // Another process may take the port between our choosing it and the server's binding it.
     await retry(() => this.#launch(freePort(), signal), [this.#portTaken], { signal });
   }
@@ -103,10 +105,8 @@ export class ApiServer {
       "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
       ...this.#extraArgs,
     ]);
-    // The server makes its own certificate, and writes the key after it.
-    const certificate = join(workspace.folder, "certificates", "apiserver");
-    await program.until(() => existsSync(`${certificate}.key`), signal);
-    const ca = await Deno.readTextFile(`${certificate}.crt`);
+    await program.until(() => existsSync(`${this.certificate}.key`), signal);
+    const ca = await Deno.readTextFile(`${this.certificate}.crt`);
     workspace.write("kubeconfig", formatKubeconfig(this.url, ca, this.#token));
 
     await using cluster = await connect({ kubeconfig: this.kubeconfig });

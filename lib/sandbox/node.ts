@@ -1,6 +1,9 @@
 import type { Fields, Manifest } from "../core/object.ts";
 import type { SandboxNode } from "./options.ts";
 
+/** Where every simulated node says that its kubelet is. Nothing listens there: see `egress.ts`. */
+export const KUBELET = { address: "127.0.0.1", port: 10250 };
+
 const ALLOCATABLE = { cpu: "64", memory: "256Gi", "ephemeral-storage": "1Ti", pods: "1000" };
 
 /** The Node that a kubelet would register. */
@@ -20,7 +23,7 @@ export function buildNode({ name, labels, allocatable }: SandboxNode): Manifest 
 
 /** A node that has a Ready condition is left alone, so that a test can set it to False. */
 export function nextNodeStatus(node: Fields): Fields | undefined {
-  const { allocatable, conditions = [] } = node.status ?? {};
+  const { allocatable, addresses, conditions = [] } = node.status ?? {};
   if (conditions.some(({ type }: Fields) => type === "Ready")) return undefined;
   const resources = { ...ALLOCATABLE, ...allocatable };
   const ready = {
@@ -30,5 +33,10 @@ export function nextNodeStatus(node: Fields): Fields | undefined {
     message: "simulated by the sandbox",
     lastTransitionTime: new Date().toISOString(),
   };
-  return { capacity: resources, allocatable: resources, conditions: [ready, ...conditions] };
+  return {
+    capacity: resources,
+    allocatable: resources,
+    conditions: [ready, ...conditions],
+    addresses: addresses ?? [{ type: "InternalIP", address: KUBELET.address }],
+  };
 }

@@ -28,6 +28,12 @@ export interface SandboxOptions {
    */
   schedulerConfig?: object;
   /**
+   * Give each LoadBalancer Service and each Ingress an address, so that it becomes ready. No traffic
+   * flows.
+   * @default false
+   */
+  loadBalancers?: boolean;
+  /**
    * `false` starts etcd and the API server alone: no controller, scheduler or node.
    * @default true
    */
@@ -56,6 +62,7 @@ export interface SandboxOptions {
 const OPTIONS: OptionRules<SandboxOptions> = {
   nodes: list(map({ name: DNS_NAME }, { required: ["name"] })),
   schedulerConfig: MAP,
+  loadBalancers: FLAG,
   controllers: FLAG,
   apiServerArgs: list(TEXT),
   handleSignals: FLAG,
@@ -68,8 +75,9 @@ export function checkSandboxOptions(options: SandboxOptions): void {
   checkOptions(options, OPTIONS, {
     check(given, problems): void {
       problems.unique(given.nodes ?? [], "name", "give each node its own");
-      for (const option of given.controllers === false ? ["nodes", "schedulerConfig"] : []) {
-        if (given[option]) problems.refuse([option], "it needs the controllers, which are off");
+      for (const option of ["nodes", "schedulerConfig", "loadBalancers"]) {
+        if (given.controllers !== false || !given[option]) continue;
+        problems.refuse([option], "it needs the controllers, which are off");
       }
     },
   });

@@ -5,10 +5,10 @@ import { KeelsonError } from "../core/errors.ts";
 import { ApiServer, type Component, type Host, startEtcd } from "./api_server.ts";
 import { findBinaries } from "./binaries.ts";
 import { startControllers } from "./controllers.ts";
-import { EGRESS_ENV } from "./egress.ts";
-import { Kubelet } from "./kubelet.ts";
+import { EGRESS_ENV, startEgressProxy } from "./egress.ts";
 import { buildNode } from "./node.ts";
 import { checkSandboxOptions, type SandboxOptions } from "./options.ts";
+import { Simulator } from "./simulator.ts";
 import { Workspace } from "./workspace.ts";
 
 /** A running control plane, from {@link startSandbox}. Disposing of it stops it. */
@@ -85,16 +85,17 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
   };
   await startEtcd(host, signal);
   const apiServer = new ApiServer(host, options.apiServerArgs ?? []);
-  await apiServer.start(signal);
+  const egress = cleanup.use(await startEgressProxy(apiServer.certificate));
+  await apiServer.start(egress.config, signal);
 
-  let kubelet: Kubelet | undefined;
+  let simulator: Simulator | undefined;
   if (controllers) {
     const cluster = cleanup.use(await connect({ kubeconfig: apiServer.kubeconfig }));
     for (const node of options.nodes ?? [{ name: "node-1" }]) {
       await cluster.request("/api/v1/nodes", { method: "POST", body: buildNode(node), signal });
     }
-    kubelet = cleanup.use(new Kubelet(cluster, onProgress));
-    kubelet.start();
+    simulator = cleanup.use(new Simulator(cluster, options));
+    simulator.start();
     await startControllers(host, cluster, options.schedulerConfig ?? {}, signal);
   }
 
@@ -103,9 +104,9 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     if (lifetime.signal.aborted) throw new KeelsonError("Cannot restart a sandbox that is stopped");
     using deadline = new Deadline(timeout, lifetime.signal);
     // Paused, so that it does not sit out a backoff once the server is back.
-    await kubelet?.[Symbol.asyncDispose]();
+    await simulator?.[Symbol.asyncDispose]();
     await apiServer.restart(deadline.signal);
-    kubelet?.start();
+    simulator?.start();
   };
   const running = cleanup.move();
   let restarting: Promise<void> | undefined;

@@ -8,8 +8,8 @@ Deno.test("every bad option of a sandbox is reported at once", () => {
   }
 });
 
-Deno.test("nodes and a scheduler need the controllers", () => {
-  for (const option of [{ nodes: [] }, { schedulerConfig: {} }]) {
+Deno.test("nodes, a scheduler and load balancers need the controllers", () => {
+  for (const option of [{ nodes: [] }, { schedulerConfig: {} }, { loadBalancers: true }]) {
     checkSandboxOptions(option);
     assert.throws(() => checkSandboxOptions({ ...option, controllers: false }), /which are off/);
   }

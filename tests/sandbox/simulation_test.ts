@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import type { Cluster } from "../../lib/cluster/cluster.ts";
-import { get } from "../../lib/cluster/get.ts";
-import { list } from "../../lib/cluster/list.ts";
 import type { Fields } from "../../lib/core/object.ts";
+import { apply, followLogs, get, list, readLogs } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { useSandbox } from "../support/sandbox.ts";
 
@@ -17,6 +16,7 @@ const sandbox = useSandbox({
   schedulerConfig: {
     profiles: [{ schedulerName: "default-scheduler" }, { schedulerName: "other" }],
   },
+  loadBalancers: true,
   onProgress: (message) =>
     /^(Cannot simulate|The sandbox's)/.test(message) && trouble.push(message),
 });
@@ -56,6 +56,60 @@ function is(type: string, status = "True") {
   return (object: Fields) =>
     object.status.conditions?.some((each: Fields) => each.type === type && each.status === status);
 }
+
+Deno.test("LoadBalancer Services and Ingresses get an address each, and keep it", async () => {
+  const cluster = await sandbox.namespace();
+  const service = (name, type) => ({
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name },
+    spec: { type, ports: [{ port: 80 }] },
+  });
+  const ingress = {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "Ingress",
+    metadata: { name: "web" },
+    spec: { defaultBackend: { service: { name: "inner", port: { number: 80 } } } },
+  };
+  const objects = [service("inner", "ClusterIP"), service("outer", "LoadBalancer"), ingress];
+  const addresses = async () =>
+    (await list(cluster, "svc,ing")).map(({ status }) => status.loadBalancer.ingress?.[0].ip);
+  await apply(cluster, objects, { wait: true, timeout: "1m" });
+  const [inner, ...given] = await addresses();
+  assert.equal(inner, undefined);
+  assert.equal(new Set(given.filter((ip) => ip.startsWith("198.51.100."))).size, 2);
+  await kubectl(cluster, "label svc,ing --all touched=yes");
+  assert.deepEqual(await addresses(), [inner, ...given]);
+});
+
+Deno.test("logs and exec say that no container runs", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, [pod("web", {}, "run"), pod("done", {}, "succeed")], { wait: true });
+  const text = "No container runs in the sandbox, so there is no log";
+  assert.deepEqual(await readLogs(cluster, "web"), [{ pod: "web", container: "app", text }]);
+  assert.deepEqual(await Array.fromAsync(followLogs(cluster, "done"), (line) => line.text), [text]);
+  assert.match((await kubectl(cluster, "logs web --timestamps")).stdout, /^20\S+Z No container/);
+  await assert.rejects(kubectl(cluster, "exec web -- true"), /No container runs in the sandbox/);
+});
+
+Deno.test("list takes several kinds, and gives each object once", async () => {
+  const cluster = await sandbox.namespace();
+  const idle = (kind, name) => workload(kind, name, { replicas: 0 });
+  await apply(cluster, [
+    idle("Deployment", "a"),
+    idle("StatefulSet", "a"),
+    idle("Deployment", "b"),
+  ]);
+  const found = async (targets) =>
+    (await list(cluster, targets)).map(({ kind, metadata }) => `${kind[0]}/${metadata.name}`);
+  assert.deepEqual(await found("sts,deploy"), ["S/a", "D/a", "D/b"]);
+  assert.deepEqual(await found("deploy, deployments.apps"), ["D/a", "D/b"]);
+  const fieldSelector = "metadata.name=a";
+  assert.deepEqual(await found({ kind: "deploy,sts", fieldSelector }), ["D/a", "S/a"]);
+  assert.deepEqual(await found(["deploy/b", "sts"]), ["D/b", "S/a"]);
+  await assert.rejects(found("deploy,"), { name: "InputError", message: /needs a kind/ });
+  await assert.rejects(found("deploy,nope"), { name: "InputError", message: /no kind "nope"/ });
+});
 
 Deno.test("startSandbox keeps its folder and credentials private", async () => {
   assert.equal((await Deno.stat(dirname(sandbox.kubeconfig))).mode! & 0o777, 0o700);

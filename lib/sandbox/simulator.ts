@@ -1,13 +1,15 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { observe } from "../cluster/observe.ts";
 import { objectPath, type Scope } from "../cluster/resource.ts";
-import { resolveTarget } from "../cluster/target.ts";
+import { resolveTarget, type Selection } from "../cluster/target.ts";
 import { Deadline } from "../core/deadline.ts";
 import { hasStatus, messageOf } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { backoffMs, retry, type RetryRule } from "../core/retry.ts";
 import { isTransient } from "../core/transient.ts";
+import { loadBalancer } from "./load_balancer.ts";
 import { nextNodeStatus } from "./node.ts";
+import type { SandboxOptions } from "./options.ts";
 import { nextPodStatus } from "./pod_status.ts";
 
 /** The status to report next, or `undefined` if there is nothing to add. */
@@ -18,25 +20,37 @@ const FOREVER = { attempts: Infinity, delayMs: (failures: number) => backoffMs(f
 const ANY_FAILURE: RetryRule = { ...FOREVER, matches: () => true };
 const TRANSIENT_FAILURE: RetryRule = { ...FOREVER, matches: isTransient };
 
-/** Stands in for the kubelets of all nodes. It keeps no state but the last address handed out. */
-export class Kubelet implements AsyncDisposable {
+/**
+ * Stands in for the kubelets of all nodes and, on request, for a load balancer. It keeps no state
+ * but the last addresses handed out.
+ */
+export class Simulator implements AsyncDisposable {
   readonly #cluster: Cluster;
   readonly #onError?: (message: string) => void;
   #running?: { lifetime: Deadline; ended: Promise<unknown> };
   #addresses = 0;
+  readonly #kinds: [Selection, NextStatus][] = [
+    [{ apiVersion: "v1", kind: "Node" }, nextNodeStatus],
+    [{ apiVersion: "v1", kind: "Pod" }, (pod) => nextPodStatus(pod, () => this.#newAddress())],
+  ];
 
-  constructor(cluster: Cluster, onError?: (message: string) => void) {
+  constructor(cluster: Cluster, { loadBalancers, onProgress }: SandboxOptions) {
     this.#cluster = cluster;
-    this.#onError = onError;
+    this.#onError = onProgress;
+    if (!loadBalancers) return;
+    const nextStatus = loadBalancer();
+    this.#kinds.push(
+      [{ apiVersion: "v1", kind: "Service" }, nextStatus],
+      [{ apiVersion: "networking.k8s.io/v1", kind: "Ingress" }, nextStatus],
+    );
   }
 
   start(): void {
     const lifetime = new Deadline(Infinity, this.#cluster.signal);
     const { signal } = lifetime;
-    const ended = Promise.allSettled([
-      this.#serve("Node", nextNodeStatus, signal),
-      this.#serve("Pod", (pod) => nextPodStatus(pod, () => this.#newAddress()), signal),
-    ]);
+    const ended = Promise.allSettled(
+      this.#kinds.map(([kind, next]) => this.#serve(kind, next, signal)),
+    );
     this.#running = { lifetime, ended };
   }
 
@@ -45,7 +59,7 @@ export class Kubelet implements AsyncDisposable {
     await this.#running?.ended;
   }
 
-  async #serve(kind: string, next: NextStatus, signal: AbortSignal): Promise<void> {
+  async #serve(selection: Selection, next: NextStatus, signal: AbortSignal): Promise<void> {
     const inFlight = new Set<Promise<void>>();
     const begin = (scope: Scope, object: KubeObject): void => {
       const sync = (): Promise<void> => this.#sync(scope, object, next, signal);
@@ -53,14 +67,15 @@ export class Kubelet implements AsyncDisposable {
         .catch((error) => {
           // After a 404 or a 409 the object has changed, and a newer event is on its way.
           if (signal.aborted || hasStatus(error, 404, 409)) return;
-          this.#onError?.(`Cannot simulate ${kind} ${object.metadata.name}: ${messageOf(error)}`);
+          const { kind, metadata } = object;
+          this.#onError?.(`Cannot simulate ${kind} ${metadata.name}: ${messageOf(error)}`);
         })
         .finally(() => inFlight.delete(work));
       inFlight.add(work);
     };
     const follow = async (): Promise<void> => {
       const options = { allNamespaces: true, signal };
-      const scope = await resolveTarget(this.#cluster, { apiVersion: "v1", kind }, options);
+      const scope = await resolveTarget(this.#cluster, selection, options);
       for await (const seen of observe(this.#cluster, scope, options)) {
         if (seen.type === "deleted") continue;
         for (const object of seen.type === "listed" ? seen.objects : [seen.object]) {
