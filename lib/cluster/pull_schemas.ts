@@ -10,6 +10,7 @@ import {
   SIGNAL,
 } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
+import { FLAG } from "../core/rules.ts";
 import { toSchema } from "../manifests/validation/schema.ts";
 import {
   FORMAT,
@@ -22,9 +23,19 @@ import type { Cluster } from "./cluster.ts";
 import { apiPath, type Resource } from "./resource.ts";
 
 /** Options of {@link pullSchemas}. */
-export type PullSchemasOptions = Omit<CallOptions, "namespace">;
+export interface PullSchemasOptions extends Omit<CallOptions, "namespace"> {
+  /**
+   * Keep the descriptions of kinds and fields, which {@link generateKinds} writes as doc comments.
+   * @default false
+   */
+  descriptions?: boolean;
+}
 
-const OPTIONS: OptionRules<PullSchemasOptions> = { signal: SIGNAL, onEvent: LISTENER };
+const OPTIONS: OptionRules<PullSchemasOptions> = {
+  signal: SIGNAL,
+  onEvent: LISTENER,
+  descriptions: FLAG,
+};
 const DOCUMENTS_AT_ONCE = 8;
 
 /**
@@ -50,9 +61,10 @@ export async function pullSchemas(
   options: PullSchemasOptions = {},
 ): Promise<Schemas> {
   checkOptions(options, OPTIONS);
+  const { descriptions, ...call } = options;
   const [catalog, { body: version }] = await Promise.all([
-    fetchCatalog(cluster, options),
-    cluster.request("/version", options),
+    fetchCatalog(cluster, call),
+    cluster.request("/version", call),
   ]);
   const schemas: Schemas = {
     format: FORMAT,
@@ -74,12 +86,14 @@ export async function pullSchemas(
   const documents = await mapConcurrently(
     served,
     DOCUMENTS_AT_ONCE,
-    ([apiVersion]) => fetchDefinitions(cluster, apiVersion, options),
+    ([apiVersion]) => fetchDefinitions(cluster, apiVersion, call),
   );
   served.forEach(([apiVersion, resources], index) => {
     const published = documents[index]!;
     if (typeof published === "string") return leaveOut(apiVersion, published);
-    const lacking = resources.filter((resource) => !addKind(schemas, resource, published));
+    const lacking = resources.filter((resource) =>
+      !addKind(schemas, resource, published, descriptions)
+    );
     if (lacking.length === 0) return;
     leaveOut(apiVersion, `none is published for ${lacking.map(({ kind }) => kind).join(", ")}`);
   });
@@ -112,7 +126,12 @@ async function fetchDefinitions(
 }
 
 /** Adds a kind with all that it refers to, and tells whether it has a schema. */
-function addKind(schemas: Schemas, resource: Resource, published: Fields): boolean {
+function addKind(
+  schemas: Schemas,
+  resource: Resource,
+  published: Fields,
+  descriptions?: boolean,
+): boolean {
   const { apiVersion, kind, subresources } = resource;
   const group = groupOf(apiVersion);
   const version = apiVersion.replace(/.*\//, "");
@@ -127,10 +146,15 @@ function addKind(schemas: Schemas, resource: Resource, published: Fields): boole
   for (const name of wanted) {
     if (Object.hasOwn(schemas.definitions, name)) continue;
     const onReference = (target: string): void => void wanted.add(target);
-    setOwn(schemas.definitions, name, toSchema(getOwn(published, name) ?? {}, { onReference }));
+    setOwn(
+      schemas.definitions,
+      name,
+      toSchema(getOwn(published, name) ?? {}, { descriptions, onReference }),
+    );
   }
 
   const saved: SavedKind = { definition };
+  if (resource.namespaced) saved.namespaced = true;
   // A CRD's definition is named after its group, and any other after its Go package. Listing the
   // CRDs instead would need a permission that few users have.
   if (definition === [...group.split(".").reverse(), version, kind].join(".")) {

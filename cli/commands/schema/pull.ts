@@ -19,6 +19,7 @@ const command: Command = defineCommand({
     "keelson schema pull | keelson validate -f deploy/ --schemas -",
   ],
   flags: {
+    descriptions: { help: "Keep the descriptions too, for keelson schema types" },
     quiet: { short: "q", help: "Print only warnings and failures" },
     ...TIMEOUT_FLAGS,
     kubeconfig,
@@ -27,7 +28,8 @@ const command: Command = defineCommand({
   async run(flags, [file = "-", ...others]): Promise<void> {
     if (others.length > 0) throw new InputError("Name one file, as in schemas.json");
     using cluster = await connectWith(flags, flags.timeout ?? WRITE_TIMEOUT);
-    const schemas = await pullSchemas(cluster, { onEvent: printWarnings });
+    const { descriptions } = flags;
+    const schemas = await pullSchemas(cluster, { descriptions, onEvent: printWarnings });
     if (file === "-") return void printText(formatSchemas(schemas));
     await saveSchemas(file, schemas);
     if (flags.quiet) return;

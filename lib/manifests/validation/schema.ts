@@ -5,6 +5,7 @@ import type { Fields } from "../../core/object.ts";
 export interface Schema {
   /** The bare name of a definition. */
   $ref?: string;
+  description?: string;
   type?: string;
   format?: string;
   nullable?: boolean;
@@ -48,6 +49,7 @@ export function isNumber(value: unknown): value is number | bigint {
 
 const KEYWORDS: Record<keyof Schema, (value: unknown) => boolean> = {
   $ref: isText,
+  description: isText,
   type: isText,
   format: isText,
   nullable: isBoolean,
@@ -81,6 +83,8 @@ const KEYWORDS: Record<keyof Schema, (value: unknown) => boolean> = {
 };
 
 export interface SchemaListener {
+  /** Keep descriptions, which only generated types need. */
+  descriptions?: boolean;
   /** A keyword had a value of the wrong type, and was left out. */
   onMalformed?(keyword: string): void;
   onReference?(name: string): void;
@@ -92,6 +96,7 @@ export function toSchema(written: Fields, listener: SchemaListener = {}): Schema
   const schema: Fields = {};
   for (const [keyword, value] of Object.entries(written)) {
     if (value === null || value === undefined || !Object.hasOwn(KEYWORDS, keyword)) continue;
+    if (keyword === "description" && !listener.descriptions) continue;
     if (!KEYWORDS[keyword as keyof Schema](value)) listener.onMalformed?.(keyword);
     else if (keyword === "properties") {
       schema.properties = Object.fromEntries(

@@ -32,6 +32,8 @@ export interface SavedKind {
   custom?: boolean;
   /** Its status is a subresource, which a write to the object ignores. */
   status?: boolean;
+  /** Its objects are in namespaces. The first release did not save this. */
+  namespaced?: boolean;
 }
 
 /** Options of {@link loadSchemas}. */
@@ -153,6 +155,7 @@ export function checkSchemas(content: unknown, file?: string): Schemas {
     return [
       name,
       toSchema(definition, {
+        descriptions: true,
         onMalformed: () => expect(false, part),
         onReference: (target) => expect(isDefined(target), part),
       }),
