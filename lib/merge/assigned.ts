@@ -1,16 +1,17 @@
-import { getOwn, isFields } from "../core/json.ts";
+import { getOwn, isFields, without } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
 
-type Keys = readonly string[];
+export type Keys = readonly string[];
 
-const annotations = (...keys: string[]): Keys[] =>
+export const annotations = (...keys: string[]): Keys[] =>
   keys.map((key) => ["metadata", "annotations", key]);
-const inSpec = (...names: string[]): Keys[] => names.map((name) => ["spec", name]);
+export const inSpec = (...names: string[]): Keys[] => names.map((name) => ["spec", name]);
 
 const REVISION = annotations("deployment.kubernetes.io/revision");
-const JOB_SELECTOR = ["controller-uid", "job-name"]
-  .flatMap((key) => [key, `batch.kubernetes.io/${key}`])
+export const JOB_LABELS: string[] = ["controller-uid", "job-name"]
+  .flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
+const JOB_SELECTOR = JOB_LABELS
   .map((key): Keys => ["spec", "template", "metadata", "labels", key])
   .concat(inSpec("selector"));
 const CLAIM_BINDING = inSpec("volumeName", "storageClassName").concat(annotations(
@@ -47,8 +48,14 @@ export function withAssigned(
   live: Manifest,
   where: "all" | "blanked",
 ): Manifest {
-  const paths = ASSIGNED.get(groupKindOf(desired))?.(desired, live) ?? [];
-  return paths.reduce((filled, path) => fill(filled, live, path, where === "all"), desired);
+  return assignedIn(live, desired)
+    .reduce((filled, path) => fill(filled, live, path, where === "all"), desired);
+}
+
+/** The fields of `live` that the cluster has assigned, and that `desired` leaves to it. */
+export function assignedIn(live: Manifest, desired?: Manifest): Keys[] {
+  const wanted = desired ?? without(live, ["spec"]);
+  return ASSIGNED.get(groupKindOf(wanted))?.(wanted, live) ?? [];
 }
 
 /**

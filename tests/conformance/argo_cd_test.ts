@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
-import { connect, list, readiness } from "../../mod.ts";
+import { apply, connect, list, readiness } from "../../mod.ts";
+import { exportable } from "../../lib/merge/exportable.ts";
 import { conformanceTest, readData } from "../support/conformance.ts";
+import { job, service } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
 import { TestSandbox } from "../support/sandbox.ts";
 
 conformanceTest(
-  "one command installs Argo CD, which kubectl cannot, and a repeat writes nothing",
+  "one command installs Argo CD, which kubectl cannot, a repeat writes nothing, and it can be copied",
   async () => {
     const sandbox = new TestSandbox();
     await sandbox.start();
@@ -48,5 +50,17 @@ conformanceTest(
       [],
     );
     assert.equal((await sandbox.keelson(["diff", ...input], { stdin })).code, 0);
+
+    const nodePort = service("outside", { type: "NodePort" });
+    await apply(cluster, [nodePort, job("migrate")], { prune: "extras", wait: true });
+    const kinds = "deploy sts svc job cm secret sa role rolebinding netpol".split(" ");
+    const live = (await Promise.all(kinds.map((kind) => list(cluster, kind)))).flat();
+    const copies = live.map((object) => exportable(object));
+    assert(copies.length > 50);
+    const elsewhere = await sandbox.namespace();
+    await apply(elsewhere, copies, { wait: true });
+    using watched = await connect({ kubeconfig: proxy.kubeconfig, namespace: elsewhere.namespace });
+    assert.equal((await apply(watched, copies)).changed, false);
+    assert.deepEqual(proxy.requests.filter(({ method }) => method !== "GET"), []);
   },
 );

@@ -1,0 +1,121 @@
+import { check } from "../core/check.ts";
+import { isFields, parseJson, stringifyJson, unlessEmpty, without } from "../core/json.ts";
+import { type Fields, LAST_APPLIED, type Manifest, type Untyped } from "../core/object.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
+import { groupKindOf } from "../core/ref.ts";
+import { DNS_LABEL, instance, orNull } from "../core/rules.ts";
+import { annotations, assignedIn, inSpec, JOB_LABELS, type Keys } from "./assigned.ts";
+import { cleanManifest } from "./clean_manifest.ts";
+
+/** Options of {@link exportable}. */
+export interface ExportableOptions {
+  /**
+   * The namespace of the copy. A cluster-scoped object that was read from a cluster gets none.
+   * @default none, so that `apply` chooses it
+   */
+  namespace?: string;
+}
+
+const OPTIONS: OptionRules<ExportableOptions> = { namespace: orNull(DNS_LABEL) };
+
+const labels = (...keys: string[]): Keys[] => keys.map((key) => ["metadata", "labels", key]);
+
+const TIES: Keys[] = [
+  ...["namespace", "ownerReferences", "finalizers"].map((name) => ["metadata", name]),
+  ...labels("applyset.kubernetes.io/part-of"),
+];
+
+/** What a copy must lose besides the assigned fields. A path leads through every item of a list. */
+const NOT_COPIED = new Map<string, (object: Manifest) => Keys[]>([
+  ["Service", ({ spec }) => [
+    ...spec?.clusterIP === "None" ? inSpec("clusterIPs") : inSpec("clusterIP", "clusterIPs"),
+    ...inSpec("healthCheckNodePort"),
+    ["spec", "ports", "nodePort"],
+  ]],
+  ["Job.batch", ({ spec }) => spec?.manualSelector ? [] : labels(...JOB_LABELS)],
+  ["Pod", () => inSpec("ephemeralContainers")],
+  ["Namespace", () => [["spec"], ...labels("kubernetes.io/metadata.name")]],
+  [
+    "Secret",
+    ({ type }) =>
+      type === "kubernetes.io/service-account-token"
+        ? [["data"], ...annotations("kubernetes.io/service-account.uid")]
+        : [],
+  ],
+  ["ReplicaSet.apps", () =>
+    annotations(
+      ...["revision", "revision-history", "desired-replicas", "max-replicas"]
+        .map((name) => `deployment.kubernetes.io/${name}`),
+    )],
+]);
+
+// A claim's class is its writer's choice, and a volume stays reserved for a claim of that name.
+const COPIED = ["spec.storageClassName", "spec.claimRef.name", "spec.claimRef.namespace"];
+
+/**
+ * Turns an object that was read from a cluster into a manifest fit to apply elsewhere. It loses its
+ * status, its owners, its prune set, and whatever the cluster gave it, such as a Service's
+ * addresses and node ports, or a Job's selector.
+ *
+ * @example Copy a Service
+ * ```ts
+ * import { exportable } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * const copy = exportable({
+ *   apiVersion: "v1",
+ *   kind: "Service",
+ *   metadata: { name: "web", namespace: "shop", resourceVersion: "7" },
+ *   spec: { clusterIP: "10.96.0.8", ports: [{ port: 80, nodePort: 30080 }] },
+ * }, { namespace: "staging" });
+ * assert.deepEqual(copy.metadata, { name: "web", namespace: "staging" });
+ * assert.deepEqual(copy.spec, { ports: [{ port: 80 }] });
+ * ```
+ *
+ * @param object An object as `get` or `list` gives it.
+ * @param options The namespace of the copy.
+ * @returns A manifest that shares nothing with `object`. A Secret holds its real values.
+ * @throws {InputError} If `object` is no object, or the namespace is not a valid name.
+ */
+export function exportable(object: Manifest, options: ExportableOptions = {}): Manifest {
+  check("object", object ?? null, instance("a map"));
+  checkOptions(options, OPTIONS);
+  const kind = groupKindOf(object);
+  const dropped = assignedIn(object).filter((keys) => !COPIED.includes(keys.join(".")))
+    .concat(TIES, NOT_COPIED.get(kind)?.(object) ?? []);
+  const copy = dropped.reduce(withoutField, cleanManifest(object));
+
+  const { namespace: source, resourceVersion, finalizers } = object.metadata ?? {};
+  const isClusterScoped = resourceVersion && !source;
+  const namespace = isClusterScoped ? undefined : options.namespace ?? undefined;
+  // A controller adds its own finalizer again. Where none runs, the copy could never be deleted.
+  const applied = object.metadata?.annotations?.[LAST_APPLIED] ?? "";
+  const written = finalizers?.filter((name: string) =>
+    !resourceVersion || applied.includes(`"${name}"`)
+  );
+  const metadata = {
+    ...copy.metadata,
+    namespace,
+    labels: unlessEmpty(copy.metadata?.labels ?? {}),
+    annotations: unlessEmpty(copy.metadata?.annotations ?? {}),
+    finalizers: written?.length ? written : undefined,
+  };
+  // Or the copy would grant its rights to the accounts of the source.
+  const moved = (subject: Fields): Fields =>
+    subject.kind === "ServiceAccount" && subject.namespace === source
+      ? { ...subject, namespace }
+      : subject;
+  const subjects = kind === "RoleBinding.rbac.authorization.k8s.io"
+    ? copy.subjects?.map(moved)
+    : copy.subjects;
+  return parseJson(stringifyJson({ ...copy, metadata, subjects }));
+}
+
+function withoutField(value: Untyped, keys: Keys): Untyped {
+  if (Array.isArray(value)) return value.map((item) => withoutField(item, keys));
+  const [name = "", ...rest] = keys;
+  if (!isFields(value) || !Object.hasOwn(value, name)) return value;
+  return rest.length === 0
+    ? without(value, [name])
+    : { ...value, [name]: withoutField(value[name], rest) };
+}
