@@ -5,6 +5,7 @@ import type { Fields } from "../lib/core/object.ts";
 import { alternatives } from "../lib/core/problems.ts";
 import { didYouMean } from "../lib/core/suggest.ts";
 import type { Flag, Flags } from "./command.ts";
+import { adviceOnFlag } from "./habits.ts";
 
 export function takesValue(flag: Flag): boolean {
   return flag.bare === undefined && (flag.value !== undefined || flag.choices !== undefined);
@@ -15,9 +16,11 @@ export function indexOfFirstWord(args: string[], flags: Flags): number {
   return tokenize(args, flags).find((token) => token.kind === "positional")?.index ?? args.length;
 }
 
+/** The name of the command makes the advice on a mistake more to the point. */
 export function parseFlags(
   args: string[],
   flags: Flags,
+  command = "",
 ): { values: Fields; positionals: string[] } {
   const values: Fields = {};
   const positionals: string[] = [];
@@ -25,22 +28,28 @@ export function parseFlags(
     if (token.kind === "positional") positionals.push(token.value);
     if (token.kind !== "option") continue;
     const flag: Flag | undefined = getOwn(flags, token.name);
-    if (!flag) throw unknownFlag(token.rawName, flags);
+    if (!flag) throw unknownFlag(token.rawName, flags, command);
     // Otherwise `-n $UNSET --dry-run` would take the dry run for a namespace.
     const swallowedFlag = !token.inlineValue && /^--?[a-z]/i.test(token.value ?? "");
     const isShort = !token.rawName.startsWith("--");
     const given = isShort && token.inlineValue ? token.value.replace(/^=/, "") : token.value;
-    const value = readValue(token.rawName, flag, swallowedFlag ? undefined : given);
+    const advice = adviceOnFlag(command, `--${token.name}=${given?.split("=")[0] ?? ""}`);
+    const value = readValue(token.rawName, flag, swallowedFlag ? undefined : given, advice);
     values[token.name] = flag.multiple ? [...values[token.name] ?? [], value] : value;
   }
   return { values, positionals };
 }
 
-function unknownFlag(typed: string, flags: Flags): InputError {
+function unknownFlag(typed: string, flags: Flags, command: string): InputError {
+  const habit = adviceOnFlag(command, typed);
+  if (habit) return new InputError(`Unknown flag ${typed}: ${habit}`);
   const names = Object.keys(flags);
   const ours = names.find((name) => flags[name]?.inPlaceOf === typed);
+  const help = command
+    ? `: keelson ${command} --help lists the flags`
+    : ": put a command's own flags after its name";
   const advice = didYouMean(ours ? `--${ours}` : typed, names.map((name) => `--${name}`));
-  return new InputError(`Unknown flag ${typed}${advice}`);
+  return new InputError(`Unknown flag ${typed}${advice || help}`);
 }
 
 type Token =
@@ -73,16 +82,31 @@ function tokenize(args: string[], flags: Flags): Token[] {
   return parseArgs({ args, options, strict: false, tokens: true }).tokens as Token[];
 }
 
-function readValue(name: string, flag: Flag, given: string | undefined): string | number | boolean {
+function readValue(
+  name: string,
+  flag: Flag,
+  given: string | undefined,
+  advice: string | undefined,
+): string | number | boolean {
   const isSwitch = flag.value === undefined && flag.choices === undefined;
   const value = given ?? (isSwitch ? "true" : flag.bare);
   const refuse = (reason: string): never => {
     throw new InputError(`Cannot use ${name} "${value}": ${reason}`);
   };
-  if (!value) throw new InputError(`The flag ${name} needs a value`);
+  if (!value) {
+    throw new InputError(
+      `The flag ${name} needs a value${flag.value ? `: ${name} ${flag.value}` : ""}`,
+    );
+  }
   const choices = isSwitch ? ["true", "false"] : flag.choices;
-  if (choices && !choices.includes(value)) refuse(`expected ${alternatives(choices)}`);
+  if (choices && !choices.some((choice) => stem(choice) === stem(value))) {
+    refuse(advice ?? `expected ${alternatives(choices)}`);
+  }
   if (isSwitch) return value === "true";
   if (!flag.integer) return value;
   return /^\d{1,15}$/.test(value) ? Number(value) : refuse("expected a whole number");
+}
+
+function stem(choice: string): string {
+  return choice.replace(/=.+/s, "=…");
 }

@@ -4,6 +4,7 @@ export interface Flag {
   short?: string;
   /** What help calls its value, such as `PATH`. */
   value?: string;
+  /** One such as `jsonpath=TEMPLATE` takes any text after its `=`. */
   choices?: readonly string[];
   /** What it means with no value. A value must then be attached: `--dry-run=server`. */
   bare?: string;
@@ -16,7 +17,8 @@ export interface Flag {
 
 export type Flags = Record<string, Flag>;
 
-type ValueOf<F extends Flag> = F extends { choices: readonly (infer Choice)[] } ? Choice
+type ValueOf<F extends Flag> = F extends { choices: readonly (infer Choice)[] }
+  ? Choice extends `${infer Name}=${string}` ? `${Name}=${string}` : Choice
   : F extends { integer: true } ? number
   : F extends { value: string } ? string
   : boolean;

@@ -14,7 +14,8 @@ export async function complete(table: CommandTable, line: string): Promise<strin
     : Object.keys(table)
       .filter((name) => name.startsWith(typed))
       .map((name) => name.slice(typed.length).replace(/ .*/, ""));
-  return [...new Set(candidates)].filter((candidate) => candidate.startsWith(current));
+  return [...new Set(candidates)].map((candidate) => candidate.replace(/=[A-Z]+$/, "="))
+    .filter((candidate) => candidate.startsWith(current));
 }
 
 function argumentsOf(

@@ -19,6 +19,7 @@ export async function overview(table: CommandTable, group = ""): Promise<Line[]>
     ]),
     "",
     "Run keelson COMMAND --help for its flags and examples.",
+    "kubectl's rollout status, rollout restart and rollout undo are wait, restart and rollback.",
   ];
 }
 

@@ -13,14 +13,11 @@ import { Deadline } from "../lib/core/deadline.ts";
 import { toMilliseconds } from "../lib/core/duration.ts";
 import { CancelledError, InputError, KeelsonError, TimeoutError } from "../lib/core/errors.ts";
 import { escapeMessage } from "../lib/core/escape.ts";
-import { getOwn } from "../lib/core/json.ts";
 import { ReportError } from "../lib/core/result.ts";
 import { stopOnSignals } from "../lib/core/signals.ts";
-import { didYouMean } from "../lib/core/suggest.ts";
-import { indexOfFirstWord, parseFlags } from "./args.ts";
-import { type Command, EXIT } from "./command.ts";
+import { EXIT } from "./command.ts";
+import { readCommandLine } from "./command_line.ts";
 import { COMMANDS } from "./commands.ts";
-import { CLUSTER_FLAGS } from "./flags.ts";
 import { LockHeld } from "./lock_held.ts";
 import { flushProgress, flushResults, limitOutput, stdout } from "./output.ts";
 import { print, printAside } from "./terminal.ts";
@@ -63,39 +60,15 @@ function explain(error: unknown): number {
 }
 
 async function dispatch(args: string[]): Promise<number | void> {
-  if (args[0] === "help") args = [...args.slice(1), "--help"];
-  if (args[0] === "--version") args = ["version"];
-  const wantsHelp = args.includes("--help") || args.includes("-h");
-
-  // Flags may come before the command, as in `keelson -n shop apply`.
-  const start = indexOfFirstWord(args, CLUSTER_FLAGS);
-  const [first = "", second = ""] = args.slice(start);
-  const isGroup = Object.keys(COMMANDS).some((name) => name.startsWith(`${first} `));
-  const words = !isGroup ? [first] : /^[^-]/.test(second) ? [first, second] : [first];
-  const name = words.join(" ");
-  const load: (() => Promise<{ default: Command }>) | undefined = getOwn(COMMANDS, name);
-
-  if (!load) {
-    if (name !== "" && (!isGroup || name !== first)) {
-      const known = Object.keys(COMMANDS).flatMap((name) => [name, name.replace(/ .*/, "")]);
-      const advice = didYouMean(name, known) || ": keelson --help lists them";
-      throw new InputError(`Unknown command "${name}"${advice}`);
-    }
-    const lines = await (await import("./help.ts")).overview(COMMANDS, name);
-    (wantsHelp ? print : printAside)(lines);
-    return wantsHelp ? EXIT.done : EXIT.badInput;
+  const { name, command, wantsHelp, values, positionals } = await readCommandLine(args, COMMANDS);
+  if (command && !wantsHelp) {
+    limitOutput(values.timeout && toMilliseconds(values.timeout));
+    return await command.run(values, positionals, COMMANDS);
   }
-
-  const { default: command } = await load();
-  if (wantsHelp) return void print((await import("./help.ts")).commandHelp(name, command));
-  const { values, positionals } = parseFlags(args.toSpliced(start, words.length), command.flags);
-  if (positionals.length > 0 && !command.positionals) {
-    throw new InputError(
-      `Unexpected "${positionals[0]}": the usage is keelson ${name} ${command.usage}`,
-    );
-  }
-  limitOutput(values.timeout && toMilliseconds(values.timeout));
-  return await command.run(values, positionals, COMMANDS);
+  const { commandHelp, overview } = await import("./help.ts");
+  const lines = command ? commandHelp(name, command) : await overview(COMMANDS, name);
+  (wantsHelp ? print : printAside)(lines);
+  return wantsHelp ? EXIT.done : EXIT.badInput;
 }
 
 /**
