@@ -18,6 +18,11 @@ export function printText(text: string): boolean {
   return stdout.write(`${escapeControls(text)}\n`);
 }
 
+/** Values for a program to read: exactly as they are, unless a terminal would obey them. */
+export function printExactly(text: string): boolean {
+  return stdout.write(stdout.isTerminal ? escapeControls(text) : text);
+}
+
 const MOST_BACKLOG = 1024 * 1024;
 
 /** For a command that prints without end: holds it back while the reader is far behind. */
@@ -34,10 +39,13 @@ export function printWarning(message: string): void {
   printAside({ text: `Warning: ${message}`, style: "yellow" });
 }
 
-/** Pads every column but the last. */
-export function columns(rows: readonly (readonly string[])[], indent = ""): string[] {
+/** Pads every column but the last. `widths` carries over to the rest of a table that comes in parts. */
+export function columns(
+  rows: readonly (readonly string[])[],
+  indent = "",
+  widths: number[] = [],
+): string[] {
   const cells = rows.map((row) => row.map(escapeLine));
-  const widths: number[] = [];
   for (const row of cells) {
     row.forEach((cell, i) => widths[i] = Math.max(widths[i] ?? 0, cell.length));
   }

@@ -6,53 +6,124 @@ import { mapConcurrently } from "../../lib/core/concurrency.ts";
 import { KeelsonError, listLines } from "../../lib/core/errors.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
 import { WRITE_TIMEOUT } from "../../lib/core/options.ts";
-import { type Command, defineCommand } from "../command.ts";
-import { CLUSTER_FLAGS, FILE_FLAGS, SELECTION_FLAGS, TIMEOUT_FLAGS } from "../flags.ts";
+import { type Command, defineCommand, type Flags, type FlagValues } from "../command.ts";
+import { ALL_NAMESPACES_FLAGS, CLUSTER_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../flags.ts";
 import { readFilesOrTargets } from "../input.ts";
-import { printObjects } from "../print_objects.ts";
+import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
 import { printAside } from "../terminal.ts";
+import { type DataPrinter, dataPrinter } from "./get/data.ts";
+import { follow } from "./get/follow.ts";
+import { changedServerRows, readServerRows } from "./get/server_table.ts";
+import { type Row, rowsOf, tablePrinter } from "./get/tables.ts";
+
+const FLAGS = {
+  ...FILE_FLAGS,
+  ...SELECTION_FLAGS,
+  ...ALL_NAMESPACES_FLAGS,
+  "ignore-not-found": { help: "Leave out a missing object, in place of failing" },
+  output: {
+    short: "o",
+    choices: ["json", "yaml", "name", "wide", "jsonpath=TEMPLATE"],
+    help: "Print in this form",
+  },
+  "no-headers": { help: "Print a table without its heading" },
+  watch: { short: "w", help: "Go on to print each change, until stopped" },
+  timeout: { value: "DURATION", help: "When to give up (default 5m, or never with -w)" },
+  ...CLUSTER_FLAGS,
+} as const satisfies Flags;
+
+const READS_AT_ONCE = 8;
 
 const command: Command = defineCommand({
-  summary: "Print objects, or a table of how ready they are",
+  summary: "Print objects, values from them, or a table of how ready they are",
   usage: "(KIND [NAME...] | KIND/NAME... | -f PATH...) [FLAGS]",
   positionals: true,
-  examples: ["keelson get deploy,pods -l app=web", "keelson get configmap/settings -o yaml"],
-  flags: {
-    ...FILE_FLAGS,
-    ...SELECTION_FLAGS,
-    "all-namespaces": { short: "A", help: "List in every namespace" },
-    "ignore-not-found": { help: "Leave out a missing object, in place of failing" },
-    output: { short: "o", choices: ["json", "yaml", "name"], help: "Print in this form" },
-    ...TIMEOUT_FLAGS,
-    ...CLUSTER_FLAGS,
-  },
+  examples: [
+    "keelson get deploy,pods -l app=web",
+    "keelson get pods -o wide -w",
+    "keelson get svc/web -o jsonpath='{.spec.clusterIP}'",
+  ],
+  flags: FLAGS,
   async run(flags, words): Promise<void> {
-    using cluster = await connectWith(flags, flags.timeout ?? WRITE_TIMEOUT);
+    const { output, watch } = flags;
+    const printData = output && output !== "wide" ? await dataPrinter(output, watch) : undefined;
+    using cluster = await connectWith(flags, flags.timeout ?? (watch ? undefined : WRITE_TIMEOUT));
     const targets = (await readFilesOrTargets(cluster, flags, words)).map(toSelection);
-    const options = { namespace: flags.namespace, allNamespaces: flags["all-namespaces"] };
-    const found = await mapConcurrently(targets, 8, (target) => read(cluster, target, options));
-    const objects = found.flatMap((objects) => objects ?? []);
-    const isOne = targets.length === 1 && targets[0]?.name !== undefined;
-
-    if (objects[0]) printObjects(isOne ? objects[0] : objects, flags.output);
-    else if (!isOne && flags.output) printObjects([], flags.output);
-    else if (found.every(Boolean)) printAside("No objects found");
-
-    const missing = targets.filter((_, i) => !found[i]);
-    if (missing.length === 0 || flags["ignore-not-found"]) return;
-    const lines = missing.map(({ kind, name }) => `There is no ${kind} named "${name}"`);
-    throw new KeelsonError(listLines(`Could not find ${missing.length} objects`, lines));
+    const options = {
+      namespace: flags.namespace,
+      allNamespaces: flags["all-namespaces"],
+      onEvent: printWarnings,
+    };
+    const printRows = tablePrinter({ headers: !flags["no-headers"] });
+    const showKind = new Set(targets.map(({ kind }) => kind)).size > 1;
+    const query = { cluster, targets, flags, options, showKind, printData, printRows };
+    await (watch ? printChanges(query) : printOnce(query));
   },
 });
 export default command;
 
-function read(
+interface Query {
+  cluster: Cluster;
+  targets: readonly Selection[];
+  flags: FlagValues<typeof FLAGS>;
+  options: ListOptions;
+  showKind: boolean;
+  /** Absent if a table is wanted. */
+  printData?: DataPrinter;
+  printRows(rows: readonly Row[]): boolean;
+}
+
+async function printOnce(query: Query): Promise<void> {
+  const { cluster, targets, flags, options, showKind, printData, printRows } = query;
+  const readEach = <T>(read: (target: Selection) => Promise<T>): Promise<T[]> =>
+    mapConcurrently(targets, READS_AT_ONCE, read);
+  let found: (unknown[] | undefined)[];
+  if (flags.output === "wide") {
+    const rows = await readEach((one) => readServerRows(cluster, one, { ...options, showKind }));
+    printRows(rows.flatMap((rows) => rows ?? []));
+    found = rows;
+  } else {
+    const objects = await readEach((target) => readObjects(cluster, target, options));
+    printFound(query, objects.flatMap((objects) => objects ?? []));
+    found = objects;
+  }
+  if (!printData && found.every((one) => one?.length === 0)) printAside("No objects found");
+
+  const missing = targets.filter((_, i) => !found[i]);
+  if (missing.length === 0 || flags["ignore-not-found"]) return;
+  const lines = missing.map(({ kind, name }) => `There is no ${kind} named "${name}"`);
+  throw new KeelsonError(listLines(`Could not find ${missing.length} objects`, lines));
+}
+
+async function readObjects(
   cluster: Cluster,
   target: Selection,
-  options: ListOptions,
-): Promise<KubeObject | KubeObject[] | undefined> {
-  const { namespace, allNamespaces } = options;
-  const isLookUp = target.name !== undefined && !allNamespaces;
-  return isLookUp ? get(cluster, target, { namespace }) : list(cluster, target, options);
+  { allNamespaces, ...options }: ListOptions,
+): Promise<KubeObject[] | undefined> {
+  if (target.name === undefined || allNamespaces) {
+    return await list(cluster, target, { ...options, allNamespaces });
+  }
+  const object = await get(cluster, target, options);
+  return object && [object];
+}
+
+function printFound(query: Query, objects: KubeObject[]): void {
+  const { targets, printData, printRows } = query;
+  if (!printData) return void printRows(rowsOf(objects));
+  const isNamed = targets.every(({ name }) => name !== undefined);
+  // With -A, one name can stand for several objects.
+  if (!isNamed || targets.length !== 1 || objects.length > 1) printData(objects);
+  else if (objects[0]) printData(objects[0]);
+}
+
+function printChanges(query: Query): Promise<void> {
+  const { cluster, targets, flags, options, showKind, printData, printRows } = query;
+  const wideRows = changedServerRows(cluster, { ...options, showKind });
+  return follow(cluster, targets, options, async (events, target) => {
+    if (printData) return events.every(({ object }) => printData(object));
+    if (flags.output === "wide") return printRows(await wideRows(events, target));
+    const deleted = events.filter(({ type }) => type === "deleted").map(({ object }) => object);
+    return printRows(rowsOf(events.map(({ object }) => object), new Set(deleted)));
+  });
 }
