@@ -40,6 +40,7 @@ export {
   type Result,
 } from "./lib/core/result.ts";
 export type { LabelSelector } from "./lib/core/selector.ts";
+export type { DraftOf, ObjectOf, PatchOf, TypedTarget } from "./lib/core/typed_target.ts";
 
 // Manifests
 export { appendHash } from "./lib/manifests/append_hash.ts";
@@ -50,6 +51,7 @@ export { toYaml } from "./lib/manifests/yaml.ts";
 
 // Builders and offline validation
 export { pullSchemas, type PullSchemasOptions } from "./lib/cluster/pull_schemas.ts";
+export { generateKinds, type GenerateKindsOptions } from "./lib/kinds/generate_kinds.ts";
 export { buildConfigMap, buildSecret } from "./lib/manifests/builders/build.ts";
 export type {
   BuildConfigMapOptions,

@@ -21,6 +21,7 @@ export const COMMANDS: CommandTable = {
   "build secret": () => import("./commands/build/secret.ts"),
   "validate": () => import("./commands/validate.ts"),
   "schema pull": () => import("./commands/schema/pull.ts"),
+  "schema types": () => import("./commands/schema/types.ts"),
   "vm build": () => import("./commands/vm/build.ts"),
   "vm start": () => import("./commands/vm/start.ts"),
   "vm stop": () => import("./commands/vm/stop.ts"),
