@@ -1,6 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { readList } from "../cluster/read.ts";
-import { resolveTarget, type Target, toSelection } from "../cluster/target.ts";
+import { resolveTarget, type Target, type TargetOptions, toSelection } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
@@ -21,8 +21,11 @@ export interface SelectOptions extends CallOptions {
 export async function selectTasks(
   cluster: Cluster,
   targets: readonly Target[],
-  options: SelectOptions,
+  options: SelectOptions & TargetOptions,
 ): Promise<Task[]> {
+  if (options.allNamespaces && options.namespace) {
+    throw new InputError("Ask for either one namespace or all namespaces, not both");
+  }
   const select = async (target: Target): Promise<Task[]> => {
     const { kind, name, labelSelector, fieldSelector } = toSelection(target);
     if (!name && labelSelector === undefined && !fieldSelector && !options.all) {
@@ -32,15 +35,21 @@ export async function selectTasks(
     }
     const scope = await resolveTarget(cluster, target, options);
     const { resource, namespace } = scope;
+    if (name && resource.namespaced && !namespace) {
+      throw new InputError(
+        `Cannot look for ${kind}/${name} in all namespaces: give its namespace, ` +
+          `or select it with the field selector metadata.name=${name}`,
+      );
+    }
     if (name) return [taskFor({ resource, namespace, name })];
     const { items } = await readList(cluster, scope, options);
     const selectors = scope.labelSelector || fieldSelector
       ? { labelSelector: scope.labelSelector, fieldSelector }
       : undefined;
-    return items.map((object) => ({
-      ...taskFor({ resource, namespace, name: object.metadata.name }, object),
-      selectors,
-    }));
+    return items.map((object) => {
+      const { namespace, name } = object.metadata;
+      return { ...taskFor({ resource, namespace, name }, object), selectors };
+    });
   };
   return distinct((await Promise.all(targets.map(select))).flat());
 }
