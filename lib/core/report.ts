@@ -30,8 +30,8 @@ export function finishReport({ verb, results, durationMs, error, origins }: Endi
     const name = formatRef(first.ref);
     const subject = group.length > 1 ? `${name} and ${group.length - 1} more` : name;
     const line = message.includes(name) ? message : `${subject}: ${message}`;
-    const origin = hasStatus(first.error, 400, 422) ? origins?.[results.indexOf(first)] : {};
-    return formatProblem({ ...origin, message: line });
+    if (!hasStatus(first.error, 400, 422)) return line;
+    return formatProblem({ ...origins?.[results.indexOf(first)], message: line });
   });
   const heading = `Could not ${verb} ${errors.length} of ${results.length} objects`;
   throw new ReportError(listLines(heading, lines.concat(error?.message ?? [])), report, { cause });

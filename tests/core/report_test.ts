@@ -19,6 +19,8 @@ Deno.test("a failure outranks a timeout, each message is told once, and a bad ma
       "Could not apply 3 of 4 objects:\n  Pod a and 1 more: late\n  x.yaml:2: Pod b: invalid",
     cause: invalid,
   });
+  const told = new TimeoutError("Pod a is late\n  It has no node");
+  assert.throws(() => finish([result("a", told)]), { message: told.message });
   const error = new KeelsonError("no record");
   assert.throws(() => finish([result("a")], { error }), { message: "no record", cause: error });
 });
