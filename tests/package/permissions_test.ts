@@ -118,7 +118,7 @@ Deno.test("each way of finding a kubeconfig needs only what the manual lists", a
   }
 });
 
-Deno.test("an https proxy needs leave to read the public authorities, beside the cluster's own", async () => {
+Deno.test("an https proxy needs only its own host", async () => {
   using folder = tempFolder();
   const authority = await certify(folder, "ca");
   const signed = { signer: "ca", extensions: "subjectAltName=IP:127.0.0.1" };
@@ -134,8 +134,6 @@ Deno.test("an https proxy needs leave to read the public authorities, beside the
     [
       "--allow-read=config",
       `--allow-net=${tunnel.host}`,
-      "--allow-sys",
-      "--allow-env=NODE_USE_SYSTEM_CA",
     ],
     cli("get namespace/default -o name --kubeconfig config"),
     /^namespace\/default/,
