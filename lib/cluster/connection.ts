@@ -14,7 +14,7 @@ import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 import { parseWarnings, toApiError } from "./refusal.ts";
 import { retryRules, StartupRule } from "./retry_rules.ts";
-import { Transport } from "./transport.ts";
+import { Transport, type Upgrade } from "./transport.ts";
 
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
 const MOST_REDIRECTS = 5;
@@ -24,6 +24,8 @@ export interface GuardedRequest extends RequestOptions {
   beforeSend?: () => void;
   /** Statuses that the caller deals with itself, and so gets at once. */
   handles?: readonly number[];
+  /** Makes a 101 the success. Under a lock, such a request counts as a write. */
+  upgrade?: Upgrade;
 }
 
 /** Gives a transport what every request needs: credentials, time limits, retries, safe errors. */
@@ -54,6 +56,7 @@ export class Connection implements Cluster {
     using call = this.#startCall(options);
     return await this.#persist(options, call.signal, async (attempt, credentials, repeated) => {
       const reply = await this.#send(question, options, credentials, attempt, "gzip");
+      if (reply.statusCode === 101) return { status: 101, body: undefined as T, warnings: [] };
       const body = await this.#readBody(reply, attempt);
       this.#expectAnswer(question, reply, body);
       const { warning } = reply.headers;
@@ -150,7 +153,7 @@ export class Connection implements Cluster {
     attempt: Attempt,
     encoding: string,
   ): Promise<IncomingMessage> {
-    const { contentType = "application/json" } = options;
+    const { contentType = "application/json", upgrade } = options;
     const body = options.body === undefined ? undefined : Buffer.from(stringifyJson(options.body));
     const headers = {
       "user-agent": "keelson",
@@ -166,11 +169,11 @@ export class Connection implements Cluster {
     const { origin, pathname } = this.#endpoint.server;
     let target = pathname.replace(/\/+$/, "") + path;
     for (let redirects = 0;; redirects++) {
-      const wire = { method, path: target, headers, body, credentials, beforeSend };
+      const wire = { method, path: target, headers, body, credentials, beforeSend, upgrade };
       const reply = await this.#transport.send(wire, attempt.signal);
       attempt.noteProgress();
       const status = reply.statusCode ?? 0;
-      if (status >= 200 && status < 300) return reply;
+      if (status < 300) return reply;
       this.#everAnswered = true;
       const refusal = await this.#readBody(reply, attempt);
       const { location } = reply.headers;

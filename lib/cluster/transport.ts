@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import type { Agent, IncomingMessage } from "node:http";
+import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import type { Socket } from "node:net";
 import { request } from "node:https";
 import { abortError, throwIfAborted } from "../core/deadline.ts";
@@ -7,6 +7,9 @@ import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
 import { NetworkError } from "../core/transient.ts";
 import { createAgent } from "./agent.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
+
+/** Makes the request that asks for another protocol, and takes over the connection if it is granted. */
+export type Upgrade = (options: RequestOptions) => ClientRequest;
 
 export interface WireRequest {
   method: string;
@@ -18,6 +21,7 @@ export interface WireRequest {
   credentials: Credentials;
   /** Runs once a connection is ready, with nothing written to it yet. Throwing stops the request. */
   beforeSend(): void;
+  upgrade?: Upgrade;
 }
 
 const UNTRUSTED = /CERT|SIGNATURE|^ERR_(TLS|SSL|OSSL)|^EPROTO$|certificate|unsupported protocol/i;
@@ -41,7 +45,7 @@ export class Transport implements Disposable {
     let sent = false;
     try {
       return await new Promise((resolve, reject) => {
-        const outgoing = request({
+        const outgoing = (wire.upgrade ?? request)({
           agent,
           protocol,
           hostname: hostname.replace(/^\[|\]$/g, ""),
@@ -49,7 +53,7 @@ export class Transport implements Disposable {
           method,
           path,
           headers: { ...headers, ...credentials.headers },
-        }, resolve);
+        });
         const write = (): void => {
           try {
             throwIfAborted(signal);
@@ -77,7 +81,15 @@ export class Transport implements Disposable {
         };
         signal.addEventListener("abort", abort, { once: true });
         // Whoever reads the reply hears its errors; this listener covers the time before that.
-        outgoing.on("response", (incoming) => reply = incoming.on("error", reject));
+        outgoing.on("response", (incoming) => resolve(reply = incoming.on("error", reject)));
+        if (wire.upgrade) {
+          outgoing.on("upgrade", (incoming, socket) => {
+            // Deno leaves the socket corked, and nothing written to it would leave.
+            socket.uncork();
+            signal.removeEventListener("abort", abort);
+            resolve(incoming);
+          });
+        }
         outgoing.on("error", reject);
       });
     } catch (error) {
