@@ -1,5 +1,6 @@
 import { formatDuration } from "../lib/core/duration.ts";
 import { escapeLine } from "../lib/core/escape.ts";
+import { progressListener } from "../lib/core/progress_listener.ts";
 import { formatRef } from "../lib/core/ref.ts";
 import type { KeelsonEvent } from "../lib/core/result.ts";
 import { stderr, stdout } from "./output.ts";
@@ -17,22 +18,10 @@ export function printWarnings(event: KeelsonEvent): void {
 
 export function showProgress(quiet = false): Progress {
   if (quiet) return { onEvent: printWarnings, [Symbol.dispose]() {} };
-  return stderr.isTerminal && stdout.isTerminal ? liveProgress() : plainProgress();
-}
-
-function plainProgress(): Progress {
-  const waitingFor = new Set<string>();
+  if (stderr.isTerminal && stdout.isTerminal) return liveProgress();
+  const log = progressListener(printAside);
   return {
-    onEvent(event: KeelsonEvent): void {
-      // In a log, a retry that works is no news, and one that does not ends as the error.
-      printWarnings(event);
-      if (event.type !== "wait") return;
-      const name = formatRef(event.ref);
-      if (!event.done) {
-        waitingFor.add(name);
-        printAside(`Waiting for ${name}: ${event.reason}`);
-      } else if (waitingFor.delete(name)) printAside(`Done with ${name}: ${event.reason}`);
-    },
+    onEvent: (event) => event.type === "warning" ? printWarnings(event) : log(event),
     [Symbol.dispose]() {},
   };
 }

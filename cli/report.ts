@@ -2,7 +2,7 @@ import type { WriteOptions } from "../lib/core/options.ts";
 import { ReportError } from "../lib/core/result.ts";
 import type { FlagValues } from "./command.ts";
 import type { WRITE_FLAGS } from "./flags.ts";
-import { type Outcome, printOutcome } from "./print_report.ts";
+import { type Printable, printOutcome } from "./print_report.ts";
 import { showProgress } from "./progress.ts";
 
 export type ReportFlags = FlagValues<typeof WRITE_FLAGS> & { diff?: boolean };
@@ -11,7 +11,7 @@ export type ReportFlags = FlagValues<typeof WRITE_FLAGS> & { diff?: boolean };
  * Runs a write with progress showing, then prints what was done, even if it fell short. A write
  * that can still fail once it has its outcome passes that to `keep`.
  */
-export async function report<T extends Outcome>(
+export async function report<T extends Printable>(
   flags: ReportFlags,
   write: (options: Pick<WriteOptions, "dryRun" | "onEvent">, keep: (outcome: T) => T) => Promise<T>,
 ): Promise<T> {

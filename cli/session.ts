@@ -6,7 +6,7 @@ import { WRITE_TIMEOUT, type WriteOptions } from "../lib/core/options.ts";
 import type { FlagValues } from "./command.ts";
 import type { CLUSTER_FLAGS, CLUSTER_WRITE_FLAGS } from "./flags.ts";
 import { LockHeld } from "./lock_held.ts";
-import type { Outcome } from "./print_report.ts";
+import type { Printable } from "./print_report.ts";
 import { report, type ReportFlags } from "./report.ts";
 import { printAside } from "./terminal.ts";
 
@@ -18,7 +18,7 @@ export function connectWith(
 }
 
 /** Connects, runs one write under the run's deadline and lock, and prints its outcome. */
-export async function writeToCluster<T extends Outcome>(
+export async function writeToCluster<T extends Printable>(
   flags: FlagValues<typeof CLUSTER_WRITE_FLAGS> & ReportFlags,
   write: (cluster: Cluster, options: WriteOptions) => Promise<T>,
 ): Promise<T> {

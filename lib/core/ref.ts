@@ -1,3 +1,4 @@
+import { InputError } from "./errors.ts";
 import { escapeLine } from "./escape.ts";
 import type { Manifest } from "./object.ts";
 
@@ -18,8 +19,26 @@ export function refOf({ apiVersion = "", kind = "", metadata }: Manifest): Objec
   return metadata?.namespace ? { ...ref, namespace: metadata.namespace } : ref;
 }
 
-/** `Deployment shop/web`, or `Namespace shop`: one line, though a Role's name can hold anything. */
-export function formatRef({ kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
+/**
+ * Names an object as reports and errors do. It is one line, though a Role's name can hold anything.
+ *
+ * @example Name an object in a log
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { formatRef } from "@keelson/keelson";
+ *
+ * assert.equal(formatRef({ kind: "Job", namespace: "shop", name: "backup" }), "Job shop/backup");
+ * assert.equal(formatRef({ kind: "Node", metadata: { name: "node-1" } }), "Node node-1");
+ * ```
+ *
+ * @param subject The `ref` of a result or an event, or an object.
+ * @returns The kind, then the name behind any namespace, with control characters escaped.
+ */
+export function formatRef(subject: Omit<ObjectRef, "apiVersion"> | Manifest): string {
+  if (typeof subject?.kind !== "string") {
+    throw new InputError("Cannot name the object: expected a ref or an object, with a kind");
+  }
+  const { kind, namespace, name = "" } = "metadata" in subject ? refOf(subject) : subject;
   return escapeLine(`${kind} ${namespace ? `${namespace}/` : ""}${name}`);
 }
 
