@@ -1,8 +1,16 @@
-import { getOwn, jsonEqual } from "../core/json.ts";
+import { getOwn } from "../core/json.ts";
 import type { Fields, Untyped } from "../core/object.ts";
-import { sameScopes } from "./scopes.ts";
-import { withoutOwned } from "./server_owned.ts";
+import { isBlank, isChoice } from "./alternatives.ts";
 import { type FieldType, fieldType, isMessage, itemType, NODE_POOL } from "./field_types.ts";
+import {
+  CHOSEN_IF_BLANK,
+  DEFAULTS,
+  type Sameness,
+  SPELLINGS,
+  UNORDERED,
+  ZERO_MAY_BE_DEFAULT,
+} from "./spellings.ts";
+import { isImmutable, pathTo } from "./updates.ts";
 
 /** Creation only, or compared by the planner. */
 const NOT_COMPARED = [
@@ -13,55 +21,85 @@ const NOT_COMPARED = [
   "version",
 ];
 
-type Comparison = (live: Untyped, desired: Untyped, type: FieldType) => boolean;
+export interface Drift {
+  field: string;
+  /** False if the two values may only be spelt differently. */
+  isCertain: boolean;
+}
 
-const SPECIAL: Record<string, Comparison> = {
-  "locations": sameSet,
-  "config.tags": sameSet,
-  "config.labels": (live, desired) => jsonEqual(withoutOwned("labels", live, desired), desired),
-  "config.resourceLabels": (live, desired) =>
-    jsonEqual(withoutOwned("resourceLabels", live, desired), desired),
-  "config.taints": (live, desired) =>
-    sameSet(withoutOwned("taints", live, desired).map(taintText), desired.map(taintText)),
-  "config.accelerators": (live = [], desired, type) =>
-    satisfies(live.toSorted(byType), desired.toSorted(byType), type),
-  "config.oauthScopes": (live = [], desired) => sameScopes(live, desired),
-  "config.imageType": (live = "", desired) => live.toUpperCase() === desired.toUpperCase(),
-  "config.serviceAccount": (live, desired) => (live || "default") === (desired || "default"),
-  "config.kubeletConfig.cpuCfsQuota": (live = true, desired) => live === desired,
-};
-
-/** The paths of the fields that `desired` gives and `live` does not match. */
-export function driftedFields(
+/** The fields that `desired` gives and `live` does not match. */
+export function findDrift(
   live: Fields | undefined,
   desired: Fields,
   type: FieldType = NODE_POOL,
-  prefix = "",
-): string[] {
+  parent = "",
+): Drift[] {
   return Object.entries(desired).flatMap(([name, wanted]) => {
-    const path = prefix + name;
+    const field = pathTo(parent, name);
     const member = fieldType(type, name);
-    if (!member || NOT_COMPARED.includes(path)) return [];
+    if (!member || NOT_COMPARED.includes(field)) return [];
     const actual = getOwn(live, name) ?? undefined;
-    if (isMessage(member)) return driftedFields(actual, wanted, member, `${path}.`);
-    const compare: Comparison = getOwn(SPECIAL, path) ?? satisfies;
-    return compare(actual, wanted, member) ? [] : [path];
+    if (isChoice(parent, name, wanted) && !actual) return [{ field, isCertain: true }];
+    if (isMessage(member)) return findDrift(actual, wanted, member, field);
+    const isSame = compare(actual, wanted, member, field);
+    return isSame ? [] : [{ field, isCertain: isSame === false }];
   });
 }
 
 /** Only what `desired` gives counts, and GKE leaves out whatever is false, zero or empty. */
-export function satisfies(live: Untyped, desired: Untyped, type: FieldType): boolean {
-  const item = itemType(type);
-  if (item) {
-    return (live?.length ?? 0) === desired.length &&
-      desired.every((wanted: unknown, i: number) => satisfies(live[i], wanted, item));
-  }
-  if (type === "map" || isMessage(type)) {
-    return Object.entries(desired).every(([name, wanted]) =>
-      satisfies(getOwn(live, name), wanted, fieldType(type, name) ?? "text")
+export function compare(
+  given: Untyped,
+  desired: Untyped,
+  type: FieldType,
+  path: string,
+): Sameness {
+  const isLeftToGke = type instanceof Set && desired.endsWith("UNSPECIFIED");
+  const live = given ?? (isLeftToGke ? desired : DEFAULTS[path]);
+  const isSame = SPELLINGS[path] ? SPELLINGS[path](live, desired) : compareAs(type);
+  if (isSame !== false || !isImmutable(path)) return isSame;
+  // A new pool might come out the same as this one.
+  const isDoubtful = isLeftToGke || (live === undefined && CHOSEN_IF_BLANK.includes(path)) ||
+    (isBlank(desired) && ZERO_MAY_BE_DEFAULT.includes(path));
+  return isDoubtful ? undefined : false;
+
+  function compareAs(type: FieldType): Sameness {
+    if (itemType(type)) return compareLists(live ?? [], desired, itemType(type)!, path);
+    if (isCleared(desired, type, path)) return Object.keys(live ?? {}).length === 0;
+    if (type !== "map" && !isMessage(type)) return sameScalar(live, desired, type);
+    return every(
+      Object.entries(desired).map(([name, wanted]) =>
+        compare(getOwn(live, name), wanted, fieldType(type, name) ?? "text", `${path}.${name}`)
+      ),
     );
   }
-  if (type instanceof Set) return live ? live === desired : desired.endsWith("UNSPECIFIED");
+}
+
+/** An empty map clears one that can be changed. Any other speaks of its own keys only. */
+export function isCleared(desired: Untyped, type: FieldType | undefined, path: string): boolean {
+  return type === "map" && desired && Object.keys(desired).length === 0 && !isImmutable(path);
+}
+
+function compareLists(
+  live: unknown[],
+  desired: unknown[],
+  item: FieldType,
+  path: string,
+): Sameness {
+  if (live.length !== desired.length) return false;
+  const same = (actual: unknown, wanted: unknown): Sameness =>
+    compare(actual, wanted, item, `${path}[]`);
+  const inOrder = every(desired.map((wanted, i) => same(live[i], wanted)));
+  if (inOrder !== false) return inOrder;
+  const left = [...live];
+  const inAnyOrder = every(desired.map((wanted) => {
+    const at = left.findIndex((actual) => same(actual, wanted) !== false);
+    return at >= 0 && same(left.splice(at, 1)[0], wanted);
+  }));
+  if (UNORDERED.includes(path)) return inAnyOrder;
+  return inAnyOrder !== false && isImmutable(path) ? undefined : false;
+}
+
+function sameScalar(live: Untyped, desired: Untyped, type: FieldType): boolean {
   switch (type) {
     case "flag":
       return (live ?? false) === desired;
@@ -77,14 +115,6 @@ export function satisfies(live: Untyped, desired: Untyped, type: FieldType): boo
   }
 }
 
-function sameSet(live: readonly string[] = [], desired: readonly string[]): boolean {
-  return new Set(live).symmetricDifference(new Set(desired)).size === 0;
-}
-
-function taintText({ key, value, effect }: Fields): string {
-  return `${key}=${value ?? ""}:${effect}`;
-}
-
-function byType(a: Fields, b: Fields): number {
-  return `${a.acceleratorType}`.localeCompare(b.acceleratorType);
+function every(verdicts: readonly Sameness[]): Sameness {
+  return !verdicts.includes(false) && (verdicts.includes(undefined) ? undefined : true);
 }

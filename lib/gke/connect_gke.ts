@@ -6,7 +6,7 @@ import { closed, list, MAP, orNull, TEXT, text } from "../core/rules.ts";
 import { type Gke, GkeConnection } from "./connection.ts";
 import { GKE_NAME } from "./constraints.ts";
 import { CREDENTIALS, credentialsFromEnvironment, type GkeCredentials } from "./credentials.ts";
-import { expandScope, scopeFault } from "./scopes.ts";
+import { expandScopes, scopeFault } from "./scopes.ts";
 import { GOOGLE_TOKEN_URL, Tokens } from "./tokens.ts";
 
 /** Where requests go. Each is an https URL, or http on loopback. */
@@ -118,7 +118,7 @@ export function connectGke(options: ConnectGkeOptions): Gke {
     new URL(endpoint(name)).href.replace(/\/+$/, "");
   const tokenUrl = endpoint("token");
   return new GkeConnection({ project, location, cluster, signal }, {
-    tokens: new Tokens({ credentials, project, scopes: scopes.map(expandScope), tokenUrl }),
+    tokens: new Tokens({ credentials, project, scopes: expandScopes(scopes), tokenUrl }),
     bases: { container: `${root("container")}/v1`, compute: `${root("compute")}/compute/v1` },
     userAgent: `keelson ${userAgent}`.trim(),
   });

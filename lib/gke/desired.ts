@@ -3,10 +3,14 @@ import { describeType, getOwn, isFields, jsonEqual, setOwn } from "../core/json.
 import type { Fields, Untyped } from "../core/object.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { type Origin, originOf } from "../manifests/origin.ts";
-import { CONSTRAINTS, TOTAL_LIMITS, ZONE_LIMITS } from "./constraints.ts";
-import { expandScope } from "./scopes.ts";
+import { isBlank, TOTAL_LIMITS, ZONE_LIMITS } from "./alternatives.ts";
+import { checkLimits, CONSTRAINTS } from "./constraints.ts";
+import { expandScopes } from "./scopes.ts";
+import { dropReserved, hasCustomImage } from "./server_owned.ts";
 import { type FieldType, fieldType, isMessage, itemType, NODE_POOL } from "./field_types.ts";
+import { CHOSEN_IF_BLANK } from "./spellings.ts";
 import type { DesiredNodePool, NodePool } from "./types.ts";
+import { pathTo } from "./updates.ts";
 
 interface PoolProblem extends Problem {
   /** Set where the fault may only be that GKE's API has grown, which the live pool can show. */
@@ -31,21 +35,32 @@ export function evidentProblems(desired: unknown): Problem[] {
 }
 
 /** A checked copy of `desired` in the API's own spelling, with only the fields that it manages. */
-export function readDesired(desired: unknown, live: NodePool | undefined): DesiredNodePool {
+export function readDesired(
+  desired: unknown,
+  live: NodePool | undefined,
+): { wanted: DesiredNodePool; warnings: string[] } {
   const { pool, problems } = inspect(desired, live);
-  throwIfProblems(toProblems(problems));
+  // In a description, a field that resembles none of ours is GKE's own doing.
+  const isTolerable = isDescription(desired) && problems.every(({ doubt }) => doubt === "real");
+  if (!isTolerable) throwIfProblems(toProblems(problems));
   if (live?.name && pool.name && pool.name !== live.name) {
     throw new InputError(`Cannot compare the node pool "${pool.name}" with "${live.name}"`);
   }
-  const { config = {}, autoscaling } = pool;
-  // To GKE these mean "the default" when empty, and no call can empty them.
-  for (const field of ["machineType", "diskType", "diskSizeGb", "imageType"]) {
-    if (!config[field]) delete config[field];
-  }
-  if (!pool.locations?.length) delete pool.locations;
+  const warnings = problems.map(({ message }) => `${message} is left out`);
+  const { config = {}, autoscaling, networkConfig: network = {} } = pool;
   if (pool.version) pool.version = pool.version.replace(/^v/, "");
-  else delete pool.version;
-  if (config.oauthScopes) config.oauthScopes = [...new Set(config.oauthScopes.map(expandScope))];
+  if (config.oauthScopes) config.oauthScopes = expandScopes(config.oauthScopes);
+  if (isDescription(desired)) dropReserved(config);
+  if (config.nodeImageConfig && !hasCustomImage(pool, live)) {
+    delete config.nodeImageConfig;
+    if (!isDescription(desired)) warnings.push("The nodeImageConfig needs a CUSTOM imageType");
+  }
+
+  // GKE ignores the block unless it is to create the range.
+  const { podIpv4CidrBlock: block, podRange } = network;
+  if (block && !podRange && block !== live?.networkConfig?.podIpv4CidrBlock) {
+    network.createPodRange ??= true;
+  }
 
   // GKE leaves out `enabled: false`, so limits in a pool's own description imply nothing.
   const isEcho = isDescription(desired) && jsonEqual(autoscaling, live?.autoscaling);
@@ -53,7 +68,13 @@ export function readDesired(desired: unknown, live: NodePool | undefined): Desir
   else if (!isEcho && [...ZONE_LIMITS, ...TOTAL_LIMITS].some((at) => autoscaling?.[at] >= 0)) {
     autoscaling.enabled = true;
   }
-  return pool as DesiredNodePool;
+  return { wanted: pool as DesiredNodePool, warnings };
+}
+
+/** What is sound alone can clash with what is kept of `live`, and GKE would say so too late. */
+export function checkCreation(pool: Fields, live: NodePool | undefined): void {
+  checkLimits(pool);
+  throwIfProblems(toProblems(inspect(pool, live).problems));
 }
 
 /** Whether GKE wrote it, as it did the output of `gcloud container node-pools describe`. */
@@ -131,11 +152,12 @@ function readFields(fields: Fields, type: FieldType, place: Place): Fields {
     const member = type === "map" ? "text" : fieldType(type, name);
     // A blank label is a slip, and leaving it out would remove the label.
     if (value === undefined || (value === null && type !== "map") || member === "output") continue;
-    const path = place.path ? `${place.path}.${name}` : name;
+    const path = pathTo(place.path, name);
     const live = getOwn(place.live, name);
     if (member) {
       const checked = read(value, member, { ...place, path, live });
-      if (checked !== undefined) setOwn(copy, name, checked);
+      const isLeftToGke = isBlank(checked) && CHOSEN_IF_BLANK.includes(path);
+      if (checked !== undefined && !isLeftToGke) setOwn(copy, name, checked);
     } else if (!jsonEqual(value, live)) {
       const advice = didYouMean(name, Object.keys(type));
       const message = `Unknown node pool field "${path}"${advice}`;

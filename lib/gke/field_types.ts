@@ -1,4 +1,4 @@
-// The fields of a node pool in GKE's v1 API, as of its revision of 9 February 2026.
+// The fields of a node pool in GKE's v1 API, as of its revision of 1 September 2026.
 
 import { getOwn, isFields } from "../core/json.ts";
 
@@ -32,7 +32,7 @@ export function fieldType(type: FieldType | undefined, field: string): FieldType
   return isMessage(type) ? getOwn(type, field) : undefined;
 }
 
-function oneOf(words: string, prefix = ""): ReadonlySet<string> {
+function enumOf(words: string, prefix = ""): ReadonlySet<string> {
   return new Set(words.split(" ").map((word) => prefix + word));
 }
 
@@ -42,7 +42,7 @@ function all(type: FieldType, fields: string): MessageType {
 
 const SWITCH: FieldType = { enabled: "flag" };
 const MAX_PODS: FieldType = { maxPodsPerNode: "int64" };
-const CERTIFICATE: FieldType = { gcpSecretManagerSecretUri: "text" };
+const SECRET: MessageType = { gcpSecretManagerSecretUri: "text" };
 const SWAP_SIZE: FieldType = { swapSizeGib: "int64", swapSizePercent: "int32" };
 const EVICTION: FieldType = {
   ...all("text", "imagefsAvailable imagefsInodesFree nodefsAvailable nodefsInodesFree"),
@@ -65,10 +65,16 @@ const KUBELET: FieldType = {
 };
 
 const LINUX: FieldType = {
-  cgroupMode: oneOf("UNSPECIFIED V1 V2", "CGROUP_MODE_"),
+  accurateTimeConfig: { enablePtpKvmTimeSync: "flag" },
+  customNodeInit: {
+    initScript: { ...SECRET, args: ["text"], gcsGeneration: "int64", gcsUri: "text" },
+  },
+  diskIoScheduler: all("text", "nodeAttachedDiskIoScheduler nodeSystemIoScheduler"),
+  nodeVfioConfig: { dmaEntryLimit: "int32" },
+  cgroupMode: enumOf("UNSPECIFIED V1 V2", "CGROUP_MODE_"),
   hugepages: all("int32", "hugepageSize1g hugepageSize2m"),
   nodeKernelModuleLoading: {
-    policy: oneOf("POLICY_UNSPECIFIED ENFORCE_SIGNED_MODULES DO_NOT_ENFORCE_SIGNED_MODULES"),
+    policy: enumOf("POLICY_UNSPECIFIED ENFORCE_SIGNED_MODULES DO_NOT_ENFORCE_SIGNED_MODULES"),
   },
   swapConfig: {
     ...all(SWAP_SIZE, "bootDiskProfile ephemeralLocalSsdProfile"),
@@ -77,11 +83,11 @@ const LINUX: FieldType = {
     encryptionConfig: { disabled: "flag" },
   },
   sysctls: "map",
-  transparentHugepageDefrag: oneOf(
+  transparentHugepageDefrag: enumOf(
     "UNSPECIFIED ALWAYS DEFER DEFER_WITH_MADVISE MADVISE NEVER",
     "TRANSPARENT_HUGEPAGE_DEFRAG_",
   ),
-  transparentHugepageEnabled: oneOf(
+  transparentHugepageEnabled: enumOf(
     "UNSPECIFIED ALWAYS MADVISE NEVER",
     "TRANSPARENT_HUGEPAGE_ENABLED_",
   ),
@@ -98,9 +104,9 @@ const CONTAINERD: FieldType = {
   registryHosts: [{
     server: "text",
     hosts: [{
-      ca: [CERTIFICATE],
-      capabilities: [oneOf("UNSPECIFIED PULL RESOLVE PUSH", "HOST_CAPABILITY_")],
-      client: [all(CERTIFICATE, "cert key")],
+      ca: [SECRET],
+      capabilities: [enumOf("UNSPECIFIED PULL RESOLVE PUSH", "HOST_CAPABILITY_")],
+      client: [all(SECRET, "cert key")],
       dialTimeout: "seconds",
       header: [{ key: "text", value: ["text"] }],
       host: "text",
@@ -114,10 +120,10 @@ const ACCELERATOR: FieldType = {
   ...all("text", "acceleratorType gpuPartitionSize"),
   acceleratorCount: "int64",
   gpuDriverInstallationConfig: {
-    gpuDriverVersion: oneOf("GPU_DRIVER_VERSION_UNSPECIFIED INSTALLATION_DISABLED DEFAULT LATEST"),
+    gpuDriverVersion: enumOf("GPU_DRIVER_VERSION_UNSPECIFIED INSTALLATION_DISABLED DEFAULT LATEST"),
   },
   gpuSharingConfig: {
-    gpuSharingStrategy: oneOf("GPU_SHARING_STRATEGY_UNSPECIFIED TIME_SHARING MPS"),
+    gpuSharingStrategy: enumOf("GPU_SHARING_STRATEGY_UNSPECIFIED TIME_SHARING MPS"),
     maxSharedClientsPerGpu: "int64",
   },
 };
@@ -134,41 +140,42 @@ const CONFIG: FieldType = {
   accelerators: [ACCELERATOR],
   advancedMachineFeatures: {
     enableNestedVirtualization: "flag",
-    performanceMonitoringUnit: oneOf(
+    performanceMonitoringUnit: enumOf(
       "PERFORMANCE_MONITORING_UNIT_UNSPECIFIED ARCHITECTURAL STANDARD ENHANCED",
     ),
     threadsPerCore: "int64",
   },
   bootDisk: { diskType: "text", ...all("int64", "provisionedIops provisionedThroughput sizeGb") },
   confidentialNodes: {
-    confidentialInstanceType: oneOf("CONFIDENTIAL_INSTANCE_TYPE_UNSPECIFIED SEV SEV_SNP TDX"),
+    confidentialInstanceType: enumOf("CONFIDENTIAL_INSTANCE_TYPE_UNSPECIFIED SEV SEV_SNP TDX"),
     enabled: "flag",
   },
   containerdConfig: CONTAINERD,
   effectiveCgroupMode: "output",
   ephemeralStorageLocalSsdConfig: all("int32", "dataCacheCount localSsdCount"),
-  gpuDirectConfig: { gpuDirectStrategy: oneOf("GPU_DIRECT_STRATEGY_UNSPECIFIED RDMA") },
+  gpuDirectConfig: { gpuDirectStrategy: enumOf("GPU_DIRECT_STRATEGY_UNSPECIFIED RDMA") },
   kubeletConfig: KUBELET,
   linuxNodeConfig: LINUX,
   localNvmeSsdBlockConfig: { localSsdCount: "int32" },
-  localSsdEncryptionMode: oneOf(
+  localSsdEncryptionMode: enumOf(
     "LOCAL_SSD_ENCRYPTION_MODE_UNSPECIFIED STANDARD_ENCRYPTION EPHEMERAL_KEY_ENCRYPTION",
   ),
   loggingConfig: {
-    variantConfig: { variant: oneOf("VARIANT_UNSPECIFIED DEFAULT MAX_THROUGHPUT") },
+    variantConfig: { variant: enumOf("VARIANT_UNSPECIFIED DEFAULT MAX_THROUGHPUT") },
   },
+  nodeImageConfig: all("text", "image imageProject"),
   reservationAffinity: {
-    consumeReservationType: oneOf(
+    consumeReservationType: enumOf(
       "UNSPECIFIED NO_RESERVATION ANY_RESERVATION SPECIFIC_RESERVATION",
     ),
     key: "text",
     values: ["text"],
   },
   resourceManagerTags: { tags: "map" },
-  sandboxConfig: { type: oneOf("UNSPECIFIED GVISOR") },
+  sandboxConfig: { type: enumOf("UNSPECIFIED GVISOR") },
   secondaryBootDisks: [{
     diskImage: "text",
-    mode: oneOf("MODE_UNSPECIFIED CONTAINER_IMAGE_CACHE"),
+    mode: enumOf("MODE_UNSPECIFIED CONTAINER_IMAGE_CACHE"),
   }],
   secondaryBootDiskUpdateStrategy: {},
   shieldedInstanceConfig: all("flag", "enableIntegrityMonitoring enableSecureBoot"),
@@ -176,51 +183,60 @@ const CONFIG: FieldType = {
     minNodeCpus: "int32",
     nodeAffinities: [{
       key: "text",
-      operator: oneOf("OPERATOR_UNSPECIFIED IN NOT_IN"),
+      operator: enumOf("OPERATOR_UNSPECIFIED IN NOT_IN"),
       values: ["text"],
     }],
   },
+  taintConfig: {
+    architectureTaintBehavior: enumOf("ARCHITECTURE_TAINT_BEHAVIOR_UNSPECIFIED NONE ARM"),
+  },
   taints: [{
     ...all("text", "key value"),
-    effect: oneOf("EFFECT_UNSPECIFIED NO_SCHEDULE PREFER_NO_SCHEDULE NO_EXECUTE"),
+    effect: enumOf("EFFECT_UNSPECIFIED NO_SCHEDULE PREFER_NO_SCHEDULE NO_EXECUTE"),
   }],
-  windowsNodeConfig: { osVersion: oneOf("UNSPECIFIED LTSC2019 LTSC2022", "OS_VERSION_") },
-  workloadMetadataConfig: { mode: oneOf("MODE_UNSPECIFIED GCE_METADATA GKE_METADATA") },
+  windowsNodeConfig: { osVersion: enumOf("UNSPECIFIED LTSC2019 LTSC2022", "OS_VERSION_") },
+  workloadMetadataConfig: { mode: enumOf("MODE_UNSPECIFIED GCE_METADATA GKE_METADATA") },
 };
 
 const NETWORK: FieldType = {
   ...all("flag", "createPodRange enablePrivateNodes"),
-  ...all("text", "podIpv4CidrBlock podRange subnetwork"),
+  ...all("text", "acceleratorNetworkProfile network podIpv4CidrBlock podRange subnetwork"),
   ...all("output", "networkTierConfig podIpv4RangeUtilization"),
   additionalNodeNetworkConfigs: [all("text", "network subnetwork")],
   additionalPodNetworkConfigs: [{
     ...all("text", "networkAttachment secondaryPodRange subnetwork"),
     maxPodsPerNode: MAX_PODS,
   }],
-  networkPerformanceConfig: { totalEgressBandwidthTier: oneOf("TIER_UNSPECIFIED TIER_1") },
+  networkPerformanceConfig: { totalEgressBandwidthTier: enumOf("TIER_UNSPECIFIED TIER_1") },
   podCidrOverprovisionConfig: { disable: "flag" },
 };
 
 export const NODE_POOL: MessageType = {
   ...all("text", "name version"),
   ...all("output", "status statusMessage conditions selfLink etag instanceGroupUrls"),
-  ...all("output", "podIpv4CidrSize updateInfo autopilotConfig"),
+  ...all("output", "podIpv4CidrSize updateInfo autopilotConfig kubeletCertInfo"),
   autoscaling: {
     ...all("flag", "enabled autoprovisioned"),
     ...all("int32", "minNodeCount maxNodeCount totalMinNodeCount totalMaxNodeCount"),
-    locationPolicy: oneOf("LOCATION_POLICY_UNSPECIFIED BALANCED ANY"),
+    locationPolicy: enumOf("LOCATION_POLICY_UNSPECIFIED BALANCED ANY"),
   },
   bestEffortProvisioning: { enabled: "flag", minProvisionNodes: "int32" },
   config: CONFIG,
   initialNodeCount: "int32",
   locations: ["text"],
+  maintenancePolicy: {
+    exclusionUntilEndOfSupport: { enabled: "flag", ...all("output", "startTime endTime") },
+  },
   management: { ...all("flag", "autoRepair autoUpgrade"), upgradeOptions: "output" },
   maxPodsConstraint: MAX_PODS,
   networkConfig: NETWORK,
-  nodeDrainConfig: { respectPdbDuringNodePoolDeletion: "flag" },
+  nodeDrainConfig: {
+    ...all("seconds", "graceTerminationDuration pdbTimeoutDuration"),
+    respectPdbDuringNodePoolDeletion: "flag",
+  },
   placementPolicy: {
     ...all("text", "policyName tpuTopology"),
-    type: oneOf("TYPE_UNSPECIFIED COMPACT"),
+    type: enumOf("TYPE_UNSPECIFIED COMPACT"),
   },
   queuedProvisioning: SWITCH,
   upgradeSettings: {
@@ -234,6 +250,6 @@ export const NODE_POOL: MessageType = {
         batchSoakDuration: "seconds",
       },
     },
-    strategy: oneOf("NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED BLUE_GREEN SURGE SHORT_LIVED"),
+    strategy: enumOf("NODE_POOL_UPDATE_STRATEGY_UNSPECIFIED BLUE_GREEN SURGE SHORT_LIVED"),
   },
 };

@@ -1,11 +1,11 @@
 import { check } from "../core/check.ts";
-import { InputError } from "../core/errors.ts";
 import { stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import { COUNT, list, MAP, orNull } from "../core/rules.ts";
-import { driftedFields } from "./compare.ts";
-import { TOTAL_LIMITS, ZONE_LIMITS } from "./constraints.ts";
+import { findDrift } from "./compare.ts";
+import { checkLimits } from "./constraints.ts";
+import { planCreation } from "./creation.ts";
 import { readDesired } from "./desired.ts";
 import { overlayPool } from "./overlay.ts";
 import type {
@@ -15,7 +15,7 @@ import type {
   NodePoolPlan,
   NodePoolStep,
 } from "./types.ts";
-import { isWithin, UPDATE_GROUPS, updateFor, valueAt } from "./updates.ts";
+import { isImmutable, isWithin, UPDATE_GROUPS, updateFor, valueAt } from "./updates.ts";
 import { compareVersions, isVersionAlias } from "./version.ts";
 
 /** Options for {@link planNodePool}. */
@@ -56,40 +56,60 @@ export function planNodePool(
 ): NodePoolPlan {
   checkOptions(options, OPTIONS);
   check("live", live, orNull(MAP));
-  const wanted = readDesired(desired, live ?? undefined);
+  const { wanted, warnings } = readDesired(desired, live ?? undefined);
+  const plan = planSteps(live ?? undefined, wanted, options.targetSizes);
+  return { steps: plan.steps, warnings: [...warnings, ...plan.warnings] };
+}
+
+/** As `planNodePool`, for what `readDesired` returned. */
+export function planSteps(
+  live: NodePool | undefined,
+  wanted: DesiredNodePool,
+  targetSizes?: readonly number[],
+): NodePoolPlan {
   if (!live) {
-    checkLimits(wanted);
-    const body = creation(wanted, wanted);
-    return { steps: [{ ...stepOf("create", [], body), summary: "Create the pool" }], warnings: [] };
+    const step = stepOf("create", [], planCreation(wanted).body);
+    return { steps: [{ ...step, summary: "Create the pool" }], warnings: [] };
   }
 
   const warnings: string[] = [];
   const target = overlayPool(live, wanted);
-  const drifted = driftedFields(live, wanted);
-  if (drifted.some((field) => isWithin(field, "autoscaling"))) checkLimits(target);
-  if (versionDrifts(live, target, warnings)) drifted.push("version");
-  else if (live.version) target.version = live.version;
-  const changes = drifted.map((field) => ({
+  const changeOf = (field: string): NodePoolChange => ({
     field,
     before: structuredClone(valueAt(live, field)),
     after: valueAt(target, field) ?? valueAt(wanted, field),
-  }));
-
-  const steps = stepsInPlace(changes, target);
-  const stranded = changes.filter((change) => !steps.some((step) => step.changes.includes(change)));
-  if (stranded.length > 0) {
-    const step = stepOf("recreate", stranded, creation(target, wanted), true);
-    return { steps: [{ ...step, changes }], warnings };
+  });
+  const changes: NodePoolChange[] = [];
+  for (const { field, isCertain } of findDrift(live, wanted)) {
+    const isIgnored = field.endsWith(".podIpv4CidrBlock") && !wanted.networkConfig.createPodRange;
+    const what = describeChange(changeOf(field));
+    if (isIgnored) warnings.push(`Only createPodRange would change ${what}`);
+    else if (isCertain) changes.push(changeOf(field));
+    else warnings.push(`No step changes ${what}, since GKE may mean the same by both`);
   }
+  if (changes.some(({ field }) => isWithin(field, "autoscaling"))) checkLimits(target);
+  if (versionDrifts(live, target, warnings)) changes.push(changeOf("version"));
+  else if (live.version) target.version = live.version;
+
+  const stranded = changes.filter(({ field }) => isImmutable(field));
+  if (stranded.length > 0) {
+    const creation = planCreation(
+      { ...wanted, ...target.version && { version: target.version } },
+      live,
+    );
+    const step = stepOf("recreate", stranded, creation.body, true);
+    return { steps: [{ ...step, changes }], warnings: [...warnings, ...creation.warnings] };
+  }
+  const steps = stepsInPlace(changes, target);
   const { nodeCount } = wanted;
   if (nodeCount === undefined) return { steps, warnings };
   if (target.autoscaling?.enabled) {
     return { steps, warnings: [...warnings, "The nodeCount is ignored while autoscaling is on"] };
   }
-  if (!options.targetSizes) {
+  if (!targetSizes) {
     warnings.push("The nodeCount was compared with initialNodeCount; pass targetSizes to be sure");
   }
-  const size = planSize(options.targetSizes ?? [live.initialNodeCount ?? 0], nodeCount);
+  const size = planSize(targetSizes ?? [live.initialNodeCount ?? 0], nodeCount);
   return { steps: [...steps, ...size.steps], warnings: [...warnings, ...size.warnings] };
 }
 
@@ -102,18 +122,6 @@ export function planSize(targetSizes: readonly number[], nodeCount: number): Nod
   const before = new Set(targetSizes).size === 1 ? targetSizes[0] : [...targetSizes];
   const changes = [{ field: "nodeCount", before, after: nodeCount }];
   return { steps: [stepOf("setSize", changes, { nodeCount })], warnings: [] };
-}
-
-/** Limits that are sound alone can clash with live ones, and GKE would say so after a deletion. */
-function checkLimits({ autoscaling }: Fields): void {
-  if (!autoscaling?.enabled) return;
-  for (const [min, max] of [ZONE_LIMITS, TOTAL_LIMITS]) {
-    if (!(autoscaling[min] > (autoscaling[max] ?? 0))) continue;
-    const fault = `${min} (${autoscaling[min]}) would be more than ${max} (${
-      autoscaling[max] ?? 0
-    })`;
-    throw new InputError(`Cannot use autoscaling: ${fault}; give both`);
-  }
 }
 
 function versionDrifts(live: NodePool, target: Fields, warnings: string[]): boolean {
@@ -139,12 +147,6 @@ function stepsInPlace(changes: readonly NodePoolChange[], target: Fields): NodeP
       return stepOf("update", drifted.flatMap(under), body, replacesNodes);
     }),
   ].filter((step) => step.changes.length > 0);
-}
-
-function creation({ nodeCount: _, ...pool }: Fields, wanted: DesiredNodePool): Fields {
-  const { nodeCount, initialNodeCount } = wanted;
-  const count = pool.autoscaling?.enabled ? initialNodeCount ?? nodeCount : nodeCount;
-  return { nodePool: count === undefined ? pool : { ...pool, initialNodeCount: count } };
 }
 
 function stepOf(

@@ -1,5 +1,6 @@
 import type { Duration } from "../core/duration.ts";
 import { FailedError, hasStatus, KeelsonError } from "../core/errors.ts";
+import { stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { OptionRules } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
@@ -68,6 +69,8 @@ export class PoolWrite extends Session {
   #inDoubt?: NodePoolStep;
   /** The second half of a re-creation that has begun. */
   #replacement?: NodePoolStep;
+  /** How to put the pool back, from the moment that it may be gone until it is there again. */
+  #unrestored?: string;
   /** What the last write was answered with. Reads have had their own retries. */
   #refusal?: unknown;
 
@@ -87,6 +90,7 @@ export class PoolWrite extends Session {
     } catch (thrown) {
       const error = this.explain(thrown, `NodePool ${this.ref.name}`);
       if (error instanceof KeelsonError) {
+        if (this.#unrestored) error.message += `. ${this.#unrestored}`;
         this.onEvent({ type: "result", result: { ...resultOf(this), action: "failed", error } });
       }
       throw error;
@@ -143,7 +147,7 @@ export class PoolWrite extends Session {
   async #take(step: NodePoolStep): Promise<void> {
     const request = this.#requestFor(step);
     // Planned while the old pool was there to be read, so that it keeps what was left out.
-    if (step.call === "recreate") this.#replacement = { ...step, call: "create", changes: [] };
+    if (step.call === "recreate") this.#prepareReplacement(step);
     let operation: Fields;
     try {
       operation = await this.gke.send({ ...request, isAnswer: isOperation }, this.signal);
@@ -159,11 +163,23 @@ export class PoolWrite extends Session {
     const purpose = this.#isRecreating ? "Create the pool again" : step.summary;
     this.#note(step);
     const failure = failureOf(await this.#waiter.finished(operation, purpose));
+    if (!failure && step.call === "create") this.#unrestored = undefined;
     if (!failure) return;
     const aftermath = step.call === "create" ? `; ${await this.#aftermath()}` : "";
     throw new FailedError(
       `Cannot ${request.doing}: ${operation.name} failed: ${failure}${aftermath}`,
     );
+  }
+
+  /** After the deletion this run alone knows the new pool, so it is told first. */
+  #prepareReplacement(step: NodePoolStep): void {
+    this.#replacement = { ...step, call: "create", changes: [] };
+    const { name } = this.ref;
+    const advice = `If NodePool ${name} is missing after this run, apply this to create it: ${
+      stringifyJson(step.body?.nodePool)
+    }`;
+    if (advice !== this.#unrestored) this.onEvent({ type: "warning", message: advice });
+    this.#unrestored = advice;
   }
 
   #requestFor({ call, body }: NodePoolStep): Omit<GkeRequest, "isAnswer"> {

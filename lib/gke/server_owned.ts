@@ -28,8 +28,26 @@ function keysOf(entries: Fields | readonly Fields[] = {}): string[] {
 export function withoutOwned(field: SharedField, live: Untyped, desired?: Untyped): Untyped {
   const named = keysOf(desired);
   const counts = (key: string): boolean => !OWNED[field](key) || named.includes(key);
-  if (field === "taints") return (live ?? []).filter(({ key }: Fields) => counts(key));
-  return Object.fromEntries(Object.entries(live ?? {}).filter(([key]) => counts(key)));
+  return filterByKey(live ?? (field === "taints" ? [] : {}), counts);
+}
+
+function filterByKey(entries: Untyped, keeps: (key: string) => boolean): Untyped {
+  if (Array.isArray(entries)) return entries.filter(({ key }) => keeps(key));
+  return Object.fromEntries(Object.entries(entries).filter(([key]) => keeps(key)));
+}
+
+/** GKE refuses these from a user, though they are in every pool's description. */
+export function dropReserved(config: Fields): void {
+  for (const field of SHARED_FIELDS) {
+    const { [field]: entries } = config;
+    const allowed = (key: string): boolean => !/^(goog-gke|sandbox\.gke\.io\/)/.test(key);
+    if (entries) config[field] = filterByKey(entries, allowed);
+  }
+}
+
+/** GKE picks the image of any other type, and names it in `config.nodeImageConfig`. */
+export function hasCustomImage(...pools: (Fields | undefined)[]): boolean {
+  return /^custom/i.test(pools.map((pool) => pool?.config?.imageType).find(Boolean));
 }
 
 /** Writes leave GKE's own entries out, and its documentation does not say that it keeps them. */

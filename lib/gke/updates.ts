@@ -17,10 +17,11 @@ function inConfig(names: string): string[] {
 
 /** In order: the settings that govern a roll of the nodes go ahead of what causes one. */
 export const UPDATE_GROUPS: readonly UpdateGroup[] = [
-  ...each(false, "upgradeSettings", "nodeDrainConfig", "locations"),
-  ...each(false, ...inConfig("labels resourceLabels tags taints")),
-  ...each(true, "version", "config.imageType"),
+  ...each(false, "upgradeSettings", "nodeDrainConfig", "maintenancePolicy", "locations"),
+  ...each(false, ...inConfig("labels resourceLabels tags taints taintConfig")),
+  ...each(true, "version"),
   // Together, so that the nodes roll once.
+  { fields: inConfig("imageType nodeImageConfig"), replacesNodes: true },
   {
     fields: inConfig("machineType diskType diskSizeGb bootDisk storagePools"),
     replacesNodes: true,
@@ -36,8 +37,19 @@ export const UPDATE_GROUPS: readonly UpdateGroup[] = [
   ),
 ];
 
+const IN_PLACE = ["management", "autoscaling", ...UPDATE_GROUPS.flatMap(({ fields }) => fields)];
+
+/** Whether only a new pool can have another value at this path. */
+export function isImmutable(path: string): boolean {
+  return !IN_PLACE.some((field) => isWithin(path.replaceAll("[]", ""), field));
+}
+
 export function isWithin(path: string, field: string): boolean {
   return path === field || path.startsWith(`${field}.`);
+}
+
+export function pathTo(parent: string, name: string): string {
+  return parent ? `${parent}.${name}` : name;
 }
 
 export function valueAt(pool: Fields, path: string): Untyped {
@@ -55,6 +67,8 @@ export function updateFor(field: string, target: Fields): Fields {
   switch (name) {
     case "version":
       return { nodeVersion: value };
+    case "nodeImageConfig":
+      return { imageType: target.config.imageType, ...value };
     case "diskSizeGb":
       return { diskSizeGb: `${value}` };
     case "labels":

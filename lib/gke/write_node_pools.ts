@@ -5,7 +5,7 @@ import { checkOptions, type OptionRules } from "../core/options.ts";
 import { COUNT, FLAG } from "../core/rules.ts";
 import type { Gke } from "./connection.ts";
 import { evidentProblems, readDesired } from "./desired.ts";
-import { planNodePool, planSize } from "./plan_node_pool.ts";
+import { planSize, planSteps } from "./plan_node_pool.ts";
 import { type NodePoolWriteOptions, POOL_WRITE_OPTIONS, PoolWrite } from "./pool_write.ts";
 import { vanishedWarnings } from "./server_owned.ts";
 import { noSuchPool } from "./session.ts";
@@ -70,12 +70,12 @@ export async function applyNodePool(
   using write = new PoolWrite(gke, desired.name, options);
 
   const plan = async (pool?: NodePool): Promise<NodePoolPlan> => {
-    // Between the halves of a re-creation there is no pool to vouch for fields that are new to us.
-    const wanted = readDesired(desired, pool ?? write.original);
+    // The pool as it first was vouches for fields that are new to us, so no write undoes that.
+    const { wanted, warnings } = readDesired(desired, write.original);
     const isSized = wanted.nodeCount !== undefined &&
       !(wanted.autoscaling?.enabled ?? pool?.autoscaling?.enabled);
     const targetSizes = pool && isSized ? await write.targetSizes(pool) : undefined;
-    const plan = planNodePool(pool, pool ? desired : wanted, { targetSizes });
+    const plan = planSteps(pool, wanted, targetSizes);
     const [first] = plan.steps;
     if (first?.call === "recreate" && !options.recreate) {
       if (write.steps.length > 0) throw stillDiffers(write, [first]);
@@ -85,7 +85,7 @@ export async function applyNodePool(
     }
     // A missing cluster looks like a missing pool until the pool is created.
     if (!pool && options.dryRun) await write.listPools();
-    return plan;
+    return { steps: plan.steps, warnings: [...warnings, ...plan.warnings] };
   };
 
   return await write.report(async () => {

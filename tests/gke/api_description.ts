@@ -3,9 +3,52 @@ import { readData } from "../support/conformance.ts";
 
 let loaded;
 
+const TEXT = { type: "string" };
+const FLAG = { type: "boolean" };
+const SECONDS = { type: "string", format: "google-duration" };
+const OUTPUT = { type: "any", readOnly: true };
+const record = (properties) => ({ type: "object", properties });
+const IMAGE = { image: TEXT, imageProject: TEXT };
+const taintConfig = record({
+  architectureTaintBehavior: {
+    type: "string",
+    enum: ["ARCHITECTURE_TAINT_BEHAVIOR_UNSPECIFIED", "NONE", "ARM"],
+  },
+});
+const maintenancePolicy = record({
+  exclusionUntilEndOfSupport: record({ enabled: FLAG, startTime: OUTPUT, endTime: OUTPUT }),
+});
+
+/** What revision 20260901 has beyond 20260209, which the conformance data may hold. */
+const ADDED = {
+  NodePool: { kubeletCertInfo: OUTPUT, maintenancePolicy },
+  NodeConfig: { nodeImageConfig: record(IMAGE), taintConfig },
+  NodeDrainConfig: { graceTerminationDuration: SECONDS, pdbTimeoutDuration: SECONDS },
+  NodeNetworkConfig: { acceleratorNetworkProfile: TEXT, network: TEXT },
+  UpdateNodePoolRequest: { ...IMAGE, maintenancePolicy, taintConfig },
+  LinuxNodeConfig: {
+    accurateTimeConfig: record({ enablePtpKvmTimeSync: FLAG }),
+    customNodeInit: record({
+      initScript: record({
+        args: { type: "array", items: TEXT },
+        gcpSecretManagerSecretUri: TEXT,
+        gcsGeneration: { type: "string", format: "int64" },
+        gcsUri: TEXT,
+      }),
+    }),
+    diskIoScheduler: record({ nodeAttachedDiskIoScheduler: TEXT, nodeSystemIoScheduler: TEXT }),
+    nodeVfioConfig: record({ dmaEntryLimit: { type: "integer", format: "int32" } }),
+  },
+};
+
 /** Google's description of the API. Only there when the conformance data is. */
 export function apiDescription() {
-  return loaded ??= readData("gke/container-v1.json.gz").then(JSON.parse);
+  return loaded ??= readData("gke/container-v1.json.gz").then(JSON.parse).then((api) => {
+    for (const [name, added] of Object.entries(ADDED)) {
+      api.schemas[name].properties = { ...added, ...api.schemas[name].properties };
+    }
+    return api;
+  });
 }
 
 const FORMATS = {
@@ -25,7 +68,9 @@ export function violations(api, schema, value, path, isRequest) {
   if (schema.type === "object" && isFields(value)) {
     return Object.entries(value).flatMap(([key, member]) => {
       const known = schema.properties?.[key] ?? schema.additionalProperties;
-      if (!known) return [`${path}.${key} is unknown`];
+      if (!known) {
+        return !isRequest && key.startsWith("future") ? [] : [`${path}.${key} is unknown`];
+      }
       if (isRequest && (known.readOnly || known.deprecated)) return [`${path}.${key} is not input`];
       return inside(known, member, key);
     });

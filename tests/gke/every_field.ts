@@ -13,7 +13,27 @@ export function everyField(n: 1 | 2) {
     return { text, flag: n === 2, seconds: `${n}s`, map: { key: text }, float: n / 4 }[type] ?? n;
   };
   const pool = sample(NODE_POOL);
-  pool.config.oauthScopes = ["cloud-platform"];
+  const { config, networkConfig, upgradeSettings } = pool;
+  const { swapConfig, customNodeInit: { initScript } } = config.linuxNodeConfig;
+  const drop = (fields, names) => names.split(" ").forEach((name) => delete fields[name]);
+  // Of the fields that rule each other out, each value of `n` has one.
+  if (n === 1) {
+    drop(swapConfig, "ephemeralLocalSsdProfile dedicatedLocalSsdProfile");
+    drop(swapConfig.bootDiskProfile, "swapSizePercent");
+    drop(initScript, "gcpSecretManagerSecretUri");
+    drop(upgradeSettings, "maxSurge maxUnavailable");
+    drop(upgradeSettings.blueGreenSettings, "autoscaledRolloutPolicy");
+    drop(upgradeSettings.blueGreenSettings.standardRolloutPolicy, "batchNodeCount");
+  } else {
+    drop(swapConfig, "bootDiskProfile dedicatedLocalSsdProfile");
+    drop(swapConfig.ephemeralLocalSsdProfile, "swapSizeGib");
+    drop(initScript, "gcsUri gcsGeneration");
+    drop(upgradeSettings, "blueGreenSettings");
+  }
+  drop(config, "preemptible");
+  drop(networkConfig, "acceleratorNetworkProfile");
+  Object.assign(config, { oauthScopes: ["cloud-platform"], imageType: `custom_${n}` });
+  Object.assign(networkConfig, { createPodRange: true, podIpv4CidrBlock: `/2${n}` });
   return {
     ...pool,
     name: "web",

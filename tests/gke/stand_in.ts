@@ -11,7 +11,7 @@ import { connectGke } from "../../lib/gke/mod.ts";
 import { shortBackoffs } from "../support/clock.ts";
 import { hasConformanceData } from "../support/conformance.ts";
 import { apiDescription, exchangeViolations } from "./api_description.ts";
-import { onTheWire, update, withDefaults } from "./stand_in_pools.ts";
+import { faultOf, onTheWire, stamps, update, withDefaults } from "./stand_in_pools.ts";
 
 let keys;
 
@@ -97,7 +97,7 @@ class StandIn {
   seed(given) {
     const isZonal = /-[a-z]$/.test(this.location);
     const zones = isZonal ? [this.location] : ["a", "b", "c"].map((z) => `${this.location}-${z}`);
-    const pool = { status: "RUNNING", ...withDefaults(given, zones), etag: crypto.randomUUID() };
+    const pool = { status: "RUNNING", ...withDefaults(given, zones) };
     pool.selfLink = this.#link(`clusters/main/nodePools/${pool.name}`);
     this.pools.set(pool.name, pool);
     this.resize(pool, pool.initialNodeCount ?? 0);
@@ -136,7 +136,7 @@ class StandIn {
     if (operation.status === "DONE") return;
     const effect = this.#effects.get(operation.name);
     const pool = this.pools.get(operation.targetLink.split("/").at(-1));
-    if (pool) Object.assign(pool, { status: "RUNNING", etag: crypto.randomUUID() });
+    if (pool) Object.assign(pool, { status: "RUNNING", ...stamps() });
     if (this.outcome) Object.assign(operation, this.outcome(pool, effect));
     else effect();
     this.outcome = undefined;
@@ -210,6 +210,7 @@ class StandIn {
       const message = `Cluster is running incompatible operation ${running.name}.`;
       return refusal(400, "FAILED_PRECONDITION", message);
     }
+    if (faultOf(body)) return refusal(400, "INVALID_ARGUMENT", faultOf(body));
     if (call === "update") {
       const fields = Object.keys(body).filter((field) => field !== "etag");
       if (body.etag !== pool.etag) return refusal(409, "ABORTED", "Stale etag.");

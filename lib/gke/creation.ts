@@ -1,0 +1,59 @@
+import { isFields, setOwn } from "../core/json.ts";
+import type { Fields, Untyped } from "../core/object.ts";
+import { checkCreation } from "./desired.ts";
+import { overlayPool } from "./overlay.ts";
+import { hasCustomImage } from "./server_owned.ts";
+import { type FieldType, fieldType, isMessage, itemType, NODE_POOL } from "./field_types.ts";
+import type { DesiredNodePool, NodePool } from "./types.ts";
+import { pathTo } from "./updates.ts";
+
+/** How GKE names a range of pod addresses that nobody named. */
+const GENERATED_RANGE = /-pods-[\da-f]{8}$/;
+
+/**
+ * The checked request that creates the pool, with only what a user may set. In place of `live`, it
+ * keeps whatever `desired` leaves out.
+ */
+export function planCreation(
+  desired: DesiredNodePool,
+  live?: NodePool,
+): { body: Fields; warnings: string[] } {
+  const { nodeCount, ...whole } = overlayPool(live ?? { name: desired.name }, desired);
+  const unknown: string[] = [];
+  const nodePool = knownPart(whole, NODE_POOL, "", unknown);
+  if (!hasCustomImage(nodePool)) delete nodePool.config?.nodeImageConfig;
+  if (nodePool.networkConfig) settleNetwork(nodePool.networkConfig, desired.networkConfig ?? {});
+  const count = nodePool.autoscaling?.enabled ? desired.initialNodeCount ?? nodeCount : nodeCount;
+  if (count !== undefined) nodePool.initialNodeCount = count;
+  checkCreation(nodePool, live);
+  const warning = `The new pool goes without what Keelson does not know: ${unknown.join(", ")}`;
+  return { body: { nodePool }, warnings: unknown.length > 0 ? [warning] : [] };
+}
+
+function knownPart(value: Untyped, type: FieldType, path: string, unknown: string[]): Untyped {
+  const item = itemType(type);
+  if (item && Array.isArray(value)) {
+    return value.map((member) => knownPart(member, item, `${path}[]`, unknown));
+  }
+  if (!isMessage(type) || !isFields(value)) return value;
+  const known: Fields = {};
+  for (const [name, member] of Object.entries(value)) {
+    const memberType = fieldType(type, name);
+    if (!memberType) unknown.push(pathTo(path, name));
+    else setOwn(known, name, knownPart(member, memberType, pathTo(path, name), unknown));
+  }
+  return known;
+}
+
+/** A pool describes the range that it got, which is not how one asks for a range. */
+function settleNetwork(network: Fields, desired: Fields): void {
+  const isChosenByGke = GENERATED_RANGE.test(network.podRange);
+  const isStale = desired.createPodRange || (!desired.podIpv4CidrBlock && isChosenByGke);
+  if (!desired.podRange && isStale) delete network.podRange;
+  if (!desired.createPodRange) delete network.podIpv4CidrBlock;
+  else if (!desired.podIpv4CidrBlock && network.podIpv4CidrBlock) {
+    network.podIpv4CidrBlock = network.podIpv4CidrBlock.replace(/^[^/]*/, "");
+  }
+  // The profile makes these itself.
+  if (network.acceleratorNetworkProfile) delete network.additionalNodeNetworkConfigs;
+}
