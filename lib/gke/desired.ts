@@ -34,6 +34,13 @@ export function evidentProblems(desired: unknown): Problem[] {
   return problems.some(({ doubt }) => doubt !== "real") ? toProblems(problems) : [];
 }
 
+/** Two wishes for one pool would undo each other on every run. */
+export function repeatedNames(pools: readonly DesiredNodePool[]): Problem[] {
+  return pools
+    .filter((pool, at) => pool?.name && pools.findIndex((one) => one?.name === pool.name) < at)
+    .map((pool) => ({ ...originOf(pool), message: `The node pool "${pool.name}" is given twice` }));
+}
+
 /** A checked copy of `desired` in the API's own spelling, with only the fields that it manages. */
 export function readDesired(
   desired: unknown,

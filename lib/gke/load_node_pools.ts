@@ -2,7 +2,7 @@ import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, toArray } from "../core/json.ts";
 import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
 import { originAt, originOf, setOrigin } from "../manifests/origin.ts";
-import { evidentProblems } from "./desired.ts";
+import { evidentProblems, repeatedNames } from "./desired.ts";
 import type { DesiredNodePool } from "./types.ts";
 
 /** Options for {@link loadNodePools}. */
@@ -42,9 +42,6 @@ export async function loadNodePools(
         problems.push(...evidentProblems(pool).map((problem) => ({ ...origin, ...problem })));
         if (!isFields(pool)) continue;
         setOrigin(pool, origin);
-        if (pool.name && pools.some(({ name }) => name === pool.name)) {
-          problems.push({ ...origin, message: `The node pool "${pool.name}" is given twice` });
-        }
         pools.push(pool as DesiredNodePool);
       }
     } catch (error) {
@@ -52,6 +49,6 @@ export async function loadNodePools(
       problems.push(...error.problems);
     }
   }
-  throwIfProblems(problems);
+  throwIfProblems([...problems, ...repeatedNames(pools)]);
   return pools;
 }

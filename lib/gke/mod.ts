@@ -1,3 +1,4 @@
+export { applyNodePools } from "./apply_node_pools.ts";
 export { connectGke, type ConnectGkeOptions, type GkeEndpoints } from "./connect_gke.ts";
 export type { Gke } from "./connection.ts";
 export type { GkeCredentials } from "./credentials.ts";
@@ -12,6 +13,7 @@ export type {
   NodePoolChange,
   NodePoolConfig,
   NodePoolPlan,
+  NodePoolReport,
   NodePoolResult,
   NodePoolSettings,
   NodePoolStep,

@@ -1,5 +1,5 @@
 import type { Fields, Untyped } from "../core/object.ts";
-import type { Result } from "../core/result.ts";
+import type { Report, Result } from "../core/result.ts";
 
 /** The settings of a pool's machines: GKE's `NodeConfig`. */
 export interface NodePoolConfig {
@@ -115,4 +115,10 @@ export interface NodePoolPlan {
 export interface NodePoolResult extends Result<NodePool> {
   /** The steps that were taken or, in a dry run, would be. */
   steps: NodePoolStep[];
+}
+
+/** The outcome of a write to several node pools. */
+export interface NodePoolReport extends Report<NodePool> {
+  /** One for each pool, in the order given. */
+  results: NodePoolResult[];
 }

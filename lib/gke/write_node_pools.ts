@@ -35,7 +35,10 @@ export interface ResizeNodePoolOptions extends NodePoolWriteOptions {
   force?: boolean;
 }
 
-const APPLY_OPTIONS: OptionRules<ApplyNodePoolOptions> = { ...POOL_WRITE_OPTIONS, recreate: FLAG };
+export const APPLY_OPTIONS: OptionRules<ApplyNodePoolOptions> = {
+  ...POOL_WRITE_OPTIONS,
+  recreate: FLAG,
+};
 const RESIZE_OPTIONS: OptionRules<ResizeNodePoolOptions> = { ...POOL_WRITE_OPTIONS, force: FLAG };
 
 /**

@@ -1,5 +1,5 @@
 import { type Command, defineCommand } from "../../command.ts";
-import { applyFiles, POOL_FILE_FLAGS } from "./apply_files.ts";
+import { applyFiles, POOL_FILE_FLAGS } from "./files.ts";
 import { POOL_WRITE_FLAGS, writeToGke } from "./session.ts";
 
 const command: Command = defineCommand({

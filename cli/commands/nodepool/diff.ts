@@ -1,10 +1,9 @@
 import { formatRef } from "../../../lib/core/ref.ts";
-import type { Result } from "../../../lib/core/result.ts";
 import type { NodePoolResult } from "../../../lib/gke/types.ts";
 import { type Command, defineCommand, EXIT } from "../../command.ts";
 import { REPORT_FLAGS } from "../../flags.ts";
 import { printAside } from "../../terminal.ts";
-import { applyFiles, POOL_FILE_FLAGS } from "./apply_files.ts";
+import { applyFiles, POOL_FILE_FLAGS } from "./files.ts";
 import { GKE_FLAGS, POOL_TIMEOUT_FLAGS, writeToGke } from "./session.ts";
 
 const command: Command = defineCommand({
@@ -26,8 +25,8 @@ const command: Command = defineCommand({
 });
 export default command;
 
-function stepLines(result: Result<unknown>): string[] {
-  return (result as NodePoolResult).steps.map(({ call, summary }) =>
-    `${formatRef(result.ref)}: ${summary}${call === "recreate" ? " (needs --recreate)" : ""}`
+function stepLines({ ref, steps }: NodePoolResult): string[] {
+  return steps.map(({ call, summary }) =>
+    `${formatRef(ref)}: ${summary}${call === "recreate" ? " (needs --recreate)" : ""}`
   );
 }
