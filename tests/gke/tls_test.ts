@@ -29,12 +29,12 @@ Deno.test("no credential goes to a Google endpoint with a forged certificate", a
       credential_source: { file: folder.join("subject") },
     }],
   };
-  async function probe(way, { url }) {
+  async function probe(way, { url }, timeout = "1m") {
     const [options, file = {}] = way(url);
     await Deno.writeTextFile(folder.join("adc.json"), JSON.stringify(file));
     const args = confinedArgs("tests/gke/probe.ts", ["--allow-env", "--allow-read"])
       .map((arg) => arg.replace("--allow-net=", "$&localhost,"));
-    return await runDeno([...args, JSON.stringify({ ...standIn.options, ...options }), "1s"], {
+    return await runDeno([...args, JSON.stringify({ ...standIn.options, ...options }), timeout], {
       env: confinedEnv(standIn, {
         DENO_CERT: folder.join("root.pem"),
         GOOGLE_APPLICATION_CREDENTIALS: folder.join("adc.json"),
@@ -47,6 +47,7 @@ Deno.test("no credential goes to a Google endpoint with a forged certificate", a
       assert.deepEqual(forged.requests, []);
     });
   }
-  await probe(ways["the API"], honest);
+  // Its replies are not GKE's, so this one tries until its time is up.
+  await probe(ways["the API"], honest, "5s");
   assert.notDeepEqual(honest.requests, []);
 });
