@@ -72,6 +72,7 @@ export {
 
 // Patches and diffs
 export { computeApplyPatch } from "./lib/merge/compute_apply_patch.ts";
+export { exportable, type ExportableOptions } from "./lib/merge/exportable.ts";
 export { formatDiff } from "./lib/merge/format_diff.ts";
 export { threeWayMerge } from "./lib/merge/three_way_merge.ts";
 
