@@ -17,6 +17,8 @@ export interface Cluster extends Disposable, AsyncDisposable {
   readonly namespace: string;
   /** Fires when the connection is stopped, times out or is disposed of. Every call ends with it. */
   readonly signal: AbortSignal;
+  /** The listener given to `connect`, which hears every call that has none of its own. */
+  readonly onEvent?: CallOptions["onEvent"];
   /**
    * Sends a request to any path, such as `/version`, with the connection's credentials and retry
    * rules. Any status outside 2xx throws an `ApiError`. Under `/api` and `/apis`, a 2xx that is not

@@ -39,7 +39,7 @@ export class Connection implements Cluster {
   readonly #startup = new StartupRule();
   #everAnswered = false;
 
-  constructor(endpoint: Endpoint, lifetime: Deadline) {
+  constructor(endpoint: Endpoint, lifetime: Deadline, readonly onEvent?: Cluster["onEvent"]) {
     this.server = endpoint.server.href.replace(/\/+$/, "");
     this.namespace = endpoint.namespace;
     this.signal = lifetime.signal;
@@ -141,7 +141,7 @@ export class Connection implements Cluster {
           ? []
           : [this.#startup, ...retryRules(policy === "repeatable", this.#everAnswered)],
       ],
-      { signal, onEvent: options.onEvent },
+      { signal, onEvent: options.onEvent ?? this.onEvent },
     );
   }
 
