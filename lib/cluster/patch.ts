@@ -5,6 +5,7 @@ import type { Fields, KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
 import type { Result } from "../core/result.ts";
 import { choice } from "../core/rules.ts";
+import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster } from "./cluster.ts";
 import { readExisting } from "./read.ts";
@@ -39,18 +40,18 @@ const OPTIONS: OptionRules<PatchOptions> = {
  * ```
  *
  * @param cluster The connection.
- * @param target One object, by name.
+ * @param target One object, by name. A typed one has the body checked.
  * @param body The fields to merge or, for the type `json`, a list of RFC 6902 operations.
  * @param options The type of patch, a dry run and the like.
  * @returns What changed, judged by the server's answer.
  * @throws {ApiError} If the object is missing or the server refuses the patch.
  */
-export async function patch(
+export async function patch<Read = KubeObject, Written extends Fields = Fields>(
   cluster: Cluster,
-  target: Target,
-  body: Fields | readonly Fields[],
+  target: Target | TypedTarget<Read, Written>,
+  body: NoInfer<PatchOf<Written>> | readonly Fields[],
   options: PatchOptions = {},
-): Promise<Result> {
+): Promise<Result<NoInfer<Read>>> {
   checkOptions(options, OPTIONS);
   const { type = "merge", timeout = WRITE_TIMEOUT } = options;
   if (type === "json" ? !Array.isArray(body) : !isFields(body)) {
@@ -91,7 +92,7 @@ export async function patch(
   const change = { before, after, warnings: [...warnings, ...surprises] };
   const result = resultOf(refOfScope(scope), change);
   options.onEvent?.({ type: "result", result });
-  return result;
+  return result as Result<Read>;
 }
 
 /** Whether `now` shows the patch, which tells a refused resend from a refused patch. */
