@@ -123,6 +123,8 @@ export class Lease {
     } catch (error) {
       const wasRefused = error instanceof ApiError && error.status < 500;
       if (sentAt > -Infinity && !wasRefused) this.#doubted = version;
+      // A resend may be refused because its first copy succeeded, by a quota for one.
+      if (wasRefused && error.repeated) return error as Conflict;
       if (hasStatus(error, 409) || (record && provesAbsence(error))) return error as Conflict;
       throw error;
     }
