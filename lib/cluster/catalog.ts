@@ -88,6 +88,7 @@ function toResource(apiVersion: string, entry: Fields, subresources: string[] = 
     plural: entry.name ?? entry.resource,
     namespaced: entry.namespaced ?? entry.scope === "Namespaced",
     aliases: [entry.singularName, entry.singularResource, entry.shortNames].flat().filter(Boolean),
+    categories: entry.categories,
     verbs: entry.verbs ?? [],
     subresources,
   };

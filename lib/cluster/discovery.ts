@@ -1,7 +1,7 @@
 import { untilAborted } from "../core/deadline.ts";
 import { ConnectionError, InputError, UnfinishedError } from "../core/errors.ts";
 import type { CallOptions } from "../core/options.ts";
-import { groupOf } from "../core/ref.ts";
+import { groupKindOf, groupOf } from "../core/ref.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { type Catalog, fetchCatalog, fetchVersion } from "./catalog.ts";
 import type { Cluster } from "./cluster.ts";
@@ -53,6 +53,24 @@ export async function findKind(
     pick((await load(cluster, key, { signal, onEvent, since })).resources, kind);
 }
 
+/** One for each kind of a category such as `all`. Any other name stands for itself. */
+export async function expandCategory<Name extends KindName>(
+  cluster: Cluster,
+  name: Name,
+  { signal, onEvent }: Options = {},
+): Promise<Name[]> {
+  if (name.apiVersion) return [name];
+  const { resources } = await load(cluster, EVERYTHING, { signal, onEvent });
+  const members = pick(resources, name.kind) ? [] : inCategory(resources, name.kind);
+  if (members.length === 0) return [name];
+  return members.map((resource) => ({ ...name, kind: groupKindOf(resource) }));
+}
+
+function inCategory(resources: readonly Resource[], category: string): Resource[] {
+  const members = resources.filter(({ categories }) => categories?.includes(category));
+  return [...Map.groupBy(members, groupKindOf).values()].map(([preferred]) => preferred!);
+}
+
 export function forgetDiscovery(cluster: Cluster): void {
   cachesByCluster.delete(cluster);
 }
@@ -98,6 +116,10 @@ function explainUnknown({ kind, apiVersion }: KindName, catalog: Catalog): Error
   const elsewhere = pick(resources, kind);
   if (elsewhere) {
     return new InputError(`${subject}: it serves that kind as ${elsewhere.apiVersion}`);
+  }
+  const members = inCategory(resources, kind).map(({ plural }) => plural);
+  if (members.length > 0) {
+    return new InputError(`Cannot use the category "${kind}" here: name kinds from ${members}`);
   }
 
   const group = apiVersion ? groupOf(apiVersion) : kind.split(".").slice(1).join(".");

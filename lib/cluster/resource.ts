@@ -10,6 +10,8 @@ export interface Resource {
   namespaced: boolean;
   /** The singular and the short names. */
   aliases: readonly string[];
+  /** Names for several kinds at once, such as `all`. */
+  categories?: readonly string[];
   verbs: readonly string[];
   /** Such as `status` and `scale`. */
   subresources: readonly string[];
