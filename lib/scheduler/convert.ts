@@ -2,7 +2,7 @@ import { InputError } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { OptionRules } from "../core/options.ts";
-import { LABEL_KEY, map, orNull } from "../core/rules.ts";
+import { FLAG, LABEL_KEY, map, orNull } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 import {
   buildConfiguration,
@@ -23,6 +23,11 @@ export interface ConvertSchedulerPolicyOptions extends SchedulerProfileOptions {
    * @default {}
    */
   renameLabels?: Record<string, string>;
+  /**
+   * Leave out, with a warning, a predicate or priority that only a customised scheduler knew.
+   * @default false
+   */
+  skipUnknown?: boolean;
 }
 
 /** What {@link convertSchedulerPolicy} returns. */
@@ -36,6 +41,7 @@ export interface SchedulerConversion {
 const OPTIONS: OptionRules<ConvertSchedulerPolicyOptions> = {
   ...PROFILE_OPTIONS,
   renameLabels: orNull(map({}, { values: LABEL_KEY })),
+  skipUnknown: orNull(FLAG),
 };
 
 const POLICY_FIELDS = [
@@ -66,7 +72,7 @@ const POLICY_FIELDS = [
  * ```
  *
  * @param policy Any Policy: one from {@link schedulerPolicy}, or a parsed `scheduler.json`.
- * @param options The scheduler's name and kubeconfig, and new names for node labels.
+ * @param options The scheduler's name and kubeconfig, new names for node labels, and what to skip.
  * @returns The configuration, and a warning for whatever it cannot express.
  * @throws {InputError} With every unknown name, and every weight or argument that is out of range.
  */
@@ -77,7 +83,7 @@ export function convertSchedulerPolicy(
   const diagnostics = new Diagnostics();
   const given = diagnostics.options(options, OPTIONS);
   const renames = new Map(Object.entries(given.renameLabels ?? {}));
-  const draft = new Draft(renames);
+  const draft = new Draft(renames, given.skipUnknown ?? false);
   const fields = readPolicy(policy, diagnostics);
 
   if (fields.priorities.given) convertPriorities(fields.priorities, draft);

@@ -29,7 +29,7 @@ export class Draft {
   spreadsByHost = false;
   hardPodAffinityWeight?: number;
 
-  constructor(renames: ReadonlyMap<string, string>) {
+  constructor(renames: ReadonlyMap<string, string>, readonly skipsUnknown: boolean) {
     this.#renames = renames;
   }
 

@@ -16,6 +16,8 @@ export interface Converters<E extends Entry> {
   arguments: Record<string, (argument: Field, entry: E, draft: Draft) => void>;
 }
 
+const HOW_TO_SKIP = "; to convert the rest, use --skip-unknown or skipUnknown: true";
+
 /** The items of a list, each called by its number and name: `Priority 8 (Zone)`. */
 export function numbered(noun: string, list: Field): Field[] {
   return list.items().map((item, index) => {
@@ -35,7 +37,8 @@ export function convertEntry<E extends Entry>(entry: E, rules: Converters<E>, dr
   }
   if (!argument.given) {
     const advice = didYouMean(name, Object.keys(rules.names));
-    return entry.whole.fail(`is not built in, and has no argument${advice}`);
+    if (draft.skipsUnknown) return entry.whole.warn(`is not built in, and is skipped${advice}`);
+    return entry.whole.fail(`is not built in, and has no argument${advice || HOW_TO_SKIP}`);
   }
   const kinds = Object.keys(rules.arguments);
   const members = argument.members(kinds);
@@ -43,5 +46,6 @@ export function convertEntry<E extends Entry>(entry: E, rules: Converters<E>, dr
   const [only, ...others] = Object.entries(members).filter(([, member]) => member.given);
   if (only && others.length === 0) return rules.arguments[only[0]]?.(only[1], entry, draft);
   const [typed = ""] = !only && isFields(argument.value) ? Object.keys(argument.value) : [];
+  if (typed && draft.skipsUnknown) return entry.whole.warn("has no known argument, and is skipped");
   argument.fail(`must hold exactly one of ${kinds.join(", ")}${didYouMean(typed, kinds)}`);
 }

@@ -8,9 +8,11 @@ import type { SchedulerPolicy, SchedulerPredicate, SchedulerPriority } from "./p
 /**
  * {@link schedulerPriorities} for the Ansible variables of an OpenShift master.
  *
- * The type is `openshift.common.deployment_type`. The version is the first present of
- * `openshift.common.short_version`, `openshift_release` and `openshift_version`. The override is
- * `openshift_master_scheduler_priorities`, or else `openshift.master.scheduler_priorities`.
+ * Each value comes from the first of its variables that is present:
+ * - the type from `openshift.common.deployment_type` or `openshift_deployment_type`;
+ * - the version from `openshift.common.short_version`, `openshift_release` or `openshift_version`;
+ * - an override from `openshift_master_scheduler_priorities`,
+ *   `openshift.master.scheduler_priorities` or `openshift_master_scheduler_current_priorities`.
  *
  * @example A master of OpenShift Origin 1.4
  * ```ts
@@ -75,8 +77,12 @@ function fromFacts(variables: unknown, lists: PolicyList[], options: Topology): 
   const host = diagnostics.field("Host variables", variables);
   const openshift = host.get("openshift");
   const master = openshift.get("master");
-  if (!openshift.given) openshift.fail("is missing: gather the OpenShift facts first");
-  else if (!master.given) master.fail("is missing: the host is not a master");
+  // Releases that take the type from the inventory need no facts for their defaults.
+  const inventoryType = host.get("openshift_deployment_type").given;
+  if (openshift.given && !master.given) master.fail("is missing: the host is not a master");
+  if (!openshift.given && !inventoryType) {
+    openshift.fail("is missing: gather the OpenShift facts first");
+  }
   diagnostics.throwIfProblems();
 
   const common = openshift.get("common");
@@ -87,7 +93,9 @@ function fromFacts(variables: unknown, lists: PolicyList[], options: Topology): 
       undefined,
     );
   const override = (list: string): Field =>
-    host.get(`openshift_master_scheduler_${list}`).given ?? master.get(`scheduler_${list}`);
+    host.get(`openshift_master_scheduler_${list}`).given ?? master.get(`scheduler_${list}`).given ??
+      host.get(`openshift_master_scheduler_current_${list}`);
   const overrides = Object.fromEntries(lists.map((list) => [list, override(list)]));
-  return lookUpPolicy(common.get("deployment_type"), version, overrides, options);
+  const type = common.get("deployment_type");
+  return lookUpPolicy(type.given ?? inventoryType ?? type, version, overrides, options);
 }

@@ -93,3 +93,9 @@ Deno.test("a mistake prints nothing, exits with 2 and names its place", async ()
     assert.match(stderr, message);
   }
 });
+
+Deno.test("scheduler convert --skip-unknown warns of a custom name", async () => {
+  const stdin = toYaml({ kind: "Policy", priorities: [{ name: "Cheap", weight: 1 }] });
+  const { stderr } = await scheduler("convert --skip-unknown", { stdin, check: true });
+  assert.match(stderr, /Priority 1 \(Cheap\) is not built in, and is skipped/);
+});

@@ -276,3 +276,28 @@ Deno.test("schedulerProfile gives fresh settings for OpenShift 4's three profile
     assertRefused(() => schedulerProfile(name), /expected LowNodeUtilization, /);
   }
 });
+
+Deno.test("skipUnknown leaves out each custom entry with a warning, and converts the rest", () => {
+  const known = { predicates: DEFAULTS.predicates, priorities: [priority("NodeAffinityPriority")] };
+  const custom = {
+    predicates: [...known.predicates, { name: "HasGpu" }],
+    priorities: [...known.priorities, priority("Cheap"), priority("Rack", 1, { rack: {} })],
+  };
+  assertRefused(
+    () => convert({ predicates: custom.predicates }),
+    /\(HasGpu\) is not built in.*skipUnknown: true/,
+  );
+  const { config, warnings } = convert(custom, { skipUnknown: true });
+  assert.deepEqual(config, convert(known).config);
+  const skipped = warnings.filter((warning) => warning.endsWith("is skipped"));
+  assert.deepEqual(skipped.map((warning) => /\((\w+)\)/.exec(warning)[1]), [
+    "Cheap",
+    "Rack",
+    "HasGpu",
+  ]);
+
+  const typo = convert({ priorities: [priority("NodeAfinityPriority")] }, { skipUnknown: true });
+  assert.match(typo.warnings[0], /is skipped; did you mean "NodeAffinityPriority"/);
+  const broken = { priorities: [priority("NodeAffinityPriority", 0)] };
+  assertRefused(() => convert(broken, { skipUnknown: true }), /weight must be/);
+});

@@ -133,6 +133,40 @@ Deno.test("an inventory's override wins over the fact, and null counts as missin
   assert.deepEqual(schedulerPredicatesFromFacts(withInventory(OWN)), []);
 });
 
+Deno.test("a host of 3.10 or 3.11 has its deployment type in the inventory", () => {
+  for (const deploymentType of ["origin", ENTERPRISE]) {
+    for (const version of ["3.10", "v3.11"]) {
+      const inventory = { openshift_deployment_type: deploymentType, openshift_release: version };
+      for (const variables of [master({ hostname: "a" }, inventory), inventory]) {
+        const expected = schedulerPolicy({ deploymentType, version });
+        assert.deepEqual(schedulerPolicyFromFacts(variables), expected);
+      }
+      assertRefused(
+        () => schedulerPolicyFromFacts({ ...inventory, openshift: {} }),
+        /not a master/,
+      );
+    }
+  }
+  const typo = { openshift_deployment_type: "okd", openshift_release: "3.11" };
+  assertRefused(() => schedulerPolicyFromFacts(typo), /openshift_deployment_type/);
+});
+
+Deno.test("the lists that a master runs with win over the defaults, and lose to an override", () => {
+  const host = master({}, { openshift_deployment_type: "origin", openshift_release: "3.11" });
+  const defaults = schedulerPolicyFromFacts(host);
+  for (const list of ["priorities", "predicates"]) {
+    const running = { ...host, [`openshift_master_scheduler_current_${list}`]: OWN };
+    assert.deepEqual(schedulerPolicyFromFacts(running), { ...defaults, [list]: OWN });
+    const overrides = [
+      { [`openshift_master_scheduler_${list}`]: [] },
+      { openshift: { master: { [`scheduler_${list}`]: [] } } },
+    ];
+    for (const override of overrides) {
+      assert.deepEqual(schedulerPolicyFromFacts({ ...running, ...override })[list], []);
+    }
+  }
+});
+
 Deno.test("the first version present counts, even when it is invalid", () => {
   const lookUp = (short_version, openshift_release, openshift_version) =>
     schedulerPrioritiesFromFacts(

@@ -34,12 +34,13 @@ const command: Command = defineCommand({
       multiple: true,
       help: "What today's nodes call a label of the Policy",
     },
+    "skip-unknown": { help: "Leave out a custom predicate or priority, with a warning" },
     "scheduler-name": { value: "NAME", help: "The scheduler's name (default default-scheduler)" },
     "scheduler-kubeconfig": { value: "PATH", help: "Where the scheduler will find its kubeconfig" },
     ...OUTPUT_FLAGS,
   },
   async run(flags): Promise<void> {
-    const { filename, profile, "rename-label": renames } = flags;
+    const { filename, profile, "rename-label": renames, "skip-unknown": skipUnknown } = flags;
     const options = {
       schedulerName: flags["scheduler-name"],
       kubeconfig: flags["scheduler-kubeconfig"],
@@ -56,7 +57,7 @@ const command: Command = defineCommand({
     }
     const renameLabels = readPairs("--rename-label", renames);
     const convert = (policy: Fields): SchedulerConversion =>
-      convertSchedulerPolicy(policy, { ...options, renameLabels });
+      convertSchedulerPolicy(policy, { ...options, renameLabels, skipUnknown });
     // A wrong flag must not be blamed on the file.
     convert({ kind: "Policy" });
     const { config, warnings } = await withPolicy(source, convert);
