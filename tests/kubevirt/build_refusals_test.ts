@@ -63,7 +63,7 @@ const CASES = [
   [{ cpuShares: 1.5, cpuLimit: "1" }, "cpuShares with cpuLimit"],
   [{ cpuCores: 0 }, "cpuCores 0"],
   [{ cpuThreads: 1.5 }, "cpuThreads 1.5"],
-  [{ hugepageSize: "1Gi" }, "memory with hugepageSize", "512Mi"],
+  [{ memory: "512Mi", hugepageSize: "1Gi" }, "memory with hugepageSize", "512Mi"],
   [
     { guestMemory: "3Mi", memoryLimit: "4Mi", hugepageSize: "2Mi" },
     "guestMemory with hugepageSize",

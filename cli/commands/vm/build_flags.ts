@@ -16,9 +16,15 @@ export const VM_FLAGS = {
   "run-strategy": { choices: RUN_STRATEGIES, help: "When the VM runs (default Always)" },
   instancetype: { value: "NAME", help: "A size that the cluster defines, such as u1.medium" },
   preference: { value: "NAME", help: "Device defaults for a kind of guest, such as fedora" },
-  memory: { value: "QUANTITY", help: "The memory request (default 512Mi)" },
+  memory: {
+    value: "QUANTITY",
+    help: "The memory request (default 512Mi); a raise needs a restart",
+  },
   "memory-limit": { value: "QUANTITY", help: "The memory limit" },
-  "guest-memory": { value: "QUANTITY", help: "The memory that the guest sees" },
+  "guest-memory": {
+    value: "QUANTITY",
+    help: "The memory that the guest sees; a raise is hot-plugged",
+  },
   "cpu-cores": { value: "COUNT", integer: true, help: "The cores that the guest sees" },
   "cpu-shares": { value: "CPUS", help: "The CPU request, such as 2 or 500m" },
   "cpu-limit": { value: "CPUS", help: "The CPU limit" },

@@ -54,7 +54,7 @@ export function draftVm(input: unknown, problems: Problems): VirtualMachine {
   checkValues(vm, VM, [], problems);
   checkMachine(vm, problems);
   checkStorage(vm, problems);
-  checkNetworking(instance, problems);
+  checkNetworking(vm, problems);
   problems.sortBy(Object.keys(input as object));
   // An option that lands in two places would otherwise be one object in both.
   return parseJson(stringifyJson(vm));

@@ -26,7 +26,7 @@ export function checkMachine(vm: Fields, problems: Problems): void {
   checkSize(domain, problems);
   checkCounts(vm.spec.template.spec, problems);
   checkMatchers(vm.spec, problems);
-  checkFirmware(domain, problems);
+  checkFirmware(vm.spec, problems);
   problems.unique(domain.devices.inputs ?? [], "name", "rename one");
 }
 
@@ -83,8 +83,11 @@ function checkMatchers(spec: Fields, problems: Problems): void {
   }
 
   if (!spec.instancetype) return;
+  // Where inference may fail, `memory.guest` is the fallback, which a success removes.
+  const { inferFromVolume, inferFromVolumeFailurePolicy: policy } = spec.instancetype;
+  const hasFallback = inferFromVolume !== undefined && policy === "Ignore";
   const sizes = [
-    ...memorySettings(domain),
+    ...memorySettings(hasFallback ? { resources: domain.resources } : domain),
     ...setting(domain.resources?.requests, "cpu"),
     ...setting(domain.resources?.limits, "cpu"),
     ...["cores", "sockets", "threads"].flatMap((key) => setting(domain.cpu, key)),
@@ -95,13 +98,14 @@ function checkMatchers(spec: Fields, problems: Problems): void {
   }
 }
 
-function checkFirmware({ firmware, features, launchSecurity }: Fields, problems: Problems): void {
+function checkFirmware({ preference, template }: Fields, problems: Problems): void {
+  const { architecture, domain: { firmware, features, launchSecurity } } = template.spec;
   const bootloader = firmware?.bootloader ?? {};
   problems.atMostOne(bootloader, ["bios", "efi"], "a VM has one bootloader; keep one");
-  const hasSmm = features?.smm && features.smm.enabled !== false;
-  if (!bootloader.efi || bootloader.efi.secureBoot === false || hasSmm || launchSecurity?.tdx) {
-    return;
-  }
+  const isSecure = bootloader.efi && (bootloader.efi.secureBoot ?? architecture !== "arm64");
+  // A preference fills in what the VM leaves out, and only the cluster knows with what.
+  const mayHaveSmm = features?.smm ? features.smm.enabled !== false : preference;
+  if (!isSecure || mayHaveSmm || launchSecurity?.tdx) return;
   problems.refuse(
     pathOf(bootloader, "efi"),
     "Secure Boot needs SMM; set secureBoot to false, or turn on domain.features.smm",

@@ -6,7 +6,8 @@ import { given } from "./layers.ts";
 import { sourcesOf } from "./named_list.ts";
 
 /** Checks what ties interfaces and networks together. */
-export function checkNetworking(instance: Fields, problems: Problems): void {
+export function checkNetworking({ spec }: Fields, problems: Problems): void {
+  const instance = spec.template.spec;
   const interfaces: Fields[] = instance.domain.devices.interfaces ?? [];
   const networks: Fields[] = instance.networks ?? [];
   for (const named of [interfaces, networks]) {
@@ -29,16 +30,24 @@ export function checkNetworking(instance: Fields, problems: Problems): void {
   }
 
   const networkNamed = new Map(networks.map((network) => [network.name, network]));
-  for (const device of interfaces) checkInterface(device, networkNamed.get(device.name), problems);
+  for (const device of interfaces) {
+    checkInterface(device, networkNamed.get(device.name), spec.preference, problems);
+  }
 }
 
-function checkInterface(device: Fields, network: Fields | undefined, problems: Problems): void {
+function checkInterface(
+  device: Fields,
+  network: Fields | undefined,
+  preference: Fields | undefined,
+  problems: Problems,
+): void {
   const retired = given(device, RETIRED_BINDINGS);
   for (const key of retired) {
     problems.refuse(pathOf(device, key), `KubeVirt has dropped it; use ${alternatives(BINDINGS)}`);
   }
   const binding = problems.atMostOne(device, BINDINGS, "an interface has one binding; keep one");
-  if (!binding && retired.length === 0) {
+  // A preference can give an interface on the pod network its binding.
+  if (!binding && retired.length === 0 && !(preference && network?.pod)) {
     problems.lacks(pathOf(device), `it needs a binding: ${alternatives(BINDINGS)}`);
   }
   problems.unique(device.ports ?? [], "name", "give one another name");

@@ -4,12 +4,12 @@ import type { Fields, Untyped } from "../../core/object.ts";
 import { pathOf } from "../../core/paths.ts";
 import type { Problems } from "../../core/problems.ts";
 import { derived, expandItems, merge, moved, omit } from "./layers.ts";
+import { sizeMemory } from "./memory.ts";
 import { NamedList } from "./named_list.ts";
 import { BOOTLOADER } from "./option_rules.ts";
 
 /** The label by which a Service, a replica set or a pool finds a VM's instances. */
 export const VM_LABEL = "kubevirt.io/vm";
-const DEFAULT_MEMORY = "512Mi";
 
 const INSTANCE = "spec.template.spec";
 const DOMAIN = `${INSTANCE}.domain`;
@@ -78,7 +78,7 @@ export function describeMachine(options: Fields, problems: Problems): Fields {
   template.spec.domain = merge(
     template.spec.domain,
     chooseBootloader(options, template.spec.domain, problems),
-    defaultMemory(vm),
+    sizeMemory(vm, options),
   );
 
   const inputs = new NamedList(template.spec.domain.devices, "inputs");
@@ -114,12 +114,4 @@ function chooseBootloader(options: Fields, domain: Fields, problems: Problems): 
   const secureBoot = bootloader === "efi-secure";
   const smm = secureBoot ? { features: { smm: { enabled: true } } } : {};
   return derived({ firmware: { bootloader: { efi: { secureBoot } } }, ...smm }, path);
-}
-
-function defaultMemory({ spec }: Fields): Fields {
-  const { resources, memory } = spec.template.spec.domain;
-  const size = spec.instancetype ?? resources?.requests?.memory ?? resources?.limits?.memory ??
-    memory?.guest;
-  if (size !== undefined) return {};
-  return derived({ resources: { requests: { memory: DEFAULT_MEMORY } } }, ["memory"]);
 }

@@ -115,13 +115,14 @@ export interface BuildVmOptions {
   /** Device defaults for a kind of guest, such as `fedora`. With one, no disk bus is filled in. */
   preference?: VmMatcher;
   /**
-   * The memory request, such as `4Gi`.
-   * @default "512Mi", unless `memoryLimit`, `guestMemory` or `instancetype` is given
+   * The memory request, such as `4Gi`, which is also what the guest sees unless `guestMemory` is
+   * given. Raising it on a running VM needs a restart.
+   * @default "512Mi", or what the preference or page size needs, unless something else sizes the VM
    */
   memory?: string;
   /** The memory limit of the instance's pod. */
   memoryLimit?: string;
-  /** The memory that the guest sees. Only this amount can grow without a restart. */
+  /** The memory that the guest sees. Unlike `memory`, a raise is hot-plugged into a running VM. */
   guestMemory?: string;
   /** Backs the memory with huge pages, such as `2Mi` or `1Gi`. The memory must be a multiple. */
   hugepageSize?: string;

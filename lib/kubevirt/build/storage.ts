@@ -19,7 +19,7 @@ import {
 
 const SOURCES = ["volume", "image", "pvc"];
 const targetsOf = oneOf(DISK_TARGETS);
-const DEFAULT_BUS: Fields = { disk: "virtio", cdrom: "sata" };
+const WITHOUT_SATA = ["arm64", "s390x"];
 
 /** Adds the disks and volumes: `image`, `disks`, `dataVolumes` and cloud-init, in that order. */
 export function addStorage(vm: Fields, options: Fields, problems: Problems): void {
@@ -56,11 +56,17 @@ export function addStorage(vm: Fields, options: Fields, problems: Problems): voi
 
   disks.fillIn((disk) => {
     const [target = "disk"] = targetsOf(disk);
-    // A preference knows the guest better: Windows has no virtio driver.
-    const isOpen = disk[target]?.bus === undefined && !vm.spec.preference;
-    const bus = DEFAULT_BUS[target];
-    return { [target]: isOpen && bus ? { bus } : {} };
+    const bus = disk[target]?.bus === undefined && defaultBus(disk, target, vm.spec);
+    return { [target]: bus ? { bus } : {} };
   });
+}
+
+function defaultBus(disk: Fields, target: string, spec: Fields): string | undefined {
+  if (target !== "cdrom" && (disk.dedicatedIOThread || disk[target]?.pciAddress)) return "virtio";
+  // A preference knows the guest better: Windows has no virtio driver.
+  if (spec.preference || target === "lun") return undefined;
+  if (target === "disk") return "virtio";
+  return WITHOUT_SATA.includes(spec.template.spec.architecture) ? "scsi" : "sata";
 }
 
 function ownSource(entry: Fields, name: Fields, problems: Problems): Fields {
