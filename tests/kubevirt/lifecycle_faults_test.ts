@@ -153,3 +153,65 @@ Deno.test("the fleet example brings up its VMs, and later starts only what was s
   assert.equal(stdout, "unchanged  web-1\nstarted    web-2\nunchanged  db\n3 VMs are ready\n");
   assert.deepEqual(await states(), allReady);
 });
+
+Deno.test("a stop is done once there is no instance, whatever the storage shows", async () => {
+  const wait = { wait: true, timeout: "60s" };
+  for (
+    const [storage, shown] of [["importing", "Provisioning"], ["failed", "DataVolumeError"], [
+      "unbound",
+      "Stopped",
+    ]]
+  ) {
+    await using kubevirt = await StandIn.start(sandbox, vm("ran", "Manual"), vm("up"));
+    await startVm(kubevirt.cluster, "ran");
+    await kubevirt.settle();
+    await kubevirt.write("instance", "ran", { status: { phase: "Succeeded", conditions: [] } });
+    Object.assign(kubevirt, { storage, boot: "Scheduling" });
+    await apply(kubevirt.direct, [vm("new"), vm("off", "Halted")]);
+    await kubevirt.settle();
+    kubevirt.run();
+    const report = await stopVm(kubevirt.cluster, ["new", "up", "off", "ran"], wait);
+    assert.deepEqual(actions(report), ["updated", "updated", "unchanged", "unchanged"]);
+    for (const { object } of report.results) assert.equal(object.status.printableStatus, shown);
+    assert.deepEqual((await kubevirt.list("instance")).map(({ metadata }) => metadata.name), [
+      "ran",
+    ]);
+  }
+});
+
+Deno.test("migrateVm says that a VM with a pending migration is already migrating", async () => {
+  await using kubevirt = await StandIn.start(sandbox, vm("web"));
+  await migrateVm(kubevirt.cluster, "web");
+  // A rival's migration may also come between the question and our own.
+  for (const fault of [undefined, once("PUT", { status: 202 })]) {
+    kubevirt.fault = fault;
+    kubevirt.proxy.requests.length = 0;
+    const { message } = await failureOf(migrateVm(kubevirt.cluster, "web"));
+    assert.match(message, /^Cannot migrate .*web: it is already migrating; wait until/);
+    assert.deepEqual([kubevirt.calls.length, (await kubevirt.list("migration")).length], [1, 1]);
+  }
+});
+
+Deno.test("a request that arrives late counts, whatever its resend is answered", async () => {
+  for (const [status, arrives] of [[400, true], [404, true], [400, false]]) {
+    await using kubevirt = await StandIn.start(sandbox, vm("web"));
+    let tries = 0;
+    kubevirt.fault = async ({ method }) => {
+      if (method !== "PUT") return;
+      if (++tries === 1) return { status: 504 };
+      if (arrives) await kubevirt.write("vm", "web", { spec: { runStrategy: "Halted" } });
+      return { status };
+    };
+    const stopping = stopVm(kubevirt.cluster, "web");
+    const report = arrives ? await stopping : (await failureOf(stopping)).report;
+    assert.deepEqual([actions(report), tries], [[arrives ? "updated" : "failed"], 2]);
+  }
+});
+
+Deno.test("a start whose reply was lost is not repeated, although the guest has finished", async () => {
+  await using kubevirt = await StandIn.start(sandbox, vm("job", "Manual"));
+  kubevirt.boot = "Succeeded";
+  kubevirt.fault = ({ method }) => method === "PUT" ? "drop-reply" : kubevirt.settle();
+  assert.equal((await startVm(kubevirt.cluster, "job")).changed, true);
+  assert.deepEqual(kubevirt.done, ["start"]);
+});

@@ -13,6 +13,9 @@ const PLURALS = {
   migration: "virtualmachineinstancemigrations",
 };
 
+const IN_FLIGHT = 'admission webhook "migration-create-validator.kubevirt.io" denied the ' +
+  "request: in-flight migration detected";
+
 export const SMALL_CRDS = [
   crd("VirtualMachine", "kubevirt.io", { subresources: { status: {} } }),
   crd("VirtualMachineInstance", "kubevirt.io"),
@@ -38,6 +41,27 @@ const strategyOf = ({ spec }) => spec.runStrategy ?? (spec.running ? "Always" : 
 const guestConditions = (paused) =>
   paused ? [{ type: "Paused", status: "True" }] : [{ type: "Ready", status: "True" }];
 
+/** The first that holds, in the controller's order. Trouble with storage hides a stopped VM. */
+function printableStatus(vm, instance, storage) {
+  const phase = instance?.status.phase;
+  const isLive = instance && !isFinal(instance);
+  const queue = vm.status?.stateChangeRequests ?? [];
+  const isToStart = strategyOf(vm) === "Always" || queue.some(({ action }) => action === "Start");
+  const ranking = {
+    Terminating: vm.metadata.deletionTimestamp,
+    Stopping: isLive && instance.metadata.deletionTimestamp,
+    Migrating: instance?.status.migrationState?.completed === false,
+    Paused: phase === "Running" && has(instance, "Paused"),
+    Running: phase === "Running",
+    DataVolumeError: storage === "failed",
+    Provisioning: storage === "importing",
+    WaitingForVolumeBinding: storage === "unbound" && (isLive || isToStart),
+    Starting: isLive,
+    Stopped: true,
+  };
+  return Object.keys(ranking).find((status) => ranking[status]);
+}
+
 /** One namespace with a KubeVirt of its own. Its controller moves only when told to. */
 export class StandIn implements AsyncDisposable {
   /** Through the stand-in. */
@@ -52,6 +76,8 @@ export class StandIn implements AsyncDisposable {
   /** What becomes of an instance that starts. */
   boot = "Running";
   migrationFailure?: string;
+  /** The state of every VM's disks. No instance is made while they import, or after that failed. */
+  storage?: "importing" | "failed" | "unbound";
   #loop?: Promise<void>;
   #turn: Promise<unknown> = Promise.resolve();
   #closed = false;
@@ -129,6 +155,8 @@ export class StandIn implements AsyncDisposable {
   async #intercept(request) {
     const fault = await this.fault?.(request);
     const [, plural, name, verb] = ROUTE.exec(request.path) ?? [];
+    const migrated = request.method === "POST" && request.body?.spec?.vmiName;
+    if (!fault && migrated && await this.#isMigrating(migrated)) return refusal(400, IN_FLIGHT);
     if (!verb || (fault && fault !== "drop-reply")) return fault;
     const owner = verb.endsWith("pause") ? PLURALS.instance : PLURALS.vm;
     if (request.method !== "PUT" || plural !== owner) return { status: 405 };
@@ -142,12 +170,20 @@ export class StandIn implements AsyncDisposable {
     const [vm, instance] = await Promise.all([this.read("vm", name), this.read("instance", name)]);
     if (!vm) return refusal(404, `virtualmachine "${name}" not found`, name);
     const effect = this.#decide(verb, vm, instance, body);
+    if (verb === "migrate" && typeof effect !== "object" && await this.#isMigrating(name)) {
+      return refusal(500, `Internal error occurred: ${IN_FLIGHT}`);
+    }
     if (typeof effect === "object") return effect;
     if (body.dryRun?.[0] !== "All") {
       await effect();
       this.done.push(verb);
     }
     return { status: verb.endsWith("pause") ? 200 : 202 };
+  }
+
+  /** The webhook looks at migrations, since the instance shows none that is still pending. */
+  async #isMigrating(name): Promise<boolean> {
+    return (await this.list("migration")).some((one) => one.spec.vmiName === name && !isFinal(one));
   }
 
   /** A refusal, or what to do. */
@@ -195,7 +231,6 @@ export class StandIn implements AsyncDisposable {
     if (phase !== "Running") return conflict("VM is not running");
     if (verb === "migrate") {
       if (has(instance, "LiveMigratable", "False")) return refusal(500, "Cannot migrate VMI");
-      if (instance.status.migrationState?.completed === false) return refusal(500, "in-flight");
       return () => Promise.reject(new Error("This migration would have no known name"));
     }
     const pause = verb === "pause";
@@ -216,12 +251,10 @@ export class StandIn implements AsyncDisposable {
       ? next.uid !== instance?.metadata.uid
       : instance && !isFinal(instance);
     const pending = queue.slice(isServed ? 1 : 0);
-    const isPaused = has(instance, "Paused");
-    const shown = instance?.status.phase === "Running" ? "Running" : "Starting";
     const status = {
       created: instance ? true : null,
       ready: has(instance, "Ready") || null,
-      printableStatus: !instance || isFinal(instance) ? "Stopped" : isPaused ? "Paused" : shown,
+      printableStatus: printableStatus(vm, instance, this.storage),
       conditions: instance?.status.conditions ?? null,
       stateChangeRequests: pending.length > 0 ? pending : null,
       ...(instance && { desiredGeneration: generation }),
@@ -258,6 +291,7 @@ export class StandIn implements AsyncDisposable {
     if (strategy === "Halted") {
       return isAsked && !!await this.write("vm", name, { spec: { runStrategy: "Always" } });
     }
+    if (this.storage === "importing" || this.storage === "failed") return false;
     const isNew = strategy === "RerunOnFailure" && vm.status?.runStrategy !== strategy;
     if (!isAsked && !isNew && !["Always", "Once"].includes(strategy)) return false;
     const spec = { ...vm.spec.template.spec, ...(request?.data && { startStrategy: "Paused" }) };

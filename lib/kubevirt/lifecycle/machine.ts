@@ -48,6 +48,10 @@ export function isRunning(instance: KubeObject | undefined): boolean {
   return isActive(instance) && instance?.status?.phase === "Running";
 }
 
+export function hasNewInstance(before: Machine, { instance }: Machine): boolean {
+  return instance !== undefined && instance.metadata.uid !== before.instance?.metadata.uid;
+}
+
 export function isPaused(object: KubeObject | undefined): boolean {
   return object !== undefined && conditionIf(object, "Paused") !== undefined;
 }

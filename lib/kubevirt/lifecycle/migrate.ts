@@ -9,6 +9,7 @@ import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { LABELS, orNull } from "../../core/rules.ts";
 import { conditionIf, describePhase, explained, textOf } from "../../core/status.ts";
+import { mayHaveActed } from "../../core/transient.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
 import { drive, LIFECYCLE_OPTIONS, type VmRun } from "./drive.ts";
 import { type Machine, siblingScope, stateOf } from "./machine.ts";
@@ -65,6 +66,7 @@ export async function migrateVm(
     body: { addedNodeSelector: options.nodeSelector },
     state: "migrating",
     obstacle: (machine) => unlessRunning(machine) ?? unlessMigratable(machine),
+    explain: unlessAlone,
     stages: [{
       follow: ({ scope, migration }) =>
         migration &&
@@ -108,10 +110,10 @@ async function createMigration(
     const request = writeRequest({ ...options, fieldManager: "keelson" });
     return await cluster.request(collectionPath(scope), { ...request, method: "POST", body });
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const ours = error.repeated && await readObject(cluster, scope, options);
+    const ours = mayHaveActed(error) && await readObject(cluster, scope, options);
     if (ours) return { body: ours, warnings: [] };
-    throw reworded(error, cannot({ verb, scope: vm }, error.message));
+    if (!(error instanceof ApiError)) throw error;
+    throw reworded(error, cannot({ verb, scope: vm }, unlessAlone(error) ?? error.message));
   }
 }
 
@@ -123,6 +125,12 @@ function unlessMigratable({ instance }: Machine): string | undefined {
   const verdict = instance && conditionIf(instance, "LiveMigratable", "False");
   return verdict &&
     `${explained("it cannot move while it runs", verdict)}; mend that, or restart it instead`;
+}
+
+/** A migration that is still pending shows only in the words of KubeVirt's webhook. */
+function unlessAlone(error: unknown): string | undefined {
+  if (!(error instanceof ApiError) || !error.message.includes("in-flight")) return undefined;
+  return "it is already migrating; wait until that is over, or delete the pending migration";
 }
 
 function judgeMigration(migration: KubeObject): Readiness {

@@ -44,15 +44,19 @@ export async function perform(request: Request): Promise<Answer> {
     try {
       return { changed: !wasMet, warnings: await send(request) };
     } catch (error) {
-      if (isUnserved(error)) throw reworded(error, NOT_INSTALLED);
-      if (!isOutcomeUnknown(error) && !isAboutState(error)) throw error;
-      const isUnknown = isOutcomeUnknown(error) && !isQueueTaken(error);
-      if (isUnknown && !dryRun && !verb.isMet) return await confirm(request, error);
+      const isLost = !dryRun && isOutcomeUnknown(error) && !isQueueTaken(error);
+      if (isLost && !verb.isMet) return await confirm(request, error);
 
-      mayHaveActed ||= isUnknown && !dryRun;
+      // Once a reply is lost, the VM has the last word, whatever a resend is answered.
+      mayHaveActed ||= isLost;
+      const refusal = finalRefusal(error);
+      if (refusal && !mayHaveActed) throw refusal;
       const now = await readMachine(run, scope);
-      if (verb.isMet?.(now)) return { changed: mayHaveActed && !wasMet, warnings: [] };
-      const obstacle = verb.obstacle(now);
+      if (verb.isMet?.(now) || (mayHaveActed && verb.hasBegun?.(before, now))) {
+        return { changed: mayHaveActed && !wasMet, warnings: [] };
+      }
+      if (refusal) throw refusal;
+      const obstacle = verb.obstacle(now) ?? verb.explain?.(error);
       if (obstacle || attempt === MOST_ATTEMPTS || hasStatus(error, 403, 404)) {
         throw reworded(error, cannot(request, obstacle ?? messageOf(error)));
       }
@@ -90,6 +94,12 @@ async function confirm(request: Request, error: unknown): Promise<Answer> {
   const why = `${messageOf(error)}; no ${verb.name} has begun, and the request was not sent ` +
     "again in case it still arrives: check the VM, then repeat the call";
   throw reworded(error, cannot(request, why));
+}
+
+/** What to throw for a failure that neither another try nor the state of the VM would change. */
+function finalRefusal(error: unknown): unknown {
+  if (isUnserved(error)) return reworded(error, NOT_INSTALLED);
+  return isOutcomeUnknown(error) || isAboutState(error) ? undefined : error;
 }
 
 /** A 500 that is a plain refusal: someone else's request came first. */

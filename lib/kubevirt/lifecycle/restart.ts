@@ -3,7 +3,7 @@ import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
-import { type Machine, stateOf } from "./machine.ts";
+import { hasNewInstance, type Machine, stateOf } from "./machine.ts";
 import { untilUp } from "./stages.ts";
 import type { VmTarget } from "./target.ts";
 import type { VmLifecycleOptions } from "./verb.ts";
@@ -48,15 +48,10 @@ export async function restartVm(
     name: "restart",
     body: { gracePeriodSeconds: options.force === true ? 0 : undefined },
     state: "restarting",
-    hasBegun,
+    hasBegun: (before, now) => now.queue.includes("Start") || hasNewInstance(before, now),
     obstacle,
     stages: untilUp({ isNew: () => true }),
   }, options);
-}
-
-function hasBegun(before: Machine, { instance, queue }: Machine): boolean {
-  return queue.includes("Start") ||
-    (instance !== undefined && instance.metadata.uid !== before.instance?.metadata.uid);
 }
 
 function obstacle(machine: Machine): string | undefined {

@@ -4,7 +4,14 @@ import type { Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
 import { conditionIf, explained } from "../../core/status.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
-import { hasFinished, isActive, isPaused, isRunning, type Machine } from "./machine.ts";
+import {
+  hasFinished,
+  hasNewInstance,
+  isActive,
+  isPaused,
+  isRunning,
+  type Machine,
+} from "./machine.ts";
 import { untilUp } from "./stages.ts";
 import type { VmTarget } from "./target.ts";
 import type { VmLifecycleOptions } from "./verb.ts";
@@ -52,6 +59,7 @@ export async function startVm(
     state: "starting",
     flips: { Halted: "Always" },
     isMet,
+    hasBegun: hasNewInstance,
     obstacle,
     warnings: (machine) => warningsAbout(machine, paused),
     stages: untilUp({ paused, isNew: ({ before }) => !isActive(before.instance) }),

@@ -9,7 +9,7 @@ import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isActive, type Machine, queueOf } from "./machine.ts";
 import { describeStatus, sameInstance, showsFinished, theVm } from "./stages.ts";
 import type { VmTarget } from "./target.ts";
-import type { Stage, VmLifecycleOptions } from "./verb.ts";
+import type { Stage, VmLifecycleOptions, VmTask } from "./verb.ts";
 
 /** Options of {@link stopVm}. */
 export interface StopVmOptions extends VmLifecycleOptions {
@@ -92,16 +92,20 @@ function obstacle({ instance, strategy }: Machine): string | undefined {
 const STAGES: Stage[] = [
   {
     // Just after a start, the VM's status still says that it is stopped.
-    follow: (task) =>
-      task.before.instance && !hasFinished(task.before.instance) ? sameInstance(task) : undefined,
+    follow: (task) => hasFinished(task.before.instance) ? undefined : sameInstance(task),
     goal: "deleted",
   },
   { follow: theVm, goal: judgeStopped },
 ];
 
-function judgeStopped(vm: KubeObject): Readiness {
+// Any other status says nothing of the guest: trouble with storage, for one, outranks `Stopped`.
+const IN_MOTION = ["Starting", "Running", "Paused", "Migrating", "Stopping"];
+
+function judgeStopped(vm: KubeObject, { before }: VmTask): Readiness {
   if (queueOf(vm).length > 0) return progressing("a request is pending");
   if (runStrategyOf(vm) in FLIPS) return failed("it was started again in the meantime");
-  const isGone = vm.status?.printableStatus === "Stopped" && !vm.status.created;
-  return isGone || showsFinished(vm) ? ready("stopped") : progressing(describeStatus(vm));
+  const { printableStatus: shown, created } = vm.status ?? {};
+  const keepsFinished = runStrategyOf(vm) === "Manual" && hasFinished(before.instance);
+  const isDown = shown && !IN_MOTION.includes(shown) && (!created || keepsFinished);
+  return isDown || showsFinished(vm) ? ready("stopped") : progressing(describeStatus(vm));
 }

@@ -45,10 +45,12 @@ export interface Verb {
   flips?: Record<string, string>;
   /** Whether the VM is in, or heading for, the wanted state. Only an idempotent verb has one. */
   isMet?(machine: Machine): boolean;
-  /** For a verb that must not happen twice: whether a request whose reply was lost took effect. */
+  /** Whether a request whose reply was lost took effect, even if that effect is over. */
   hasBegun?(before: Machine, now: Machine): boolean;
   /** Why KubeVirt refuses the request in this state, and what to do. */
   obstacle(machine: Machine): string | undefined;
+  /** The same, for a refusal whose cause shows in neither the VM nor its instance. */
+  explain?(error: unknown): string | undefined;
   warnings?(machine: Machine): string[];
   stages: readonly Stage[];
 }
