@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { defineKind } from "../../lib/kinds/kind.ts";
 import {
   apply,
   FailedError,
@@ -268,6 +269,12 @@ Deno.test("a target is a name, a selection or an object, and is always a VM", as
   assert.equal(await names(["vm/b", vms[0], { name: "b" }]), "b,a");
   assert.equal(await names({ labelSelector: night }), "a,b");
   assert.equal(await names({}, { all: true }), "a,b,vm");
+  const Vm = defineKind("kubevirt.io/v1", "VirtualMachine");
+  assert.equal(await names([Vm.named("vm"), Vm.where({ labelSelector: night })]), "vm,a,b");
+  assert.equal(await names(Vm, { all: true }), "a,b,vm");
+  for (const target of [Vm, defineKind("v1", "Pod").named("a")]) {
+    await assert.rejects(names(target), InputError);
+  }
   const other = { apiVersion: "vmoperator.vmware.com/v1", kind: "VirtualMachine", name: "a" };
   for (const target of [{}, { name: undefined }, "", undefined, "deploy/a", "vmi/a", other]) {
     await assert.rejects(names(["a", target]), InputError);

@@ -3,7 +3,10 @@ import { InputError } from "../../core/errors.ts";
 import type { Manifest } from "../../core/object.ts";
 import { groupOf } from "../../core/ref.ts";
 
-/** Some VirtualMachines: `"web"`, `"vm/web"`, a selection, which needs no kind, or an object. */
+/**
+ * Some VirtualMachines: `"web"`, `"vm/web"`, a selection, which needs no kind, an object, or a
+ * typed target such as `VirtualMachine.named("web")`.
+ */
 export type VmTarget = string | Partial<Selection> | Manifest;
 
 const VM = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine" };
