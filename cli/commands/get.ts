@@ -1,18 +1,20 @@
 import type { Cluster } from "../../lib/cluster/cluster.ts";
+import { expandCategory } from "../../lib/cluster/discovery.ts";
 import { get } from "../../lib/cluster/get.ts";
 import { list, type ListOptions } from "../../lib/cluster/list.ts";
 import { type Selection, toSelection } from "../../lib/cluster/target.ts";
 import { mapConcurrently } from "../../lib/core/concurrency.ts";
-import { KeelsonError, listLines } from "../../lib/core/errors.ts";
-import type { KubeObject } from "../../lib/core/object.ts";
+import { InputError, KeelsonError, listLines } from "../../lib/core/errors.ts";
+import type { KubeObject, Manifest } from "../../lib/core/object.ts";
 import { WRITE_TIMEOUT } from "../../lib/core/options.ts";
+import { exportable } from "../../lib/merge/exportable.ts";
 import { type Command, defineCommand, type Flags, type FlagValues } from "../command.ts";
 import { ALL_NAMESPACES_FLAGS, CLUSTER_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../flags.ts";
 import { readFilesOrTargets } from "../input.ts";
 import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
 import { printAside } from "../terminal.ts";
-import { type DataPrinter, dataPrinter } from "./get/data.ts";
+import { type DataPrinter, dataPrinter, withoutDependents } from "./get/data.ts";
 import { follow } from "./get/follow.ts";
 import { changedServerRows, readServerRows } from "./get/server_table.ts";
 import { type Row, rowsOf, tablePrinter } from "./get/tables.ts";
@@ -28,6 +30,7 @@ const FLAGS = {
     help: "Print in this form",
   },
   "no-headers": { help: "Print a table without its heading" },
+  export: { help: "Print manifests fit to apply elsewhere (default -o yaml)" },
   watch: { short: "w", help: "Go on to print each change, until stopped" },
   timeout: { value: "DURATION", help: "When to give up (default 5m, or never with -w)" },
   ...CLUSTER_FLAGS,
@@ -37,24 +40,30 @@ const READS_AT_ONCE = 8;
 
 const command: Command = defineCommand({
   summary: "Print objects, values from them, or a table of how ready they are",
-  usage: "(KIND [NAME...] | KIND/NAME... | -f PATH...) [FLAGS]",
+  usage: "(KIND [NAME...] | KIND/NAME... | all | -f PATH...) [FLAGS]",
   positionals: true,
   examples: [
     "keelson get deploy,pods -l app=web",
     "keelson get pods -o wide -w",
     "keelson get svc/web -o jsonpath='{.spec.clusterIP}'",
+    "keelson get all,cm -n shop --export | keelson apply -n copy -f -",
   ],
   flags: FLAGS,
   async run(flags, words): Promise<void> {
-    const { output, watch } = flags;
+    const { output = flags.export ? "yaml" : undefined, watch } = flags;
+    if (flags.export && output === "wide") {
+      throw new InputError("The flag --export contradicts -o wide");
+    }
     const printData = output && output !== "wide" ? await dataPrinter(output, watch) : undefined;
     using cluster = await connectWith(flags, flags.timeout ?? (watch ? undefined : WRITE_TIMEOUT));
-    const targets = (await readFilesOrTargets(cluster, flags, words)).map(toSelection);
+    const named = (await readFilesOrTargets(cluster, flags, words)).map(toSelection);
     const options = {
       namespace: flags.namespace,
       allNamespaces: flags["all-namespaces"],
       onEvent: printWarnings,
     };
+    const targets = (await Promise.all(named.map((one) => expandCategory(cluster, one, options))))
+      .flat();
     const printRows = tablePrinter({ headers: !flags["no-headers"] });
     const showKind = new Set(targets.map(({ kind }) => kind)).size > 1;
     const query = { cluster, targets, flags, options, showKind, printData, printRows };
@@ -109,21 +118,34 @@ async function readObjects(
 }
 
 function printFound(query: Query, objects: KubeObject[]): void {
-  const { targets, printData, printRows } = query;
+  const { targets, flags, printData, printRows } = query;
   if (!printData) return void printRows(rowsOf(objects));
   const isNamed = targets.every(({ name }) => name !== undefined);
+  const kept = flags.export && !isNamed ? withoutDependents(objects) : objects;
+  if (kept.length < objects.length) {
+    printAside(`Left out ${objects.length - kept.length} that their exported owners will create`);
+  }
+  const shown = kept.map((object) => asAsked(object, query));
   // With -A, one name can stand for several objects.
-  if (!isNamed || targets.length !== 1 || objects.length > 1) printData(objects);
-  else if (objects[0]) printData(objects[0]);
+  if (!isNamed || targets.length !== 1 || shown.length > 1) printData(shown);
+  else if (shown[0]) printData(shown[0]);
 }
 
 function printChanges(query: Query): Promise<void> {
   const { cluster, targets, flags, options, showKind, printData, printRows } = query;
   const wideRows = changedServerRows(cluster, { ...options, showKind });
   return follow(cluster, targets, options, async (events, target) => {
-    if (printData) return events.every(({ object }) => printData(object));
+    if (printData) return events.every(({ object }) => printData(asAsked(object, query)));
     if (flags.output === "wide") return printRows(await wideRows(events, target));
     const deleted = events.filter(({ type }) => type === "deleted").map(({ object }) => object);
     return printRows(rowsOf(events.map(({ object }) => object), new Set(deleted)));
   });
+}
+
+function asAsked(object: KubeObject, { flags }: Query): Manifest {
+  if (!flags.export) return object;
+  return exportable(
+    object,
+    flags["all-namespaces"] ? { namespace: object.metadata.namespace } : {},
+  );
 }

@@ -123,13 +123,7 @@ Deno.test("a bad template is refused before any request, and a missing item is a
 Deno.test("-o wide shows the columns that kubectl does", async () => {
   const { keelson, kubectl } = await inShop();
   const timeless = (table) => rowsOf(table.replace(/ \d+[sm](\d+s)?\b/g, " AGE"));
-  for (
-    const line of [
-      "pods,deploy,widgets",
-      "svc web --no-headers",
-      "deploy -A -l app.kubernetes.io/name=web",
-    ]
-  ) {
+  for (const line of ["all", "svc web --no-headers", "deploy -A -l app.kubernetes.io/name=web"]) {
     const [ours, theirs] = await Promise.all(
       [keelson, kubectl].map((tool) => tool(`get ${line} -o wide`)),
     );
@@ -148,6 +142,32 @@ Deno.test("-o wide takes no other answer for an empty table", async () => {
   assert.deepEqual([plain.code, /no columns for Pod/.test(plain.stderr)], [3, true]);
   const missing = await attempt("get pod/absent -o wide");
   assert.deepEqual([missing.code, /no pod named "absent"/.test(missing.stderr)], [3, true]);
+});
+
+Deno.test("get all lists the kinds that kubectl does, and no write takes the word", async () => {
+  const { keelson, kubectl, attempt } = await inShop();
+  const names = (await kubectl("get all,secret -o name")).trim().split("\n").sort();
+  const rows = rowsOf(await keelson("get all,secret --no-headers"));
+  assert.deepEqual(rows.map((row) => row[1]).sort(), names);
+  assert(names.includes("widget.example.com/gear"));
+  const { code, stderr } = await attempt("delete all --all");
+  assert.equal(code, 2);
+  assert.match(stderr, /category "all" here: name kinds from pods,/);
+});
+
+Deno.test("--export leaves out what controllers make, and the copy repeats as unchanged", async () => {
+  const stdin = await (await inShop()).keelson("get all,secret --export");
+  const { keelson } = await inNamespace();
+  const copied = await keelson("apply -f - -o name", { stdin });
+  assert.deepEqual(copied.trim().split("\n").sort(), [
+    "deployment.apps/api",
+    "deployment.apps/web",
+    "job.batch/migrate",
+    "secret/tls",
+    "service/web",
+    "widget.example.com/gear",
+  ]);
+  assert.equal(await keelson("apply -f - -q", { stdin }), "");
 });
 
 Deno.test("get events shows each message, oldest first, from either API", async () => {
