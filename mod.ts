@@ -30,7 +30,8 @@ export {
 } from "./lib/core/errors.ts";
 export type { Fields, KubeObject, Manifest, ObjectMeta, Untyped } from "./lib/core/object.ts";
 export type { CallOptions, WriteOptions } from "./lib/core/options.ts";
-export type { ObjectRef } from "./lib/core/ref.ts";
+export { progressListener } from "./lib/core/progress_listener.ts";
+export { formatRef, type ObjectRef } from "./lib/core/ref.ts";
 export {
   type Action,
   type Diff,
@@ -74,6 +75,7 @@ export {
 export { computeApplyPatch } from "./lib/merge/compute_apply_patch.ts";
 export { exportable, type ExportableOptions } from "./lib/merge/exportable.ts";
 export { formatDiff } from "./lib/merge/format_diff.ts";
+export { formatReport, type FormatReportOptions } from "./lib/merge/format_report.ts";
 export { threeWayMerge } from "./lib/merge/three_way_merge.ts";
 
 // Connecting and reading

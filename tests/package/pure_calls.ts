@@ -41,6 +41,21 @@ const CALLS = {
     (call) => call(settings(), { ...settings(), data: { size: "9" } }, settings()).data,
     { mode: null, size: "9" },
   ],
+  formatRef: [(call) => call(ref), "ConfigMap web"],
+  formatReport: [(call) => {
+    const result = {
+      ref,
+      action: "created",
+      warnings: [],
+      diff: { before: null, after: { a: 1 } },
+    };
+    return call(result, { diff: true }).split("\n").at(-1);
+  }, "  +a: 1"],
+  progressListener: [(call) => {
+    const lines = [];
+    call((line) => lines.push(line))({ type: "warning", message: "Old" });
+    return lines;
+  }, ["Warning: Old"]],
   formatDiff: [async (call) => {
     const diff = { before: { data: { mode: "slow" } }, after: { data: { mode: "fast" } } };
     const text = await call({ ref, action: "updated", changed: true, warnings: [], diff });

@@ -8,7 +8,7 @@ import { type GkeCredentials, readCredentialFile } from "../../../lib/gke/creden
 import { type NodePoolWriteOptions, POOL_TIMEOUT } from "../../../lib/gke/pool_write.ts";
 import type { Flags, FlagValues } from "../../command.ts";
 import { WRITE_FLAGS } from "../../flags.ts";
-import type { Outcome } from "../../print_report.ts";
+import type { Printable } from "../../print_report.ts";
 import { report, type ReportFlags } from "../../report.ts";
 
 export const GKE_FLAGS = {
@@ -73,7 +73,7 @@ export async function withGke<T>(
 }
 
 /** Runs one write under the run's deadline, and prints its outcome. */
-export function writeToGke<T extends Outcome>(
+export function writeToGke<T extends Printable>(
   flags: GkeFlags & ReportFlags & { wait?: boolean },
   write: (gke: Gke, options: NodePoolWriteOptions) => Promise<T>,
 ): Promise<T> {
