@@ -1,14 +1,13 @@
 import { InputError } from "../lib/core/errors.ts";
 import { getOwn } from "../lib/core/json.ts";
 import type { Goal } from "../lib/wait/goal.ts";
+import { GOAL_FORMS } from "../lib/wait/parse_goal.ts";
 import type { Flags } from "./command.ts";
 
 export const GOAL_FLAGS = {
-  for: {
-    value: "GOAL",
-    help: "ready (default), exists, deleted, condition=TYPE[=STATUS] or jsonpath={.PATH}[=VALUE]",
-  },
+  for: { value: "GOAL", help: `ready (default), ${GOAL_FORMS}` },
   "stuck-timeout": { value: "DURATION", help: "Fail once an object has been stuck this long" },
+  "no-logs": { help: "Do not quote a failing container's log" },
 } as const satisfies Flags;
 
 const NAMED_GOALS: Record<string, Goal> = {

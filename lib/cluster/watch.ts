@@ -10,6 +10,7 @@ import {
 } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import type { Cluster } from "./cluster.ts";
 import { type Gap, keyOf, observe } from "./observe.ts";
 import { refOfScope } from "./resource.ts";
@@ -57,7 +58,7 @@ const OPTIONS: OptionRules<WatchOptions> = {
  * }
  * ```
  *
- * @typeParam T The shape of the objects.
+ * @typeParam T The shape of the objects, for a target that has no type of its own.
  * @param cluster The connection.
  * @param target A kind, the objects of it that match a selector, or one object.
  * @param options The namespace, and when to stop.
@@ -67,11 +68,11 @@ const OPTIONS: OptionRules<WatchOptions> = {
  * @throws {ConnectionError} If the cluster cannot be reached at the start.
  * @throws {CancelledError} When the signal fires.
  */
-export async function* watch<T = KubeObject>(
+export async function* watch<T = KubeObject, Given extends Target = Target>(
   cluster: Cluster,
-  target: Target,
+  target: Given,
   options: WatchOptions = {},
-): AsyncGenerator<WatchEvent<Served<T>>, void> {
+): AsyncGenerator<WatchEvent<ObjectOf<Given, Served<T>>>, void> {
   checkOptions(options, OPTIONS);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
@@ -96,7 +97,7 @@ export async function* watch<T = KubeObject>(
       if (type === "deleted") known.delete(keyOf(object));
       // Copied, because callers edit metadata before they send an object back.
       else known.set(keyOf(object), { ...object, metadata: { ...object.metadata } });
-      yield event as WatchEvent<Served<T>>;
+      yield event as WatchEvent<ObjectOf<Given, Served<T>>>;
     }
   }
 }

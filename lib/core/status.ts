@@ -44,17 +44,24 @@ export function conditionOf({ status }: Manifest, type: string): Fields | undefi
   return entriesOf(status?.conditions).find((entry) => textOf(entry.type).toLowerCase() === wanted);
 }
 
+/** `True`, `False` or whatever else it says. Some controllers write `true`, or a boolean. */
+export function statusOf(condition: Fields | undefined): string {
+  const status = condition?.status;
+  const text = typeof status === "boolean" ? String(status) : textOf(status);
+  return text === "true" ? "True" : text === "false" ? "False" : text;
+}
+
 /** The condition, if it has that status. */
 export function conditionIf(object: Manifest, type: string, status = "True"): Fields | undefined {
   const condition = conditionOf(object, type);
-  return condition?.status === status ? condition : undefined;
+  return statusOf(condition) === status ? condition : undefined;
 }
 
 /** `Ready=False (Reason: message)`, or that there is no such condition. */
 export function describeCondition(object: Manifest, type: string): string {
   const condition = conditionOf(object, type);
   if (!condition) return `no ${type} condition`;
-  return explained(`${textOf(condition.type)}=${textOf(condition.status)}`, condition);
+  return explained(`${textOf(condition.type)}=${statusOf(condition)}`, condition);
 }
 
 /** Says by how much a status or a condition trails the spec, if it does. */

@@ -4,8 +4,8 @@ import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
 import { anyOf, choice, closed, FLAG, FUNCTION, type Rule, TEXT, WORD } from "../core/rules.ts";
 import { isSecret } from "../core/secrets.ts";
-import { readiness } from "./readiness.ts";
-import { conditionIf, conditionOf, describeCondition, staleness } from "../core/status.ts";
+import { isFinished, readiness } from "./readiness.ts";
+import { conditionOf, describeCondition, staleness, statusOf } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "./verdict.ts";
 
 /** A condition in `status.conditions` to wait for. One about an earlier spec does not count. */
@@ -35,15 +35,11 @@ export type Goal<T = KubeObject> =
 /** Keelson's own predicates may answer with a verdict, which gives the wait a reason to show. */
 export type InternalGoal = Goal | ((object: KubeObject) => boolean | Readiness);
 
-export const GOAL: Rule = anyOf(
-  choice("ready", "exists", "deleted"),
-  closed({
-    condition: WORD,
-    status: anyOf(FLAG, choice("Unknown")),
-    reason: TEXT,
-  }, { required: ["condition"] }),
-  FUNCTION,
+export const CONDITION_GOAL: Rule = closed(
+  { condition: WORD, status: anyOf(FLAG, choice("Unknown")), reason: TEXT },
+  { required: ["condition"] },
 );
+export const GOAL: Rule = anyOf(choice("ready", "exists", "deleted"), CONDITION_GOAL, FUNCTION);
 
 /** Completes "waiting for Deployment web to …". */
 export function describeGoal(goal: InternalGoal): string {
@@ -66,13 +62,6 @@ export function judge(object: KubeObject, goal: InternalGoal): Readiness {
   return progressing(`being deleted${held}`);
 }
 
-/** A Job or Pod that has run to its end, and will not change again. */
-export function isFinished(object: KubeObject): boolean {
-  const kind = groupKindOf(object);
-  if (kind === "Pod") return ["Succeeded", "Failed"].includes(object.status?.phase);
-  return kind === "Job.batch" && ["Complete", "Failed"].some((type) => conditionIf(object, type));
-}
-
 function statusText({ status = true }: ConditionGoal): string {
   return status === "Unknown" ? status : status ? "True" : "False";
 }
@@ -83,8 +72,8 @@ function judgeCondition(object: KubeObject, goal: ConditionGoal): Readiness {
   const stale = staleness(object, condition) ??
     (kind === "VirtualMachine.kubevirt.io" ? undefined : staleness(object, object.status));
   const described = describeCondition(object, goal.condition);
-  const matches = condition?.status === statusText(goal) &&
-    (!goal.reason || condition.reason === goal.reason);
+  const matches = statusOf(condition) === statusText(goal) &&
+    (!goal.reason || condition?.reason === goal.reason);
   if (matches && !stale) return ready(described);
 
   const reason = stale ? `${described}, out of date: ${stale}` : described;
@@ -121,7 +110,8 @@ function isVerdict(answer: unknown): answer is Readiness {
     typeof answer.reason === "string";
 }
 
-function unmet(reason: string, overall: Readiness): Readiness {
+/** A goal that is not met yet is stuck if the object is. */
+export function unmet(reason: string, overall: Readiness): Readiness {
   return overall.stuck
     ? { ...overall, reason: `${reason}; ${overall.reason}` }
     : progressing(reason);

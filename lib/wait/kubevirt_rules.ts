@@ -21,6 +21,9 @@ const STUCK_VM = [
   "Paused",
 ];
 
+/** The controller ranks the state of a VM's storage above `Stopped`. */
+const STOPPED_VM = ["Stopped", "Provisioning", "WaitingForVolumeBinding"];
+
 export function runStrategyOf({ spec }: Manifest): string {
   return textOf(spec?.runStrategy) || (spec?.running ? "Always" : "Halted");
 }
@@ -30,15 +33,17 @@ export function judgeVm(vm: Manifest): Readiness {
   const { status } = vm;
   const strategy = runStrategyOf(vm);
   const shown = textOf(status?.printableStatus);
-  const isStopped = shown === "Stopped" && !status.created;
+  const isStopped = STOPPED_VM.includes(shown) && !status.created;
   const isRunning = status?.ready === true;
-  const isSettled = strategy === "Halted"
-    ? isStopped
-    : isRunning || (strategy === "Manual" && isStopped);
+  // RerunOnFailure starts a VM once, and the status records the strategy when it has done so.
+  const staysStopped = strategy === "Manual" ||
+    strategy === "RerunOnFailure" && status?.runStrategy === strategy;
+  const isSettled = strategy === "Halted" ? isStopped : isRunning || (staysStopped && isStopped);
   const pending = pendingChange(vm);
   if (isSettled && !pending) {
     const note = conditionIf(vm, "RestartRequired") ? "; a change awaits a restart" : "";
-    return ready(`${isRunning ? "running" : "stopped"}${note}`);
+    const stopped = shown === "Stopped" ? "stopped" : `stopped, with status ${shown}`;
+    return ready(`${isRunning ? "running" : stopped}${note}`);
   }
   const reason = pending ?? `${shown ? `status ${shown}` : "no status yet"}, strategy ${strategy}`;
   if (strategy === "Once" && shown === "CrashLoopBackOff") {

@@ -1,19 +1,19 @@
 import { InputError } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { groupKindOf, groupOf } from "../core/ref.ts";
+import { isConfiguration, judgeConfiguration } from "./custom/configuration_kinds.ts";
+import { byStandardConditions, judgeByConvention } from "./custom/conventions.ts";
+import { OPERATOR_RULES } from "./custom/operator_rules.ts";
 import { judgeDataVolume, judgeVm, judgeVmGroup, judgeVmInstance } from "./kubevirt_rules.ts";
 import { judgePod } from "./pod_rules.ts";
 import {
   conditionIf,
-  conditionOf,
   countOf,
   describeCondition,
   describePhase,
   entriesOf,
-  staleness,
 } from "../core/status.ts";
-import { failed, progressing, type Readiness, ready } from "./verdict.ts";
+import { failed, progressing, type Readiness, type ReadinessRule, ready } from "./verdict.ts";
 import {
   judgeDaemonSet,
   judgeDeployment,
@@ -21,8 +21,6 @@ import {
   judgeReplicaSet,
   judgeStatefulSet,
 } from "./workload_rules.ts";
-
-type ReadinessRule = (object: Manifest) => Readiness;
 
 const RULES = new Map<string, ReadinessRule>([
   ["Deployment.apps", onceObserved(judgeDeployment)],
@@ -46,13 +44,22 @@ const RULES = new Map<string, ReadinessRule>([
   ["VirtualMachineInstanceReplicaSet.kubevirt.io", judgeVmGroup],
   ["VirtualMachinePool.pool.kubevirt.io", judgeVmGroup],
   ["DataVolume.cdi.kubevirt.io", judgeDataVolume],
+  ...OPERATOR_RULES,
 ]);
+
+/** Other groups in `k8s.io`, such as Gateway API's, are custom resources like any other. */
+const BUILT_IN_GROUPS = new Set(
+  `admissionregistration apiextensions apiregistration authentication authorization certificates
+  coordination discovery events flowcontrol.apiserver internal.apiserver metrics networking node
+  rbac.authorization resource scheduling storage storagemigration`
+    .split(/\s+/).map((name) => `${name}.k8s.io`),
+);
 
 /**
  * Judges whether an object works, from the object alone.
  *
- * Built-in and KubeVirt kinds have rules of their own. Any other kind is judged by the usual
- * conventions: `observedGeneration`, conditions such as `Ready` and `Stalled`, and `phase`.
+ * Built-in kinds and those of widely used operators have rules of their own. Any other kind is
+ * judged by convention: `observedGeneration`, conditions, words such as `phase`, and replica counts.
  *
  * @example A rollout that is under way
  * ```ts
@@ -71,30 +78,40 @@ const RULES = new Map<string, ReadinessRule>([
  * ```
  *
  * @param object An object as the server returned it. Its status may have any shape.
- * @returns The state, the reason for it, and whether it is stuck.
+ * @returns The state, the reason for it, and whether it is stuck or a guess.
  * @throws {InputError} If it is not an object with an `apiVersion` and a `kind`.
  */
 export function readiness(object: Manifest): Readiness {
   if (typeof object?.apiVersion !== "string" || typeof object.kind !== "string") {
     throw new InputError("Cannot judge readiness: expected an object with apiVersion and kind");
   }
+  const verdict = (ruleFor(object) ?? judgeByConvention)(object);
+  if (!object.metadata?.deletionTimestamp || isFinished(object)) return verdict;
+  return failed("it is being deleted");
+}
+
+/** A Job or Pod that has run to its end, and will not change again. */
+export function isFinished(object: Manifest): boolean {
   const kind = groupKindOf(object);
-  const verdict = (RULES.get(kind) ?? judgeByConvention)(object);
-  if (!object.metadata?.deletionTimestamp) return verdict;
-  const hasSucceeded = kind === "Job.batch"
-    ? verdict.state === "ready"
-    : kind === "Pod" && object.status?.phase === "Succeeded";
-  return hasSucceeded ? verdict : failed("it is being deleted");
+  if (kind === "Pod") return ["Succeeded", "Failed"].includes(object.status?.phase);
+  return kind === "Job.batch" && ["Complete", "Failed"].some((type) => conditionIf(object, type));
 }
 
-/** Whether the status is missing or empty. */
-export function hasNoStatus({ status }: Manifest): boolean {
-  return !isFields(status) || Object.keys(status).length === 0;
-}
-
-/** Whether no rule but the presence of a status stands between this kind and ready. */
+/** Whether only the general rules apply to it. */
 export function isJudgedByConvention(object: Manifest): boolean {
-  return !RULES.has(groupKindOf(object));
+  return !ruleFor(object);
+}
+
+export function isBuiltIn({ apiVersion }: Manifest): boolean {
+  const group = groupOf(apiVersion);
+  return !group.includes(".") || BUILT_IN_GROUPS.has(group);
+}
+
+function ruleFor(object: Manifest): ReadinessRule | undefined {
+  const own = RULES.get(groupKindOf(object));
+  if (own) return own;
+  if (isBuiltIn(object)) return judgeOtherBuiltIn;
+  return isConfiguration(object) ? judgeConfiguration : undefined;
 }
 
 /** Until the controller has seen this spec, the counts describe an earlier one. */
@@ -142,34 +159,8 @@ function judgeDefinition(definition: Manifest): Readiness {
   return failed(describeCondition(definition, "NamesAccepted"));
 }
 
-function judgeByConvention(object: Manifest): Readiness {
-  if (hasNoStatus(object)) {
-    const group = groupOf(object.apiVersion);
-    const isBuiltIn = !group.includes(".") || group.endsWith(".k8s.io");
-    return isBuiltIn ? ready("exists") : progressing("no controller has written a status yet");
-  }
-  const stale = staleness(object, object.status);
-  if (stale) return progressing(stale);
-
-  const holds = (type: string): boolean => {
-    const condition = conditionIf(object, type);
-    return condition !== undefined && !staleness(object, condition);
-  };
-  const byFreshCondition = (type: string): Readiness | undefined => {
-    const condition = conditionOf(object, type);
-    const stale = staleness(object, condition);
-    if (stale) return progressing(`${type} is out of date: ${stale}`);
-    return condition && byCondition(object, type);
-  };
-  if (holds("Stalled")) return failed(describeCondition(object, "Stalled"));
-  if (holds("Reconciling")) return progressing(describeCondition(object, "Reconciling"));
-  return byFreshCondition("Ready") ?? byUnfinishedPhase(object) ?? byFreshCondition("Available") ??
-    ready("its status shows nothing pending");
-}
-
-function byUnfinishedPhase(object: Manifest): Readiness | undefined {
-  const { phase } = object.status;
-  if (phase === "Failed") return failed(describePhase(object));
-  const isUnderWay = ["Pending", "Provisioning", "Progressing"].includes(phase);
-  return isUnderWay ? progressing(describePhase(object)) : undefined;
+function judgeOtherBuiltIn(object: Manifest): Readiness {
+  const phase = object.status?.phase;
+  const verdict = phase === "Failed" ? failed : phase === "Pending" ? progressing : undefined;
+  return byStandardConditions(object) ?? verdict?.(describePhase(object)) ?? ready("exists");
 }

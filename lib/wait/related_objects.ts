@@ -1,8 +1,8 @@
-import type { Cluster } from "../cluster/cluster.ts";
+import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readList, readObject, type ReadOptions } from "../cluster/read.ts";
 import type { RequestPool } from "../cluster/request_pool.ts";
-import type { Scope } from "../cluster/resource.ts";
+import { objectPath, type Scope } from "../cluster/resource.ts";
 import { KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { podSelectorOf } from "../core/pods.ts";
@@ -21,7 +21,8 @@ export type ReadRelated = (subjects: KubeObject[], options: ReadOptions) => Rela
 
 // Spelt out, so that no discovery is needed once the time is up.
 const PODS = resourceOf("v1", "Pod", true);
-const EVENTS = resourceOf("v1", "Event", true);
+export const EVENTS = resourceOf("v1", "Event", true);
+const SECRETS = resourceOf("v1", "Secret", true);
 const REPLICA_SETS = resourceOf("apps/v1", "ReplicaSet", true);
 const STORAGE_CLASSES = resourceOf("storage.k8s.io/v1", "StorageClass", false);
 const WORKLOADS = /^((Deployment|ReplicaSet|StatefulSet|DaemonSet)\.apps|Job\.batch)$/;
@@ -60,6 +61,18 @@ export class RelatedObjects {
   instanceOf({ apiVersion, metadata }: KubeObject): Promise<KubeObject | undefined> {
     const resource = resourceOf(apiVersion, "VirtualMachineInstance", true);
     return this.#get({ resource, namespace: metadata.namespace, name: metadata.name });
+  }
+
+  secret(namespace: string | undefined, name: string): Promise<KubeObject | undefined> {
+    return this.#get({ resource: SECRETS, namespace, name });
+  }
+
+  logOf({ metadata }: KubeObject, query: RequestOptions["query"]): Promise<string | undefined> {
+    const path = objectPath({ resource: PODS, ...metadata }, "log");
+    return this.#once({ path, query }, async () => {
+      const chunks = this.#cluster.stream(path, { ...this.#options, query });
+      return (await Array.fromAsync(chunks)).join("");
+    });
   }
 
   async warningsAbout({ metadata: { namespace, uid } }: KubeObject): Promise<KubeObject[]> {
@@ -119,14 +132,18 @@ export class RelatedObjects {
     });
   }
 
-  #once<T>(scope: Scope, read: () => Promise<T>): Promise<T | undefined> {
-    const key = JSON.stringify(scope);
+  #once<T>(request: object, read: () => Promise<T>): Promise<T | undefined> {
+    const key = JSON.stringify(request);
     const reading = this.#reads.get(key) ?? this.#pool.read(read).catch((error) => {
       if (!(error instanceof KeelsonError)) throw error;
     });
     this.#reads.set(key, reading);
     return reading as Promise<T | undefined>;
   }
+}
+
+export function hasPods(object: KubeObject): boolean {
+  return groupKindOf(object) === "Pod" || selectorOf(object) !== undefined;
 }
 
 function selectorOf(owner: KubeObject): string | undefined {

@@ -2,27 +2,35 @@
 import type { Resource } from "../cluster/resource.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
+import { hasNoStatus } from "./custom/conventions.ts";
 import { runStrategyOf } from "./kubevirt_rules.ts";
-import { hasNoStatus, isJudgedByConvention, readiness } from "./readiness.ts";
+import { isJudgedByConvention, readiness } from "./readiness.ts";
 import { textOf } from "../core/status.ts";
 import type { RelatedObjects } from "./related_objects.ts";
-import { type Readiness, ready } from "./verdict.ts";
+import { timedOutReplicaSet } from "./stale_status.ts";
+import type { TrackedObject } from "./tracked_object.ts";
+import { progressing, type Readiness, ready } from "./verdict.ts";
 
 /** A custom kind with no status subresource is plain data, which no controller will report on. */
 export function lacksStatusForGood(object: KubeObject, resource: Resource): boolean {
   return hasNoStatus(object) && !resource.subresources.includes("status") &&
-    isJudgedByConvention(object) && readiness(object).state !== "ready";
+    isJudgedByConvention(object);
 }
 
-export function dependsOnRelated(object: KubeObject): boolean {
-  return isUnclaimed(object) || hasRunOnce(object);
+export function dependsOnRelated({ object, goal, suspected }: TrackedObject): boolean {
+  return suspected !== undefined || goal === "ready" && (isUnclaimed(object) || hasRunOnce(object));
 }
 
-/** Nothing if the fact changes nothing, or cannot be read. */
+/** Nothing if the verdict on the object alone stands. */
 export async function judgeByRelated(
-  object: KubeObject,
+  { object, suspected }: TrackedObject,
   related: RelatedObjects,
 ): Promise<Readiness | undefined> {
+  if (suspected) {
+    const { replicaSet } = await related.podsOf(object);
+    const isOld = replicaSet && replicaSet.metadata.name !== timedOutReplicaSet(object);
+    return isOld ? progressing(`${suspected.reason} That was an earlier rollout`) : suspected;
+  }
   if (isUnclaimed(object)) {
     const name = object.spec.storageClassName;
     const storageClass = await related.storageClass(name);

@@ -12,6 +12,7 @@ import { backoffMs } from "../core/retry.ts";
 import type { WaitItem } from "./tracker.ts";
 
 interface ResolveOptions extends CallOptions {
+  allNamespaces?: boolean;
   isDeletion: boolean;
   /** Ends the wait for a kind to be installed. */
   installSignal: AbortSignal;
@@ -27,6 +28,9 @@ export async function resolveItems(
   const kinds = new Map<string, Promise<boolean>>();
   const items = await Promise.all(targets.map(async (target): Promise<WaitItem[]> => {
     try {
+      if (options.allNamespaces && toSelection(target).name !== undefined) {
+        throw new InputError("Cannot wait for a name in every namespace: give its namespace");
+      }
       if (!isObjectTarget(target)) {
         return [{ scope: await resolveTarget(cluster, target, options) }];
       }

@@ -7,7 +7,8 @@ import { findStuckPod } from "./diagnose.ts";
 import type { InternalGoal } from "./goal.ts";
 import { dependsOnRelated, judgeByRelated } from "./related_rules.ts";
 import type { ReadRelated } from "./related_objects.ts";
-import type { TrackedObject, Tracker } from "./tracker.ts";
+import type { TrackedObject } from "./tracked_object.ts";
+import type { Tracker } from "./tracker.ts";
 import { failed, stuck } from "./verdict.ts";
 
 const SHORTEST_PAUSE_MS = 250;
@@ -18,20 +19,18 @@ const DUE = new CancelledError("Cancelled: the next round is due");
 /** Looks, in rounds, at what a watch of the targets does not show: related objects, stuck pods. */
 export class Resync {
   readonly #related: ReadRelated;
-  readonly #goal: InternalGoal;
   readonly #stuckMs: number;
   #pause?: Deadline;
   #isDue = false;
 
   constructor(related: ReadRelated, goal: InternalGoal, stuckMs: number) {
     this.#related = related;
-    this.#goal = goal;
     this.#stuckMs = goal === "deleted" ? Infinity : stuckMs;
   }
 
   /** Brings the next round forward if this state depends on a related object. */
-  notice({ object }: TrackedObject): void {
-    if (this.#goal !== "ready" || !dependsOnRelated(object)) return;
+  notice(tracked: TrackedObject): void {
+    if (!dependsOnRelated(tracked)) return;
     this.#isDue = true;
     this.#pause?.abort(DUE);
   }
@@ -50,11 +49,10 @@ export class Resync {
   }
 
   async readRelated(trackers: readonly Tracker[], options: ReadOptions): Promise<void> {
-    if (this.#goal !== "ready") return;
     const related = this.#related([], options);
-    const open = unmetOf(trackers).filter(({ tracked }) => dependsOnRelated(tracked.object));
+    const open = unmetOf(trackers).filter(({ tracked }) => dependsOnRelated(tracked));
     await Promise.all(open.map(async ({ tracker, tracked }) => {
-      const verdict = await judgeByRelated(tracked.object, related);
+      const verdict = await judgeByRelated(tracked, related);
       if (verdict && !options.signal?.aborted) tracker.amend(tracked, verdict);
     }));
   }

@@ -5,10 +5,14 @@ import { escapeLine } from "../core/escape.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { groupKindOf, type ObjectRef } from "../core/ref.ts";
-import { type InternalGoal, isFinished, judge } from "./goal.ts";
+import { type InternalGoal, judge } from "./goal.ts";
+import type { Overrides } from "./overrides.ts";
+import { isFinished } from "./readiness.ts";
 import { lacksStatusForGood } from "./related_rules.ts";
 import { countOf } from "../core/status.ts";
-import { failed, progressing, type Readiness, ready } from "./verdict.ts";
+import { discountOldStatus, timedOutReplicaSet } from "./stale_status.ts";
+import type { TrackedObject } from "./tracked_object.ts";
+import { failed, guessed, progressing, type Readiness, ready } from "./verdict.ts";
 
 /** One thing to wait for. */
 export interface WaitItem {
@@ -17,24 +21,17 @@ export interface WaitItem {
   written?: KubeObject;
   /** A state of unknown age. It pins uid and generation, but is not judged. */
   earlier?: KubeObject;
+  /** What the write replaced, whose status must not pass for news. */
+  before?: KubeObject;
 }
 
 export interface TrackerOptions extends Pick<CallOptions, "onEvent"> {
   goal: InternalGoal;
+  overrides?: Overrides;
   /** The tracker is ready or has failed. It changes no more. */
   onSettled(tracker: Tracker): void;
   /** There is a new state that does not meet the goal. */
   onUnmet(tracked: TrackedObject): void;
-}
-
-/** The last state of one object in a tracker's scope. */
-export interface TrackedObject {
-  readonly object: KubeObject;
-  /** From the object alone. */
-  readonly ownVerdict: Readiness;
-  verdict: Readiness;
-  /** When it was first found stuck, on the monotonic clock. */
-  stuckSince?: number;
 }
 
 /** Follows one item towards the goal. It sends no request, and takes each change in O(1). */
@@ -55,6 +52,7 @@ export class Tracker {
   readonly #options: TrackerOptions;
   readonly #hasManifest: boolean;
   readonly #pinned?: KubeObject;
+  readonly #before?: KubeObject;
   readonly #tracked = new Map<string, TrackedObject>();
   readonly #unmet = new Map<string, TrackedObject>();
   /** Objects seen before their deletion began. For `deleted`, those that must go. */
@@ -62,11 +60,12 @@ export class Tracker {
   #absence: string;
   #failure?: TrackedObject;
 
-  constructor({ scope, written, earlier }: WaitItem, options: TrackerOptions) {
+  constructor({ scope, written, earlier, before }: WaitItem, options: TrackerOptions) {
     this.scope = scope;
     this.ref = refOfScope(scope);
     this.#options = options;
     this.#absence = scope.name === undefined ? "nothing matches" : "not found";
+    this.#before = before;
     this.#hasManifest = earlier !== undefined;
     this.#pinned = [written, earlier].find((object) => object?.metadata?.uid);
     if (this.#pinned) this.#uids.add(keyOf(this.#pinned));
@@ -83,6 +82,16 @@ export class Tracker {
 
   get objects(): KubeObject[] {
     return Array.from(this.#tracked.values(), ({ object }) => object);
+  }
+
+  /** The one object that a name is known to stand for. */
+  get followed(): KubeObject | undefined {
+    if (this.scope.name === undefined) return undefined;
+    return this.hasLooked ? this.objects[0] : this.#pinned;
+  }
+
+  get guessed(): TrackedObject[] {
+    return [...this.#tracked.values()].filter(({ verdict }) => verdict.guessed);
   }
 
   /** Those that keep it from its goal, or else the one that failed it. */
@@ -144,30 +153,34 @@ export class Tracker {
 
   #put(object: KubeObject): void {
     const key = keyOf(object);
-    const { goal } = this.#options;
-    if (this.#pinned || goal === "deleted") {
+    const { goal: usual, overrides } = this.#options;
+    if (this.#pinned || usual === "deleted") {
       if (!this.#uids.has(key)) return void (this.#absence = "replaced");
     } else if (!object.metadata.deletionTimestamp) {
       this.#uids.add(key);
     }
     this.lastObject = object;
-    const verdict = this.#judge(object);
-    if (!verdict) {
+    const goal = overrides?.goalFor(object, usual) ?? usual;
+    const judged = this.#judge(object, goal);
+    if (!judged) {
       this.#drop(key);
       if (this.scope.name) this.#absence = "it is being deleted, and no replacement has appeared";
       return;
     }
-    const before = this.#tracked.get(key);
-    const isSameSpec = before?.object.metadata.generation === object.metadata.generation;
-    const stuckSince = isSameSpec ? before?.stuckSince : undefined;
-    const tracked = { object, ownVerdict: verdict, verdict, stuckSince };
+    const last = this.#tracked.get(key);
+    const isSameSpec = last?.object.metadata.generation === object.metadata.generation;
+    const stuckSince = isSameSpec ? last?.stuckSince : undefined;
+    const isSuspect = judged.state === "failed" && !object.metadata.deletionTimestamp &&
+      timedOutReplicaSet(object) !== undefined;
+    const verdict = isSuspect ? progressing(judged.reason) : judged;
+    const suspected = isSuspect ? judged : undefined;
+    const tracked = { object, goal, suspected, ownVerdict: verdict, verdict, stuckSince };
     this.#record(key, tracked);
     if (verdict.state === "progressing") this.#options.onUnmet(tracked);
   }
 
   /** Nothing for an object on its way out that we wait past. */
-  #judge(object: KubeObject): Readiness | undefined {
-    const { goal } = this.#options;
+  #judge(object: KubeObject, goal: InternalGoal): Readiness | undefined {
     if (goal === "deleted") return judge(object, goal);
     const { generation, deletionTimestamp } = object.metadata;
     const least = countOf(this.#pinned?.metadata.generation);
@@ -175,21 +188,25 @@ export class Tracker {
       return progressing(`generation ${least} was written, the server shows ${generation}`);
     }
     if (deletionTimestamp) {
-      const verdict = this.#mayMeetWhileLeaving(object) ? judge(object, goal) : undefined;
+      const verdict = this.#mayMeetWhileLeaving(object, goal) ? judge(object, goal) : undefined;
       if (verdict?.state === "ready") return verdict;
-      return this.#pinned && failed("it is being deleted");
+      return this.#pinned &&
+        (verdict?.state === "failed" ? verdict : failed("it is being deleted"));
     }
     if (goal === "ready" && lacksStatusForGood(object, this.scope.resource)) {
-      return ready("exists, and its kind has no status subresource");
+      return guessed("it has no status, and its kind has no status subresource");
     }
-    return judge(object, goal);
+    const verdict = judge(object, goal);
+    // Whoever chose a goal has said what counts as evidence of success.
+    if (verdict.state === "ready" && goal !== "ready") return verdict;
+    return discountOldStatus(verdict, object, this.#before);
   }
 
-  #mayMeetWhileLeaving(object: KubeObject): boolean {
+  #mayMeetWhileLeaving(object: KubeObject, goal: InternalGoal): boolean {
     if (ranToCompletion(object)) return true;
     // What an object showed before the wait began says nothing about its replacement.
     const wasAwaited = this.scope.name !== undefined && this.#uids.has(keyOf(object));
-    return wasAwaited && this.#options.goal !== "ready";
+    return wasAwaited && goal !== "ready";
   }
 
   #record(key: string, tracked: TrackedObject): void {
@@ -201,8 +218,12 @@ export class Tracker {
 
   #remove(object: KubeObject): void {
     const key = keyOf(object);
-    // A Job that completed still counts once its TTL has removed it.
-    if (this.#tracked.get(key)?.verdict.state === "ready" && ranToCompletion(object)) return;
+    const tracked = this.#tracked.get(key);
+    // How a Job ended still counts once its TTL has removed it.
+    if (tracked && tracked.verdict.state !== "progressing" && ranToCompletion(object)) return;
+    if (tracked?.goal === "deleted" && this.#options.goal !== "deleted") {
+      return this.#record(key, { ...tracked, verdict: ready("deleted") });
+    }
     this.#drop(key);
     if (this.scope.name && this.#absence !== "replaced") this.#absence = "deleted during the wait";
   }
@@ -242,7 +263,7 @@ export class Tracker {
 }
 
 /** A kubelet also marks a server's pod Succeeded when it is shut down, which is no success. */
-function ranToCompletion(object: KubeObject): boolean {
+export function ranToCompletion(object: KubeObject): boolean {
   const isServer = groupKindOf(object) === "Pod" && object.spec?.restartPolicy === "Always";
   return isFinished(object) && !isServer;
 }

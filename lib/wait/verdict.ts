@@ -1,3 +1,5 @@
+import type { Manifest } from "../core/object.ts";
+
 /** How far an object has come. */
 export interface Readiness {
   /** `failed` means that it cannot succeed unless someone acts. */
@@ -6,10 +8,18 @@ export interface Readiness {
   reason: string;
   /** It is progressing, but held up by something that may or may not heal, such as a crash loop. */
   stuck: boolean;
+  /** It counts as ready only because nothing says otherwise. */
+  guessed?: boolean;
 }
+
+export type ReadinessRule = (object: Manifest) => Readiness;
 
 export function ready(reason: string): Readiness {
   return { state: "ready", reason, stuck: false };
+}
+
+export function guessed(reason: string): Readiness {
+  return { ...ready(`assumed ready: ${reason}`), guessed: true };
 }
 
 export function progressing(reason: string): Readiness {

@@ -22,13 +22,18 @@ import {
   type OptionRules,
   TIMEOUT,
 } from "../core/options.ts";
+import { formatRef } from "../core/ref.ts";
+import { FLAG } from "../core/rules.ts";
 import { maskSecret } from "../core/secrets.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import { GOAL, type Goal } from "./goal.ts";
+import { READINESS_OPTIONS, type ReadinessOptions } from "./options.ts";
+import { Overrides } from "./overrides.ts";
 import { resolveItems } from "./resolve_items.ts";
 import { LAST_READ_MS, waitAll } from "./wait_all.ts";
 
 /** Options of {@link waitFor}. */
-export interface WaitOptions<T = KubeObject> extends CallOptions {
+export interface WaitOptions<T = KubeObject> extends CallOptions, ReadinessOptions {
   /**
    * What to wait for. A predicate sees real Secret values.
    * @default "ready"
@@ -40,18 +45,29 @@ export interface WaitOptions<T = KubeObject> extends CallOptions {
    */
   timeout?: Duration;
   /**
-   * Fail a target that stays stuck this long, itself or through its current pods.
-   * @default no limit
+   * Match a selector, or a bare kind, in every namespace.
+   * @default false
    */
-  stuckTimeout?: Duration;
+  allNamespaces?: boolean;
 }
 
 const OPTIONS: OptionRules<WaitOptions> = {
   ...CALL_OPTIONS,
+  ...READINESS_OPTIONS,
   for: GOAL,
   timeout: TIMEOUT,
-  stuckTimeout: TIMEOUT,
+  allNamespaces: FLAG,
 };
+
+/** @internal */
+type OneTarget =
+  | `${string}/${string}`
+  | (Selection & { name: string })
+  | (Manifest & { metadata: object });
+/** @internal */
+type ManyTargets = readonly Target[] | (Selection & { name?: never; metadata?: never });
+/** @internal */
+type PresenceOptions<T> = WaitOptions<T> & { for?: Exclude<Goal<T>, "deleted"> };
 
 /**
  * Waits until objects are deleted: absent, or replaced by others of the same name.
@@ -76,11 +92,11 @@ export function waitFor(
  * @returns The states that met the goal, in the order of the targets, with Secret values masked.
  * @throws {FailedError} As soon as one of them cannot meet the goal.
  */
-export function waitFor<T = KubeObject>(
+export function waitFor<T = KubeObject, Given extends ManyTargets = ManyTargets>(
   cluster: Cluster,
-  targets: readonly Target[] | (Selection & { name?: never; metadata?: never }),
-  options?: WaitOptions<Served<T>> & { for?: Exclude<Goal<Served<T>>, "deleted"> },
-): Promise<Served<NoInfer<T>>[]>;
+  targets: Given,
+  options?: PresenceOptions<ObjectOf<Given, Served<T>>>,
+): Promise<ObjectOf<Given, Served<NoInfer<T>>>[]>;
 /**
  * Waits until one object is ready, or meets another goal.
  *
@@ -108,14 +124,11 @@ export function waitFor<T = KubeObject>(
  * @throws {CancelledError} If the signal fires.
  * @throws {InputError} If the kind is unknown, or an option is wrong.
  */
-export function waitFor<T = KubeObject>(
+export function waitFor<T = KubeObject, Given extends OneTarget = OneTarget>(
   cluster: Cluster,
-  target:
-    | `${string}/${string}`
-    | (Selection & { name: string })
-    | (Manifest & { metadata: object }),
-  options?: WaitOptions<Served<T>> & { for?: Exclude<Goal<Served<T>>, "deleted"> },
-): Promise<Served<NoInfer<T>>>;
+  target: Given,
+  options?: PresenceOptions<ObjectOf<Given, Served<T>>>,
+): Promise<ObjectOf<Given, Served<NoInfer<T>>>>;
 /**
  * Waits for targets or a goal that are known only at run time.
  *
@@ -155,7 +168,14 @@ export async function waitFor(
     const noReply = `No reply from the cluster at ${cluster.server}`;
     throw new ConnectionError(error.cause ? messageOf(error.cause) : noReply);
   });
-  const outcomes = await waitAll(cluster, items, { ...options, signal, startedAt });
+  // A goal that the caller spelt out is not one for an annotation to change.
+  const { for: goal = "ready", readyWhen, quoteLogs = true, onEvent } = options;
+  const overrides = goal === "ready" ? new Overrides(readyWhen) : undefined;
+  const waiting = { ...options, overrides, quoteLogs, signal, startedAt };
+  const outcomes = await waitAll(cluster, items, waiting);
+  for (const { ref, reason } of outcomes.flatMap(({ guesses }) => guesses ?? [])) {
+    onEvent?.({ type: "warning", message: `${formatRef(ref)}: ${reason}` });
+  }
   throwIfAny(outcomes.flatMap(({ error }) => error ?? []));
   if (isDeletion) return undefined;
   const objects = outcomes.flatMap(({ objects }) => objects).map(maskSecret);

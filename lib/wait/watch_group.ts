@@ -7,6 +7,8 @@ import { collectionPath, type Scope, selectorQuery } from "../cluster/resource.t
 import { hasStatus, KeelsonError, TimeoutError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
+import { mayEndUnseen, recoverEnding } from "./missed_ending.ts";
+import type { Overrides } from "./overrides.ts";
 import type { Tracker } from "./tracker.ts";
 
 // All the definitions of a cluster can run to tens of megabytes, so a few are followed by name.
@@ -17,6 +19,7 @@ const FEW_NAMESPACES = MOST_WATCHES / 2;
 export interface GroupContext {
   cluster: Cluster;
   pool: RequestPool;
+  overrides?: Overrides;
   isDeletion: boolean;
 }
 
@@ -68,6 +71,7 @@ export class WatchGroup {
     try {
       const scope = this.#scope;
       for await (const seen of observe(cluster, scope, { ...options, reached, pool })) {
+        await this.#prepare(seen, options);
         this.#deliver(seen);
         if (this.#isSettled()) return;
         if (this.#scope !== scope) break;
@@ -93,6 +97,7 @@ export class WatchGroup {
     try {
       if (!this.#parts) {
         const objects = await this.#context.pool.read(() => this.#read(options));
+        await this.#prepare({ type: "listed", objects }, options);
         return this.#deliver({ type: "listed", objects });
       }
     } catch (error) {
@@ -114,6 +119,19 @@ export class WatchGroup {
       if (!hasStatus(error, 403)) throw error;
     }
     return (await readList(cluster, this.#scope, options)).items;
+  }
+
+  /** Does what takes time, so that the trackers can then take the observation at once. */
+  async #prepare(seen: Observation, { signal }: ReadOptions): Promise<void> {
+    const { cluster, pool, overrides, isDeletion } = this.#context;
+    await overrides?.prepare(seen.type === "listed" ? seen.objects : [seen.object]);
+    if (seen.type !== "listed" || isDeletion) return;
+    const present = new Set(seen.objects.map(({ metadata }) => metadata.uid));
+    await Promise.all(this.#trackers.map((tracker) => {
+      const known = tracker.isSettled ? undefined : tracker.followed;
+      if (!known || present.has(known.metadata.uid) || !mayEndUnseen(known)) return;
+      return pool.read(() => recoverEnding(cluster, tracker, known, signal));
+    }));
   }
 
   #deliver(seen: Observation): void {

@@ -9,17 +9,27 @@ import {
 } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "./verdict.ts";
 
-export function judgeDeployment(deployment: Manifest): Readiness {
-  const { spec, status } = deployment;
-  const want = wantedReplicas(deployment);
+/** The counts that a Deployment and its relatives share. */
+export function countRollout(workload: Manifest): { counts: string; isComplete: boolean } {
+  const { status } = workload;
+  const want = wantedReplicas(workload);
   const total = countOf(status.replicas);
   const updated = countOf(status.updatedReplicas);
   const available = countOf(status.availableReplicas);
   if (total === want && updated === want && available === want) {
-    return ready(`${available} of ${want} available`);
+    return { counts: `${available} of ${want} available`, isComplete: true };
   }
   const old = total > updated ? `, ${total - updated} old left` : "";
   const counts = `${updated} of ${want} updated, ${available} of ${want} available${old}`;
+  return { counts, isComplete: false };
+}
+
+export function judgeDeployment(deployment: Manifest): Readiness {
+  const { spec, status } = deployment;
+  const { counts, isComplete } = countRollout(deployment);
+  if (isComplete) return ready(counts);
+  const updated = countOf(status.updatedReplicas);
+  const total = countOf(status.replicas);
   if (spec?.paused && updated < total) return failed(`${counts}; paused, so resume the rollout`);
 
   const progress = conditionOf(deployment, "Progressing");

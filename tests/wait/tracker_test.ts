@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { resourceOf } from "../../lib/cluster/definitions.ts";
 import type { Fields, KubeObject } from "../../lib/core/object.ts";
 import type { InternalGoal } from "../../lib/wait/goal.ts";
+import type { ReadinessOptions } from "../../lib/wait/options.ts";
+import { Overrides } from "../../lib/wait/overrides.ts";
+import { dependsOnRelated, judgeByRelated } from "../../lib/wait/related_rules.ts";
 import { Tracker, type WaitItem } from "../../lib/wait/tracker.ts";
 import { ready } from "../../lib/wait/verdict.ts";
 
@@ -19,10 +22,11 @@ function job(uid: string, condition?: string, metadata: Fields = {}): KubeObject
   };
 }
 
-function track(item: WaitItem, goal: InternalGoal = "ready") {
+function track(item: WaitItem, goal: InternalGoal = "ready", overrides?: Overrides) {
   const seen = { events: 0, settled: 0 };
   const tracker = new Tracker(item, {
     goal,
+    overrides,
     onEvent: () => seen.events++,
     onSettled: () => seen.settled++,
     onUnmet() {},
@@ -125,4 +129,94 @@ Deno.test("a predicate that throws ends its tracker with that error", () => {
   tracker.replace([job("a1")]);
   is(/^failed: The predicate threw an error on Job shop\/a/);
   assert.ok(tracker.error?.cause instanceof TypeError);
+});
+
+Deno.test("a tracker keeps the failure of a Job that is removed at once", () => {
+  const { tracker, is } = track({ scope: NAMED, earlier: job("a1") });
+  tracker.replace([job("a1")]);
+  tracker.delete(job("a1", "Failed", LEAVING));
+  is(/^failed: .*Failed=True/);
+});
+
+const WIDGETS = { ...NAMED, resource: resourceOf("example.com/v1", "Widget", true) };
+
+function widget(generation: number, status: Fields, wait?: string): KubeObject {
+  const annotations = wait === undefined ? undefined : { "keelson.dev/wait": wait };
+  const { metadata } = job("a1", undefined, { generation, annotations });
+  return { apiVersion: "example.com/v1", kind: "Widget", metadata, status };
+}
+
+Deno.test("a status from before the write fails nothing, and its success is only a guess", () => {
+  const after = (before: KubeObject, written: KubeObject) => {
+    const { tracker } = track({ scope: WIDGETS, before, written });
+    tracker.replace([written]);
+    const { state, guessed } = tracker.verdict;
+    return guessed ? "guessed" : state;
+  };
+  const [broken, running] = [{ phase: "Failed" }, { phase: "Running" }];
+  assert.equal(after(widget(1, broken), widget(2, broken)), "progressing");
+  assert.equal(after(widget(1, broken), widget(1, broken)), "failed");
+  assert.equal(after(widget(1, running), widget(2, broken)), "failed");
+  assert.equal(after(widget(1, running), widget(2, running)), "guessed");
+  assert.equal(after(widget(1, running), widget(1, running)), "ready");
+});
+
+function overdue(generation: number, lastUpdateTime: string): KubeObject {
+  const message = 'ReplicaSet "a-bad" has timed out progressing.';
+  const progress = { type: "Progressing", reason: "ProgressDeadlineExceeded", message };
+  const status = { observedGeneration: generation, conditions: [{ ...progress, lastUpdateTime }] };
+  return { ...widget(generation, status), apiVersion: "apps/v1", kind: "Deployment" };
+}
+
+Deno.test("a missed deadline counts only if it is new, and about the newest ReplicaSet", async () => {
+  const { tracker, is } = track({ scope: NAMED, before: overdue(1, "then") });
+  tracker.replace([overdue(2, "then")]);
+  is(/^progressing: .*before this change$/);
+  assert.equal(dependsOnRelated(tracker.unmet[0]!), false);
+
+  tracker.update(overdue(2, "now"));
+  is(/^progressing/);
+  const stateWith = async (name?: string) => {
+    const podsOf = () => ({ replicaSet: name && { metadata: { name } } });
+    return (await judgeByRelated(tracker.unmet[0]!, { podsOf } as never))?.state;
+  };
+  assert.equal(await stateWith("a-good"), "progressing");
+  assert.equal(await stateWith("a-bad"), "failed");
+  assert.equal(await stateWith(undefined), "failed");
+});
+
+Deno.test("an annotation outranks a rule for the kind, which outranks Keelson's", async () => {
+  const stateOf = async (object: KubeObject, readyWhen?: ReadinessOptions["readyWhen"]) => {
+    const overrides = new Overrides(readyWhen);
+    await overrides.prepare([object]);
+    const { tracker } = track({ scope: WIDGETS }, "ready", overrides);
+    tracker.replace([object]);
+    return tracker.error?.name ?? tracker.verdict.state;
+  };
+  const pending = (wait?: string) => widget(1, { phase: "Pending" }, wait);
+  assert.equal(await stateOf(pending()), "progressing");
+  assert.equal(await stateOf(pending("true")), "progressing");
+  for (const wait of ["false", "False", "exists", "jsonpath={.status.phase}=Pending"]) {
+    assert.equal(await stateOf(pending(wait), { Widget: () => false }), "ready", wait);
+  }
+  assert.equal(await stateOf(pending("condition=Done"), { Widget: "exists" }), "progressing");
+  assert.equal(await stateOf(pending("no")), "InputError");
+  assert.equal(await stateOf(pending(), { Widget: "exists" }), "ready");
+  assert.equal(await stateOf(pending(), { "Widget.other.org": "exists" }), "progressing");
+  const hopeless = () => ({ state: "failed", reason: "no licence" } as const);
+  assert.equal(
+    await stateOf(pending(), { Widget: "exists", "Widget.example.com": hopeless }),
+    "failed",
+  );
+});
+
+Deno.test("an object that is annotated to be deleted is done when it has gone", async () => {
+  const written = widget(1, { phase: "Running" }, "deleted");
+  const overrides = new Overrides();
+  await overrides.prepare([written]);
+  const { tracker, is } = track({ scope: WIDGETS, written }, "ready", overrides);
+  tracker.replace([written]);
+  is(/^progressing: it exists/);
+  tracker.replace([]);
+  is(/^ready: deleted$/);
 });

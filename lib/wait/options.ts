@@ -1,0 +1,50 @@
+import type { Duration } from "../core/duration.ts";
+import type { KubeObject } from "../core/object.ts";
+import { type OptionRules, TIMEOUT } from "../core/options.ts";
+import { pathOf } from "../core/paths.ts";
+import { anyOf, choice, FLAG, FUNCTION, map } from "../core/rules.ts";
+import { CONDITION_GOAL, type ConditionGoal } from "./goal.ts";
+import type { Readiness } from "./verdict.ts";
+
+/** How a wait judges objects and explains a failure. `waitFor` and `apply` take these. */
+export interface ReadinessOptions {
+  /**
+   * Fail an object that stays stuck this long, itself or through its current pods.
+   * @default no limit
+   */
+  stuckTimeout?: Duration;
+  /**
+   * What ready means for some kinds, in place of Keelson's rules. A key is a kind, as in `Kafka` or
+   * `Kafka.kafka.strimzi.io`. A function may return a verdict, to give a reason or to fail the wait.
+   * @default {}
+   */
+  readyWhen?: Record<
+    string,
+    | "exists"
+    | ConditionGoal
+    | ((object: KubeObject) => boolean | Pick<Readiness, "state" | "reason">)
+  >;
+  /**
+   * Quote the end of a failing container's log in the error, with Secret values masked.
+   * @default true
+   */
+  quoteLogs?: boolean;
+}
+
+const KIND = /^[A-Z][A-Za-z\d]*(?:\.[a-z\d.-]+)?$/;
+
+export const READINESS_OPTIONS: OptionRules<ReadinessOptions> = {
+  stuckTimeout: TIMEOUT,
+  readyWhen: map({}, {
+    values: anyOf(choice("exists"), CONDITION_GOAL, FUNCTION),
+    check(rules, problems): void {
+      for (const key of Object.keys(rules).filter((key) => !KIND.test(key))) {
+        problems.refuse(
+          pathOf(rules, key),
+          "expected a kind, as in Kafka or Kafka.kafka.strimzi.io",
+        );
+      }
+    },
+  }),
+  quoteLogs: FLAG,
+};
