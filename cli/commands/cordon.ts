@@ -1,7 +1,7 @@
 import { cordon } from "../../lib/operations/cordon.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { writeToCluster } from "../session.ts";
-import { allAndWait, NODE_FLAGS, readNodes } from "./operations/flags.ts";
+import { NODE_FLAGS, operationOptions, readNodes } from "./operations/flags.ts";
 
 const command: Command = defineCommand({
   summary: "Keep new pods off nodes",
@@ -13,7 +13,7 @@ const command: Command = defineCommand({
     const nodes = readNodes(words, flags);
     await writeToCluster(
       flags,
-      (cluster, common) => cordon(cluster, nodes, { ...common, ...allAndWait(flags) }),
+      (cluster, common) => cordon(cluster, nodes, { ...common, ...operationOptions(flags) }),
     );
   },
 });

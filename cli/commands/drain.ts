@@ -1,7 +1,7 @@
 import { drain } from "../../lib/operations/drain.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { writeToCluster } from "../session.ts";
-import { allAndWait, NODE_FLAGS, readNodes } from "./operations/flags.ts";
+import { NODE_FLAGS, operationOptions, readNodes } from "./operations/flags.ts";
 
 const command: Command = defineCommand({
   summary: "Cordon nodes and evict their pods, within disruption budgets",
@@ -32,7 +32,7 @@ const command: Command = defineCommand({
     await writeToCluster(flags, (cluster, common) =>
       drain(cluster, nodes, {
         ...common,
-        ...allAndWait(flags),
+        ...operationOptions(flags),
         force: flags.force,
         ignoreDaemonSets: flags["ignore-daemonsets"],
         deleteEmptyDirData: flags["delete-emptydir-data"],

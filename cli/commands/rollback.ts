@@ -2,7 +2,7 @@ import { rollback } from "../../lib/operations/rollback.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { readFilesOrTargets } from "../input.ts";
 import { writeToCluster } from "../session.ts";
-import { allAndWait, WORKLOAD_FLAGS } from "./operations/flags.ts";
+import { operationOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
 
 const command: Command = defineCommand({
   summary: "Return Deployments, DaemonSets or StatefulSets to an earlier revision",
@@ -21,7 +21,11 @@ const command: Command = defineCommand({
     const toRevision = flags["to-revision"];
     await writeToCluster(flags, async (cluster, common) => {
       const targets = await readFilesOrTargets(cluster, flags, words);
-      return await rollback(cluster, targets, { ...common, ...allAndWait(flags), toRevision });
+      return await rollback(cluster, targets, {
+        ...common,
+        ...operationOptions(flags),
+        toRevision,
+      });
     });
   },
 });

@@ -1,7 +1,7 @@
 import { taint } from "../../lib/operations/taint.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { writeToCluster } from "../session.ts";
-import { allAndWait, NODE_FLAGS, readNodes } from "./operations/flags.ts";
+import { NODE_FLAGS, operationOptions, readNodes } from "./operations/flags.ts";
 
 const command: Command = defineCommand({
   summary: "Add, update or remove the taints of nodes",
@@ -22,7 +22,7 @@ const command: Command = defineCommand({
       (word) => /[=:]|-$/.test(word) ? "taints" : "names",
     );
     const nodes = readNodes(names, flags);
-    const own = { ...allAndWait(flags), overwrite: flags.overwrite, replace: flags.replace };
+    const own = { ...operationOptions(flags), overwrite: flags.overwrite, replace: flags.replace };
     await writeToCluster(
       flags,
       (cluster, common) => taint(cluster, nodes, taints, { ...common, ...own }),

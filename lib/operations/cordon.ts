@@ -2,6 +2,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import type { KubeObject } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import { Run, type Task } from "../run/run.ts";
 import { type Edit, editObject } from "./edit.ts";
 import { type NodeTarget, planNodes } from "./nodes.ts";
@@ -24,15 +25,15 @@ import { OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
  * @returns A result for each node.
  * @throws {ReportError} If any node failed. It carries the report.
  */
-export async function cordon(
+export async function cordon<Given extends NodeTarget | readonly NodeTarget[]>(
   cluster: Cluster,
-  nodes: NodeTarget | readonly NodeTarget[],
+  nodes: Given,
   options: OperationOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPERATION_OPTIONS);
   using run = new Run(cluster, "cordon", options);
   await setUnschedulable(run, await planNodes(run, nodes), true);
-  return run.finish();
+  return run.finish() as Report<ObjectOf<Given>>;
 }
 
 /**
@@ -52,17 +53,17 @@ export async function cordon(
  * @returns A result for each node.
  * @throws {ReportError} If any node failed or the time ran out. It carries the report.
  */
-export async function uncordon(
+export async function uncordon<Given extends NodeTarget | readonly NodeTarget[]>(
   cluster: Cluster,
-  nodes: NodeTarget | readonly NodeTarget[],
+  nodes: Given,
   options: OperationOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPERATION_OPTIONS);
   using run = new Run(cluster, "uncordon", options);
   const tasks = await planNodes(run, nodes);
   await setUnschedulable(run, tasks, false);
   if (options.wait) await run.wait(tasks, "ready");
-  return run.finish();
+  return run.finish() as Report<ObjectOf<Given>>;
 }
 
 export function setUnschedulable(run: Run, nodes: readonly Task[], wanted: boolean): Promise<void> {

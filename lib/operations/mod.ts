@@ -1,6 +1,7 @@
 export { cordon, uncordon } from "./cordon.ts";
 export { drain, type DrainOptions } from "./drain.ts";
 export type { DrainRules } from "./drain_rules.ts";
+export { annotate, label, type LabelOptions } from "./label.ts";
 export { followLogs, type LogLine, type LogOptions, readLogs } from "./logs.ts";
 export type { NodeTarget } from "./nodes.ts";
 export type { OperationOptions } from "./operation.ts";
@@ -8,4 +9,6 @@ export { restart } from "./restart.ts";
 export { rollback, type RollbackOptions } from "./rollback.ts";
 export { JobFailedError, type JobResult, runJob, type RunJobOptions } from "./run_job.ts";
 export { scale, type ScaleOptions } from "./scale.ts";
+export { setImage } from "./set_image.ts";
 export { taint, type TaintOptions } from "./taint.ts";
+export { update } from "./update.ts";

@@ -17,6 +17,11 @@ export interface OperationOptions extends WriteOptions, SelectOptions {
    * @default false
    */
   wait?: boolean;
+  /**
+   * Select in every namespace. A whole kind still needs `all`, and a name is refused.
+   * @default false
+   */
+  allNamespaces?: boolean;
 }
 
 /** The kinds that an operation works on. */
@@ -29,6 +34,7 @@ export interface Kinds {
 export const OPERATION_OPTIONS: OptionRules<OperationOptions> = {
   ...WRITE_OPTIONS,
   all: FLAG,
+  allNamespaces: FLAG,
   wait: FLAG,
 };
 
@@ -36,12 +42,12 @@ export const OPERATION_OPTIONS: OptionRules<OperationOptions> = {
 export async function planTargets(
   run: Run<OperationOptions>,
   targets: Target | readonly Target[],
-  { accepts, expected }: Kinds,
+  kinds?: Kinds,
 ): Promise<Task[]> {
   const tasks = await selectTasks(run.cluster, toArray(targets), run.options);
   throwIfProblems(
-    tasks.filter(({ scope }) => !accepts(scope.resource)).map(({ ref }) => ({
-      message: `Cannot use ${formatRef(ref)}: expected ${expected}`,
+    tasks.filter(({ scope }) => kinds?.accepts(scope.resource) === false).map(({ ref }) => ({
+      message: `Cannot use ${formatRef(ref)}: expected ${kinds?.expected}`,
     })),
   );
   run.plan(tasks);
@@ -49,15 +55,15 @@ export async function planTargets(
 }
 
 /** The whole of an operation that handles each object by itself, and may wait until it is ready. */
-export async function operate<Options extends OperationOptions>(
+export async function operate<T, Options extends OperationOptions>(
   cluster: Cluster,
-  { verb, targets, kinds }: { verb: string; targets: Target | readonly Target[]; kinds: Kinds },
+  { verb, targets, kinds }: { verb: string; targets: Target | readonly Target[]; kinds?: Kinds },
   options: Options,
   step: (run: Run<Options>, task: Task) => Promise<Outcome>,
-): Promise<Report> {
+): Promise<Report<T>> {
   using run = new Run(cluster, verb, options);
   const tasks = await planTargets(run, targets, kinds);
   await run.handle(tasks, (task) => step(run, task));
   if (options.wait) await run.wait(tasks, "ready");
-  return run.finish();
+  return run.finish() as Report<T>;
 }

@@ -3,9 +3,11 @@ import type { Target } from "../cluster/target.ts";
 import type { KubeObject } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
-import type { Decide } from "./edit.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
+import type { Outcome, Run, Task } from "../run/run.ts";
+import { type Decide, editObject } from "./edit.ts";
 import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
-import { editTemplate, refuseIfPaused, ROLLING } from "./rollout.ts";
+import { refuseIfPaused, ROLLING, withStrategyWarning } from "./rollout.ts";
 
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 
@@ -29,11 +31,11 @@ const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
  * @throws {InputError} If a target is of another kind, before any write.
  * @throws {ReportError} If any object is paused or failed, or the time ran out.
  */
-export async function restart(
+export async function restart<Given extends Target | readonly Target[]>(
   cluster: Cluster,
-  targets: Target | readonly Target[],
+  targets: Given,
   options: OperationOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPERATION_OPTIONS);
   const now = new Date().toISOString();
   const stamp: Decide = (live, beforeLostReply) => {
@@ -42,8 +44,9 @@ export async function restart(
     refuseIfPaused("restart", live);
     return { body: { spec: { template: { metadata: { annotations: { [RESTARTED_AT]: now } } } } } };
   };
-  const what = { verb: "restart", targets, kinds: ROLLING };
-  return await operate(cluster, what, options, (run, task) => editTemplate(run, task, stamp));
+  const step = (run: Run, task: Task): Promise<Outcome> =>
+    editObject(run, task, stamp).then(withStrategyWarning);
+  return await operate(cluster, { verb: "restart", targets, kinds: ROLLING }, options, step);
 }
 
 function stampOf({ spec }: KubeObject): string | undefined {

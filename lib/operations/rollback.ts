@@ -7,12 +7,13 @@ import { checkOptions, type OptionRules } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { COUNT } from "../core/rules.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
-import { withWarnings } from "./edit.ts";
+import { editObject, withWarnings } from "./edit.ts";
 import { lostReferences } from "./lost_references.ts";
 import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
 import { findRevision, hasTemplate, type Revision } from "./revisions.ts";
-import { editTemplate, refuseIfPaused, ROLLING } from "./rollout.ts";
+import { refuseIfPaused, ROLLING, withStrategyWarning } from "./rollout.ts";
 
 /** Options of {@link rollback}. */
 export interface RollbackOptions extends OperationOptions {
@@ -53,11 +54,11 @@ const BOOKKEEPING = [
  * @throws {InputError} If a target is of another kind, before any write.
  * @throws {ReportError} If any object lacks the revision, is paused or failed, or the time ran out.
  */
-export async function rollback(
+export async function rollback<Given extends Target | readonly Target[]>(
   cluster: Cluster,
-  targets: Target | readonly Target[],
+  targets: Given,
   options: RollbackOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   const what = { verb: "roll back", targets, kinds: ROLLING };
   return await operate(cluster, what, options, rollBackOne);
@@ -67,7 +68,7 @@ async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outco
   let first: KubeObject | undefined;
   let revision: Revision | undefined;
   let lost: string[] = [];
-  const change = await editTemplate(run, task, async (live) => {
+  const change = await editObject(run, task, async (live) => {
     first ??= live;
     // Chosen once: after a write whose reply was lost, "the previous" is the one we just left.
     revision ??= await findRevision(run, live, run.options.toRevision ?? 0);
@@ -84,7 +85,7 @@ async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outco
     const template = { ...revision.template, $patch: "replace" };
     return { type: "strategic", body: { metadata, spec: { template } } };
   });
-  return withWarnings(change, lost);
+  return withWarnings(withStrategyWarning(change), lost);
 }
 
 /** The patch that brings back a Deployment's earlier annotations, such as the change cause. */

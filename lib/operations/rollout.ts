@@ -1,8 +1,8 @@
 import { KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
-import type { Outcome, Run, Task } from "../run/run.ts";
-import { type Decide, editObject, withWarnings } from "./edit.ts";
+import type { Outcome } from "../run/run.ts";
+import { withWarnings } from "./edit.ts";
 import type { Kinds } from "./operation.ts";
 
 /** The kinds that replace their pods when their template changes. */
@@ -19,10 +19,9 @@ export function refuseIfPaused(verb: string, workload: KubeObject): void {
 }
 
 /** Warns when the new template will not reach every pod, which a wait would not show. */
-export async function editTemplate(run: Run, task: Task, decide: Decide): Promise<Outcome> {
-  const change = await editObject(run, task, decide);
+export function withStrategyWarning(change: Outcome): Outcome {
   if ("skipped" in change) return change;
-  const { type, rollingUpdate } = change.after?.spec.updateStrategy ?? {};
+  const { type, rollingUpdate } = change.after?.spec?.updateStrategy ?? {};
   const note = type === "OnDelete"
     ? "Its update strategy is OnDelete, so a pod is replaced only when it is deleted"
     : rollingUpdate?.partition > 0 &&

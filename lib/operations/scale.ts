@@ -11,6 +11,7 @@ import { formatRef, groupKindOf, groupOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { COUNT } from "../core/rules.ts";
 import { countOf } from "../core/status.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import { type Outcome, Run, type Task } from "../run/run.ts";
 import { lacksStatusForGood } from "../wait/related_rules.ts";
 import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
@@ -54,12 +55,12 @@ const SCALABLE: Kinds = {
  * @throws {InputError} If the count is wrong or a kind cannot be scaled, before any write.
  * @throws {ReportError} If any object failed or the time ran out. It carries the report.
  */
-export async function scale(
+export async function scale<Given extends Target | readonly Target[]>(
   cluster: Cluster,
-  targets: Target | readonly Target[],
+  targets: Given,
   replicas: number,
   options: ScaleOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   check("replicas", replicas ?? null, COUNT);
   using run = new Run(cluster, "scale", options);
@@ -71,7 +72,7 @@ export async function scale(
     );
     await run.wait(reporting, (object) => judgeScaled(object, replicas));
   }
-  return run.finish();
+  return run.finish() as Report<ObjectOf<Given>>;
 }
 
 function isJob(type: { apiVersion: string; kind: string }): boolean {

@@ -6,6 +6,7 @@ import type { KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { FLAG } from "../core/rules.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import { DEFAULT_CONCURRENCY, Run, type Task } from "../run/run.ts";
 import { type Edit, editObject } from "./edit.ts";
 import { type NodeTarget, planNodes, podsOn, tolerates } from "./nodes.ts";
@@ -48,12 +49,12 @@ const OPTIONS: OptionRules<TaintOptions> = { ...OPERATION_OPTIONS, overwrite: FL
  * @throws {InputError} With every taint that cannot be read, before any write.
  * @throws {ReportError} If any node failed or the time ran out. It carries the report.
  */
-export async function taint(
+export async function taint<Given extends NodeTarget | readonly NodeTarget[]>(
   cluster: Cluster,
-  nodes: NodeTarget | readonly NodeTarget[],
+  nodes: Given,
   taints: string | readonly string[],
   options: TaintOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   const { overwrite = true, replace } = options;
   if (toArray(taints).length === 0 && !replace) {
@@ -71,7 +72,7 @@ export async function taint(
   if (options.wait && !options.dryRun && !run.failed) {
     await run.attempt(() => waitForExpelled(run, tasks, changes.add));
   }
-  return run.finish();
+  return run.finish() as Report<ObjectOf<Given>>;
 }
 
 function refuseNewValues({ metadata, spec }: KubeObject, added: readonly Taint[]): void {

@@ -2,12 +2,12 @@ import type { OperationOptions } from "../../../lib/operations/operation.ts";
 import type { Target } from "../../../lib/cluster/target.ts";
 import { InputError } from "../../../lib/core/errors.ts";
 import type { Flags, FlagValues } from "../../command.ts";
-import { CLUSTER_WRITE_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../../flags.ts";
+import { ALL_FLAGS, CLUSTER_WRITE_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../../flags.ts";
 
 export const WORKLOAD_FLAGS = {
   ...FILE_FLAGS,
   ...SELECTION_FLAGS,
-  all: { help: "Every object of the kind in the namespace" },
+  ...ALL_FLAGS,
   wait: { help: "Wait until the change has rolled out" },
   ...CLUSTER_WRITE_FLAGS,
 } as const satisfies Flags;
@@ -18,8 +18,10 @@ export const NODE_FLAGS = {
   ...CLUSTER_WRITE_FLAGS,
 } as const satisfies Flags;
 
-export function allAndWait({ all, wait }: OperationOptions): OperationOptions {
-  return { all, wait };
+export function operationOptions(
+  { all, "all-namespaces": allNamespaces, wait }: FlagValues<typeof ALL_FLAGS> & { wait?: boolean },
+): OperationOptions {
+  return { all, allNamespaces, wait };
 }
 
 /** The nodes that are named, or else those that the flags select. */

@@ -1,0 +1,120 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import type { Target } from "../cluster/target.ts";
+import { check } from "../core/check.ts";
+import { untilAborted } from "../core/deadline.ts";
+import { KeelsonError } from "../core/errors.ts";
+import { isFields, jsonEqual } from "../core/json.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
+import { checkOptions } from "../core/options.ts";
+import { formatRef, refOf } from "../core/ref.ts";
+import type { Report } from "../core/result.ts";
+import { FUNCTION } from "../core/rules.ts";
+import type { DraftOf, ObjectOf } from "../core/typed_target.ts";
+import { Allowance } from "../manifests/limits.ts";
+import { toPlainJson } from "../manifests/plain_json.ts";
+import { cleanManifest } from "../merge/clean_manifest.ts";
+import { diffObjects } from "../merge/diff.ts";
+import type { Outcome, Run, Task } from "../run/run.ts";
+import { editObject, withWarnings } from "./edit.ts";
+import { agreeOn, mergePatch, showsPatch } from "./merge_patch.ts";
+import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
+
+type Change = (object: KubeObject) => unknown;
+
+const TAKEN_FOR_OURS = "The reply was lost. The object shows the change, so it was not made again";
+
+/**
+ * Reads objects, lets a function change each, and writes back the difference. If another writer gets
+ * in between, it reads again and calls the function again, so neither change is lost.
+ *
+ * @example Count runs
+ * ```ts ignore
+ * import { connect, update } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * await update(cluster, "configmap/settings", (settings) => {
+ *   const runs = Number(settings.data?.runs ?? 0) + 1;
+ *   settings.data = { ...settings.data, runs: String(runs) };
+ * });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param targets Names such as `"deploy/web"`, selections or objects, which are read afresh.
+ * @param change Alters the copy that it is given, or returns a new object. A field that is deleted
+ * or `null` is removed. A Secret comes with its real values. It may run more than once for an object.
+ * @param options Waiting until the objects are ready, a dry run and the like.
+ * @returns A result for each object. One that the function left as it was is not written.
+ * @throws {ReportError} If any object is missing or failed, or the time ran out.
+ */
+export async function update<Given extends Target | readonly Target[]>(
+  cluster: Cluster,
+  targets: Given,
+  change: (object: DraftOf<Given>) => DraftOf<Given> | void | Promise<DraftOf<Given> | void>,
+  options: OperationOptions = {},
+): Promise<Report<ObjectOf<Given>>> {
+  checkOptions(options, OPERATION_OPTIONS);
+  check("change", change ?? null, FUNCTION);
+  return await operate(cluster, { verb: "update", targets }, options, updateStep(change as Change));
+}
+
+/** The step of a run that updates one object. An idempotent change is safe to make twice. */
+export function updateStep(
+  change: Change,
+  { idempotent = false } = {},
+): (run: Run, task: Task) => Promise<Outcome> {
+  return async (run, task) => {
+    let sent: Fields | undefined;
+    const warnings: string[] = [];
+    const outcome = await editObject(run, task, async (live, beforeLostReply) => {
+      // After a lost reply, any other change is made again only if it has surely not been made.
+      const isInDoubt = !idempotent && beforeLostReply && !agreeOn(sent, beforeLostReply, live);
+      if (isInDoubt && showsPatch(live, sent)) return void warnings.push(TAKEN_FOR_OURS);
+      const body = mergePatch(live, await untilAborted(changed(live, change), run.options.signal));
+      if (!body) return undefined;
+      if (!isInDoubt) return { body: sent = body };
+      throw new KeelsonError(
+        `Cannot tell whether ${formatRef(task.ref)} was updated: the reply was lost and another ` +
+          "writer has changed the same fields, so check it",
+      );
+    });
+    return withWarnings(sent?.status === undefined ? outcome : withStatus(outcome), warnings);
+  };
+}
+
+async function changed(live: KubeObject, change: Change): Promise<Fields> {
+  const subject = (): string => `Cannot update ${formatRef(refOf(live))}`;
+  const draft = structuredClone(live);
+  const returned = await change(draft);
+  // An arrow function with no braces returns whatever it assigned.
+  const isWhole = isFields(returned) && returned.kind === live.kind && isFields(returned.metadata);
+  if (!isWhole && isFields(returned) && !contains(draft, returned) && jsonEqual(draft, live)) {
+    throw new KeelsonError(
+      `${subject()}: the function must alter the object or return all of it; ` +
+        "to send only some fields, use patch",
+    );
+  }
+  const wanted = toPlainJson(isWhole ? returned : draft, subject, {}, new Allowance());
+  const { data, stringData } = cleanManifest(wanted);
+  return { ...wanted, data, stringData };
+}
+
+function contains(whole: unknown, part: object): boolean {
+  if (whole === part) return true;
+  return typeof whole === "object" && Object.values(whole ?? {}).some((one) => contains(one, part));
+}
+
+/** A diff leaves out `status`, which most kinds do not let a patch of the object change. */
+function withStatus(outcome: Outcome): Outcome {
+  if ("skipped" in outcome) return outcome;
+  const [before, after] = [outcome.before, outcome.after].map((side) => ({ status: side?.status }));
+  if (jsonEqual(before, after)) {
+    return withWarnings(outcome, [
+      'The server ignores status here: patch the subresource "status"',
+    ]);
+  }
+  const diff = diffObjects(outcome.before, outcome.after);
+  return {
+    ...outcome,
+    diff: { before: { ...diff?.before, ...before }, after: { ...diff?.after, ...after } },
+  };
+}
