@@ -5,7 +5,10 @@
 //
 // Each workload remembers its own count in an annotation, written before it is scaled down and
 // removed after it is scaled up. So a run may be repeated, or killed at any point.
-import { connect, type KubeObject, list, patch, scale, waitFor } from "@keelson/keelson";
+import { connect, list, type ObjectOf, patch, scale, waitFor } from "@keelson/keelson";
+import { Deployment, StatefulSet } from "@keelson/keelson/kinds";
+
+type Workload = ObjectOf<typeof Deployment | typeof StatefulSet>;
 
 const DAY_REPLICAS = "example.com/day-replicas";
 
@@ -16,18 +19,18 @@ if ((direction !== "down" && direction !== "up") || !namespace) {
 }
 
 await using cluster = await connect({ namespace });
-const workloads = [...await list(cluster, "deployments"), ...await list(cluster, "statefulsets")];
+const workloads = await list(cluster, [Deployment, StatefulSet]);
 await Promise.all(workloads.map(direction === "down" ? scaleDown : scaleUp));
 await waitFor(cluster, workloads, { timeout: "10m" });
 
-async function scaleDown(workload: KubeObject): Promise<void> {
+async function scaleDown(workload: Workload): Promise<void> {
   const { replicas } = workload.spec;
   if (replicas === 0) return;
   await remember(workload, String(replicas));
   await resize(workload, 0);
 }
 
-async function scaleUp(workload: KubeObject): Promise<void> {
+async function scaleUp(workload: Workload): Promise<void> {
   const remembered = workload.metadata.annotations?.[DAY_REPLICAS];
   if (remembered === undefined) return;
   // If someone scaled it up during the night, their count stands.
@@ -35,11 +38,11 @@ async function scaleUp(workload: KubeObject): Promise<void> {
   await remember(workload, null);
 }
 
-async function remember(workload: KubeObject, count: string | null): Promise<void> {
+async function remember(workload: Workload, count: string | null): Promise<void> {
   await patch(cluster, workload, { metadata: { annotations: { [DAY_REPLICAS]: count } } });
 }
 
-async function resize(workload: KubeObject, replicas: number): Promise<void> {
+async function resize(workload: Workload, replicas: number): Promise<void> {
   const { kind, metadata, spec } = workload;
   await scale(cluster, workload, replicas, { currentReplicas: spec.replicas });
   console.log(`${kind} ${metadata.name}: ${spec.replicas} -> ${replicas}`);

@@ -14,6 +14,7 @@ import {
   removeNodePool,
   resizeNodePool,
 } from "@keelson/keelson";
+import { Node } from "@keelson/keelson/kinds";
 
 const [settings, name] = Deno.args;
 if (!settings || !name) throw new Error("Usage: retire_pool.ts SETTINGS POOL");
@@ -25,7 +26,7 @@ await using cluster = await connect();
 const pool = await getNodePool(gke, name);
 if (pool?.autoscaling?.enabled) await applyNodePool(gke, { name, autoscaling: { enabled: false } });
 
-const nodes = { kind: "Node", labelSelector: { "cloud.google.com/gke-nodepool": name } };
+const nodes = Node.where({ labelSelector: { "cloud.google.com/gke-nodepool": name } });
 if ((await list(cluster, nodes)).length > 0) {
   await drain(cluster, nodes, { ignoreDaemonSets: true, timeout: "1h" });
 } else if (pool && (await resizeNodePool(gke, name, 0, { dryRun: true })).changed) {
