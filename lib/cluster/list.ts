@@ -7,6 +7,7 @@ import { FLAG } from "../core/rules.ts";
 import type { Served } from "../core/served.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import type { Cluster } from "./cluster.ts";
+import { expandCategory } from "./discovery.ts";
 import { readList } from "./read.ts";
 import { resolveTarget, type Selection, type Target, toSelection } from "./target.ts";
 
@@ -38,8 +39,8 @@ const OPTIONS: OptionRules<ListOptions> = { ...CALL_OPTIONS, allNamespaces: FLAG
  *
  * @typeParam T The shape of the objects, for a target that has no type of its own.
  * @param cluster The connection.
- * @param targets A kind or several, as in `"deploy,sts"`, alone or with selectors; or a list of
- * targets.
+ * @param targets A kind, several as in `"deploy,sts"`, or a category such as `"all"`, alone or
+ * with selectors; or a list of targets.
  * @param options Where to look, and a signal.
  * @returns The objects, each once, in the order of the targets. Secrets have their real values.
  * @throws {InputError} If the cluster has no such kind.
@@ -53,11 +54,9 @@ export async function list<
   options: ListOptions = {},
 ): Promise<ObjectOf<Given, Served<NoInfer<T>>>[]> {
   checkOptions(options, OPTIONS);
-  const scopes = await Promise.all(
-    toArray<Target>(targets).flatMap(oneForEachKind).map((one) =>
-      resolveTarget(cluster, one, options)
-    ),
-  );
+  const named = toArray<Target>(targets).flatMap(oneForEachKind);
+  const kinds = await Promise.all(named.map((one) => expandCategory(cluster, one, options)));
+  const scopes = await Promise.all(kinds.flat().map((one) => resolveTarget(cluster, one, options)));
   const lists = await mapConcurrently(
     scopes,
     LISTS_AT_ONCE,

@@ -107,6 +107,7 @@ Deno.test("list takes several kinds, and gives each object once", async () => {
   const fieldSelector = "metadata.name=a";
   assert.deepEqual(await found({ kind: "deploy,sts", fieldSelector }), ["D/a", "S/a"]);
   assert.deepEqual(await found(["deploy/b", "sts"]), ["D/b", "S/a"]);
+  assert.deepEqual((await found({ kind: "all,deploy", fieldSelector })).sort(), ["D/a", "S/a"]);
   await assert.rejects(found("deploy,"), { name: "InputError", message: /needs a kind/ });
   await assert.rejects(found("deploy,nope"), { name: "InputError", message: /no kind "nope"/ });
 });
