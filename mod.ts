@@ -91,6 +91,7 @@ export type { BodyOptions, PatchType, Validation } from "./lib/cluster/write.ts"
 
 // Waiting
 export type { ConditionGoal, Goal } from "./lib/wait/goal.ts";
+export type { ReadinessOptions } from "./lib/wait/options.ts";
 export { readiness } from "./lib/wait/readiness.ts";
 export type { Readiness } from "./lib/wait/verdict.ts";
 export { waitFor, type WaitOptions } from "./lib/wait/wait_for.ts";
