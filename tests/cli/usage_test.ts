@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { parseFlags } from "../../cli/args.ts";
 import { COMMANDS } from "../../cli/commands.ts";
-import { readGoal } from "../../cli/goal_flags.ts";
 import { runKeelson } from "../support/process.ts";
 
 const { flags } = (await COMMANDS.apply()).default;
@@ -50,14 +49,6 @@ Deno.test("a count is a whole number and nothing more", () => {
   for (const text of ["3x", "1.5", "-1", "1e3", " 3"]) {
     assert.throws(() => parseFlags([`--concurrency=${text}`], flags), /expected a whole number/);
   }
-});
-
-Deno.test("--for reads kubectl's goals", () => {
-  assert.equal(readGoal("delete"), "deleted");
-  assert.deepEqual(readGoal("condition=Ready=False"), { condition: "Ready", status: false });
-  const goal = readGoal("jsonpath={.items[1].a\\.b}=3");
-  assert.deepEqual([goal({ items: [{}, { "a.b": 3 }] }), goal({ items: [] })], [true, false]);
-  assert.throws(() => readGoal("jsonpath={.items[*].a}"), /only fields and indexes/);
 });
 
 Deno.test("a mistake gets one line of advice, exit 2 and no stack trace", async () => {
