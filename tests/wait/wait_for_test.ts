@@ -287,3 +287,27 @@ Deno.test("waitFor returns the shape that its type promises, for each form of ta
   for (const single of singles) assert.deepEqual(single, object);
   for (const list of lists) assert.deepEqual(list, [object]);
 });
+
+Deno.test("keelson wait takes --all, -A and a filter, and a timeout gives the value", async () => {
+  const [here, there] = await Promise.all([sandbox.namespace(), sandbox.namespace()]);
+  const wait = (line: string) =>
+    sandbox.keelson(["wait", "-n", here.namespace, "--timeout=0", ...line.split(" ")]);
+  const labels = { team: here.namespace };
+  await create(here, configMap("a", { labels }, { on: "yes" }));
+  await create(there, configMap("b", { labels }, { on: "no" }));
+  await create(here, deployment("web"));
+  const [all, everywhere, filtered, mixed] = await Promise.all([
+    wait("cm --all --for jsonpath={.data.on}=yes --no-logs"),
+    waitFor(here, { kind: "cm", labelSelector: labels }, { allNamespaces: true }),
+    wait(
+      'deploy/web --for jsonpath={.spec.template.spec.containers[?(@.name=="app")].image}=app:2',
+    ),
+    wait("cm/a --all"),
+  ]);
+  assert.deepEqual([all.code, all.stdout], [0, `met  ConfigMap ${here.namespace}/a\n`]);
+  assert.deepEqual(everywhere.map(({ metadata }) => metadata.name).sort(), ["a", "b"]);
+  assert.equal(filtered.code, 4);
+  assert.match(filtered.stderr, /Timed out .*\.image} is "app:1", not "app:2"/);
+  assert.deepEqual([mixed.code, /either names or --all/.test(mixed.stderr)], [2, true]);
+  await assert.rejects(waitFor(here, "cm/a", { allNamespaces: true }), InputError);
+});
