@@ -1,7 +1,13 @@
 import { remove } from "../../lib/apply/remove.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import { type Command, defineCommand } from "../command.ts";
-import { CLUSTER_WRITE_FLAGS, DEFAULTS_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../flags.ts";
+import {
+  ALL_FLAGS,
+  CLUSTER_WRITE_FLAGS,
+  DEFAULTS_FLAGS,
+  FILE_FLAGS,
+  SELECTION_FLAGS,
+} from "../flags.ts";
 import { readFilesOrTargets } from "../input.ts";
 import { writeToCluster } from "../session.ts";
 
@@ -15,7 +21,8 @@ const command: Command = defineCommand({
   flags: {
     ...FILE_FLAGS,
     ...SELECTION_FLAGS,
-    all: { help: "Every object of the kind in the namespace" },
+    ...ALL_FLAGS,
+    "ignore-not-found": { help: "An object that is missing is no failure (always so)" },
     cascade: {
       choices: ["background", "foreground", "orphan"],
       help: "What happens to the objects that it owns (default background)",
@@ -28,6 +35,9 @@ const command: Command = defineCommand({
     ...CLUSTER_WRITE_FLAGS,
   },
   async run(flags, words): Promise<void> {
+    if (flags["ignore-not-found"] === false) {
+      throw new InputError("A missing object is always unchanged: to test for one, use get");
+    }
     const gracePeriodSeconds = gracePeriod(flags["grace-period"], flags.force);
     await writeToCluster(
       flags,
@@ -35,6 +45,7 @@ const command: Command = defineCommand({
         remove(cluster, await readFilesOrTargets(cluster, flags, words), {
           ...common,
           all: flags.all,
+          allNamespaces: flags["all-namespaces"],
           propagationPolicy: flags.cascade && POLICIES[flags.cascade],
           gracePeriodSeconds,
           wait: flags.wait ?? true,

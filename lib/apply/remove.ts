@@ -9,6 +9,7 @@ import { checkOptions, type OptionRules } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { FLAG } from "../core/rules.ts";
+import type { ObjectOf } from "../core/typed_target.ts";
 import { DELETE_OPTIONS, deleteObject, type DeleteOptions } from "../run/delete.ts";
 import { readInBulk, takeLive } from "./live_state.ts";
 import { INPUT_OPTIONS, type InputOptions } from "./options.ts";
@@ -19,6 +20,11 @@ import { inStages } from "./stages.ts";
 
 /** Options of {@link remove}. */
 export interface RemoveOptions extends DeleteOptions, InputOptions, SelectOptions {
+  /**
+   * Selections cover every namespace.
+   * @default false
+   */
+  allNamespaces?: boolean;
   /**
    * Wait until every object is gone. Finalizers are never stripped.
    * @default false
@@ -35,6 +41,7 @@ const OPTIONS: OptionRules<RemoveOptions> = {
   ...DELETE_OPTIONS,
   ...INPUT_OPTIONS,
   all: FLAG,
+  allNamespaces: FLAG,
   wait: FLAG,
   continueOnError: FLAG,
 };
@@ -59,11 +66,11 @@ type Removal = Task & Partial<ManifestTask>;
  * @throws {InputError} With every problem in the input, before any write.
  * @throws {ReportError} If any object failed or the time ran out. It carries the report.
  */
-export async function remove(
+export async function remove<Given extends Target | readonly Target[]>(
   cluster: Cluster,
-  targets: Target | readonly Target[],
+  targets: Given,
   options: RemoveOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   using run = new Run(cluster, "delete", options);
   const traces = new Map<string, Promise<KindTrace>>();
@@ -71,7 +78,7 @@ export async function remove(
     if (!traces.has(kind)) traces.set(kind, traceKind(cluster, kind, run.options));
     return (await traces.get(kind))?.gone ?? false;
   };
-  const tasks = await planRemovals(run, toArray(targets), isKindGone);
+  const tasks = await planRemovals(run, toArray<Target>(targets), isKindGone);
   run.plan(tasks);
 
   await run.attempt(async () => {
@@ -109,6 +116,9 @@ async function planRemovals(
   targets: readonly Target[],
   excuses: (groupKind: string) => Promise<boolean>,
 ): Promise<Removal[]> {
+  if (options.allNamespaces && targets.some(isManifest)) {
+    throw new InputError("All namespaces is for selections: a manifest names one object");
+  }
   // Neighbours of one sort are planned together, which keeps the input's order.
   const groups: Target[][] = [];
   for (const target of targets) {

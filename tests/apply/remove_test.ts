@@ -129,3 +129,25 @@ Deno.test("a repeated DELETE spares a new object of the same name", async () => 
   assert.deepEqual(actions(await remove(cluster, "cm/a")), ["deleted"]);
   assert.deepEqual((await get(direct, "cm/a")).data, { generation: "new" });
 });
+
+Deno.test("remove and delete -A take a selection across namespaces, and no name or manifest", async () => {
+  const clusters = [await sandbox.namespace(), await sandbox.namespace()];
+  const doomed = (wave) => configMap(wave, {}, { labels: { wave } });
+  for (const cluster of clusters) await apply(cluster, ["one", "two", "kept"].map(doomed));
+  const target = { kind: "ConfigMap", labelSelector: { wave: "one" } };
+  const options = { allNamespaces: true };
+  const report = await remove(sandbox.cluster, target, options);
+  assert.deepEqual(
+    report.results.map(({ action, ref }) => [action, ref.namespace]).sort(),
+    clusters.map(({ namespace }) => ["deleted", namespace]).sort(),
+  );
+  assert(report.changed && !(await remove(sandbox.cluster, target, options)).changed);
+  for (const one of ["cm/kept", doomed("kept")]) {
+    await assert.rejects(remove(clusters[0], one, options), InputError);
+  }
+  await sandbox.keelson(["delete", "cm", "-A", "-l", "wave=two", "--ignore-not-found"], {
+    check: true,
+  });
+  const left = await list(sandbox.cluster, { kind: "cm", labelSelector: "wave" }, options);
+  assert.deepEqual(left.map(({ metadata }) => metadata.name), ["kept", "kept"]);
+});
