@@ -1,8 +1,9 @@
 import { apply } from "../../lib/apply/apply.ts";
+import { parseGoal } from "../../lib/wait/parse_goal.ts";
 import { APPLY_FLAGS, applyOptions } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_WRITE_FLAGS } from "../flags.ts";
-import { GOAL_FLAGS, readGoal } from "../goal_flags.ts";
+import { GOAL_FLAGS } from "../goal_flags.ts";
 import { readFiles } from "../input.ts";
 import { writeToCluster } from "../session.ts";
 
@@ -24,8 +25,9 @@ const command: Command = defineCommand({
   async run(flags): Promise<void> {
     const options = {
       ...applyOptions(flags),
-      wait: (flags.wait ?? flags.for !== undefined) && readGoal(flags.for),
+      wait: (flags.wait ?? flags.for !== undefined) && await parseGoal(flags.for ?? "ready"),
       stuckTimeout: flags["stuck-timeout"],
+      quoteLogs: !flags["no-logs"],
     };
     await writeToCluster(
       flags,

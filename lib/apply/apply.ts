@@ -9,6 +9,7 @@ import type { ApplyRun } from "./converge.ts";
 import { APPLY_OPTIONS, type ApplyOptions, checkCombinations } from "./options.ts";
 import { planManifests } from "./plan.ts";
 import { Run } from "../run/run.ts";
+import { Overrides } from "../wait/overrides.ts";
 import { writeInStages } from "./write_stages.ts";
 
 /**
@@ -41,6 +42,8 @@ export async function apply(
   using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager });
   const input = toArray(objects);
   const { tasks, problems } = await planManifests(cluster, input, run.options);
+  const overrides = wait && wait !== "deleted" ? new Overrides(options.readyWhen) : undefined;
+  problems.push(...await overrides?.check(tasks) ?? []);
   throwIfProblems([...prune === undefined ? [] : blankFileProblems(input), ...problems]);
   const pruner = prune === undefined
     ? undefined
@@ -50,7 +53,8 @@ export async function apply(
   await run.attempt(() => writeInStages(run, tasks, pruner));
   if (pruner && !run.stopped) await run.attempt(() => pruner.confirmRecord());
   if (wait && (continueOnError || !run.failed)) {
-    await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout);
+    const { quoteLogs = true } = options;
+    await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout, { overrides, quoteLogs });
   }
   if (pruner && !run.failed) await run.attempt(() => pruner.prune());
   return run.finish();

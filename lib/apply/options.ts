@@ -1,11 +1,11 @@
 import { BODY_OPTIONS, type BodyOptions } from "../cluster/write.ts";
-import type { Duration } from "../core/duration.ts";
-import { CALL_OPTIONS, type CallOptions, type OptionRules, TIMEOUT } from "../core/options.ts";
+import { CALL_OPTIONS, type CallOptions, type OptionRules } from "../core/options.ts";
 import type { Problems } from "../core/problems.ts";
 import { ANY, anyOf, choice, DNS_LABEL, FLAG, integer, list, orNull } from "../core/rules.ts";
 import type { LabelSelector } from "../core/selector.ts";
 import { MANIFEST_DEFAULTS, type ManifestDefaults } from "../manifests/normalize.ts";
 import { GOAL, type Goal } from "../wait/goal.ts";
+import { READINESS_OPTIONS, type ReadinessOptions } from "../wait/options.ts";
 import { DATA_KINDS, type DataKind } from "./data_guard.ts";
 
 /** How `apply` and `remove` read the objects that they are given. */
@@ -39,7 +39,7 @@ export const INPUT_OPTIONS: OptionRules<InputOptions> = {
 export type Strategy = "three-way" | "server-side" | "patch" | "replace";
 
 /** Options of {@link apply}. */
-export interface ApplyOptions extends BodyOptions, InputOptions {
+export interface ApplyOptions extends BodyOptions, InputOptions, ReadinessOptions {
   /**
    * How an existing object is brought into line.
    * @default "three-way"
@@ -62,14 +62,10 @@ export interface ApplyOptions extends BodyOptions, InputOptions {
   create?: boolean;
   /**
    * Wait until every object is ready, or meets the given goal. Unchanged objects count too.
+   * The annotation `keelson.dev/wait` gives an object a goal of its own, or none with `"false"`.
    * @default false
    */
   wait?: boolean | Goal;
-  /**
-   * End the wait early for an object that stays stuck this long, in a crash loop for one.
-   * @default none
-   */
-  stuckTimeout?: Duration;
   /**
    * The name of a set. Once all else has succeeded, deletes what an earlier run of that set
    * applied and this one does not. The set is recorded in the connection's namespace.
@@ -106,7 +102,7 @@ export const APPLY_OPTIONS: OptionRules<ApplyOptions> = {
   forceConflicts: FLAG,
   create: FLAG,
   wait: anyOf(FLAG, GOAL),
-  stuckTimeout: TIMEOUT,
+  ...READINESS_OPTIONS,
   prune: DNS_LABEL,
   recreate: FLAG,
   allowDataLoss: list(choice(...DATA_KINDS)),

@@ -14,6 +14,7 @@ import { maskSecret } from "../core/secrets.ts";
 import type { Origin } from "../manifests/origin.ts";
 import type { InternalGoal } from "../wait/goal.ts";
 import type { WaitItem } from "../wait/tracker.ts";
+import type { WaitAllOptions } from "../wait/wait_all.ts";
 
 /** One object that a run handles. */
 export interface Task {
@@ -23,6 +24,8 @@ export interface Task {
   origin?: Origin;
   /** The latest state seen, unmasked. */
   object?: KubeObject;
+  /** The state that the write replaced, unmasked. */
+  previous?: KubeObject;
   /** The selectors that found it, if any did. */
   selectors?: Pick<Scope, "labelSelector" | "fieldSelector">;
   /** What a wait follows. @default the object, as it was written */
@@ -106,7 +109,12 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
   }
 
   /** Waits for those of `tasks` that were handled. A dry run has nothing to wait for. */
-  async wait(tasks: readonly Task[], goal: InternalGoal, stuckTimeout?: Duration): Promise<void> {
+  async wait(
+    tasks: readonly Task[],
+    goal: InternalGoal,
+    stuckTimeout?: Duration,
+    more?: Pick<WaitAllOptions, "overrides" | "quoteLogs">,
+  ): Promise<void> {
     const handled = tasks.filter(({ object, result }) =>
       object && result?.action !== "failed" && result?.action !== "skipped"
     );
@@ -114,16 +122,18 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     const { waitAll } = await import("../wait/wait_all.ts");
     const { signal, onEvent } = this.options;
     // What a deletion was sent against shows nothing of its progress.
-    const items = handled.map(({ awaited, scope, object }) =>
-      awaited ?? (goal === "deleted" ? { scope, earlier: object } : { scope, written: object })
+    const items = handled.map(({ awaited, scope, object, previous: before }) =>
+      awaited ??
+        (goal === "deleted" ? { scope, earlier: object } : { scope, written: object, before })
     );
-    const waiting = { for: goal, stuckTimeout, signal, onEvent };
+    const waiting = { ...more, for: goal, stuckTimeout, signal, onEvent };
     const outcomes = await waitAll(this.cluster, items, waiting);
     handled.forEach((task, i) => {
-      const { objects: [object] = [], error } = outcomes[i] ?? {};
+      const { objects: [object] = [], error, guesses = [] } = outcomes[i] ?? {};
       if (object?.kind === task.ref.kind && task.result) {
         task.object = object;
-        task.result = { ...task.result, object: maskSecret(object) };
+        const warnings = [...task.result.warnings, ...guesses.map(({ reason }) => reason)];
+        task.result = { ...task.result, object: maskSecret(object), warnings };
       }
       if (error) this.#fail(task, error);
     });
@@ -150,6 +160,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     const { ref } = task;
     if (outcome.skipped === undefined) {
       task.object = outcome.after ?? outcome.before;
+      task.previous = outcome.before;
       return this.#publish(task, resultOf(ref, outcome));
     }
     const object = outcome.object && maskSecret(outcome.object);
