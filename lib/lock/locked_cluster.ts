@@ -115,6 +115,6 @@ export class LockedCluster implements Cluster {
   }
 }
 
-function isWrite({ method = "GET" }: GuardedRequest): boolean {
-  return method !== "GET";
+function isWrite({ method = "GET", upgrade }: GuardedRequest): boolean {
+  return method !== "GET" || !!upgrade;
 }
