@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { apply } from "../../lib/apply/apply.ts";
+import { get } from "../../lib/cluster/get.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
 import { useSandbox } from "../support/sandbox.ts";
-import { change, create, define, through } from "./fixtures.ts";
+import { change, configMap, create, define, through } from "./fixtures.ts";
 
 const sandbox = useSandbox({ controllers: false });
 
@@ -16,8 +18,61 @@ Deno.test("waitFor needs no status from a custom kind that has no status subreso
       create(cluster, { apiVersion: "example.com/v1", kind, metadata: { name: "a" } })
     ),
   );
-  assert.deepEqual(await waitFor(cluster, note!), note);
-  await assert.rejects(waitFor(cluster, widget!, { timeout: 0 }), /no controller has written/);
+  const warnings: string[] = [];
+  const onEvent = (event) => event.type === "warning" && warnings.push(event.message);
+  assert.deepEqual(await waitFor(cluster, note!, { onEvent }), note);
+  assert.match(warnings.join("|"), /^Note \S+: assumed ready: it has no status[^|]*$/);
+  await assert.rejects(
+    waitFor(cluster, widget!, { timeout: 0 }),
+    /no controller has written.*\n.*keelson.dev\/wait: "false"/,
+  );
+  await waitFor(cluster, widget!, { timeout: 0, readyWhen: { Widget: "exists" } });
+  await assert.rejects(
+    waitFor(cluster, widget!, { readyWhen: { widgets: "exists" } }),
+    /InputError.*readyWhen.widgets.*expected a kind/,
+  );
+});
+
+Deno.test("apply waits and prunes with configuration, annotated objects and guesses", async () => {
+  const cluster = await sandbox.namespace();
+  const kinds = [
+    ["monitoring.coreos.com", "ServiceMonitor"],
+    ["monitoring.coreos.com", "PrometheusRule"],
+    ["networking.istio.io", "VirtualService"],
+    ["example.org", "Silent"],
+  ] as const;
+  await Promise.all([
+    ...kinds.map(([group, kind]) => define(cluster, group, kind, { status: {} })),
+    define(cluster, "example.org", "Memo"),
+  ]);
+  const manifest = (group: string, kind: string, wait?: string) => ({
+    apiVersion: `${group}/v1`,
+    kind,
+    metadata: { name: "a", annotations: wait ? { "keelson.dev/wait": wait } : {} },
+  });
+  const options = { wait: true, prune: "shop", timeout: "1m" };
+  await apply(cluster, configMap("old"), options);
+
+  const mistyped = [configMap("new"), manifest("example.org", "Silent", "flase")];
+  await assert.rejects(
+    apply(cluster, mistyped, options),
+    /InputError.*keelson.dev\/wait of Silent/,
+  );
+  assert.equal(await get(cluster, "cm/new"), undefined);
+
+  const { results } = await apply(cluster, [
+    ...kinds.map(([group, kind]) => manifest(group, kind, kind === "Silent" ? "false" : undefined)),
+    manifest("example.org", "Memo"),
+  ], options);
+  assert.deepEqual(
+    results.map(({ action, warnings }) => [action, ...warnings].join(": ").slice(0, 22)),
+    [...kinds.map(() => "created"), "created: assumed ready", "deleted"],
+  );
+
+  // The annotation is about readiness, and leaves a goal that the caller spelt out alone.
+  const spelt = { for: { condition: "Done" }, timeout: 0 };
+  await waitFor(cluster, "silent/a", { timeout: 0 });
+  await assert.rejects(waitFor(cluster, "silent/a", spelt), /no Done condition/);
 });
 
 Deno.test("waitFor passes a claim that binds on first use, if it may read the class", async () => {

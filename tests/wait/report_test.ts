@@ -1,6 +1,8 @@
 // Real controllers and the real scheduler; the sandbox's simulated node reports on the pods.
 import assert from "node:assert/strict";
+import { apply } from "../../lib/apply/apply.ts";
 import type { Cluster } from "../../lib/cluster/cluster.ts";
+import { get } from "../../lib/cluster/get.ts";
 import { FailedError, TimeoutError } from "../../lib/core/errors.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
 import { eventually } from "../support/eventually.ts";
@@ -11,6 +13,7 @@ import {
   create,
   deployment,
   destroy,
+  isWatch,
   podTemplate,
   progress,
   rejection,
@@ -172,4 +175,61 @@ Deno.test("waitFor sees a Job complete that is removed at once", async () => {
     1,
     1,
   ]);
+});
+
+Deno.test("apply fails on a missed deadline, but not on one that the last rollout missed", async () => {
+  const cluster = await sandbox.namespace();
+  const web = (simulate?: string, progressDeadlineSeconds = 600) =>
+    deployment("web", { progressDeadlineSeconds, template: podTemplate("web", simulate) });
+  await apply(cluster, web(), { wait: true });
+  const bad = web("crash-loop", 1);
+  await assert.rejects(apply(cluster, bad, { wait: true }), /Failed .*ProgressDeadlineExceeded/);
+  await assert.rejects(apply(cluster, bad, { wait: true }), /Failed .*ProgressDeadlineExceeded/);
+
+  const { reasons, onEvent } = progress();
+  await apply(cluster, web(), { wait: true, onEvent });
+  assert.equal(reasons.at(-1), "1 of 1 available");
+
+  // A wait that did not make the change must see through the old condition too.
+  await assert.rejects(apply(cluster, bad, { wait: true }), /ProgressDeadlineExceeded/);
+  const seen = progress();
+  const { results: [fix] } = await apply(cluster, web());
+  // The states since the write are played back, as for a wait that was quick to start.
+  const { apiVersion, kind, metadata: { resourceVersion } } = fix!.object!;
+  const list = { apiVersion, kind: `${kind}List`, metadata: { resourceVersion } };
+  await using front = await through(
+    sandbox.kubeconfig,
+    cluster.namespace,
+    (request) =>
+      request.path.endsWith("/deployments") && !isWatch(request)
+        ? { status: 200, body: { ...list, items: [fix!.object] } }
+        : "pass",
+  );
+  await waitFor(front.cluster, "deploy/web", { onEvent: seen.onEvent });
+  assert.match(seen.reasons.join("\n"), /ProgressDeadlineExceeded/);
+});
+
+/** Runs `apply` with a wait that begins only once the Job has ended and gone. */
+async function applyBriefJob(simulate: string, others: number, hasHistory = true) {
+  const admin = await sandbox.namespace();
+  let isHeld = false;
+  await using front = await through(sandbox.kubeconfig, admin.namespace, async (request) => {
+    if (!request.path.endsWith("/jobs")) return "pass";
+    if (isHeld) await eventually(async () => assert.ok(!await get(admin, "job/brief")), 60_000);
+    isHeld ||= request.method === "POST";
+    return isWatch(request) && !hasHistory ? { status: 410 } : "pass";
+  });
+  const objects = Array.from({ length: others }, (_, n) => configMap(`other-${n}`));
+  const brief = job("brief", simulate, { ttlSecondsAfterFinished: 0 });
+  return await apply(front.cluster, [brief, ...objects], { wait: true });
+}
+
+Deno.test("apply learns how a Job ended that was removed before the wait began", async () => {
+  const [{ results }, forgotten] = await Promise.all([
+    applyBriefJob("succeed", 300),
+    applyBriefJob("succeed", 0, false),
+    assert.rejects(applyBriefJob("fail", 0), /Job \S+brief.*BackoffLimitExceeded/),
+  ]);
+  assert.deepEqual([results[0]?.action, results[0]?.object?.status.succeeded], ["created", 1]);
+  assert.equal(forgotten.results[0]?.action, "created");
 });
