@@ -4,7 +4,7 @@ import { check } from "../core/check.ts";
 import { untilAborted } from "../core/deadline.ts";
 import { KeelsonError } from "../core/errors.ts";
 import { isFields, jsonEqual } from "../core/json.ts";
-import type { Fields, KubeObject } from "../core/object.ts";
+import type { Fields, KubeObject, Untyped } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
@@ -20,6 +20,19 @@ import { agreeOn, mergePatch, showsPatch } from "./merge_patch.ts";
 import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
 
 type Change = (object: KubeObject) => unknown;
+
+/**
+ * The whole object, or whatever an arrow function with no braces assigned.
+ * @internal
+ */
+type Changed<T> =
+  | T
+  | void
+  | null
+  | string
+  | number
+  | boolean
+  | { kind?: undefined; then?: undefined; [field: string]: Untyped };
 
 const TAKEN_FOR_OURS = "The reply was lost. The object shows the change, so it was not made again";
 
@@ -49,7 +62,7 @@ const TAKEN_FOR_OURS = "The reply was lost. The object shows the change, so it w
 export async function update<Given extends Target | readonly Target[]>(
   cluster: Cluster,
   targets: Given,
-  change: (object: DraftOf<Given>) => DraftOf<Given> | void | Promise<DraftOf<Given> | void>,
+  change: (object: DraftOf<Given>) => Changed<DraftOf<Given>> | Promise<Changed<DraftOf<Given>>>,
   options: OperationOptions = {},
 ): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPERATION_OPTIONS);
