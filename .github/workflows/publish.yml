@@ -15,5 +15,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Check that the tag is the version
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version deno.json)"
-      - run: .ci/run
+      - name: Run every check, as root for the real kubelet
+        run: sudo env "PATH=$PATH" .ci/run
       - run: npx -y deno@2.9 publish
