@@ -1,0 +1,78 @@
+// Only type-checked, beside the module that gadget_crd.yaml gives. A line that ends in a comment
+// must have one error, at the code that the comment repeats. No other line may have any.
+import { apply, connect, get, list, patch, waitFor, watch } from "@keelson/keelson";
+import * as kinds from "@keelson/keelson/kinds";
+import { Gadget } from "./kinds.ts";
+
+const { ConfigMap, Deployment, NetworkPolicy, Pod, Service, StatefulSet } = kinds;
+const { log } = console;
+await using cluster = await connect();
+const metadata = { name: "web" };
+const container = { name: "web", image: "nginx" };
+const spec = { selector: {}, template: { spec: { containers: [container] } } };
+
+// Writing a built-in kind
+Deployment({ metadata, spec: { ...spec, replicaz: 3 } }); // replicaz
+Deployment({ metadata, spec: { ...spec, replicas: "three" } }); // replicas
+Deployment({ metadata, spec: { ...spec, strategy: { type: "Recreat" } } }); // type
+Deployment({ metadata, spec: { ...spec, strategy: { type: "OnDelete" } } }); // type
+Deployment({ metadata, spec: { ...spec, serviceName: "db" } }); // serviceName
+Deployment({ metadata, spec: { selector: {} } }); // spec
+Deployment({ metadata, spec, data: {} }); // data
+Deployment({ metadata, spec, kind: "Deploymnet" }); // kind
+Deployment({ metadata: { name: "web", lables: {} } }); // lables
+Deployment({ metadata: { name: "web", labels: { version: 1 } } }); // version
+Deployment({ metadata: { namespace: "shop" } }); // metadata
+Pod({ metadata, spec: { containers: [{ ...container, imagePullPolicy: "Allways" }] } }); // imagePullPolicy
+Pod({ metadata, spec: { containers: [{ name: "a", env: [{ name: "A", value: 1 }] }] } }); // value
+Pod({ metadata, spec: { containers: [{ name: "a", resources: { limits: { cpu: true } } }] } }); // cpu
+Service({ metadata, spec: { type: "Loadbalancer" } }); // type
+Service({ metadata, spec: { ports: [{ port: 80, protocol: "tcp" }] } }); // protocol
+ConfigMap({ metadata, stringData: {} }); // stringData
+NetworkPolicy({ metadata, spec: { ingress: [{ _from: [] }] } }); // _from
+Deployment.where({ labelSelecter: "app=web" }); // labelSelecter
+await patch(cluster, Deployment.named("web"), { spec: { replicaz: 3 } }); // replicaz
+await patch(cluster, Deployment.named("web"), { spec: { replicas: "3" } }); // replicas
+
+// Reading a built-in kind
+const web = await waitFor(cluster, Deployment.named(Deno.args.join("-")));
+log(web.sepc); // sepc
+log(web.length); // length
+log(web.spec.replicas.length); // length
+log(web.spec.strategy?.type === "Recreat"); // web
+log(web.spec.clusterIP); // clusterIP
+log((await get(cluster, Service.named("web")))?.spec.replicas); // replicas
+log((await get(cluster, web))?.sepc); // sepc
+log((await get(cluster, Deployment({ metadata, spec })))?.sepc); // sepc
+log((await list(cluster, Pod)).map((pod) => pod.status.phase === "running")); // pod
+log((await list(cluster, [Deployment, StatefulSet]))[0]?.spec.strategy); // strategy
+log((await waitFor(cluster, Pod)).metadata); // metadata
+log((await patch(cluster, Pod.named("a"), {})).object?.sepc); // sepc
+await waitFor(cluster, Pod.named("a"), { for: (pod) => pod.status.ready }); // ready
+await waitFor(cluster, Pod.where({ labelSelector: "a" }), { for: (pod) => !pod.sepc }); // sepc
+await waitFor(cluster, [Pod.named("a"), Service.named("a")], { for: (one) => !one.data }); // data
+for await (const { object } of watch(cluster, Pod)) log(object.sepc); // sepc
+export const service: kinds.Service = web; // service
+
+// Writing a custom kind
+Gadget({ metadata, spec: { size: 1, szie: 1 } }); // szie
+Gadget({ metadata, spec: { size: "1" } }); // size
+Gadget({ metadata, spec: { size: 1, mode: "fats" } }); // mode
+Gadget({ metadata, spec: { size: 1, replicas: 1 } }); // replicas
+Gadget({ metadata, spec: { mode: "fast" } }); // spec
+Gadget({ metadata, spec: { size: null } }); // size
+Gadget({ metadata, spec: { size: 1, colours: ["red", "bleu"] } }); // "bleu"
+Gadget({ metadata, spec: { size: 1, weights: { a: "1" } } }); // a
+Gadget({ metadata, spec: { size: 1, port: true } }); // port
+Gadget({ metadata, spec: { size: 1, marker: { on: true } } }); // on
+Gadget({ metadata, spec: { size: 1, partly: { known: "1" } } }); // known
+
+// Reading a custom kind
+const gadget = await waitFor(cluster, Gadget.named("a"));
+log(gadget.spec.szie); // szie
+log(gadget.spec.size.length); // length
+log(gadget.status?.phase === "Redy"); // gadget
+log(gadget.spec.replicas); // replicas
+await waitFor(cluster, Gadget, { for: ({ status }) => status?.ready }); // ready
+
+await apply(cluster, [web, gadget]);
