@@ -3,7 +3,7 @@ import { InputError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { isDnsLabel } from "../core/names.ts";
 import type { Manifest } from "../core/object.ts";
-import type { CallOptions, OptionRules } from "../core/options.ts";
+import { type CallOptions, hintFor, type OptionRules } from "../core/options.ts";
 import { ANY, closed } from "../core/rules.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
 import type { Cluster } from "./cluster.ts";
@@ -51,6 +51,10 @@ const SELECTION: OptionRules<Selection> = {
   labelSelector: ANY,
   fieldSelector: ANY,
 };
+const MISPLACED = hintFor(
+  "allNamespaces all dryRun wait timeout signal onEvent for",
+  "it belongs in the options, after the target",
+);
 
 export function isObjectTarget(target: Target): target is Manifest {
   return isFields(target) && "metadata" in target;
@@ -80,7 +84,7 @@ export function toSelection(target: Target): Selection {
     selection = { apiVersion, kind, name: metadata?.name ?? "", namespace: metadata?.namespace };
   } else {
     selection = target ?? {};
-    check("target", { ...selection }, closed(SELECTION));
+    check("target", { ...selection }, closed(SELECTION, { hints: MISPLACED }));
   }
   const { kind, name, labelSelector, fieldSelector } = selection;
   if (typeof kind !== "string" || kind === "") {

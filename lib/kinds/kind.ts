@@ -2,7 +2,7 @@ import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
-import { checkOptions, type OptionRules } from "../core/options.ts";
+import { checkOptions, hintFor, type OptionRules } from "../core/options.ts";
 import { anyOf, MAP, TEXT, WORD } from "../core/rules.ts";
 import type { LabelSelector } from "../core/selector.ts";
 import type { TypedTarget } from "../core/typed_target.ts";
@@ -63,6 +63,10 @@ const FILTER: OptionRules<Filter> = {
   fieldSelector: TEXT,
   namespace: TEXT,
 };
+const MISPLACED = {
+  name: "use named(…) for one object",
+  ...hintFor("allNamespaces all", "it belongs in the options, after the target"),
+};
 
 /**
  * Makes the value of a kind. `keelson schema types` writes these calls for you.
@@ -112,7 +116,7 @@ export function defineKind<
     return { ...type, name, ...options };
   };
   const where = (filter: Filter): object => {
-    checkOptions(filter, FILTER);
+    checkOptions(filter, FILTER, { hints: MISPLACED });
     return { ...type, ...filter };
   };
   Object.defineProperty(manifest, "name", { value: undefined });

@@ -17,6 +17,7 @@ Deno.test("a slip never widens a target", () => {
     [{ kind: "Pod", name: "a", labelSelector: "a=b" }, /both a name and a selector/],
     [{ kind: "Pod", name: "a", fieldSelector: "a=b" }, /both a name and a selector/],
     [{ kind: "Pod", fieldSelector: "" }, /expected FIELD=VALUE/],
+    [{ kind: "Pod", dryRun: true }, /dryRun.*belongs in the options, after the target/],
     [undefined, /needs a kind/],
   ];
   for (const [target, message] of slips) {
