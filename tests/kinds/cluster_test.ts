@@ -35,6 +35,12 @@ Deno.test("typed kinds are targets of every call", async () => {
   assert.equal((await waitFor(cluster, Pod)).length, 2);
   assert.equal((await keelson.readLogs(cluster, Pod.where({ labelSelector: labels }))).length, 2);
   assert.equal((await keelson.patch(cluster, web, { spec: { paused: true } })).changed, true);
+  const counted = await keelson.update(cluster, Deployment, ({ spec }) => {
+    spec.revisionHistoryLimit++;
+  }, { all: true });
+  assert.equal(counted.results[0].object.spec.revisionHistoryLimit, 11);
+  assert((await keelson.setImage(cluster, web, { web: "web:2" })).changed);
+  assert((await keelson.label(cluster, [Pod], { seen: "yes" }, { all: true })).changed);
   assert.equal((await keelson.uncordon(cluster, Node, { all: true })).results.length, 1);
   for await (const { object } of keelson.watch(cluster, Deployment)) {
     assert.equal(object.spec.paused, true);

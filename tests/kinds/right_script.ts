@@ -99,6 +99,20 @@ await keelson.restart(cluster, [Deployment, StatefulSet.named("db")], { all: tru
 await keelson.readLogs(cluster, Pod.where({ labelSelector: "app=web" }));
 await keelson.drain(cluster, Node.named("a"));
 await keelson.remove(cluster, Gadget.where({ labelSelector: "old" }));
+await keelson.setImage(cluster, Deployment.named("web"), { web: "web:2" });
+await keelson.annotate(cluster, Pod, { a: null }, { all: true });
+await keelson.update(cluster, Deployment.named("web"), ({ spec }) => spec.replicas++);
+await keelson.update(cluster, Deployment.named("web"), ({ spec }) => spec.paused = true);
+await keelson.update(cluster, kinds.ConfigMap, (one) => one.data = { a: "b" }, { all: true });
+await keelson.update(cluster, web, (one) => ({ ...one, spec: { ...one.spec, replicas: 1 } }));
+await keelson.update(cluster, web, async (one) => one.spec.replicas = await Promise.resolve(1));
+await keelson.update(cluster, "deploy/web", (one) => one.spec.replicas++);
+await keelson.update(cluster, [Deployment, StatefulSet], ({ spec }) => {
+  for (const container of spec.template.spec.containers) {
+    container.resources = { limits: { cpu: 1 } };
+  }
+});
+await apply(cluster, keelson.exportable(web, { namespace: "copy" }));
 
 // Targets with no type keep their loose results, whatever is inferred or given.
 const untyped: keelson.Untyped = "deploy/web";

@@ -1,6 +1,17 @@
 // Only type-checked, beside the module that gadget_crd.yaml gives. A line that ends in a comment
 // must have one error, at the code that the comment repeats. No other line may have any.
-import { apply, connect, get, list, patch, waitFor, watch } from "@keelson/keelson";
+import {
+  apply,
+  connect,
+  get,
+  label,
+  list,
+  patch,
+  scale,
+  update,
+  waitFor,
+  watch,
+} from "@keelson/keelson";
 import * as kinds from "@keelson/keelson/kinds";
 import { Gadget } from "./kinds.ts";
 
@@ -33,6 +44,9 @@ NetworkPolicy({ metadata, spec: { ingress: [{ _from: [] }] } }); // _from
 Deployment.where({ labelSelecter: "app=web" }); // labelSelecter
 await patch(cluster, Deployment.named("web"), { spec: { replicaz: 3 } }); // replicaz
 await patch(cluster, Deployment.named("web"), { spec: { replicas: "3" } }); // replicas
+await update(cluster, Deployment, (one) => one.spec.replicaz = 3); // replicaz
+await update(cluster, Deployment, ({ spec }) => spec.replicas = "3"); // spec
+await update(cluster, Deployment, (one) => ({ ...one, spec: { ...one.spec, replicas: "3" } })); // (
 
 // Reading a built-in kind
 const web = await waitFor(cluster, Deployment.named(Deno.args.join("-")));
@@ -52,6 +66,8 @@ await waitFor(cluster, Pod.named("a"), { for: (pod) => pod.status.ready }); // r
 await waitFor(cluster, Pod.where({ labelSelector: "a" }), { for: (pod) => !pod.sepc }); // sepc
 await waitFor(cluster, [Pod.named("a"), Service.named("a")], { for: (one) => !one.data }); // data
 for await (const { object } of watch(cluster, Pod)) log(object.sepc); // sepc
+log((await scale(cluster, Deployment.named("web"), 1)).results[0]?.object?.sepc); // sepc
+log((await label(cluster, [Pod.named("a")], { a: "b" })).results[0]?.object?.sepc); // sepc
 export const service: kinds.Service = web; // service
 
 // Writing a custom kind
@@ -66,6 +82,7 @@ Gadget({ metadata, spec: { size: 1, weights: { a: "1" } } }); // a
 Gadget({ metadata, spec: { size: 1, port: true } }); // port
 Gadget({ metadata, spec: { size: 1, marker: { on: true } } }); // on
 Gadget({ metadata, spec: { size: 1, partly: { known: "1" } } }); // known
+await update(cluster, Gadget.named("a"), ({ spec }) => spec.mode = "fats"); // spec
 
 // Reading a custom kind
 const gadget = await waitFor(cluster, Gadget.named("a"));
