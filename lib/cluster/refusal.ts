@@ -20,6 +20,8 @@ const LONGEST_PLAIN_REPLY = 300;
 const LONGEST_QUOTED_VALUE = 120;
 // Without the object's name in front, many refusals for one missing permission read as one.
 const DENIED_OBJECT = /^.*? is forbidden: (?=User ".*" cannot )/;
+const DENIED_ACCOUNT =
+  /User "system:serviceaccount:([^:]+):[^"]+" cannot (\S+) resource "([^"/]+)(\/[^"]+)?" in API group "([^"]*)"(?: in the namespace "([^"]+)")?/;
 
 /** Turns a Status, or whatever a proxy sent instead, into an error that is safe to print. */
 export function toApiError(status: number, body: unknown, context: RefusalContext = {}): ApiError {
@@ -37,7 +39,7 @@ export function toApiError(status: number, body: unknown, context: RefusalContex
   } else if (message) {
     text = `${reason || "Refused"} (${status}): ${
       clean(message).replace(DENIED_OBJECT, "").trim()
-    }`;
+    }${status === 403 ? missingRule(clean(message)) : ""}`;
   } else {
     const reply = typeof body === "string" && !aboutSecret ? clean(body).trim() : "";
     text = `The server answered ${request} with ${status}` +
@@ -55,6 +57,16 @@ export function toApiError(status: number, body: unknown, context: RefusalContex
     })),
     retryAfterMs: retryAfterSeconds >= 0 ? retryAfterSeconds * 1000 : undefined,
   });
+}
+
+/** For a service account, the rule that it lacks, as `build cronjob --allow` spells it. */
+function missingRule(denial: string): string {
+  const [, home, verb, resource, subresource = "", group, namespace] =
+    DENIED_ACCOUNT.exec(denial) ?? [];
+  if (!verb) return "";
+  const rule = `${verb}:${resource}${group && `.${group}`}${subresource}`;
+  if (namespace === home) return `; its Role lacks a rule (build cronjob --allow ${rule})`;
+  return `; it needs the rule ${rule} in ${namespace ? "a Role there" : "a ClusterRole"}`;
 }
 
 /** The texts of `Warning: 299 - "…"` headers, which arrive joined by commas. */
