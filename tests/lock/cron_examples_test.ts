@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
-import { apply, type Cluster, connect, get, loadManifests, withLock } from "../../mod.ts";
+import { join } from "node:path";
+import { fetchCatalog } from "../../lib/cluster/catalog.ts";
+import { groupOf } from "../../lib/core/ref.ts";
+import { apply, buildCronJob, type Cluster, connect, get, withLock } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { configMap, namespace } from "../support/objects.ts";
-import { ROOT, run, runDeno, scriptArgs } from "../support/process.ts";
+import { ROOT, run, scriptArgs } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
@@ -11,9 +13,7 @@ import { isLease, leaseSpec, startScript } from "./support.ts";
 
 const sandbox = useSandbox({ controllers: false });
 const EXAMPLES = join(ROOT, "examples/cron");
-const MANIFESTS = join(EXAMPLES, "manifests");
 const CLI = join(ROOT, "cli/main.ts");
-const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** As an earlier run left it: one object has since changed, and one is no longer wanted. */
 async function outdatedShop() {
@@ -30,58 +30,56 @@ async function assertInStep(cluster: Cluster) {
   assert.equal((await leaseSpec(cluster, "shop")).holderIdentity, "");
 }
 
-Deno.test("The CronJob's arguments work with just its own account and permissions", async () => {
-  using cluster = await outdatedShop();
-  await apply(cluster, await loadManifests(join(EXAMPLES, "cronjob.yaml")));
-  const pod = (await get(cluster, "cronjob/shop-sync")).spec.jobTemplate.spec.template.spec;
-  const { body } = await cluster.request(
-    `/api/v1/namespaces/shop/serviceaccounts/${pod.serviceAccountName}/token`,
-    { method: "POST", body: { spec: {} } },
-  );
-  const as = `--as=system:serviceaccount:shop:${pod.serviceAccountName}`;
-  await eventually(() =>
-    sandbox.kubectl(["auth", "can-i", "create", "leases", "-n", "shop", as], { check: true })
-  );
-
-  // The pod's files. A ConfigMap volume holds links into a hidden folder.
-  using root = tempFolder({
-    "account/token": body.status.token,
-    "account/namespace": "shop",
-    "account/ca.crt": Deno.readFileSync(
-      join(dirname(sandbox.kubeconfig), "certificates/apiserver.crt"),
-    ),
-    "manifests/..2030/settings.yaml": Deno.readFileSync(join(MANIFESTS, "settings.yaml")),
+Deno.test("What buildCronJob makes passes the restricted Pod Security level, and repeats", async () => {
+  const labels = { "pod-security.kubernetes.io/warn": "restricted" };
+  using cluster = await connect({ kubeconfig: sandbox.kubeconfig, namespace: "strict" });
+  await apply(cluster, { ...namespace("strict"), metadata: { name: "strict", labels } });
+  const objects = await buildCronJob({
+    name: "a".repeat(52),
+    namespace: "strict",
+    script: join(EXAMPLES, "sync.ts"),
+    schedule: "@daily",
+    allow: "get:nodes",
   });
-  await Deno.symlink("..2030", root.join("manifests/..data"));
-  await Deno.symlink("..data/settings.yaml", root.join("manifests/settings.yaml"));
-  // A test cannot write where the account is mounted, so a copy of one module looks elsewhere.
-  const original = new URL("../../lib/cluster/config/in_cluster.ts", import.meta.url);
-  const moved = Deno.readTextFileSync(original).replace(ACCOUNT, root.join("account"))
-    .replaceAll('from ".', `from "${new URL(".", original)}.`);
-  const { imports } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
-  imports[original.href] = root.write("in_cluster.ts", moved);
-  const config = root.write("deno.json", JSON.stringify({ imports }));
-  root.write("deno.lock", Deno.readTextFileSync(join(ROOT, "deno.lock")));
+  const { results } = await apply(cluster, objects);
+  assert.doesNotMatch(results.flatMap(({ warnings }) => warnings).join(), /PodSecurity/);
+  assert.equal((await apply(cluster, objects)).changed, false);
+});
 
-  const { hostname, port } = new URL(cluster.server);
-  const env = { HOME: root.path, KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
-  const places = {
-    "/manifests": root.join("manifests"),
-    "/tmp": root.path,
-    [ACCOUNT]: root.join("account"),
-  };
-  const args = pod.containers[0].args.map((arg) =>
-    arg.startsWith("jsr:") ? CLI : arg
-      .replace(/\$\((\w+)\)/g, (_, name) => env[name])
-      .replace(new RegExp(Object.keys(places).join("|"), "g"), (path) => places[path])
-  ).toSpliced(1, 0, "--quiet", "--cached-only", `--config=${config}`);
+Deno.test("buildCronJob judges schedules and time zones as the server does", async () => {
+  const plain = { name: "a", schedule: "@daily", image: "a" };
+  const cronJob = (await buildCronJob(plain)).at(-1);
+  const schedules =
+    `*/5 * * * *|0 0 1,15 JAN-jun/2 mon-fri|5/10 0-23 ? 12 0| 0  0 * * * |@every 1h30m
+    |@hourly|60 * * * *|* 24 * * *|* * 0 * *|* * * 13 *|* * * * 7|* * * *|0 * * * * *|*/0 * * * *
+    |5-1 * * * *|* * L * *|* * * * monday|mon * * * *|* * * sun *|@reboot|@Daily|CRON_TZ=UTC 0 0 * * *`;
+  const zones = "UTC utc Etc/GMT+1 Asia/Kolkata Europe/Kyiv europe/paris +01:00 Local Mars/Base";
+  const cases = [
+    ...schedules.split(/(?:\n +)?\|/).map((schedule) => ({ schedule })),
+    ...zones.split(" ").map((timeZone) => ({ timeZone })),
+  ];
+  const passes = (work) => work.then(() => true, () => false);
+  for (const given of cases) {
+    const body = { ...cronJob, spec: { ...cronJob.spec, ...given } };
+    const path = "/apis/batch/v1/namespaces/default/cronjobs?dryRun=All";
+    const expected = await passes(sandbox.cluster.request(path, { method: "POST", body }));
+    const built = await passes(buildCronJob({ ...plain, ...given }));
+    assert.equal(built, expected, JSON.stringify(given));
+  }
+});
 
-  const first = await runDeno(args, { env, check: true });
-  assert.equal(first.stdout, "updated    ConfigMap shop/settings\ndeleted    ConfigMap shop/old\n");
-  await assertInStep(cluster);
-  const second = await runDeno(args, { env, check: true });
-  assert.equal(second.stdout, "unchanged  ConfigMap shop/settings\n");
-  assert.doesNotMatch(first.stderr + second.stderr, /Warning/);
+Deno.test("buildCronJob knows each kind that the server stores, as the server names it", async () => {
+  const { resources } = await fetchCatalog(sandbox.cluster, {});
+  const stored = resources.filter(({ verbs }) => verbs.includes("list"));
+  assert(stored.length > 50);
+  for (const { apiVersion, plural, aliases, namespaced } of stored) {
+    if (apiVersion.startsWith("events.")) continue;
+    const allow = `get:${[plural, ...aliases]}`;
+    const options = { name: "a", namespace: "a", schedule: "@daily", image: "a", allow };
+    const role = (await buildCronJob(options)).findLast(({ rules }) => rules);
+    const rule = { apiGroups: [groupOf(apiVersion)], resources: [plural], verbs: ["get"] };
+    assert.deepEqual([role.kind, role.rules], [namespaced ? "Role" : "ClusterRole", [rule]]);
+  }
 });
 
 Deno.test("The crontab's command prints only when there is news", async () => {

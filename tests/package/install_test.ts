@@ -4,18 +4,13 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { get, remove } from "../../mod.ts";
 import { ROOT, run, runDeno, scriptArgs } from "../support/process.ts";
+import { NPM_ENV } from "../support/registry.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const sandbox = useSandbox();
 const readme = await Deno.readTextFile(join(ROOT, "README.md"));
 const README_SCRIPT = /```ts[^\n]*\n([^]*?)```/.exec(readme)[1];
-// The registry, its certificate and npm's cache are found through these.
-const NPM_ENV = Object.fromEntries(
-  Object.entries(Deno.env.toObject()).filter(([name]) =>
-    /^(HOME$|npm_config_|NODE_EXTRA|DENO_TLS|SSL_CERT|https?_proxy|no_proxy)/i.test(name)
-  ),
-);
 
 /** A user's folder outside the checkout, with the README's script and something to deploy. */
 async function usersFolder() {

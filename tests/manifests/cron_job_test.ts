@@ -1,0 +1,161 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { toApiError } from "../../lib/cluster/refusal.ts";
+import { buildCronJob, CancelledError, InputError } from "../../mod.ts";
+import { runDeno, runKeelson } from "../support/process.ts";
+import { NPM_ENV } from "../support/registry.ts";
+import { tempFolder } from "../support/temp.ts";
+
+/** With an image and no script, nothing is bundled. */
+const build = (options) =>
+  buildCronJob({ name: "tidy", schedule: "@daily", image: "example.com/tidy:1", ...options });
+const ofKind = (objects, kind) => objects.find((object) => object.kind === kind);
+const spell = ({ rules }) => rules.map((rule) => Object.values(rule).join(" "));
+
+Deno.test("buildCronJob grants each kind its own verbs, under any of its names", async () => {
+  const allow = [
+    "get,list:po,Deployment, deploy.apps/scale",
+    "delete,get:pods",
+    "create:pods/exec,pods/eviction",
+    "get:certificates.cert-manager.io/status,ingresses,*.batch,vmi",
+    "watch:*",
+  ];
+  assert.deepEqual(spell(ofKind(await build({ allow }), "Role")), [
+    " pods get,list,delete",
+    "apps deployments get,list",
+    "apps deployments/scale get,list",
+    " pods/exec create,get",
+    " pods/eviction create",
+    "cert-manager.io certificates/status get",
+    "networking.k8s.io ingresses get",
+    "batch * get",
+    "kubevirt.io virtualmachineinstances get",
+    "* * watch",
+  ]);
+});
+
+Deno.test("buildCronJob makes a ClusterRole for cluster-scoped kinds alone", async () => {
+  assert.equal(ofKind(await build({ allow: "get:pods" }), "ClusterRole"), undefined);
+  const objects = await build({ namespace: "shop", allow: "list:nodes,pods" });
+  assert.deepEqual(spell(ofKind(objects, "Role")), [" pods list"]);
+  assert.deepEqual(spell(ofKind(objects, "ClusterRole")), [" nodes list"]);
+  const { metadata, subjects } = ofKind(objects, "ClusterRoleBinding");
+  assert.deepEqual(metadata, { name: "shop:tidy" });
+  assert.deepEqual(subjects, [{ kind: "ServiceAccount", name: "tidy", namespace: "shop" }]);
+});
+
+Deno.test("buildCronJob leaves an image with no script its own command", async () => {
+  const objects = await build({ deadline: "90.5s", secrets: ["a", "b"] });
+  assert.equal(ofKind(objects, "ConfigMap"), undefined);
+  const { activeDeadlineSeconds, template } = ofKind(objects, "CronJob").spec.jobTemplate.spec;
+  const [{ command, envFrom }] = template.spec.containers;
+  assert.deepEqual([activeDeadlineSeconds, command, envFrom.length], [91, undefined, 2]);
+});
+
+Deno.test("buildCronJob names every mistake", async () => {
+  const cases = [
+    [{ allow: "pods" }, /expected VERBS:KINDS/],
+    [{ allow: "get:" }, /expected VERBS:KINDS/],
+    [{ allow: "pods:get" }, /"pods" is not a verb/],
+    [{ allow: "read:pods" }, /"read" is not a verb/],
+    [{ allow: "get:deploymnts" }, /did you mean "deployments"/],
+    [{ allow: "get:pods.apps" }, /no built-in kind/],
+    [{ allow: "get:certificates" }, /PLURAL.GROUP/],
+    [{ allow: "get:Certificate.cert-manager.io" }, /PLURAL.GROUP/],
+    [{ allow: "get:pods/logs" }, /did you mean "log"/],
+    [{ allow: "get:secret/db" }, /about a whole kind/],
+    [{ allow: "get:ns" }, /namespaces with no namespace/],
+    [{ name: "a".repeat(53) }, /up to 52/],
+    [{ schedule: "TZ=UTC 0 0 * * *" }, /time zone has its own option/],
+    [{ schedule: undefined }, /needs the field schedule/],
+    [{ timeZone: "europe/paris" }, /such as Europe\/Paris/],
+    [{ deadline: 30 }, /1s or more/],
+    [{ deadline: Infinity }, /1s or more/],
+    [{ secrets: ["A_B"] }, /secrets\[0\]/],
+    [{ image: undefined }, /Give the script/],
+    [{ script: "https://example.com/a.ts" }, /must be a local file/],
+    [{ script: "missing.ts" }, /missing.ts: Cannot read it: no such file/],
+    [{ script: "tests" }, /it is a folder/],
+    [{ name: "A", schedule: "daily", allow: [1, "get"] }, /Found 4 problems/],
+  ];
+  for (const [options, message] of cases) {
+    await assert.rejects(build(options), { name: "InputError", message });
+  }
+  await assert.rejects(buildCronJob(null), InputError);
+});
+
+Deno.test("build cronjob bundles a script as saved on Windows, with its imports and files", async () => {
+  using folder = tempFolder({
+    "my jobs/deno.json": JSON.stringify({ imports: { word: "./word.ts" } }),
+    "my jobs/word.ts": "export const word: string = `é\u2028\u001b\u007f\u0085$(HOME)\r\n`;",
+    "my jobs/-main.ts": '\ufeff#!/usr/bin/env deno\r\nimport { word } from "word";\r\n' +
+      "if (import.meta.main) console.log(JSON.stringify(word));\r\n",
+    "a.txt": "a",
+  });
+  const args = "build cronjob a --schedule @daily --from-file a.txt -o json --script".split(" ");
+  const built = await runKeelson([...args, "my jobs/-main.ts"], {
+    cwd: folder.path,
+    env: NPM_ENV,
+    check: true,
+  });
+  const { data } = ofKind(JSON.parse(built.stdout).items, "ConfigMap");
+  assert.deepEqual(Object.keys(data), ["a.txt", "main.js"]);
+  const { stdout } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
+  assert.equal(JSON.parse(stdout), "é\u2028\u001b\u007f\u0085$(HOME)\n");
+});
+
+Deno.test("buildCronJob refuses a script that is broken or too large, and obeys its signal", async () => {
+  using folder = tempFolder({
+    "broken.ts": "\nconst = 1;",
+    "lost.ts": 'import "./gone.ts";',
+    "large.ts": `console.log("${randomBytes(2 ** 19).toString("hex")}")`,
+  });
+  const cases = {
+    "broken.ts": /^Cannot bundle .*broken.ts:[^]*broken.ts:2:7/,
+    "lost.ts": /gone.ts/,
+    "large.ts": /large.ts: Its bundle is larger than the 1 MiB .* image of your own/,
+  };
+  for (const [name, message] of Object.entries(cases)) {
+    await assert.rejects(build({ script: folder.join(name) }), { name: "InputError", message });
+  }
+  const stopped = build({ script: folder.join("lost.ts"), signal: AbortSignal.abort() });
+  await assert.rejects(stopped, CancelledError);
+});
+
+Deno.test("a service account's 403 names the missing rule, and where it belongs", () => {
+  const advice = (user, place) => {
+    const denial = `User "${user}" cannot get resource "deployments/scale" in API group "apps"`;
+    const message = `deployments.apps "a" is forbidden: ${denial} ${place}`;
+    return toApiError(403, { kind: "Status", message }).message.split("; ")[1];
+  };
+  const [account, rule] = ["system:serviceaccount:shop:tidy", "get:deployments.apps/scale"];
+  assert.deepEqual([
+    advice(account, 'in the namespace "shop"'),
+    advice(account, 'in the namespace "bank"'),
+    advice(account, "at the cluster scope"),
+    advice("ann", "at the cluster scope"),
+  ], [
+    `its Role lacks a rule (build cronjob --allow ${rule})`,
+    `it needs the rule ${rule} in a Role there`,
+    `it needs the rule ${rule} in a ClusterRole`,
+    undefined,
+  ]);
+});
+
+Deno.test("buildCronJob leaves client-node out, however the published package names it", async () => {
+  const client = "@kubernetes/client-node@2.0.2/dist/config.js";
+  using folder = tempFolder({
+    "a.ts": `export const loads = [() => import("npm:${client}"), () => import("npm:/${client}")];`,
+  });
+  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  assert(data["main.js"].length < 1000);
+});
+
+Deno.test("buildCronJob finds Keelson for a script that has no deno.json", async () => {
+  using folder = tempFolder({
+    "a.ts": 'import { toYaml } from "@keelson/keelson"; console.log(toYaml({ a: 1 }));',
+  });
+  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  const { stdout } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
+  assert.equal(stdout.trim(), "a: 1");
+});

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { apply, buildCronJob, buildSecret, get, readLogs, runJob } from "../../mod.ts";
+import { configMap } from "../support/objects.ts";
+import { ROOT, runKeelson } from "../support/process.ts";
+import { DENO_IMAGE, node, realNodeTest } from "../support/real_node.ts";
+import { NPM_ENV } from "../support/registry.ts";
+import { tempFolder } from "../support/temp.ts";
+
+const NEVER = "0 0 30 2 *";
+
+async function runNow(cluster, name: string): Promise<string> {
+  const job = `${name}-now`;
+  await runJob(cluster, `cronjob/${name}`, { name: job });
+  return (await readLogs(cluster, `job/${job}`)).map(({ text }) => text).join("\n");
+}
+
+realNodeTest("sync.ts, built by build cronjob, does its work with its own account", async () => {
+  const cluster = await node.namespace();
+  const earlier = [configMap("settings", { CURRENCY: "DEM" }), configMap("old")];
+  await apply(cluster, earlier, { prune: "shop" });
+  const cwd = join(ROOT, "examples/cron");
+  const comment = await Deno.readTextFile(join(cwd, "sync.ts"));
+  const flags = comment.match(/--(script|from-file|allow) \S+/g).flatMap((flag) => flag.split(" "));
+  const { stdout: stdin } = await runKeelson(
+    ["build", "cronjob", "sync", ...flags, "--schedule", NEVER, "--image", DENO_IMAGE],
+    { cwd, env: NPM_ENV, check: true },
+  );
+  await node.keelson(["apply", "-n", cluster.namespace, "-f", "-"], { stdin, check: true });
+
+  const log = await runNow(cluster, "sync");
+  assert.equal(log, "updated ConfigMap settings\ndeleted ConfigMap old");
+  assert.deepEqual((await get(cluster, "cm/settings")).data, { CURRENCY: "EUR" });
+  assert.equal(await get(cluster, "cm/old"), undefined);
+});
+
+realNodeTest("a CronJob's script has its Secrets and time zone, and no more rights", async () => {
+  const cluster = await node.namespace();
+  using folder = tempFolder({
+    "deno.json": JSON.stringify({ links: [ROOT] }),
+    "probe.ts": `import { connect, list } from "@keelson/keelson";
+      const attempt = (work) => Promise.try(work).then(() => "allowed", (error) => error.message);
+      await using cluster = await connect();
+      if (import.meta.main) console.log(JSON.stringify({
+        word: Deno.env.get("WORD"),
+        hour: new Date(0).getHours(),
+        user: Deno.uid(),
+        nodes: (await list(cluster, "nodes")).length,
+        deployments: await attempt(() => list(cluster, "deploy")),
+        tmp: await attempt(() => Deno.writeTextFile("/tmp/a", "")),
+        etc: await attempt(() => Deno.writeTextFile("/etc/a", "")),
+      }));`,
+  });
+  const objects = await buildCronJob({
+    name: "probe",
+    namespace: cluster.namespace,
+    script: folder.join("probe.ts"),
+    schedule: NEVER,
+    timeZone: "Asia/Tokyo",
+    secrets: "words",
+    allow: "list:nodes",
+    image: DENO_IMAGE,
+  });
+  await apply(cluster, [...objects, await buildSecret({ name: "words", literals: { WORD: "é" } })]);
+
+  const { deployments, etc, ...seen } = JSON.parse(await runNow(cluster, "probe"));
+  assert.deepEqual(seen, { word: "é", hour: 9, user: 1993, nodes: 1, tmp: "allowed" });
+  assert.match(deployments, /^Forbidden.* --allow list:deployments\.apps\)$/);
+  assert.match(etc, /Requires write access/);
+});
