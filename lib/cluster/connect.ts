@@ -1,9 +1,12 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import { DURATION, type Duration } from "../core/duration.ts";
-import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
-import { anyOf, FLAG, orNull, text } from "../core/rules.ts";
+import { checkOptions, LISTENER, type OptionRules, SIGNAL } from "../core/options.ts";
+import type { Problems } from "../core/problems.ts";
+import type { KeelsonEvent } from "../core/result.ts";
+import { anyOf, closed, FLAG, list, orNull, text, WORD } from "../core/rules.ts";
 import { stopOnSignals } from "../core/signals.ts";
 import type { ClientNodeConfig, Cluster } from "./cluster.ts";
+import type { Impersonation } from "./config/given.ts";
 import { Connection } from "./connection.ts";
 import { resolveEndpoint } from "./resolve_endpoint.ts";
 
@@ -24,6 +27,22 @@ export interface ConnectOptions {
    * @default the context's, or `default`
    */
   namespace?: string;
+  /**
+   * The API server's URL, for a job that has no kubeconfig. None is then read.
+   * @default the kubeconfig's
+   */
+  server?: string;
+  /** With `server`: the bearer token to log in with. */
+  token?: string;
+  /**
+   * With `server`: the only authorities to trust, as PEM text, its base64, or a file's path.
+   * @default the runtime's authorities
+   */
+  ca?: string;
+  /** Acts as this user, as kubectl's `--as` does. It replaces the kubeconfig's impersonation. */
+  as?: string | Impersonation;
+  /** Receives the progress of every call on this connection that has no `onEvent` of its own. */
+  onEvent?: (event: KeelsonEvent) => void;
   /** Ends every call on this connection with a `CancelledError`. */
   signal?: AbortSignal;
   /**
@@ -46,6 +65,11 @@ const CONNECT_OPTIONS: OptionRules<ConnectOptions> = {
   kubeconfig: anyOf(NAME, { types: ["a map"], expected: "client-node's KubeConfig" }),
   context: NAME,
   namespace: NAME,
+  server: { ...WORD, secret: true },
+  token: { ...WORD, secret: true },
+  ca: { ...WORD, secret: true },
+  as: anyOf(WORD, closed({ user: WORD, groups: list(WORD), uid: WORD }, { required: ["user"] })),
+  onEvent: LISTENER,
   signal: SIGNAL,
   timeout: DURATION,
   handleSignals: FLAG,
@@ -64,21 +88,42 @@ const CONNECT_OPTIONS: OptionRules<ConnectOptions> = {
  * console.log(body.gitVersion);
  * ```
  *
+ * @example In a CI job that has no kubeconfig
+ * ```ts ignore
+ * import { connect } from "@keelson/keelson";
+ *
+ * const { KUBE_URL: server, KUBE_TOKEN: token, KUBE_CA: ca } = Deno.env.toObject();
+ * await using cluster = await connect({ server, token, ca, namespace: "shop" });
+ * ```
+ *
  * @param options Which cluster, and what ends the work on it.
  * @returns The connection, which every other call takes first.
  * @throws {InputError} If there is no configuration, or it is broken.
  */
 export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
-  checkOptions(options, CONNECT_OPTIONS);
+  checkOptions(options, CONNECT_OPTIONS, { check: checkOneCluster });
   const { timeout = Infinity } = options;
   const lifetime = new Deadline(timeout, options.signal ?? undefined);
   lifetime.unref();
   try {
     throwIfAborted(lifetime.signal);
     if (options.handleSignals) stopOnSignals(lifetime);
-    return new Connection(await resolveEndpoint({ ...options, signal: lifetime.signal }), lifetime);
+    const endpoint = await resolveEndpoint({ ...options, signal: lifetime.signal });
+    return new Connection(endpoint, lifetime, options.onEvent ?? undefined);
   } catch (error) {
     lifetime[Symbol.dispose]();
     throw error;
+  }
+}
+
+/** With the server's variable unset, the script must not run against the default cluster. */
+function checkOneCluster(options: ConnectOptions, problems: Problems): void {
+  for (const name of ["token", "ca"] as const) {
+    if (options[name] === undefined || options.server !== undefined) continue;
+    if (!problems.wasDropped(["server"])) problems.refuse([name], "it needs the option server");
+  }
+  for (const name of ["kubeconfig", "context"] as const) {
+    if (options.server === undefined || options[name] === undefined) continue;
+    problems.conflict(["server"], [name], "each names a cluster; give one");
   }
 }

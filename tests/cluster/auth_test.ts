@@ -342,3 +342,17 @@ Deno.test("resolveEndpoint merges the files of KUBECONFIG as kubectl does", asyn
     }, wanted);
   }
 });
+
+Deno.test("connect logs in with no kubeconfig, and acts as another user", async () => {
+  const { cluster: { server }, token, ca } = adminOf(sandbox);
+  const as = { user: "jane", groups: ["dev", "ops"], uid: "7" };
+  await using cluster = await connect({ server, token, ca, as });
+  const groups = ["dev", "ops", "system:authenticated"];
+  assert.deepEqual(await userInfo(cluster), { username: "jane", uid: "7", groups });
+
+  const permissions = [`--allow-net=${new URL(server).host}`];
+  const found = await probe({ server, token, ca, login: true }, { permissions });
+  assert.equal(found.username ?? found.error, "admin");
+  await using untrusting = await connect({ server, token });
+  await assertFails(userInfo(untrusting), /authority is unknown/);
+});

@@ -4,6 +4,7 @@ import { connect } from "../../lib/cluster/connect.ts";
 import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
 import { proxyFromEnvironment } from "../../lib/core/net/proxy.ts";
 import { tempFolder } from "../support/temp.ts";
+import { assertFails } from "./auth_support.ts";
 
 const server = "https://127.0.0.1:1";
 
@@ -98,5 +99,54 @@ Deno.test("renewing asks once for many callers, and ignores a late refusal of an
   for (const _ of [1, 2]) {
     source.renew(first);
     assert.equal((await source.current()).headers.authorization, "2");
+  }
+});
+
+const PEM = "-----BEGIN CERTIFICATE-----\r\nAAAA\r\n-----END CERTIFICATE-----";
+
+Deno.test("connect takes a server, a token and an authority in any form", async () => {
+  using folder = tempFolder({ "ca.crt": PEM });
+  for (
+    const ca of [`\uFEFF${PEM}\n`, `${btoa(PEM).replace(/.{20}/g, "$&\n")}`, folder.join("ca.crt")]
+  ) {
+    const endpoint = await resolveEndpoint({ server: "127.0.0.1:1\n", token: "abc\n", ca });
+    assert.deepEqual([endpoint.server.origin, endpoint.ca], [server, PEM]);
+    assert.deepEqual((await endpoint.credentials.current()).headers, {
+      authorization: "Bearer abc",
+    });
+  }
+});
+
+Deno.test("connect refuses a login that is incomplete or ambiguous, and quotes no token", async () => {
+  using folder = tempFolder();
+  const kubeconfig = kubeconfigIn(folder);
+  const cases = [
+    [{ kubeconfig, token: "hunter2" }, /token: it needs the option server/],
+    [{ kubeconfig, ca: PEM }, /ca: it needs the option server/],
+    [{ server: "", token: "hunter2" }, /^Cannot use server: expected text that is not empty/],
+    [{ server, token: " " }, /token: expected text that is not empty/],
+    [{ server, token: "hunter2\nx" }, /token holds a line break/],
+    [{ server, kubeconfig }, /server with kubeconfig/],
+    [{ server, context: "main" }, /server with context/],
+    [{ server: "http://127.0.0.1:1", token: "hunter2" }, /never sent over plain http/],
+    [{ server, ca: folder.join("absent") }, /absent does not exist/],
+    [{ server, as: " " }, /as " ": expected text that is not empty/],
+    [{ server, as: { groups: ["dev"] } }, /as: it needs the field user/],
+    [{ server, as: "a\nb" }, /line break/],
+  ];
+  for (const [options, message] of cases) {
+    await assertFails(connect(options), message, "InputError");
+  }
+});
+
+Deno.test("as replaces the impersonation of a kubeconfig and of a KubeConfig's authenticator", async () => {
+  using folder = tempFolder();
+  const user = { token: "abc", as: "root", "as-groups": ["system:masters"], "as-uid": "0" };
+  const path = kubeconfigIn(folder, {}, user);
+  const config = await (await resolveEndpoint({ kubeconfig: path })).kubeConfig();
+  for (const kubeconfig of [path, config]) {
+    const { credentials } = await resolveEndpoint({ kubeconfig, as: "jane" });
+    const { headers } = await credentials.current();
+    assert.deepEqual(headers, { authorization: "Bearer abc", "impersonate-user": "jane" });
   }
 });
