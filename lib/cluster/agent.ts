@@ -22,6 +22,7 @@ export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials
   // Only Bun reads these: it ignores createConnection, and opens and checks its own connections.
   const tls = { ca, cert, key, servername, rejectUnauthorized: !skipTlsVerify };
   const agent = new Agent({ keepAlive: true, ...tls });
+  const label = `the cluster at ${endpoint.server.origin}`;
   // Destroying an agent ends its connections, unfinished ones too, but it can open more.
   let lifetime = new Deadline(Infinity);
   const destroy = agent.destroy.bind(agent);
@@ -31,7 +32,7 @@ export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials
     destroy();
   };
   agent.createConnection = ({ dialSignal }: ClientRequestArgs & DialOptions, done): undefined => {
-    dial({ ...endpoint, cert, key }, lifetime.signal, dialSignal).then(
+    dial({ ...endpoint, label, cert, key }, lifetime.signal, dialSignal).then(
       (socket) => done?.(null, socket),
       (error) => {
         const failure = error instanceof DialError ? new NetworkError(error.message, false) : error;

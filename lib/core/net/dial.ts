@@ -41,8 +41,8 @@ export async function dial(route: Route, ...signals: (AbortSignal | undefined)[]
     // The original is left off as a cause: it can hold the proxy's password.
     const { code = "" } = error as { code?: string };
     const detail = messageOf(error) || code;
-    const place = server.origin + (proxy ? ` through the proxy ${proxy.host}` : "");
-    const message = `Cannot reach ${place}: ${detail}`;
+    const through = proxy ? ` through the proxy ${proxy.host}` : "";
+    const message = `Cannot reach ${route.label ?? server.origin}${through}: ${detail}`;
     if (!LASTING.test(`${code} ${detail}`)) throw new DialError(message);
     const isTls = route.key && !/access|HTTP|auth/i.test(detail);
     throw new ConnectionError(message + (isTls ? "; check that the TLS client key matches" : ""));

@@ -4,6 +4,8 @@ import { Buffer } from "node:buffer";
 export interface Route {
   /** May have a path prefix. Holds no user name or password. */
   server: URL;
+  /** For messages. Without it, the server's origin names it. */
+  label?: string;
   /** PEM: the only authorities to trust. Without it, the runtime's are trusted. */
   ca?: string;
   tlsServerName?: string;
