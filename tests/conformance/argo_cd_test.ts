@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { apply, connect, list, readiness } from "../../mod.ts";
-import { exportable } from "../../lib/merge/exportable.ts";
+import { apply, connect, list, parseManifests, readiness } from "../../mod.ts";
 import { conformanceTest, readData } from "../support/conformance.ts";
 import { job, service } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -53,10 +52,15 @@ conformanceTest(
 
     const nodePort = service("outside", { type: "NodePort" });
     await apply(cluster, [nodePort, job("migrate")], { prune: "extras", wait: true });
-    const kinds = "deploy sts svc job cm secret sa role rolebinding netpol".split(" ");
-    const live = (await Promise.all(kinds.map((kind) => list(cluster, kind)))).flat();
-    const copies = live.map((object) => exportable(object));
-    assert(copies.length > 50);
+    const kinds = "all,cm,secret,sa,role,rolebinding,netpol";
+    const dump = await sandbox.keelson(["get", kinds, "-n", "argocd", "--export"], { check: true });
+    const copies = parseManifests(dump.stdout);
+    const exported = copies.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
+    const installed = results.filter(({ ref }) => ref.namespace)
+      .map(({ ref }) => `${ref.kind}/${ref.name}`);
+    const missing = [...installed, "Service/outside", "Job/migrate"]
+      .filter((name) => !exported.includes(name));
+    assert.deepEqual(missing, []);
     const elsewhere = await sandbox.namespace();
     await apply(elsewhere, copies, { wait: true });
     using watched = await connect({ kubeconfig: proxy.kubeconfig, namespace: elsewhere.namespace });
