@@ -11,6 +11,7 @@ import { type OptionRules, WRITE_OPTIONS } from "../../core/options.ts";
 import { formatRef, refOf } from "../../core/ref.ts";
 import type { Diff, Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
+import type { ObjectOf } from "../../core/typed_target.ts";
 import { type Machine, readMachine, stateOf } from "./machine.ts";
 import { perform } from "./perform.ts";
 import { toVmSelection, type VmTarget } from "./target.ts";
@@ -29,14 +30,14 @@ export const LIFECYCLE_OPTIONS: OptionRules<VmLifecycleOptions> = {
 };
 
 /** Carries out a verb for every VM that the targets name or select, and then waits if asked to. */
-export async function drive(
+export async function drive<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
-  targets: VmTarget | readonly VmTarget[],
+  targets: Given,
   verb: Verb,
   options: VmLifecycleOptions,
   step: Step = changeState,
-): Promise<Report> {
-  const selections = toArray(targets).map(toVmSelection);
+): Promise<Report<ObjectOf<Given>>> {
+  const selections = toArray<VmTarget>(targets).map(toVmSelection);
   using run = new Run(cluster, verb.name, options);
   const tasks = await selectTasks(cluster, selections, run.options) as VmTask[];
   run.plan(tasks);
@@ -47,7 +48,7 @@ export async function drive(
   for (const stage of options.wait ? verb.stages : []) {
     if (!run.hasFailed) await waitThrough(run, tasks, stage);
   }
-  return run.finish();
+  return run.finish() as Report<ObjectOf<Given>>;
 }
 
 async function changeState(run: VmRun, task: VmTask, verb: Verb): Promise<Outcome> {

@@ -10,6 +10,7 @@ import type { Report } from "../../core/result.ts";
 import { LABELS, orNull } from "../../core/rules.ts";
 import { conditionIf, describePhase, explained, textOf } from "../../core/status.ts";
 import { mayHaveActed } from "../../core/transient.ts";
+import type { ObjectOf } from "../../core/typed_target.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
 import { drive, LIFECYCLE_OPTIONS, type VmRun } from "./drive.ts";
 import { type Machine, siblingScope, stateOf } from "./machine.ts";
@@ -55,11 +56,11 @@ const LONGEST_PREFIX = 46;
  * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
  * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
-export async function migrateVm(
+export async function migrateVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
-  targets: VmTarget | readonly VmTarget[],
+  targets: Given,
   options: MigrateVmOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   const verb: Verb = {
     name: "migrate",

@@ -4,6 +4,7 @@ import { checkOptions } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { judgeVm } from "../../wait/kubevirt_rules.ts";
 import { describePhase } from "../../core/status.ts";
+import type { ObjectOf } from "../../core/typed_target.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isPaused, isRunning, type Machine } from "./machine.ts";
@@ -30,11 +31,11 @@ import { unlessRunning, type VmLifecycleOptions } from "./verb.ts";
  * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
  * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
-export async function pauseVm(
+export async function pauseVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
-  targets: VmTarget | readonly VmTarget[],
+  targets: Given,
   options: VmLifecycleOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, LIFECYCLE_OPTIONS);
   return await drive(cluster, targets, {
     name: "pause",
@@ -60,11 +61,11 @@ export async function pauseVm(
  * await unpauseVm(cluster, "web", { wait: true });
  * ```
  */
-export async function unpauseVm(
+export async function unpauseVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
-  targets: VmTarget | readonly VmTarget[],
+  targets: Given,
   options: VmLifecycleOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, LIFECYCLE_OPTIONS);
   return await drive(cluster, targets, {
     name: "unpause",

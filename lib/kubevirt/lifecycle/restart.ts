@@ -2,6 +2,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
+import type { ObjectOf } from "../../core/typed_target.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasNewInstance, type Machine, stateOf } from "./machine.ts";
 import { untilUp } from "./stages.ts";
@@ -38,11 +39,11 @@ const OPTIONS: OptionRules<RestartVmOptions> = { ...LIFECYCLE_OPTIONS, force: FL
  * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
  * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
-export async function restartVm(
+export async function restartVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
-  targets: VmTarget | readonly VmTarget[],
+  targets: Given,
   options: RestartVmOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   return await drive(cluster, targets, {
     name: "restart",

@@ -3,6 +3,7 @@ import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
 import { conditionIf, explained } from "../../core/status.ts";
+import type { ObjectOf } from "../../core/typed_target.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import {
   hasFinished,
@@ -46,11 +47,11 @@ const OPTIONS: OptionRules<StartVmOptions> = { ...LIFECYCLE_OPTIONS, paused: FLA
  * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
  * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
-export async function startVm(
+export async function startVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
-  targets: VmTarget | readonly VmTarget[],
+  targets: Given,
   options: StartVmOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   const { paused } = options;
   return await drive(cluster, targets, {

@@ -3,6 +3,7 @@ import type { KubeObject } from "../../core/object.ts";
 import { checkOptions, type OptionRules } from "../../core/options.ts";
 import type { Report } from "../../core/result.ts";
 import { COUNT } from "../../core/rules.ts";
+import type { ObjectOf } from "../../core/typed_target.ts";
 import { runStrategyOf } from "../../wait/kubevirt_rules.ts";
 import { failed, progressing, type Readiness, ready } from "../../wait/verdict.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
@@ -43,11 +44,11 @@ const FLIPS = { Always: "Halted", Once: "Halted" };
  * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
  * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
-export async function stopVm(
+export async function stopVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
-  targets: VmTarget | readonly VmTarget[],
+  targets: Given,
   options: StopVmOptions = {},
-): Promise<Report> {
+): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   const { gracePeriodSeconds: gracePeriod } = options;
   return await drive(cluster, targets, {
