@@ -20,6 +20,7 @@ import {
 } from "../manifests/validation/schema_file.ts";
 import { fetchCatalog } from "./catalog.ts";
 import type { Cluster } from "./cluster.ts";
+import { withListener } from "./listener.ts";
 import { apiPath, type Resource } from "./resource.ts";
 
 /** Options of {@link pullSchemas}. */
@@ -61,7 +62,7 @@ export async function pullSchemas(
   options: PullSchemasOptions = {},
 ): Promise<Schemas> {
   checkOptions(options, OPTIONS);
-  const { descriptions, ...call } = options;
+  const { descriptions, ...call } = withListener(cluster, options);
   const [catalog, { body: version }] = await Promise.all([
     fetchCatalog(cluster, call),
     cluster.request("/version", call),
@@ -76,7 +77,7 @@ export async function pullSchemas(
   };
   const leaveOut = (apiVersion: string, cause: string): void => {
     schemas.unavailable.push(apiVersion);
-    options.onEvent?.({ type: "warning", message: `Left out schemas of ${apiVersion}: ${cause}` });
+    call.onEvent?.({ type: "warning", message: `Left out schemas of ${apiVersion}: ${cause}` });
   };
   for (const apiVersion of catalog.unavailable) leaveOut(apiVersion, "the API is unavailable");
 
