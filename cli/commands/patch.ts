@@ -23,6 +23,10 @@ const command: Command = defineCommand({
       choices: ["merge", "strategic", "json"],
       help: "How to merge (default merge); needed if the patch holds a list of maps",
     },
+    subresource: {
+      choices: ["status", "scale", "resize", "ephemeralcontainers"],
+      help: "Patch this part of the object",
+    },
     ...BODY_FLAGS,
     diff: { help: "Print the change as a unified diff" },
     ...CLUSTER_WRITE_FLAGS,
@@ -45,6 +49,7 @@ const command: Command = defineCommand({
       return await patch(cluster, readTarget(words), body.value as Fields, {
         ...common,
         type: flags.type,
+        subresource: flags.subresource,
         validate: validation(flags.validate),
         fieldManager: flags["field-manager"],
       });

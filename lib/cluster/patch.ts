@@ -3,13 +3,13 @@ import { ApiError, hasStatus, InputError } from "../core/errors.ts";
 import { getOwn, isFields } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
-import type { Result } from "../core/result.ts";
+import type { Diff, Result } from "../core/result.ts";
 import { choice } from "../core/rules.ts";
 import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster } from "./cluster.ts";
-import { readExisting } from "./read.ts";
-import { refOfScope } from "./resource.ts";
+import { withListener } from "./listener.ts";
+import { objectPath, refOfScope } from "./resource.ts";
 import { resolveNamed, type Target } from "./target.ts";
 import { BODY_OPTIONS, type BodyOptions, type PatchType, resultOf, sendPatch } from "./write.ts";
 
@@ -21,11 +21,18 @@ export interface PatchOptions extends BodyOptions {
    * @default "merge"
    */
   type?: PatchType;
+  /**
+   * A part that the server lets only its own endpoint change. With `scale`, the body and the
+   * result's object are a Scale.
+   * @default the object itself
+   */
+  subresource?: "status" | "scale" | "resize" | "ephemeralcontainers";
 }
 
 const OPTIONS: OptionRules<PatchOptions> = {
   ...BODY_OPTIONS,
   type: choice("merge", "strategic", "json"),
+  subresource: choice("status", "scale", "resize", "ephemeralcontainers"),
 };
 
 /**
@@ -53,7 +60,8 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
   options: PatchOptions = {},
 ): Promise<Result<NoInfer<Read>>> {
   checkOptions(options, OPTIONS);
-  const { type = "merge", timeout = WRITE_TIMEOUT } = options;
+  options = withListener(cluster, options);
+  const { type = "merge", timeout = WRITE_TIMEOUT, subresource } = options;
   if (type === "json" ? !Array.isArray(body) : !isFields(body)) {
     throw new InputError(
       "A patch of type json is a list of operations, and any other is an object",
@@ -62,18 +70,29 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
   using deadline = new Deadline(timeout, options.signal, cluster.signal);
   const bounded = { ...options, signal: deadline.signal };
   const scope = await resolveNamed(cluster, target, bounded);
-  const before = await readExisting(cluster, scope, bounded);
-  const request = { type, body, live: before };
+  const { kind, subresources } = scope.resource;
+  if (subresource && !subresources.includes(subresource)) {
+    throw new InputError(`The kind ${kind} has no subresource ${subresource}: patch it without`);
+  }
+  const read = async (): Promise<KubeObject> => {
+    const { signal, onEvent } = bounded;
+    return (await cluster.request(objectPath(scope, subresource), { signal, onEvent })).body;
+  };
+  const before = await read();
+  const request = { type, body, subresource, live: before };
   const { body: after, warnings } = await sendPatch(cluster, scope, request, bounded).catch(
     async (error) => {
       if (hasStatus(error, 415) && type === "strategic") {
-        const message = `${before.kind} takes no strategic patch: use the type merge or json`;
+        const message = `${kind} takes no strategic patch: use the type merge or json`;
         throw new InputError(message, { cause: error });
       }
       if (!(error instanceof ApiError && error.repeated) || options.dryRun) throw error;
-      const now = await readExisting(cluster, scope, bounded);
+      const now = await read();
       if (now.metadata.resourceVersion === before.metadata.resourceVersion) throw error;
-      if (await isPatched(now, before, body)) return { body: now, warnings: [] };
+      // The comparison is blind to status.
+      if (subresource !== "status" && await isPatched(now, before, body)) {
+        return { body: now, warnings: [] };
+      }
       const doubt = "an earlier try lost its reply and the object has changed, so check it";
       throw new ApiError(`${error.message}; ${doubt}`, error, { cause: error });
     },
@@ -84,12 +103,16 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
       : replacedLists(body, before).map((path) =>
         `The patch replaces the list ${path} whole: use the type strategic to merge it as kubectl does, or merge if that is meant`
       ),
-    ...touchesStatus(body) && scope.resource.subresources.includes("status")
-      ? ["The server ignores status in a patch of the object itself"]
+    ...subresource !== "status" && touches(body, "status") && subresources.includes("status")
+      ? ["The server ignores status in this patch: use the subresource status"]
+      : [],
+    ...subresource === "status" && touches(body, "spec")
+      ? ["The server ignores spec in a patch of the status"]
       : [],
   ];
   for (const message of surprises) options.onEvent?.({ type: "warning", message });
-  const change = { before, after, warnings: [...warnings, ...surprises] };
+  const diff = subresource === "status" ? diffStatus(before, after) : undefined;
+  const change = { before, after, diff, warnings: [...warnings, ...surprises] };
   const result = resultOf(refOfScope(scope), change);
   options.onEvent?.({ type: "result", result });
   return result as Result<Read>;
@@ -119,7 +142,13 @@ export function replacedLists(body: unknown, live?: Fields): string[] {
   });
 }
 
-function touchesStatus(body: Fields): boolean {
-  if (!Array.isArray(body)) return body.status !== undefined;
-  return body.some((step) => step?.op !== "test" && /^\/status(\/|$)/.test(step?.path));
+function touches(body: Fields, field: string): boolean {
+  if (!Array.isArray(body)) return body[field] !== undefined;
+  return body.some((step) => step?.op !== "test" && `${step?.path}/`.startsWith(`/${field}/`));
+}
+
+/** A diff leaves out an object's own status, so this one is compared a level down. */
+function diffStatus(before: KubeObject, after: KubeObject): Diff | undefined {
+  const diff = diffObjects({ of: { status: before.status } }, { of: { status: after.status } });
+  return diff && { before: diff.before?.of, after: diff.after?.of };
 }

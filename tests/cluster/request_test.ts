@@ -206,3 +206,25 @@ Deno.test("a script that never disposes of its connection still exits", async ()
   });
   assert.equal(stdout, "Active\n");
 });
+
+Deno.test("patch reaches a subresource, and reports a change of status", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, [deployment("web"), configMap("a")]);
+  const [body, options] = [{ status: { replicas: 7 } }, { subresource: "status" }];
+  assert((await patch(cluster, "deploy/web", body, { ...options, dryRun: true })).changed);
+  const { diff, warnings } = await patch(cluster, "deploy/web", body, options);
+  assert.deepEqual([diff, warnings], [{ before: { status: {} }, after: body }, []]);
+  const again = await patch(cluster, "deploy/web", { ...body, spec: { paused: true } }, options);
+  assert.equal(again.changed, false);
+  assert.match(again.warnings.join(), /ignores spec/);
+
+  const args = ["patch", "deploy/web", "-n", cluster.namespace, "--subresource=scale", "-p"];
+  const { stdout } = await sandbox.keelson([...args, '{"spec":{"replicas":4}}'], { check: true });
+  assert.match(stdout, /^updated +Deployment/);
+  const { spec, status } = await get(cluster, "deploy/web");
+  assert.deepEqual([spec.replicas, status.replicas], [4, 7]);
+  await assert.rejects(
+    patch(cluster, "cm/a", body, options),
+    /ConfigMap has no subresource status/,
+  );
+});

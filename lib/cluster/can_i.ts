@@ -1,0 +1,118 @@
+import { check } from "../core/check.ts";
+import { ConnectionError } from "../core/errors.ts";
+import type { Fields } from "../core/object.ts";
+import { CALL_OPTIONS, type CallOptions, checkOptions, type OptionRules } from "../core/options.ts";
+import { groupOf } from "../core/ref.ts";
+import { choice, FLAG, WORD } from "../core/rules.ts";
+import { VERB } from "../core/verbs.ts";
+import type { Cluster } from "./cluster.ts";
+import { resourceOf } from "./definitions.ts";
+import { withListener } from "./listener.ts";
+import type { Resource, Scope } from "./resource.ts";
+import { chooseNamespace, resolveTarget, type Target, toSelection } from "./target.ts";
+
+/** Options of {@link canI}. */
+export interface CanIOptions extends CallOptions {
+  /**
+   * Ask about a subresource, such as `log` or `scale`.
+   * @default the objects themselves
+   */
+  subresource?: string;
+  /**
+   * Ask whether it is allowed in every namespace.
+   * @default false
+   */
+  allNamespaces?: boolean;
+}
+
+const OPTIONS: OptionRules<CanIOptions> = {
+  ...CALL_OPTIONS,
+  subresource: WORD,
+  allNamespaces: FLAG,
+};
+
+const REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+const HTTP_VERB = choice("get", "post", "put", "patch", "delete", "head", "options", "*");
+/** What rules can name although discovery does not list it. */
+const UNLISTED: Resource[] = [
+  { ...resourceOf("*/*", "*", true), plural: "*" },
+  resourceOf("v1", "User", false),
+  resourceOf("v1", "Group", false),
+];
+
+/**
+ * Asks the server whether this connection may do something. Admission can still refuse it.
+ *
+ * @example Check before the first write
+ * ```ts ignore
+ * import { canI, connect } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * if (!await canI(cluster, "patch", "deploy/web")) throw new Error("This account cannot deploy");
+ * ```
+ *
+ * @param cluster The connection.
+ * @param verb A verb of RBAC, such as `list` or `delete`, or `*` for all.
+ * @param target A kind, one object, `*`, a subresource as a Role names it (`pods/log`), or a path
+ * such as `/metrics`.
+ * @param options The namespace or subresource to ask about.
+ * @returns Whether it is allowed.
+ * @throws {InputError} For an unknown verb or kind, so that a slip does not pass for "no".
+ */
+export async function canI(
+  cluster: Cluster,
+  verb: string,
+  target: Target,
+  options: CanIOptions = {},
+): Promise<boolean> {
+  checkOptions(options, OPTIONS);
+  const { signal, onEvent } = options = withListener(cluster, options);
+  const isPath = typeof target === "string" && target.startsWith("/");
+  check("verb", verb ?? null, isPath ? HTTP_VERB : VERB);
+  const spec = isPath
+    ? { nonResourceAttributes: { verb, path: target } }
+    : { resourceAttributes: { verb, ...await attributesOf(cluster, target, options) } };
+  const request = { method: "POST", body: { spec }, retry: "repeatable", signal, onEvent } as const;
+  const { allowed, evaluationError } = (await cluster.request(REVIEWS, request)).body.status ?? {};
+  if (typeof allowed !== "boolean") {
+    throw new ConnectionError(`The access review from ${cluster.server} has no answer in it`);
+  }
+  if (!allowed && evaluationError) {
+    onEvent?.({ type: "warning", message: `Not every rule could be read: ${evaluationError}` });
+  }
+  return allowed;
+}
+
+async function attributesOf(
+  cluster: Cluster,
+  target: Target,
+  options: CanIOptions,
+): Promise<Fields> {
+  const scope = await scopeOf(cluster, target, options);
+  const { resource, labelSelector, fieldSelector } = scope;
+  let { name } = scope;
+  let { subresource } = options;
+  if (typeof target === "string" && name && !subresource && resource.subresources.includes(name)) {
+    [name, subresource] = [undefined, name];
+  }
+  return {
+    group: groupOf(resource.apiVersion),
+    resource: resource.plural,
+    subresource,
+    name,
+    // A request about a namespace counts as being in it, so a Role there can allow it.
+    namespace: resource.apiVersion === "v1" && resource.kind === "Namespace"
+      ? name
+      : scope.namespace,
+    labelSelector: labelSelector ? { rawSelector: labelSelector } : undefined,
+    fieldSelector: fieldSelector ? { rawSelector: fieldSelector } : undefined,
+  };
+}
+
+async function scopeOf(cluster: Cluster, target: Target, options: CanIOptions): Promise<Scope> {
+  const { kind, name, namespace: own } = toSelection(target);
+  const resource = UNLISTED.find(({ plural }) => plural === kind);
+  if (!resource) return await resolveTarget(cluster, target, options);
+  if (options.allNamespaces && !own) return { resource, name };
+  return { resource, name, namespace: chooseNamespace(cluster, resource, own, options.namespace) };
+}
