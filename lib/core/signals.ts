@@ -1,11 +1,31 @@
 import type { Deadline } from "./deadline.ts";
 import { CancelledError } from "./errors.ts";
 
+let holds = 0;
+const heldBack: (() => void)[] = [];
+
 /** Lets SIGINT and SIGTERM fire `deadline`. Once it has fired, they end the process again. */
 export function stopOnSignals(deadline: Deadline): void {
-  for (const name of ["SIGINT", "SIGTERM"] as const) {
-    const stop = (): void => deadline.abort(new CancelledError(`Stopped by ${name}`));
+  const listeners = (["SIGINT", "SIGTERM"] as const).map((name) => {
+    const stop = (): void => {
+      release();
+      deadline.abort(new CancelledError(`Stopped by ${name}`));
+    };
     Deno.addSignalListener(name, stop);
-    deadline.signal.addEventListener("abort", () => Deno.removeSignalListener(name, stop));
-  }
+    return [name, stop] as const;
+  });
+  const release = (): void => {
+    for (const listener of listeners.splice(0)) Deno.removeSignalListener(...listener);
+  };
+  deadline.signal.addEventListener("abort", () => holds > 0 ? heldBack.push(release) : release());
+}
+
+/** For a clean-up that outlasts a timeout: until it is over, only a second signal ends the process. */
+export function holdSignals(): Disposable {
+  holds++;
+  return {
+    [Symbol.dispose](): void {
+      if (--holds === 0) { for (const release of heldBack.splice(0)) release(); }
+    },
+  };
 }
