@@ -21,6 +21,7 @@ export function connectWith(
 export async function writeToCluster<T extends Printable>(
   flags: FlagValues<typeof CLUSTER_WRITE_FLAGS> & ReportFlags,
   write: (cluster: Cluster, options: WriteOptions) => Promise<T>,
+  beforeLock?: (cluster: Cluster) => Promise<void>,
 ): Promise<T> {
   const { namespace, lock, "wait-for-lock": wait } = flags;
   if (wait && lock === undefined) {
@@ -35,6 +36,7 @@ export async function writeToCluster<T extends Printable>(
       const { checkLockName, withLock } = await import("../lib/lock/with_lock.ts");
       checkLockName(lock);
       if (options.dryRun) return await write(cluster, options);
+      await beforeLock?.(cluster);
       const run = await withLock(
         cluster,
         lock,
