@@ -4,6 +4,8 @@ export const CLUSTER_FLAGS = {
   namespace: { short: "n", value: "NAME", help: "The namespace to work in" },
   kubeconfig: { value: "PATH", help: "The kubeconfig to use" },
   context: { value: "NAME", help: "The kubeconfig context to use" },
+  as: { value: "USER", help: "Act as this user or service account" },
+  "as-group": { value: "GROUP", multiple: true, help: "With --as, as a member of this group" },
 } as const satisfies Flags;
 
 export const FILE_FLAGS = {

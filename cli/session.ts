@@ -11,10 +11,14 @@ import { report, type ReportFlags } from "./report.ts";
 import { printAside } from "./terminal.ts";
 
 export function connectWith(
-  { kubeconfig, context, namespace }: FlagValues<typeof CLUSTER_FLAGS>,
+  { kubeconfig, context, namespace, as: user, "as-group": groups }: FlagValues<
+    typeof CLUSTER_FLAGS
+  >,
   timeout?: Duration,
 ): Promise<Cluster> {
-  return connect({ kubeconfig, context, namespace, timeout, handleSignals: true });
+  if (groups && user === undefined) throw new InputError("The flag --as-group needs --as USER");
+  const as = user === undefined ? undefined : { user, groups };
+  return connect({ kubeconfig, context, namespace, as, timeout, handleSignals: true });
 }
 
 /** Connects, runs one write under the run's deadline and lock, and prints its outcome. */

@@ -231,3 +231,14 @@ Deno.test("-w prints what exists and then each change, in every form", async () 
   assert.equal(watchers[0].text.match(/NAMESPACE/g).length, 1);
   assert.equal((await attempt("get secrets -w --timeout 100ms")).code, 4);
 });
+
+Deno.test("--as and --as-group act as someone else", async () => {
+  const { attempt, keelson } = await inShop();
+  const refused = await attempt("get secrets --as alice");
+  assert.deepEqual([refused.code, /User "alice" cannot list/.test(refused.stderr)], [3, true]);
+  assert.equal(
+    await keelson("get secrets -o name --as a --as-group system:masters"),
+    "secret/tls\n",
+  );
+  assert.equal((await attempt("get secrets --as-group system:masters")).code, 2);
+});
