@@ -8,8 +8,6 @@ import { type Line, print, printAside, printWarning, type Style } from "./termin
 /** A call's outcome: a report of many objects, or the result for one. */
 export type Printable = Report<unknown> | Result<unknown>;
 
-export type Outcome = Printable;
-
 export interface PrintOptions {
   output?: "json" | "yaml" | "name";
   quiet?: boolean;
