@@ -58,6 +58,8 @@ export type {
   BuildConfigMapOptions,
   BuildSecretOptions,
 } from "./lib/manifests/builders/options.ts";
+export { buildCronJob } from "./lib/manifests/cron_job/build_cron_job.ts";
+export type { BuildCronJobOptions } from "./lib/manifests/cron_job/options.ts";
 export type { ValidationFinding } from "./lib/manifests/validation/findings.ts";
 export {
   loadSchemas,
@@ -81,6 +83,7 @@ export { threeWayMerge } from "./lib/merge/three_way_merge.ts";
 // Connecting and reading
 export type { Cluster, ClusterResponse, RequestOptions } from "./lib/cluster/cluster.ts";
 export { connect, type ConnectOptions } from "./lib/cluster/connect.ts";
+export { canI, type CanIOptions } from "./lib/cluster/can_i.ts";
 export { get } from "./lib/cluster/get.ts";
 export { list, type ListOptions } from "./lib/cluster/list.ts";
 export { patch, type PatchOptions } from "./lib/cluster/patch.ts";

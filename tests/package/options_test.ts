@@ -46,6 +46,8 @@ function soundCalls(cluster, { kubeconfig, server }) {
     taint: [cluster, "node-1", "a=b:NoSchedule", {}],
     runJob: [cluster, "cronjob/backup", {}],
     withLock: [cluster, "web", () => {}, {}],
+    canI: [cluster, "get", "pods", {}],
+    buildCronJob: [{ name: "web", schedule: "@daily", image: "web" }],
     pullSchemas: [cluster, {}],
     parseManifests: ["", {}],
     generateKinds: [[], {}],
