@@ -17,8 +17,8 @@ const command: Command = defineCommand({
     ...SELECTOR_FLAGS,
     container: { short: "c", value: "NAME", help: "The container (default the pod's default)" },
     "all-containers": { help: "Every container, init containers included" },
-    follow: { short: "f", help: "Keep printing until the containers end" },
-    tail: { value: "LINES", integer: true, help: "Only each container's latest lines" },
+    follow: { short: "f", help: "Keep printing, through restarts, until the containers end" },
+    tail: { value: "LINES", help: "Only each container's latest lines, or -1 for all" },
     since: { value: "DURATION", help: "Only lines newer than this, such as 10m" },
     "since-time": { value: "TIME", help: "Only lines after this RFC 3339 time" },
     previous: { short: "p", help: "The run before the container's last restart" },
@@ -38,7 +38,7 @@ const command: Command = defineCommand({
       namespace: flags.namespace,
       container: flags.container,
       allContainers: flags["all-containers"],
-      tail: flags.tail,
+      tail: readTail(flags.tail),
       since: sinceTime ? readTime(sinceTime) : flags.since,
       previous: flags.previous,
       timestamps: flags.timestamps,
@@ -56,6 +56,12 @@ const command: Command = defineCommand({
   },
 });
 export default command;
+
+function readTail(text = "-1"): number | undefined {
+  if (text === "-1") return undefined;
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InputError(`Cannot use --tail "${text}": expected a whole number, or -1 for all`);
+}
 
 /** `Date` alone would take "5" for May 2001, and a time with no offset for local time. */
 function readTime(text: string): Date {

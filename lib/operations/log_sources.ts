@@ -39,16 +39,6 @@ export async function findSources(
   );
 }
 
-/** Whether the container has run at all, and so has a log. */
-export function hasStarted({ status }: KubeObject, container: string): boolean {
-  const { state, lastState } = [
-    ...status?.initContainerStatuses ?? [],
-    ...status?.containerStatuses ?? [],
-    ...status?.ephemeralContainerStatuses ?? [],
-  ].find(({ name }) => name === container) ?? {};
-  return Boolean(state?.running ?? state?.terminated ?? lastState?.terminated);
-}
-
 function chooseContainers(pod: KubeObject, { container, allContainers }: Choice): string[] {
   if (!allContainers && container === undefined) return [defaultContainer(pod)];
   return containerNames(pod).filter((name) => allContainers || name === container);

@@ -1,6 +1,5 @@
-import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { provesAbsence } from "../cluster/read.ts";
-import { objectPath } from "../cluster/resource.ts";
 import type { Selection, Target } from "../cluster/target.ts";
 import { check } from "../core/check.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
@@ -8,7 +7,6 @@ import { Deadline } from "../core/deadline.ts";
 import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, hasStatus, InputError, messageOf } from "../core/errors.ts";
 import { splitLines } from "../core/lines.ts";
-import type { KubeObject } from "../core/object.ts";
 import {
   CALL_OPTIONS,
   type CallOptions,
@@ -17,8 +15,10 @@ import {
   TIMEOUT,
 } from "../core/options.ts";
 import { anyOf, COUNT, FLAG, instance, TEXT } from "../core/rules.ts";
-import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
-import { findSources, hasStarted, type LogSource } from "./log_sources.ts";
+import { ContainerLog, type LogQuery } from "./container_log.ts";
+import { toSinceTime } from "./log_cursor.ts";
+import { LogFollower } from "./log_follower.ts";
+import { findSources, type LogSource } from "./log_sources.ts";
 
 /** One line that a container wrote. */
 export interface LogLine {
@@ -80,7 +80,6 @@ const OPTIONS: OptionRules<LogOptions> = {
   timeout: TIMEOUT,
 };
 
-type Query = RequestOptions["query"];
 type Call = LogOptions & { signal: AbortSignal };
 
 const LOGS_AT_ONCE = 8;
@@ -116,15 +115,19 @@ export async function readLogs(
   using deadline = new Deadline(options.timeout ?? "5m", options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const sources = await findSources(cluster, target, call);
-  const read = (source: LogSource): Promise<LogLine[]> =>
-    Array.fromAsync(linesOf(cluster, source, query, call))
+  const read = (source: LogSource): Promise<LogLine[]> => {
+    const lines = splitLines(new ContainerLog(cluster, source, call).stream(query));
+    return Array.fromAsync(lines, (line) => toLogLine(source, line))
       .catch((error) => passOver(error, sources, call) ?? []);
+  };
   return (await mapConcurrently(sources, LOGS_AT_ONCE, read)).flat();
 }
 
 /**
- * Like {@link readLogs}, but yields lines as they are written, until the containers end or the loop
- * is left. It follows the pods that exist when it starts, and waits for those that are pending.
+ * Like {@link readLogs}, but yields lines as they are written, until the containers end for good or
+ * the loop is left. It follows the pods that exist when it starts, and waits for those that are
+ * pending. After a dropped connection or a restart it goes on from the next line, and if the node no
+ * longer has that line, a `warning` event says so.
  *
  * @example Follow a server until it listens
  * ```ts ignore
@@ -141,7 +144,6 @@ export async function readLogs(
  * unless it has a kind.
  * @param options Which containers and which lines, and when to stop.
  * @returns The lines of all containers, in order of arrival.
- * @throws {ConnectionError} If a connection breaks, since lines may then have been missed.
  * @throws {CancelledError} When the signal fires.
  */
 export async function* followLogs(
@@ -149,15 +151,18 @@ export async function* followLogs(
   target: Target | Partial<Selection>,
   options: LogOptions = {},
 ): AsyncGenerator<LogLine, void> {
-  const query = { ...toQuery(options), follow: true };
+  const query = toQuery(options);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const sources = await findSources(cluster, target, call);
   const { readable, writable } = new TransformStream<LogLine, LogLine>();
   const merged = writable.getWriter();
   const follow = async (source: LogSource): Promise<void> => {
-    await untilStarted(cluster, source, call);
-    for await (const line of linesOf(cluster, source, query, call)) await merged.write(line);
+    const log = new ContainerLog(cluster, source, call);
+    const lines = query.previous
+      ? splitLines(log.stream(query))
+      : new LogFollower(log, query).lines();
+    for await (const line of lines) await merged.write(toLogLine(source, line));
   };
   Promise.all(sources.map((one) => follow(one).catch((error) => passOver(error, sources, call))))
     .then(() => merged.close())
@@ -165,7 +170,7 @@ export async function* followLogs(
   yield* readable;
 }
 
-function toQuery(options: LogOptions): Query {
+function toQuery(options: LogOptions): LogQuery {
   checkOptions(options, OPTIONS);
   const { container, allContainers, tail, since, previous, timestamps } = options;
   if (container !== undefined && allContainers) {
@@ -178,36 +183,11 @@ function toQuery(options: LogOptions): Query {
     check("since, in seconds", sinceSeconds, COUNT);
     return { ...query, sinceSeconds };
   }
-  return { ...query, sinceTime: since.toISOString().replace(/\.\d+/, "") };
+  return { ...query, sinceTime: toSinceTime(since) };
 }
 
-async function* linesOf(
-  cluster: Cluster,
-  { scope, container }: LogSource,
-  query: Query,
-  { signal, onEvent }: Call,
-): AsyncGenerator<LogLine> {
-  const request = { query: { ...query, container }, signal, onEvent };
-  for await (const line of splitLines(cluster.stream(objectPath(scope, "log"), request))) {
-    yield { pod: scope.name, container, text: line.replace(/\r?\n$/, "") };
-  }
-}
-
-async function untilStarted(
-  cluster: Cluster,
-  { scope, pod, container }: LogSource,
-  { signal, onEvent }: Call,
-): Promise<void> {
-  if (hasStarted(pod, container)) return;
-  const judge = (pod: KubeObject): Readiness => {
-    if (hasStarted(pod, container)) return ready(`${container} has started`);
-    const verdict = pod.status?.phase === "Failed" ? failed : progressing;
-    return verdict(`${container} has not started`);
-  };
-  const { waitAll } = await import("../wait/wait_all.ts");
-  const items = [{ scope, written: pod }];
-  const [outcome] = await waitAll(cluster, items, { for: judge, signal, onEvent });
-  if (outcome?.error) throw outcome.error;
+function toLogLine({ scope, container }: LogSource, line: string): LogLine {
+  return { pod: scope.name, container, text: line.replace(/\r?\n$/, "") };
 }
 
 /** A pod that has gone or has not started must not cost the caller the logs of the others. */

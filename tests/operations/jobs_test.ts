@@ -285,7 +285,7 @@ Deno.test("followLogs waits for a pending pod while it yields the others", async
   assert.deepEqual(proxy.requests.filter(isLog).map(({ query }) => query.follow), ["true", "true"]);
 });
 
-Deno.test("followLogs ends with a break or a timeout, and never hides a cut connection", async () => {
+Deno.test("followLogs ends with a break or a timeout, or a cut in a log with no timestamps", async () => {
   await using test = await standIn();
   const { admin, cluster, proxy } = test;
   await apply(admin, pod("a"), { wait: true });
