@@ -1,10 +1,9 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { keyOf, observe } from "../cluster/observe.ts";
 import { objectPath, refOfScope } from "../cluster/resource.ts";
-import { FailedError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
-import type { WaitItem } from "../wait/tracker.ts";
 import { failed, progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { type ContainerRun, latestRun } from "./container_run.ts";
 import type { LogSource } from "./log_sources.ts";
@@ -40,39 +39,37 @@ export class ContainerLog {
 
   /** Waits until the container has started, and throws if it never will. */
   async firstRun(): Promise<ContainerRun> {
-    if (!["pending", "never"].includes(this.foundRun.state)) return this.foundRun;
-    const { scope, pod } = this.source;
-    return await this.#awaitRun({ scope, written: pod }, this.call.onEvent);
-  }
-
-  /** The run that it is in now, once that is not the one which is `done`. None if the pod is gone. */
-  async nextRun(done?: ContainerRun): Promise<ContainerRun | undefined> {
-    const { scope, pod } = this.source;
-    try {
-      return await this.#awaitRun({ scope, earlier: pod }, undefined, done);
-    } catch (error) {
-      if (!(error instanceof FailedError)) throw error;
-    }
-  }
-
-  async #awaitRun(
-    item: WaitItem,
-    onEvent: CallOptions["onEvent"],
-    done?: ContainerRun,
-  ): Promise<ContainerRun> {
-    const { container } = this.source;
     let run = this.foundRun;
-    const judge = (pod: KubeObject): Readiness => {
-      run = latestRun(pod, container);
+    if (!["pending", "never"].includes(run.state)) return run;
+    const { scope, pod, container } = this.source;
+    const judge = (live: KubeObject): Readiness => {
+      run = latestRun(live, container);
       if (run.state === "never") return failed(`${container} has not started`);
-      const isDone = run.state === "exited" && run.restarts === done?.restarts;
-      if (run.state === "pending" || isDone) return progressing(`${container} has not started`);
+      if (run.state === "pending") return progressing(`${container} has not started`);
       return ready(`${container} has started`);
     };
     const { waitAll } = await import("../wait/wait_all.ts");
-    const options = { for: judge, signal: this.call.signal, onEvent };
-    const [outcome] = await waitAll(this.cluster, [item], options);
+    const { signal, onEvent } = this.call;
+    const items = [{ scope, written: pod }];
+    const [outcome] = await waitAll(this.cluster, items, { for: judge, signal, onEvent });
     if (outcome?.error) throw outcome.error;
     return run;
+  }
+
+  /**
+   * The run that it is in now, once that is not the one which is `done`. None if the pod is gone.
+   * A wait would give up on a pod that is being deleted, which may still have much to say.
+   */
+  async nextRun(done?: ContainerRun): Promise<ContainerRun | undefined> {
+    const { scope, pod: found, container } = this.source;
+    const { signal, onEvent } = this.call;
+    for await (const seen of observe(this.cluster, scope, { signal, onEvent, reached: true })) {
+      const pod = seen.type === "listed" ? seen.objects[0] : seen.object;
+      if (seen.type === "deleted" || !pod || keyOf(pod) !== keyOf(found)) return undefined;
+      const run = latestRun(pod, container);
+      if (run.state === "never") return undefined;
+      const isDone = run.state === "exited" && run.restarts === done?.restarts;
+      if (run.state !== "pending" && !isDone) return run;
+    }
   }
 }

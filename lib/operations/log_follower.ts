@@ -32,6 +32,8 @@ export class LogFollower {
   #isUnstamped = false;
   /** Lines may have been missed, until a request shows that it reaches back to the cursor. */
   #mayHaveGap = false;
+  /** This run's last stream ended cleanly, so nothing suggests that a removed log held more. */
+  #wasReadToEnd = false;
   /** A last line with no ending, which may have been cut short. */
   #unfinished?: string;
   #passesWithoutNews = 0;
@@ -66,6 +68,7 @@ export class LogFollower {
     try {
       // The kubelet keeps the log of one earlier run.
       this.#mayHaveGap ||= restarts > this.#restarts + 1;
+      this.#wasReadToEnd &&= restarts === this.#restarts;
       if (restarts > this.#restarts) yield* this.#readPrevious();
       this.#restarts = restarts;
       // The tail is read first, since a later request for it would start somewhere else.
@@ -96,7 +99,7 @@ export class LogFollower {
   /** The lines of one request that lie after the cursor. */
   async *#read(query: LogQuery, { hasExited, before = Infinity }: Pass): AsyncGenerator<string> {
     const isRepeat = this.#cursor.repeats();
-    let isJoined = false;
+    let [isJoined, isSpoilt] = [false, false];
     for await (const line of splitLines(this.#request(query))) {
       const time = timeOf(line);
       const isBare = Number.isNaN(time);
@@ -107,15 +110,19 @@ export class LogFollower {
         continue;
       }
       // The kubelet ends a stream with its own error, which has no timestamp and no line feed.
-      this.#mayHaveGap ||= isBare && !query.previous && (hasExited || this.#cursor.hasMoved);
-      if (isBare) continue;
+      if (isBare) {
+        isSpoilt = true;
+        this.#mayHaveGap ||= !query.previous && !this.#wasReadToEnd &&
+          (hasExited || this.#cursor.hasMoved);
+        continue;
+      }
       if (time >= before) return;
       if (isRepeat(line, time)) {
         [isJoined, this.#mayHaveGap] = [true, false];
         continue;
       }
       if (!isJoined) {
-        isJoined = true;
+        [isJoined, this.#wasReadToEnd] = [true, false];
         // This may be a new run that the pod's status does not show yet.
         if (this.#cursor.hasMoved && !query.previous) yield* this.#readPrevious(time);
         this.#warnOfGap();
@@ -127,6 +134,7 @@ export class LogFollower {
       yield this.#asAsked(line);
     }
     this.#hasConnected = true;
+    this.#wasReadToEnd ||= Boolean(query.follow) && !isSpoilt;
   }
 
   async *#request(own: LogQuery): AsyncGenerator<string> {

@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { withListener } from "../cluster/listener.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import type { Selection, Target } from "../cluster/target.ts";
 import { check } from "../core/check.ts";
@@ -113,7 +114,7 @@ export async function readLogs(
 ): Promise<LogLine[]> {
   const query = toQuery(options);
   using deadline = new Deadline(options.timeout ?? "5m", options.signal, cluster.signal);
-  const call = { ...options, signal: deadline.signal };
+  const call = { ...withListener(cluster, options), signal: deadline.signal };
   const sources = await findSources(cluster, target, call);
   const read = (source: LogSource): Promise<LogLine[]> => {
     const lines = splitLines(new ContainerLog(cluster, source, call).stream(query));
@@ -153,7 +154,7 @@ export async function* followLogs(
 ): AsyncGenerator<LogLine, void> {
   const query = toQuery(options);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
-  const call = { ...options, signal: deadline.signal };
+  const call = { ...withListener(cluster, options), signal: deadline.signal };
   const sources = await findSources(cluster, target, call);
   const { readable, writable } = new TransformStream<LogLine, LogLine>();
   const merged = writable.getWriter();

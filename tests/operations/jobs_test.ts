@@ -300,6 +300,24 @@ Deno.test("followLogs ends with a break or a timeout, or a cut in a log with no 
   }, /Lost the connection/);
 });
 
+Deno.test("followLogs sits out an outage that is longer than a request would", async () => {
+  await using test = await standIn();
+  const { admin, cluster, proxy } = test;
+  await apply(admin, pod("a"), { wait: true });
+  let [body, resetsLeft] = ["2030-01-01T00:00:00Z one\n", 0];
+  proxy.intercept = (request) => {
+    if (resetsLeft-- > 0) return "reset";
+    if (isLog(request)) return { status: 200, body, headers: { "content-length": "1000" } };
+  };
+  const seen = [];
+  for await (const { text } of followLogs(cluster, "a")) {
+    if (seen.push(text) === 2) break;
+    [body, resetsLeft] = [`${body}2030-01-01T00:00:01Z two\n`, 20];
+    proxy.requests.findLast(isLog).reset();
+  }
+  assert.deepEqual(seen, ["one", "two"]);
+});
+
 Deno.test("the run and logs commands print logs, and a failed Job exits 3", async () => {
   await using test = await standIn();
   const manifest = (simulate) =>

@@ -173,6 +173,12 @@ Deno.test("a silent connection is replaced, and the kubelet's own errors are no 
   assert.deepEqual([await collected.follow(), collected.warnings.length], [[], 1]);
 });
 
+Deno.test("a log that is removed after its stream has ended gets no warning", async () => {
+  const log = new FakeLog(writing("a b"));
+  log.meanwhile = () => log.fault = () => "unable to retrieve container logs";
+  assert.deepEqual([await log.follow(), log.warnings], [["a", "b"], []]);
+});
+
 Deno.test("a refusal ends the following, unless it is one that passes", async () => {
   for (const [text, status] of [["a", 400], ["b", 403]]) {
     const log = new FakeLog(writing("a b"));

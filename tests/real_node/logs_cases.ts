@@ -100,3 +100,22 @@ realNodeTest("followLogs fetches the end of a run that restarted while it was aw
   assert.deepEqual(seen, ["1.1", "1.2", "1.3", "2.1"]);
   await eventually(async () => assert.equal(await get(admin, "pod/a"), undefined));
 });
+
+realNodeTest("followLogs keeps what a pod writes while it is being deleted", async () => {
+  const admin = await node.namespace();
+  await using proxy = await startProxy(node);
+  await using cluster = await connect({ kubeconfig: proxy.kubeconfig, namespace: admin.namespace });
+  const script = `trap 'echo stopping; hold; echo bye; run=2; hold; exit' TERM
+    echo started; sleep 9999 & wait`;
+  const pod = countingPod("a", script, "Always");
+  pod.spec.terminationGracePeriodSeconds = 300;
+  await apply(admin, pod);
+  const seen = [];
+  for await (const { text } of followLogs(cluster, "a", { timeout: "3m" })) {
+    seen.push(text);
+    if (text === "started") await remove(admin, "pod/a", { wait: false });
+    if (text === "stopping") proxy.requests.findLast(isFollow).reset();
+    if (text !== "started") await release(admin, seen.length - 1);
+  }
+  assert.deepEqual(seen, ["started", "stopping", "bye"]);
+});
