@@ -97,6 +97,8 @@ await patch(cluster, web, [{ op: "remove", path: "/spec/paused" }], { type: "jso
 await keelson.scale(cluster, Deployment.named("web"), 1);
 await keelson.restart(cluster, [Deployment, StatefulSet.named("db")], { all: true });
 await keelson.readLogs(cluster, Pod.where({ labelSelector: "app=web" }));
+for await (const line of keelson.followLogs(cluster, web)) console.log(line);
+await keelson.runJob(cluster, kinds.CronJob.named("backup"));
 await keelson.drain(cluster, Node.named("a"));
 await keelson.remove(cluster, Gadget.where({ labelSelector: "old" }));
 await keelson.setImage(cluster, Deployment.named("web"), { web: "web:2" });

@@ -1,17 +1,7 @@
 // Only type-checked, beside the module that gadget_crd.yaml gives. A line that ends in a comment
 // must have one error, at the code that the comment repeats. No other line may have any.
-import {
-  apply,
-  connect,
-  get,
-  label,
-  list,
-  patch,
-  scale,
-  update,
-  waitFor,
-  watch,
-} from "@keelson/keelson";
+import * as keelson from "@keelson/keelson";
+import { apply, connect, get, list, patch, update, waitFor, watch } from "@keelson/keelson";
 import * as kinds from "@keelson/keelson/kinds";
 import { Gadget } from "./kinds.ts";
 
@@ -66,9 +56,21 @@ await waitFor(cluster, Pod.named("a"), { for: (pod) => pod.status.ready }); // r
 await waitFor(cluster, Pod.where({ labelSelector: "a" }), { for: (pod) => !pod.sepc }); // sepc
 await waitFor(cluster, [Pod.named("a"), Service.named("a")], { for: (one) => !one.data }); // data
 for await (const { object } of watch(cluster, Pod)) log(object.sepc); // sepc
-log((await scale(cluster, Deployment.named("web"), 1)).results[0]?.object?.sepc); // sepc
-log((await label(cluster, [Pod.named("a")], { a: "b" })).results[0]?.object?.sepc); // sepc
 export const service: kinds.Service = web; // service
+
+// Reading the report of a write
+const first = async <T>(report: Promise<keelson.Report<T>>) => (await report).results[0]?.object;
+log((await first(update(cluster, Pod, () => {})))?.sepc); // sepc
+log((await first(keelson.label(cluster, [Pod.named("a")], { a: "b" })))?.sepc); // sepc
+log((await first(keelson.annotate(cluster, Pod, { a: null })))?.sepc); // sepc
+log((await first(keelson.setImage(cluster, web, { web: "web:2" })))?.sepc); // sepc
+log((await first(keelson.scale(cluster, Deployment.named("web"), 1)))?.sepc); // sepc
+log((await first(keelson.restart(cluster, StatefulSet.named("db"))))?.sepc); // sepc
+log((await first(keelson.rollback(cluster, Deployment.named("web"))))?.sepc); // sepc
+log((await first(keelson.remove(cluster, Pod.where({ labelSelector: "a" }))))?.sepc); // sepc
+log((await first(keelson.cordon(cluster, kinds.Node.named("a"))))?.sepc); // sepc
+log((await first(keelson.uncordon(cluster, kinds.Node)))?.sepc); // sepc
+log((await first(keelson.taint(cluster, kinds.Node, "a:NoSchedule")))?.sepc); // sepc
 
 // Writing a custom kind
 Gadget({ metadata, spec: { size: 1, szie: 1 } }); // szie
