@@ -42,6 +42,9 @@ Deno.test("typed kinds are targets of every call", async () => {
   assert((await keelson.setImage(cluster, web, { web: "web:2" })).changed);
   assert((await keelson.label(cluster, [Pod], { seen: "yes" }, { all: true })).changed);
   assert.equal((await keelson.uncordon(cluster, Node, { all: true })).results.length, 1);
+  for (const target of [Deployment, web, Pod.where({ labelSelector: labels })]) {
+    assert.equal(await keelson.canI(cluster, "get", target), true);
+  }
   for await (const { object } of keelson.watch(cluster, Deployment)) {
     assert.equal(object.spec.paused, true);
     break;

@@ -99,6 +99,8 @@ await keelson.restart(cluster, [Deployment, StatefulSet.named("db")], { all: tru
 await keelson.readLogs(cluster, Pod.where({ labelSelector: "app=web" }));
 for await (const line of keelson.followLogs(cluster, web)) console.log(line);
 await keelson.runJob(cluster, kinds.CronJob.named("backup"));
+is<boolean>()(await keelson.canI(cluster, "list", Pod, { allNamespaces: true }));
+await keelson.canI(cluster, "patch", Gadget.named("a"), { subresource: "status" });
 await keelson.drain(cluster, Node.named("a"));
 await keelson.remove(cluster, Gadget.where({ labelSelector: "old" }));
 await keelson.setImage(cluster, Deployment.named("web"), { web: "web:2" });

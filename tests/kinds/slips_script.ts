@@ -72,6 +72,16 @@ log((await first(keelson.cordon(cluster, kinds.Node.named("a"))))?.sepc); // sep
 log((await first(keelson.uncordon(cluster, kinds.Node)))?.sepc); // sepc
 log((await first(keelson.taint(cluster, kinds.Node, "a:NoSchedule")))?.sepc); // sepc
 
+// The calls on VMs
+type Vm = { apiVersion: "kubevirt.io/v1"; kind: "VirtualMachine"; metadata: kinds.Metadata };
+const vm = kinds.defineKind<Vm>("kubevirt.io/v1", "VirtualMachine").named("a");
+log((await first(keelson.startVm(cluster, vm)))?.sepc); // sepc
+log((await first(keelson.stopVm(cluster, [vm])))?.sepc); // sepc
+log((await first(keelson.restartVm(cluster, vm)))?.sepc); // sepc
+log((await first(keelson.pauseVm(cluster, vm)))?.sepc); // sepc
+log((await first(keelson.unpauseVm(cluster, vm)))?.sepc); // sepc
+log((await first(keelson.migrateVm(cluster, vm)))?.sepc); // sepc
+
 // Writing a custom kind
 Gadget({ metadata, spec: { size: 1, szie: 1 } }); // szie
 Gadget({ metadata, spec: { size: "1" } }); // size
