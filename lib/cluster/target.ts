@@ -1,9 +1,10 @@
 import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
+import { AFTER_THE_TARGET } from "../core/misplaced.ts";
 import { isDnsLabel } from "../core/names.ts";
 import type { Manifest } from "../core/object.ts";
-import { type CallOptions, hintFor, type OptionRules } from "../core/options.ts";
+import type { CallOptions, OptionRules } from "../core/options.ts";
 import { ANY, closed } from "../core/rules.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
 import type { Cluster } from "./cluster.ts";
@@ -51,10 +52,6 @@ const SELECTION: OptionRules<Selection> = {
   labelSelector: ANY,
   fieldSelector: ANY,
 };
-const MISPLACED = hintFor(
-  "allNamespaces all dryRun wait timeout signal onEvent for",
-  "it belongs in the options, after the target",
-);
 
 export function isObjectTarget(target: Target): target is Manifest {
   return isFields(target) && "metadata" in target;
@@ -84,7 +81,7 @@ export function toSelection(target: Target): Selection {
     selection = { apiVersion, kind, name: metadata?.name ?? "", namespace: metadata?.namespace };
   } else {
     selection = target ?? {};
-    check("target", { ...selection }, closed(SELECTION, { hints: MISPLACED }));
+    check("target", { ...selection }, closed(SELECTION, { hints: AFTER_THE_TARGET }));
   }
   const { kind, name, labelSelector, fieldSelector } = selection;
   if (typeof kind !== "string" || kind === "") {
@@ -107,7 +104,10 @@ export async function resolveTarget(
   options: TargetOptions = {},
 ): Promise<Scope> {
   const selection = toSelection(target);
-  const { name, fieldSelector } = selection;
+  const { kind, name, fieldSelector } = selection;
+  if (kind.includes(",")) {
+    throw new InputError(`Only list takes several kinds, as in "${kind}": give each as a target`);
+  }
   const labelSelector = selection.labelSelector === undefined
     ? undefined
     : selectorText(selection.labelSelector);

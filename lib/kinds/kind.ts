@@ -1,6 +1,7 @@
 import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
+import { AFTER_THE_TARGET } from "../core/misplaced.ts";
 import type { KubeObject } from "../core/object.ts";
 import { checkOptions, hintFor, type OptionRules } from "../core/options.ts";
 import { anyOf, MAP, TEXT, WORD } from "../core/rules.ts";
@@ -63,9 +64,10 @@ const FILTER: OptionRules<Filter> = {
   fieldSelector: TEXT,
   namespace: TEXT,
 };
-const MISPLACED = {
-  name: "use named(…) for one object",
-  ...hintFor("allNamespaces all", "it belongs in the options, after the target"),
+const NOT_IN_FILTER = { ...AFTER_THE_TARGET, name: "use named(…) for one object" };
+const NOT_WITH_NAME = {
+  ...AFTER_THE_TARGET,
+  ...hintFor("labelSelector fieldSelector", "use where(…) in place of a name"),
 };
 
 /**
@@ -112,11 +114,11 @@ export function defineKind<
   // Scripts run unchecked, and a missing name or a misspelt selector must not come to mean "all".
   const named = (name: unknown, options: object = {}): object => {
     check("name", name ?? null, WORD);
-    checkOptions(options, { namespace: FILTER.namespace });
+    checkOptions(options, { namespace: FILTER.namespace }, { hints: NOT_WITH_NAME });
     return { ...type, name, ...options };
   };
   const where = (filter: Filter): object => {
-    checkOptions(filter, FILTER, { hints: MISPLACED });
+    checkOptions(filter, FILTER, { hints: NOT_IN_FILTER });
     return { ...type, ...filter };
   };
   Object.defineProperty(manifest, "name", { value: undefined });

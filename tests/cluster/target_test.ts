@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chooseNamespace, toSelection, withKind } from "../../lib/cluster/target.ts";
+import { chooseNamespace, resolveTarget, toSelection, withKind } from "../../lib/cluster/target.ts";
 
 Deno.test("every form of target is read as a selection", () => {
   assert.deepEqual(toSelection("deploy"), { kind: "deploy" });
@@ -18,11 +18,16 @@ Deno.test("a slip never widens a target", () => {
     [{ kind: "Pod", name: "a", fieldSelector: "a=b" }, /both a name and a selector/],
     [{ kind: "Pod", fieldSelector: "" }, /expected FIELD=VALUE/],
     [{ kind: "Pod", dryRun: true }, /dryRun.*belongs in the options, after the target/],
+    [{ kind: "Pod", name: "a", container: "b" }, /container.*belongs in the options/],
     [undefined, /needs a kind/],
   ];
   for (const [target, message] of slips) {
     assert.throws(() => toSelection(target), { name: "InputError", message });
   }
+});
+
+Deno.test("several kinds in one target are not taken for a misspelt kind", async () => {
+  await assert.rejects(resolveTarget({}, "deploy,sts"), /Only list takes several kinds/);
 });
 
 Deno.test("withKind fills in only a kind that is missing", () => {
