@@ -147,6 +147,13 @@ Deno.test("keelson schema pull warns of a broken API, and validation then names 
     stderr,
     "Warning: Left out schemas of broken.example.com/v1: the API is unavailable\n",
   );
+  const heard = [];
+  using listening = await connect({
+    kubeconfig: sandbox.kubeconfig,
+    onEvent: ({ message }) => heard.push(`Warning: ${message}\n`),
+  });
+  await pullSchemas(listening);
+  assert.deepEqual(heard, [stderr]);
   const pulled = JSON.parse(stdout);
   assert.deepEqual(pulled.kinds, schemas.kinds);
   const object = { apiVersion: "broken.example.com/v1", kind: "Thing" };
