@@ -12,6 +12,7 @@ import { formatRef } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import type { Cluster } from "./cluster.ts";
+import { withListener } from "./listener.ts";
 import { type Gap, keyOf, observe } from "./observe.ts";
 import { refOfScope } from "./resource.ts";
 import type { Served } from "../core/served.ts";
@@ -74,6 +75,7 @@ export async function* watch<T = KubeObject, Given extends Target = Target>(
   options: WatchOptions = {},
 ): AsyncGenerator<WatchEvent<ObjectOf<Given, Served<T>>>, void> {
   checkOptions(options, OPTIONS);
+  options = withListener(cluster, options);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const scope = await resolveTarget(cluster, target, call);

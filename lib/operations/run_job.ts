@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { withListener } from "../cluster/listener.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import { refOfScope } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
@@ -110,6 +111,7 @@ export async function runJob(
   options: RunJobOptions = {},
 ): Promise<JobResult> {
   checkOptions(options, OPTIONS);
+  options = withListener(cluster, options);
   using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const manifest = await toJobManifest(cluster, job, call);

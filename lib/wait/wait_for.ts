@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { withListener } from "../cluster/listener.ts";
 import type { Served } from "../core/served.ts";
 import type { Selection, Target } from "../cluster/target.ts";
 import { clock } from "../core/clock.ts";
@@ -149,6 +150,7 @@ export async function waitFor(
   options: WaitOptions<Untyped> = {},
 ): Promise<unknown> {
   checkOptions(options, OPTIONS);
+  options = withListener(cluster, options);
   const isDeletion = options.for === "deleted";
   const timeoutMs = toMilliseconds(options.timeout ?? "2m");
   const startedAt = clock.now();
