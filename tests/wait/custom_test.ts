@@ -29,8 +29,8 @@ const WORDS = {
   ready: "Running,ACTIVE,Succeeded,green,InSync,ClusterRunning,Cluster in healthy state,Serving",
   progressing:
     "Pending,ScalingUp,ApplyingChanges,IN_PROGRESS,DEPLOYED_NOT_READY,yellow,OutOfSync," +
-    "ClusterReconciling,Setting up primary,NotReconciled,unready",
-  stuck: "Error,failed,Degraded,UpdateFailed,red,Invalid,Rejected,CrashLoopBackOff," +
+    "ClusterReconciling,Setting up primary,NotReconciled,unready,Incomplete",
+  stuck: "Error,failed,Degraded,UpdateFailed,red,Invalid,Rejected,CrashLoopBackOff,Stuck,Evicted," +
     "ERROR: the store said that it can find no such key",
   guessed: "Blue,NoErrors,Suspended,Redirect,It will run again if the last attempt has failed",
 };
@@ -124,11 +124,16 @@ const CASES: [expected: string, ...Parameters<typeof verdictOn>][] = [
   ["progressing", "Widget", { replicas: 2, updatedReplicas: 2 }],
   ["progressing", "Widget", { readyReplicas: 2, updatedReplicas: 1 }, { replicas: 2 }],
   ["ready", "Widget", { readyReplicas: 2, updatedReplicas: 1 }, { replicas: 2, updateStrategy: { partition: 1 } }],
+  ["progressing", "Widget", { replicas: 1 }, { replicas: 3 }],
+  ["guessed", "Widget", { replicas: 3 }, { replicas: 3 }],
+  ["progressing", "Widget", { desiredReplicas: 3, currentReplicas: 1 }],
+  ["progressing", "Widget", { replicas: 3, readyReplicas: 3, unavailableReplicas: 1 }],
   ["ready", "Widget", { readyReplicas: 0 }, { replicas: 0 }],
   ["progressing", "Widget", { expectedNodes: 2, availableNodes: 1 }],
   ["progressing", "Widget", { desiredNumberScheduled: 2, numberReady: 1 }],
   ["progressing", "Widget", { tasksReady: "1/3" }],
   ["progressing", "Backup", { phase: "Running" }],
+  ["progressing", "TrainingJob", { state: "Submitted" }],
   ["ready", "CronBackup", { phase: "Running" }],
   ["failed", "Backup", { phase: "PartiallyFailed" }],
   ["ready", "Backup", { phase: "Completed", ...has("Verified=False/VerifyFailed") }],

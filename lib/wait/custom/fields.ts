@@ -12,6 +12,7 @@ const NOT_NOW = anyWord(`last, latest, previous, prev, history, old, next, desir
 const STATE = /\b(?:phase|state|status|health)$/;
 const FLAG = /^(?:is )?(?:ready|ready to use|healthy|available|synced|success|succeeded)$/;
 const ERROR = /^(?:errors?|(?:err|error|failure) (?:msg|message|reason))$/;
+const UNDER_WAY = /^(?:running|active|created|submitted|scheduled|started)$/;
 const SUMMARIES = ["phase", "state", "status"];
 const DEEPEST = 2;
 
@@ -75,7 +76,7 @@ function judgeField(
   const words = toWords(text);
   // A field such as `replicationStatus` may be about a part that was never asked for.
   if (name.includes(" ") && /^(?:unknown|missing)$/.test(words)) return undefined;
-  const isUnderWay = runsToCompletion(object) && /^(?:running|active|created|started)$/.test(words);
+  const isUnderWay = runsToCompletion(object) && UNDER_WAY.test(words);
   const meaning = isUnderWay ? "busy" : meaningOf(words);
   return meaning && VERDICTS[meaning](explained(`${label} ${text}`, part));
 }
@@ -102,9 +103,17 @@ function judgeCounts(part: Fields, spec: Fields | undefined, place: string): Rea
   const strategy = spec?.updateStrategy;
   const keepsOld = strategy?.type === "OnDelete" ||
     Boolean(strategy?.partition || strategy?.rollingUpdate?.partition);
-  return pairs.flatMap(([key, want]) => {
+  const signs = pairs.flatMap(([key, want]) => {
     if (typeof want !== "number" || (keepsOld && key.startsWith("updated"))) return [];
     const have = countOf(part[key]);
     return (have < want ? progressing : ready)(`${place}${key} ${have} of ${want}`);
   });
+  // That replicas exist is no sign of success, but too few of them is one of work.
+  const [have, want] = [part.replicas ?? part.currentReplicas, wanted("Replicas") ?? 0];
+  if (Number.isInteger(have) && have < want) {
+    signs.push(progressing(`${place}replicas ${have} of ${want}`));
+  }
+  const unavailable = countOf(part.unavailableReplicas);
+  if (unavailable > 0) signs.push(progressing(`${place}unavailableReplicas ${unavailable}`));
+  return signs;
 }

@@ -28,12 +28,15 @@ const GOOD_STATES = "running, active, green, ok, online, done, finished, created
 const BAD = anyWord(`fail(?:ed|ures?|ing|s)?, err, error(?:s|ed)?, fatal, faulted, crash(?:ed)?,
   degraded, invalid, unhealthy, unavailable, unreachable, unschedulable, unsuccessful, unrecoverable,
   rejected, denied, refused, forbidden, aborted, cancell?ed, stalled, blocked, broken, lost,
-  misconfigured, conflict(?:ed)?, timeout, timed out, exceeded, back ?off, terminal`);
-const BAD_STATE = /^(?:red|critical|warning|down|offline|orphaned|expired|inconclusive)$/;
+  misconfigured, conflict(?:ed)?, timeout, timed out, exceeded, back ?off, terminal, stuck,
+  insufficient, irreconcilable`);
+const BAD_STATE =
+  /^(?:red|critical|warning|down|offline|orphaned|expired|inconclusive|dead|evicted|disconnected)$/;
 const BUSY = anyWord(`pending, waiting, queued, in ?progress, progressing, reconciling, creating,
   initiali[sz]ing, provisioning, deploying, installing, starting, updating, upgrading, restarting,
   rolling, scaling up, scaling down, partial(?:ly)?`);
-const BUSY_STATE = /^(?:new|init|unknown|yellow|missing|out of sync|outdated|requested)$/;
+const BUSY_STATE =
+  /^(?:new|init|unknown|yellow|missing|out of sync|outdated|requested|incomplete)$/;
 const NEGATED = new RegExp(
   `\\b(?:not|non|un) ?(?:yet )?${oneOf(`${GOOD_WORDS}, running, started, found`)}\\b`,
 );
