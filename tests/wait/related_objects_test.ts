@@ -101,19 +101,40 @@ Deno.test("waitFor passes a claim that binds on first use, if it may read the cl
   );
 });
 
-Deno.test("waitFor gives a VM that has run once the verdict of its instance", async () => {
+const VM_KINDS = ["VirtualMachine", "VirtualMachineInstance"];
+let vmKindsDefined: Promise<unknown> | undefined;
+
+async function namespaceWithVms() {
   const cluster = await sandbox.namespace();
-  const kinds = ["VirtualMachine", "VirtualMachineInstance"];
-  await Promise.all(kinds.map((kind) => define(cluster, "kubevirt.io", kind)));
+  vmKindsDefined ??= Promise.all(VM_KINDS.map((kind) => define(cluster, "kubevirt.io", kind)));
+  await vmKindsDefined;
+  return cluster;
+}
+
+Deno.test("apply takes a RerunOnFailure VM that was stopped for ready, but not a new one", async () => {
+  const cluster = await namespaceWithVms();
+  const spec = { runStrategy: "RerunOnFailure" };
+  const vm = { apiVersion: "kubevirt.io/v1", kind: VM_KINDS[0], metadata: { name: "a" }, spec };
+  await apply(cluster, vm);
+  await change(cluster, "virtualmachine/a", { status: { printableStatus: "Stopped" } });
+  await assert.rejects(waitFor(cluster, vm, { timeout: 0 }), /Stopped, strategy RerunOnFailure/);
+  // KubeVirt copies the strategy into the status once it has made the first instance.
+  await change(cluster, "virtualmachine/a", { status: spec });
+  const { results: [result] } = await apply(cluster, vm, { wait: true, timeout: "1m" });
+  assert.deepEqual([result?.action, result?.warnings], ["unchanged", []]);
+});
+
+Deno.test("waitFor gives a VM that has run once the verdict of its instance", async () => {
+  const cluster = await namespaceWithVms();
   const both = { apiVersion: "kubevirt.io/v1", metadata: { name: "a" } };
   const [vm] = await Promise.all([
     create(cluster, {
       ...both,
-      kind: kinds[0],
+      kind: VM_KINDS[0],
       spec: { runStrategy: "Once" },
       status: { created: true, printableStatus: "Stopped" },
     }),
-    create(cluster, { ...both, kind: kinds[1], status: { phase: "Failed" } }),
+    create(cluster, { ...both, kind: VM_KINDS[1], status: { phase: "Failed" } }),
   ]);
   await assert.rejects(waitFor(cluster, vm), /^FailedError.*its instance: phase Failed/);
   await change(cluster, "virtualmachineinstance/a", { status: { phase: "Succeeded" } });

@@ -1,5 +1,6 @@
 // With no controller running, each test writes the statuses itself and so decides every step.
 import assert from "node:assert/strict";
+import { get } from "../../lib/cluster/get.ts";
 import { resolveTarget } from "../../lib/cluster/target.ts";
 import { mapConcurrently } from "../../lib/core/concurrency.ts";
 import {
@@ -199,6 +200,7 @@ Deno.test("waitFor masks a Secret in results and errors, but not for the predica
     for: ({ data }) => atob(data.key) === "hunter2",
   });
   assert.deepEqual(secret.data, { key: "***" });
+  assert.equal(atob((await get(cluster, "secret/s"))?.data.key), "hunter2");
   const late = await rejection(
     waitFor(cluster, "secret/s", { for: () => false, timeout: 0 }),
     TimeoutError,
