@@ -2,7 +2,7 @@ import { restart } from "../../lib/operations/restart.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { readFilesOrTargets } from "../input.ts";
 import { writeToCluster } from "../session.ts";
-import { operationOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
+import { rolloutOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
 
 const command: Command = defineCommand({
   summary: "Replace the pods of Deployments, DaemonSets or StatefulSets",
@@ -13,7 +13,7 @@ const command: Command = defineCommand({
   async run(flags, words): Promise<void> {
     await writeToCluster(flags, async (cluster, common) => {
       const targets = await readFilesOrTargets(cluster, flags, words);
-      return await restart(cluster, targets, { ...common, ...operationOptions(flags) });
+      return await restart(cluster, targets, { ...common, ...rolloutOptions(flags) });
     });
   },
 });

@@ -2,7 +2,7 @@ import { rollback } from "../../lib/operations/rollback.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { readFilesOrTargets } from "../input.ts";
 import { writeToCluster } from "../session.ts";
-import { operationOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
+import { rolloutOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
 
 const command: Command = defineCommand({
   summary: "Return Deployments, DaemonSets or StatefulSets to an earlier revision",
@@ -23,7 +23,7 @@ const command: Command = defineCommand({
       const targets = await readFilesOrTargets(cluster, flags, words);
       return await rollback(cluster, targets, {
         ...common,
-        ...operationOptions(flags),
+        ...rolloutOptions(flags),
         toRevision,
       });
     });

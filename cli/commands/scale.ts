@@ -3,7 +3,7 @@ import { scale } from "../../lib/operations/scale.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { readFilesOrTargets } from "../input.ts";
 import { writeToCluster } from "../session.ts";
-import { operationOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
+import { rolloutOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
 
 const command: Command = defineCommand({
   summary: "Set the replicas of workloads, or the parallelism of Jobs",
@@ -25,7 +25,7 @@ const command: Command = defineCommand({
       const targets = await readFilesOrTargets(cluster, flags, words);
       return await scale(cluster, targets, replicas, {
         ...common,
-        ...operationOptions(flags),
+        ...rolloutOptions(flags),
         currentReplicas,
       });
     });

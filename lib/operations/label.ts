@@ -9,11 +9,11 @@ import { formatRef, refOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { ANNOTATIONS, FLAG, LABELS } from "../core/rules.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
-import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
+import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 import { updateStep } from "./update.ts";
 
 /** Options of {@link label} and {@link annotate}. */
-export interface LabelOptions extends OperationOptions {
+export interface LabelOptions extends RolloutOptions {
   /**
    * With `false`, fail for an object that has one of the keys with another value.
    * @default true
@@ -21,7 +21,7 @@ export interface LabelOptions extends OperationOptions {
   overwrite?: boolean;
 }
 
-const OPTIONS: OptionRules<LabelOptions> = { ...OPERATION_OPTIONS, overwrite: FLAG };
+const OPTIONS: OptionRules<LabelOptions> = { ...ROLLOUT_OPTIONS, overwrite: FLAG };
 
 const FIELDS = {
   label: { field: "labels", rule: LABELS },

@@ -4,7 +4,7 @@ export type { DrainRules } from "./drain_rules.ts";
 export { annotate, label, type LabelOptions } from "./label.ts";
 export { followLogs, type LogLine, type LogOptions, readLogs } from "./logs.ts";
 export type { NodeTarget } from "./nodes.ts";
-export type { OperationOptions } from "./operation.ts";
+export type { OperationOptions, RolloutOptions } from "./operation.ts";
 export { restart } from "./restart.ts";
 export { rollback, type RollbackOptions } from "./rollback.ts";
 export { JobFailedError, type JobResult, runJob, type RunJobOptions } from "./run_job.ts";

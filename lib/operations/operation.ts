@@ -9,6 +9,7 @@ import type { Report } from "../core/result.ts";
 import { FLAG } from "../core/rules.ts";
 import { type Outcome, Run, type Task } from "../run/run.ts";
 import { type SelectOptions, selectTasks } from "../run/select.ts";
+import { Overrides } from "../wait/overrides.ts";
 
 /** What every operation on workloads or nodes takes. */
 export interface OperationOptions extends WriteOptions, SelectOptions {
@@ -24,6 +25,15 @@ export interface OperationOptions extends WriteOptions, SelectOptions {
   allNamespaces?: boolean;
 }
 
+/** What an operation takes whose `wait` may be for pods to start. */
+export interface RolloutOptions extends OperationOptions {
+  /**
+   * If the wait fails, quote the end of a failing container's log, with Secret values masked.
+   * @default true
+   */
+  quoteLogs?: boolean;
+}
+
 /** The kinds that an operation works on. */
 export interface Kinds {
   accepts(resource: Resource): boolean;
@@ -36,6 +46,11 @@ export const OPERATION_OPTIONS: OptionRules<OperationOptions> = {
   all: FLAG,
   allNamespaces: FLAG,
   wait: FLAG,
+};
+
+export const ROLLOUT_OPTIONS: OptionRules<RolloutOptions> = {
+  ...OPERATION_OPTIONS,
+  quoteLogs: FLAG,
 };
 
 /** Adds the targets' objects to the run, unless any is of the wrong kind. */
@@ -55,7 +70,7 @@ export async function planTargets(
 }
 
 /** The whole of an operation that handles each object by itself, and may wait until it is ready. */
-export async function operate<T, Options extends OperationOptions>(
+export async function operate<T, Options extends RolloutOptions>(
   cluster: Cluster,
   { verb, targets, kinds }: { verb: string; targets: Target | readonly Target[]; kinds?: Kinds },
   options: Options,
@@ -64,6 +79,7 @@ export async function operate<T, Options extends OperationOptions>(
   using run = new Run(cluster, verb, options);
   const tasks = await planTargets(run, targets, kinds);
   await run.handle(tasks, (task) => step(run, task));
-  if (options.wait) await run.wait(tasks, "ready");
+  const { wait, quoteLogs = true } = options;
+  if (wait) await run.wait(tasks, "ready", undefined, { overrides: new Overrides(), quoteLogs });
   return run.finish() as Report<T>;
 }

@@ -6,7 +6,7 @@ import type { Report } from "../core/result.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
 import { type Decide, editObject } from "./edit.ts";
-import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
+import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 import { refuseIfPaused, ROLLING, withStrategyWarning } from "./rollout.ts";
 
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
@@ -34,9 +34,9 @@ const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 export async function restart<Given extends Target | readonly Target[]>(
   cluster: Cluster,
   targets: Given,
-  options: OperationOptions = {},
+  options: RolloutOptions = {},
 ): Promise<Report<ObjectOf<Given>>> {
-  checkOptions(options, OPERATION_OPTIONS);
+  checkOptions(options, ROLLOUT_OPTIONS);
   const now = new Date().toISOString();
   const stamp: Decide = (live, beforeLostReply) => {
     // If the new stamp is a rival's, the pods are being replaced all the same.

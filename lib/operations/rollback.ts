@@ -11,12 +11,12 @@ import type { ObjectOf } from "../core/typed_target.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
 import { editObject, withWarnings } from "./edit.ts";
 import { lostReferences } from "./lost_references.ts";
-import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
+import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 import { findRevision, hasTemplate, type Revision } from "./revisions.ts";
 import { refuseIfPaused, ROLLING, withStrategyWarning } from "./rollout.ts";
 
 /** Options of {@link rollback}. */
-export interface RollbackOptions extends OperationOptions {
+export interface RollbackOptions extends RolloutOptions {
   /**
    * The revision to return to, as `kubectl rollout history` numbers them.
    * @default 0, the one before the present template
@@ -24,7 +24,7 @@ export interface RollbackOptions extends OperationOptions {
   toRevision?: number;
 }
 
-const OPTIONS: OptionRules<RollbackOptions> = { ...OPERATION_OPTIONS, toRevision: COUNT };
+const OPTIONS: OptionRules<RollbackOptions> = { ...ROLLOUT_OPTIONS, toRevision: COUNT };
 
 const BOOKKEEPING = [
   LAST_APPLIED,

@@ -18,10 +18,10 @@ import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
 import { progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { judgeReplicaSet } from "../wait/workload_rules.ts";
 import { editObject } from "./edit.ts";
-import { type Kinds, OPERATION_OPTIONS, type OperationOptions, planTargets } from "./operation.ts";
+import { type Kinds, planTargets, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 
 /** Options of {@link scale}. */
-export interface ScaleOptions extends OperationOptions {
+export interface ScaleOptions extends RolloutOptions {
   /**
    * Fail for an object that has neither this count nor the wanted one.
    * @default any count
@@ -29,7 +29,7 @@ export interface ScaleOptions extends OperationOptions {
   currentReplicas?: number;
 }
 
-const OPTIONS: OptionRules<ScaleOptions> = { ...OPERATION_OPTIONS, currentReplicas: COUNT };
+const OPTIONS: OptionRules<ScaleOptions> = { ...ROLLOUT_OPTIONS, currentReplicas: COUNT };
 
 const SCALABLE: Kinds = {
   accepts: (resource) => isJob(resource) || resource.subresources.includes("scale"),
@@ -70,7 +70,8 @@ export async function scale<Given extends Target | readonly Target[]>(
     const reporting = tasks.filter(({ object, scope }) =>
       object && !lacksStatusForGood(object, scope.resource)
     );
-    await run.wait(reporting, (object) => judgeScaled(object, replicas));
+    const { quoteLogs = true } = options;
+    await run.wait(reporting, (object) => judgeScaled(object, replicas), undefined, { quoteLogs });
   }
   return run.finish() as Report<ObjectOf<Given>>;
 }

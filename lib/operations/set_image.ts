@@ -10,7 +10,7 @@ import { formatRef, refOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { map, text } from "../core/rules.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
-import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
+import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 import { withStrategyWarning } from "./rollout.ts";
 import { updateStep } from "./update.ts";
 
@@ -41,9 +41,9 @@ export async function setImage<Given extends Target | readonly Target[]>(
   cluster: Cluster,
   targets: Given,
   images: Readonly<Record<string, string>>,
-  options: OperationOptions = {},
+  options: RolloutOptions = {},
 ): Promise<Report<ObjectOf<Given>>> {
-  checkOptions(options, OPERATION_OPTIONS);
+  checkOptions(options, ROLLOUT_OPTIONS);
   check("images", images ?? null, IMAGES);
   if (Object.keys(images).length === 0) throw new InputError("Give the image of a container");
   const step = updateStep((object) => putImages(object, images), { idempotent: true });

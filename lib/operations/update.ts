@@ -17,7 +17,7 @@ import { diffObjects } from "../merge/diff.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
 import { editObject, withWarnings } from "./edit.ts";
 import { agreeOn, mergePatch, showsPatch } from "./merge_patch.ts";
-import { operate, OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
+import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 
 type Change = (object: KubeObject) => unknown;
 
@@ -63,9 +63,9 @@ export async function update<Given extends Target | readonly Target[]>(
   cluster: Cluster,
   targets: Given,
   change: (object: DraftOf<Given>) => Changed<DraftOf<Given>> | Promise<Changed<DraftOf<Given>>>,
-  options: OperationOptions = {},
+  options: RolloutOptions = {},
 ): Promise<Report<ObjectOf<Given>>> {
-  checkOptions(options, OPERATION_OPTIONS);
+  checkOptions(options, ROLLOUT_OPTIONS);
   check("change", change ?? null, FUNCTION);
   return await operate(cluster, { verb: "update", targets }, options, updateStep(change as Change));
 }

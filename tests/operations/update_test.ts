@@ -252,6 +252,32 @@ Deno.test("operations select across namespaces, each object in its own", async (
   }
 });
 
+Deno.test("an operation's wait goes by the annotation, and quotes a failing log", async () => {
+  const admin = await sandbox.namespace();
+  await apply(admin, pod("a"));
+  const state = { terminated: { exitCode: 3 } };
+  const status = { phase: "Failed", containerStatuses: [{ name: "main", state }] };
+  await patch(admin, "pod/a", { status }, { subresource: "status" });
+  await using proxy = await startProxy(sandbox, {
+    intercept: ({ path }) => path.endsWith("/log") ? { status: 200, body: "no db\n" } : "pass",
+  });
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig, namespace: admin.namespace });
+  const setTag = (more?) => setImage(cluster, "pod/a", { main: "app:2" }, { wait: true, ...more });
+  await assert.rejects(setTag(), /log of container main in Pod a ends:\s+no db/);
+  await assert.rejects(setTag({ quoteLogs: false }), /^(?![^]*no db)[^]*Failed/);
+  const [quoted, bare] = await Promise.all(
+    [[], ["--no-logs"]].map((flags) =>
+      sandbox.keelson(["label", "pod/a", "a=b", "--wait", "-n", admin.namespace, ...flags], {
+        env: { KUBECONFIG: proxy.kubeconfig },
+      })
+    ),
+  );
+  const saysWhy = ({ code, stdout, stderr }) => [code, (stdout + stderr).includes("no db")];
+  assert.deepEqual([quoted, bare].map(saysWhy), [[3, true], [3, false]]);
+  await annotate(cluster, "pod/a", { "keelson.dev/wait": "false" });
+  assert.equal((await setTag()).changed, false);
+});
+
 Deno.test("the label, annotate and set image commands pass on their words and flags", async () => {
   const cluster = await sandbox.namespace();
   await apply(cluster, { ...deployment("web"), metadata: { name: "web", labels: { by: "cli" } } });

@@ -1,14 +1,16 @@
-import type { OperationOptions } from "../../../lib/operations/operation.ts";
+import type { OperationOptions, RolloutOptions } from "../../../lib/operations/operation.ts";
 import type { Target } from "../../../lib/cluster/target.ts";
 import { InputError } from "../../../lib/core/errors.ts";
 import type { Flags, FlagValues } from "../../command.ts";
 import { ALL_FLAGS, CLUSTER_WRITE_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../../flags.ts";
+import { GOAL_FLAGS } from "../../goal_flags.ts";
 
 export const WORKLOAD_FLAGS = {
   ...FILE_FLAGS,
   ...SELECTION_FLAGS,
   ...ALL_FLAGS,
   wait: { help: "Wait until the change has rolled out" },
+  "no-logs": GOAL_FLAGS["no-logs"],
   ...CLUSTER_WRITE_FLAGS,
 } as const satisfies Flags;
 
@@ -22,6 +24,10 @@ export function operationOptions(
   { all, "all-namespaces": allNamespaces, wait }: FlagValues<typeof ALL_FLAGS> & { wait?: boolean },
 ): OperationOptions {
   return { all, allNamespaces, wait };
+}
+
+export function rolloutOptions(flags: FlagValues<typeof WORKLOAD_FLAGS>): RolloutOptions {
+  return { ...operationOptions(flags), quoteLogs: !flags["no-logs"] };
 }
 
 /** The nodes that are named, or else those that the flags select. */

@@ -2,7 +2,7 @@ import type { label } from "../../../lib/operations/label.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { readFilesOrTargets } from "../../input.ts";
 import { writeToCluster } from "../../session.ts";
-import { operationOptions, WORKLOAD_FLAGS } from "./flags.ts";
+import { rolloutOptions, WORKLOAD_FLAGS } from "./flags.ts";
 import { readChanges } from "./read_changes.ts";
 
 /** The command for `label` or `annotate`, which differ only in what they call. */
@@ -18,7 +18,7 @@ export function metadataCommand(call: typeof label, summary: string, examples: s
     },
     async run(flags, words): Promise<void> {
       const { names, changes } = readChanges(words, "KEY=VALUE or KEY-");
-      const own = { ...operationOptions(flags), overwrite: flags.overwrite };
+      const own = { ...rolloutOptions(flags), overwrite: flags.overwrite };
       await writeToCluster(flags, async (cluster, common) => {
         const targets = await readFilesOrTargets(cluster, flags, names);
         return await call(cluster, targets, changes, { ...common, ...own });

@@ -3,7 +3,7 @@ import { setImage } from "../../../lib/operations/set_image.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { readFilesOrTargets } from "../../input.ts";
 import { writeToCluster } from "../../session.ts";
-import { operationOptions, WORKLOAD_FLAGS } from "../operations/flags.ts";
+import { rolloutOptions, WORKLOAD_FLAGS } from "../operations/flags.ts";
 import { readChanges } from "../operations/read_changes.ts";
 
 const command: Command = defineCommand({
@@ -23,7 +23,7 @@ const command: Command = defineCommand({
     const images = changes as Record<string, string>;
     await writeToCluster(flags, async (cluster, common) => {
       const targets = await readFilesOrTargets(cluster, flags, names);
-      return await setImage(cluster, targets, images, { ...common, ...operationOptions(flags) });
+      return await setImage(cluster, targets, images, { ...common, ...rolloutOptions(flags) });
     });
   },
 });
