@@ -30,7 +30,9 @@ const command: Command = defineCommand({
   async run(flags, words): Promise<void> {
     const { selector: labelSelector, "since-time": sinceTime } = flags;
     if (words.length !== (labelSelector ? 0 : 1)) {
-      throw new InputError("Name one pod or workload, as in deploy/web, or select pods with -l");
+      throw new InputError(
+        "Name one pod or workload, as in web-0 or deploy/web, or select pods with -l; -c names a container",
+      );
     }
     if (flags.since && sinceTime) throw new InputError("Give either --since or --since-time");
     const target: Target = words[0] ?? { apiVersion: "v1", kind: "Pod", labelSelector };
