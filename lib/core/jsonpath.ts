@@ -62,6 +62,8 @@ function translate(expression: string): Step[] {
   const path = expression.trim().replace(/^[$@]/, "").replace(/^\.$/, "");
   if (path.replace(STEP, "") !== "") throw new SyntaxError(`Cannot split ${path} into steps`);
   return [...path.matchAll(STEP)].map(([, dots, step = ""]) => {
+    // As in `.a,.b` or `.items | length`, which would pass for the names of missing fields.
+    if (/^[^[]*(?<!\\)[,|]/.test(step)) throw new SyntaxError(`Expected a name, received ${step}`);
     const union = step.startsWith("[") ? inBrackets(step.slice(1, -1).trim()) : [field(step)];
     return union.map((member) => dots === ".." ? `..${member}` : member);
   });

@@ -31,6 +31,7 @@ Deno.test("compileJsonPath reads kubectl's dialect", () => {
     [`{.status.conditions[?(@.type=="a]'b")].age}`]: [10],
     "{.status.conditions[?(@.age>=10)].age}": [10],
     "{.status.conditions[?(@.age)].status}": ["True", "False"],
+    "{.status.conditions[2:9].status}": ["Unknown"],
     "{..age}": [3, 10],
     "{.status.absent[3].more}": [],
     "{.status.conditions[9]}": [],
@@ -52,6 +53,8 @@ Deno.test("compileJsonPath refuses what kubectl has no meaning for, code include
   const paths = [
     "metadata.name",
     ".items[0",
+    ".metadata.name,.kind",
+    ".items | length",
     ".items[(@.length-1)]",
     ".items[?(@.a==1 && @.b==2)]",
     '.items[?(@.a=="x" || @.b=="y")]',
