@@ -2,7 +2,7 @@ import type { Cluster } from "../../lib/cluster/cluster.ts";
 import { expandCategory } from "../../lib/cluster/discovery.ts";
 import { get } from "../../lib/cluster/get.ts";
 import { list, type ListOptions } from "../../lib/cluster/list.ts";
-import { type Selection, toSelection } from "../../lib/cluster/target.ts";
+import { resolveTarget, type Selection, toSelection } from "../../lib/cluster/target.ts";
 import { mapConcurrently } from "../../lib/core/concurrency.ts";
 import { InputError, KeelsonError, listLines } from "../../lib/core/errors.ts";
 import type { KubeObject, Manifest } from "../../lib/core/object.ts";
@@ -97,12 +97,25 @@ async function printOnce(query: Query): Promise<void> {
     printFound(query, objects.flatMap((objects) => objects ?? []));
     found = objects;
   }
-  if (!printData && found.every((one) => one?.length === 0)) printAside("No objects found");
+  if (!printData && found.every((one) => one?.length === 0)) {
+    const places = new Set(await readEach((target) => placeOf(target, query)));
+    printAside(`No objects found${places.size === 1 ? [...places][0] : ""}`);
+  }
 
   const missing = targets.filter((_, i) => !found[i]);
   if (missing.length === 0 || flags["ignore-not-found"]) return;
-  const lines = missing.map(({ kind, name }) => `There is no ${kind} named "${name}"`);
+  const lines = await Promise.all(
+    missing.map(async (target) =>
+      `There is no ${target.kind} named "${target.name}"${await placeOf(target, query)}`
+    ),
+  );
   throw new KeelsonError(listLines(`Could not find ${missing.length} objects`, lines));
+}
+
+/** The wrong namespace is the usual reason to find nothing. */
+async function placeOf(target: Selection, { cluster, options }: Query): Promise<string> {
+  const { namespace } = await resolveTarget(cluster, target, options);
+  return namespace ? ` in namespace ${namespace}` : "";
 }
 
 async function readObjects(

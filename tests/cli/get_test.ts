@@ -144,6 +144,18 @@ Deno.test("-o wide takes no other answer for an empty table", async () => {
   assert.deepEqual([missing.code, /no pod named "absent"/.test(missing.stderr)], [3, true]);
 });
 
+Deno.test("finding nothing names the namespace that was searched, if there was one", async () => {
+  const { cluster, attempt } = await inShop();
+  for (
+    const [line, message] of [
+      ["get pod absent", `Error: There is no pod named "absent" in namespace ${cluster.namespace}`],
+      ["get node absent", 'Error: There is no node named "absent"'],
+      ["get ing,sts", `No objects found in namespace ${cluster.namespace}`],
+      ["get ing -A", "No objects found"],
+    ]
+  ) assert.equal((await attempt(line)).stderr, `${message}\n`);
+});
+
 Deno.test("get all lists the kinds that kubectl does, and no write takes the word", async () => {
   const { keelson, kubectl, attempt } = await inShop();
   const names = (await kubectl("get all,secret -o name")).trim().split("\n").sort();
