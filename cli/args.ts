@@ -5,7 +5,7 @@ import type { Fields } from "../lib/core/object.ts";
 import { alternatives } from "../lib/core/problems.ts";
 import { didYouMean } from "../lib/core/suggest.ts";
 import type { Flag, Flags } from "./command.ts";
-import { adviceOnFlag } from "./habits.ts";
+import { adviceOnFlag, isAlwaysOn } from "./habits.ts";
 
 export function takesValue(flag: Flag): boolean {
   return flag.bare === undefined && (flag.value !== undefined || flag.choices !== undefined);
@@ -28,13 +28,15 @@ export function parseFlags(
     if (token.kind === "positional") positionals.push(token.value);
     if (token.kind !== "option") continue;
     const flag: Flag | undefined = getOwn(flags, token.name);
+    if (!flag && isAlwaysOn(command, token.rawName) && (token.value ?? "true") === "true") continue;
     if (!flag) throw unknownFlag(token.rawName, flags, command);
     // Otherwise `-n $UNSET --dry-run` would take the dry run for a namespace.
     const swallowedFlag = !token.inlineValue && /^--?[a-z]/i.test(token.value ?? "");
     const isShort = !token.rawName.startsWith("--");
-    const given = isShort && token.inlineValue ? token.value.replace(/^=/, "") : token.value;
+    const typed = isShort && token.inlineValue ? token.value.replace(/^=/, "") : token.value;
+    const given = swallowedFlag ? undefined : typed;
     const advice = adviceOnFlag(command, `--${token.name}=${given?.split("=")[0] ?? ""}`);
-    const value = readValue(token.rawName, flag, swallowedFlag ? undefined : given, advice);
+    const value = readValue(token.rawName, flag, given, advice);
     values[token.name] = flag.multiple ? [...values[token.name] ?? [], value] : value;
   }
   return { values, positionals };
@@ -90,17 +92,16 @@ function readValue(
 ): string | number | boolean {
   const isSwitch = flag.value === undefined && flag.choices === undefined;
   const value = given ?? (isSwitch ? "true" : flag.bare);
+  const choices = isSwitch ? ["true", "false"] : flag.choices;
   const refuse = (reason: string): never => {
-    throw new InputError(`Cannot use ${name} "${value}": ${reason}`);
+    throw new InputError(`Cannot use ${name} "${value}": ${advice ?? reason}`);
   };
   if (!value) {
-    throw new InputError(
-      `The flag ${name} needs a value${flag.value ? `: ${name} ${flag.value}` : ""}`,
-    );
+    const expected = choices ? alternatives(choices) : `${name} ${flag.value}`;
+    throw new InputError(`The flag ${name} needs a value: ${advice ?? expected}`);
   }
-  const choices = isSwitch ? ["true", "false"] : flag.choices;
   if (choices && !choices.some((choice) => stem(choice) === stem(value))) {
-    refuse(advice ?? `expected ${alternatives(choices)}`);
+    refuse(`expected ${alternatives(choices)}`);
   }
   if (isSwitch) return value === "true";
   if (!flag.integer) return value;

@@ -34,7 +34,8 @@ export async function readCommandLine(args: string[], table: CommandTable): Prom
 
   if (!Object.hasOwn(table, name)) {
     // An unknown flag's value, which may be a token, would pass for the command.
-    if (!wantsHelp) parseFlags(args.slice(0, indexOfFirstWord(args, CLUSTER_FLAGS)), CLUSTER_FLAGS);
+    const rest = hasTwoWords ? afterOne : args;
+    if (!wantsHelp) parseFlags(rest.slice(0, indexOfFirstWord(rest, CLUSTER_FLAGS)), CLUSTER_FLAGS);
     if (name === "" || Object.keys(table).some((one) => one.startsWith(`${name} `))) return line;
     throw unknownCommand(name, known, adviceOnCommand(first, second));
   }
@@ -46,11 +47,10 @@ export async function readCommandLine(args: string[], table: CommandTable): Prom
     command.flags,
     name,
   );
-  if (positionals.length > 0 && !command.positionals) {
-    const usage = `the usage is keelson ${name} ${command.usage}`.trimEnd();
-    throw new InputError(
-      `Unexpected "${positionals[0]}": ${adviceOnCommand(first, second) ?? usage}`,
-    );
+  const [stray] = positionals;
+  if (stray !== undefined && !command.positionals) {
+    const advice = adviceOnCommand(first, second) ?? adviceOnStray(stray, args, name, command);
+    throw new InputError(`Unexpected "${stray}": ${advice}`);
   }
   return { ...line, command, values, positionals };
 }
@@ -59,6 +59,17 @@ export async function readCommandLine(args: string[], table: CommandTable): Prom
 function takeWord(args: string[]): [word: string, rest: string[]] {
   const index = indexOfFirstWord(args, CLUSTER_FLAGS);
   return [args[index] ?? "", args.toSpliced(index, 1)];
+}
+
+function adviceOnStray(word: string, args: string[], name: string, command: Command): string {
+  const previous = args[args.indexOf(word) - 1] ?? "";
+  if (
+    /^--[\w-]+$/.test(previous) && /^(true|false|client|server|none|strict|warn|ignore)$/.test(word)
+  ) {
+    return `attach the value, as in ${previous}=${word}`;
+  }
+  if (command.flags.filename) return "put -f before each file or folder";
+  return `the usage is keelson ${name} ${command.usage}`.trimEnd();
 }
 
 function unknownCommand(name: string, known: string[], habit: string | undefined): InputError {
