@@ -10,6 +10,7 @@ import { startDelayProxy } from "./delay_proxy.ts";
 import { timeRefusals } from "./refusals.ts";
 import { inTurns, median, Rig, type Tool, type Trial } from "./rig.ts";
 import { type Benchmarks, faster, ms, within } from "./rows.ts";
+import { TYPE_CHECK } from "./type_check.ts";
 
 /** Fills a namespace of the tool's own, then applies `variants` to it in rotation. */
 async function repeating(
@@ -44,6 +45,7 @@ function bothCreating(rig: Rig, rounds: number, kubeconfig?: string) {
 }
 
 const BENCHMARKS: Benchmarks = {
+  ...TYPE_CHECK,
   async few(rig) {
     return within(
       "4 objects, unchanged",
