@@ -1,14 +1,24 @@
-import process from "node:process";
+type Permission =
+  | { name: "env"; variable: string }
+  | { name: "sys"; kind: "hostname" }
+  | { name: "write"; path: string };
 
-interface Permissions {
-  querySync(wanted: { name: "env"; variable: string }): { state: string };
+/** The parts of Deno that no `node:` module stands in for. */
+interface DenoRuntime {
+  permissions: Record<"querySync" | "requestSync", (wanted: Permission) => { state: string }>;
+  stdout: { writable: unknown };
+  stderr: { writable: unknown };
 }
 
-// Only Deno has permissions, and no `node:` module can ask about them.
-const permissions = (globalThis as { Deno?: { permissions: Permissions } }).Deno?.permissions;
+/** `undefined` under Node and Bun. */
+export const deno: DenoRuntime | undefined = (globalThis as { Deno?: DenoRuntime }).Deno;
+
+/** Only Deno has permissions. This never prompts. */
+export function isGranted(wanted: Permission): boolean {
+  return !deno || deno.permissions.querySync(wanted).state === "granted";
+}
 
 /** A variable that is seldom set, so not worth a prompt: without permission it counts as unset. */
 export function optionalVariable(variable: string): string | undefined {
-  const state = permissions?.querySync({ name: "env", variable }).state ?? "granted";
-  return state === "granted" && process.env[variable] || undefined;
+  return isGranted({ name: "env", variable }) && globalThis.process.env[variable] || undefined;
 }
