@@ -119,6 +119,11 @@ async function planRemovals(
   if (options.allNamespaces && targets.some(isManifest)) {
     throw new InputError("All namespaces is for selections: a manifest names one object");
   }
+  if (options.labelSelector !== undefined && !targets.every(isManifest)) {
+    throw new InputError(
+      "The option labelSelector filters manifests: put it in the target instead",
+    );
+  }
   // Neighbours of one sort are planned together, which keeps the input's order.
   const groups: Target[][] = [];
   for (const target of targets) {
@@ -133,11 +138,6 @@ async function planRemovals(
         : { tasks: await selectTasks(cluster, group, options), problems: [] }
     ),
   );
-  if (options.labelSelector !== undefined && !targets.every(isManifest)) {
-    throw new InputError(
-      "The option labelSelector filters manifests: put it in the target instead",
-    );
-  }
   throwIfProblems(plans.flatMap((plan) => plan.problems));
   return distinct(plans.flatMap((plan): Removal[] => plan.tasks));
 }
