@@ -13,6 +13,7 @@ export class LockedCluster implements Cluster {
   readonly server: string;
   readonly namespace: string;
   readonly signal: AbortSignal;
+  readonly onEvent: Cluster["onEvent"];
   readonly #outer: Cluster;
   readonly #renewal: Renewal;
   readonly #life: Deadline;
@@ -24,6 +25,7 @@ export class LockedCluster implements Cluster {
   constructor(outer: Cluster, renewal: Renewal, stop: AbortSignal) {
     this.server = outer.server;
     this.namespace = outer.namespace;
+    this.onEvent = outer.onEvent;
     this.#outer = outer;
     this.#renewal = renewal;
     this.#writable = new Deadline(Infinity, renewal.signal);
@@ -104,7 +106,7 @@ export class LockedCluster implements Cluster {
       onEvent: (event) => {
         if (event.type === "retry") onTheWire = false;
         if (stop.aborted) flight.abort(abortError(stop));
-        else options.onEvent?.(event);
+        else (options.onEvent ?? this.onEvent)?.(event);
       },
     };
     try {

@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { withListener } from "../cluster/listener.ts";
 import { check } from "../core/check.ts";
 import { Deadline, graceAfter, throwIfAborted, untilAborted } from "../core/deadline.ts";
 import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";
@@ -91,7 +92,8 @@ export async function withLock<T>(
   checkOptions(options, OPTIONS);
   checkLockName(name);
   check("the work", work ?? null, FUNCTION);
-  const { wait = false, timeout = WRITE_TIMEOUT, leaseDuration = "15s", onEvent } = options;
+  const { wait = false, timeout = WRITE_TIMEOUT, leaseDuration = "15s" } = options;
+  const { onEvent } = withListener(cluster, options);
   const namespace = options.namespace ?? cluster.namespace;
   const lease = new Lease(cluster, namespace, name, toMilliseconds(leaseDuration));
   using stop = new Deadline(Infinity, options.signal, cluster.signal);

@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { withListener } from "../cluster/listener.ts";
 import { type NamedScope, refOfScope, type Scope } from "../cluster/resource.ts";
 import { type Change, resultOf } from "../cluster/write.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
@@ -57,7 +58,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     this.cluster = cluster;
     this.#verb = verb;
     this.#deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
-    this.options = { ...options, signal: this.#deadline.signal };
+    this.options = { ...withListener(cluster, options), signal: this.#deadline.signal };
   }
 
   /** Whether anything has gone wrong so far. */
