@@ -21,6 +21,8 @@ export class LockedCluster implements Cluster {
   readonly #writable: Deadline;
   readonly #writes = new Set<Promise<unknown>>();
   #abandonedWrite = false;
+  /** How much longer than usual the work may keep the lock once it has been stopped. */
+  cleanUpMs = 0;
 
   constructor(outer: Cluster, renewal: Renewal, stop: AbortSignal) {
     this.server = outer.server;
@@ -55,6 +57,12 @@ export class LockedCluster implements Cluster {
 
   kubeConfig(): Promise<KubeConfig> {
     return this.#outer.kubeConfig();
+  }
+
+  /** For work that answers a stop with writes of its own, as an atomic apply does. */
+  allowCleanUp(ms: number): void {
+    this.cleanUpMs = Math.max(this.cleanUpMs, ms);
+    if (this.#outer instanceof LockedCluster) this.#outer.allowCleanUp(ms);
   }
 
   /** Refuses further calls and waits for the writes under way. False if one may still land. */

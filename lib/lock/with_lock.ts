@@ -109,7 +109,7 @@ export async function withLock<T>(
   using renewal = new Renewal(lease, onEvent);
   const locked = new LockedCluster(cluster, renewal, stop.signal);
   // Work that ignores the stop cannot keep the lock for ever.
-  using grace = graceAfter(stop.signal, () => lease.durationMs);
+  using grace = graceAfter(stop.signal, () => lease.durationMs + locked.cleanUpMs);
   let value: T;
   let lost: LockLostError | undefined;
   try {
