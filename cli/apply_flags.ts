@@ -20,21 +20,26 @@ export const APPLY_FLAGS = {
     help: "With --strategy patch, the types to try",
   },
   create: { help: "With --create=false, skip objects that do not exist" },
+  "create-namespace": { help: "Create the namespaces that the objects and the set need" },
   prune: {
-    value: "SET",
+    value: "[NAMESPACE/]SET",
     help: "Delete what an earlier run of this set applied and this one does not",
   },
   recreate: { help: "Delete and create again to change an immutable field", inPlaceOf: "--force" },
   "allow-data-loss": {
     value: "KIND",
     multiple: true,
-    help: "Let --prune and --recreate delete this kind although data goes with it",
+    help: "Let this kind be deleted although data goes with it",
   },
   "continue-on-error": { help: "Go on to the later stages after a failure" },
   concurrency: { value: "N", integer: true, help: "How many objects to write at once" },
   ...BODY_FLAGS,
   ...DEFAULTS_FLAGS,
 } as const satisfies Flags;
+
+export function dataKinds(values: readonly string[] | undefined): DataKind[] | undefined {
+  return values?.flatMap((kinds) => kinds.split(",") as DataKind[]);
+}
 
 export function applyOptions(flags: FlagValues<typeof APPLY_FLAGS>): ApplyOptions {
   const { strategy = flags["server-side"] ? "server-side" : undefined } = flags;
@@ -47,9 +52,10 @@ export function applyOptions(flags: FlagValues<typeof APPLY_FLAGS>): ApplyOption
     forceConflicts: flags["force-conflicts"],
     patchTypes: flags["patch-type"],
     create: flags.create,
+    createNamespace: flags["create-namespace"],
     prune: flags.prune,
     recreate: flags.recreate,
-    allowDataLoss: flags["allow-data-loss"]?.flatMap((kinds) => kinds.split(",") as DataKind[]),
+    allowDataLoss: dataKinds(flags["allow-data-loss"]),
     continueOnError: flags["continue-on-error"],
     concurrency: flags.concurrency,
     validate: validation(flags.validate),

@@ -4,6 +4,7 @@ import type { FlagValues } from "./command.ts";
 import type { WRITE_FLAGS } from "./flags.ts";
 import { type Printable, printOutcome } from "./print_report.ts";
 import { showProgress } from "./progress.ts";
+import { print } from "./terminal.ts";
 
 export type ReportFlags = FlagValues<typeof WRITE_FLAGS> & { diff?: boolean };
 
@@ -23,7 +24,13 @@ export async function report<T extends Printable>(
     outcome = await write(options, (kept) => outcome = kept);
   } catch (error) {
     const done = error instanceof ReportError ? error.report : outcome;
-    if (done) await printOutcome(done, printing);
+    const reverted = error instanceof ReportError ? error.reverted : undefined;
+    const isData = flags.output === "json" || flags.output === "yaml";
+    if (done) await printOutcome({ ...done, ...isData && reverted && { reverted } }, printing);
+    if (reverted?.results.length && !flags.output) {
+      print({ text: "The revert:", style: "bold" });
+      await printOutcome(reverted, { ...printing, diff: false });
+    }
     throw error;
   }
   await printOutcome(outcome, printing);

@@ -1,4 +1,6 @@
 import { apply } from "../../lib/apply/apply.ts";
+import { missingNamespaces } from "../../lib/apply/namespaces.ts";
+import type { Cluster } from "../../lib/cluster/cluster.ts";
 import { parseGoal } from "../../lib/wait/parse_goal.ts";
 import { APPLY_FLAGS, applyOptions } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
@@ -12,28 +14,41 @@ const command: Command = defineCommand({
   usage: "-f PATH... [FLAGS]",
   examples: [
     "keelson apply -f deploy/ --wait",
-    "keelson apply -f deploy/ -n shop --prune shop --wait --quiet",
+    "keelson apply -f deploy/ -n shop --create-namespace --prune shop --atomic",
     "keelson apply -f app.yaml -n shop --server-side --dry-run",
   ],
   flags: {
     ...APPLY_FLAGS,
     wait: { help: "Wait until every object is ready, or meets --for" },
+    atomic: { help: "Wait, and on a failure, a timeout or a signal put back what the run changed" },
     ...GOAL_FLAGS,
     diff: { help: "Print each change as a unified diff" },
     ...CLUSTER_WRITE_FLAGS,
   },
   async run(flags): Promise<void> {
+    const { atomic, timeout } = flags;
+    const wait = flags.wait ?? (atomic || flags.for !== undefined);
     const options = {
       ...applyOptions(flags),
-      wait: (flags.wait ?? flags.for !== undefined) && await parseGoal(flags.for ?? "ready"),
+      atomic,
+      wait: wait && await parseGoal(flags.for ?? "ready"),
       stuckTimeout: flags["stuck-timeout"],
       quoteLogs: !flags["no-logs"],
+      // The connection bounds the run, but the time for a revert follows from this.
+      ...atomic && { timeout },
     };
     await writeToCluster(
       flags,
       async (cluster, common) =>
-        apply(cluster, await readFiles(cluster, flags), { ...options, ...common }),
+        apply(cluster, await readFiles(cluster, flags), { ...common, ...options }),
+      options.createNamespace ? createOwnNamespace : undefined,
     );
   },
 });
 export default command;
+
+/** The lock's Lease is in the connection's namespace, so that cannot wait for the run. */
+async function createOwnNamespace(cluster: Cluster): Promise<void> {
+  const missing = await missingNamespaces({ cluster, options: {} }, [], cluster.namespace);
+  await apply(cluster, missing.map(({ manifest }) => manifest), { strategy: "patch" });
+}

@@ -5,6 +5,9 @@ import type { Fields, KubeObject, Manifest } from "../core/object.ts";
 const WEBHOOK = /(failed calling|admission) webhook "([^"]+)"/;
 const POLICY = /AdmissionPolicy '([^']+)' with binding '([^']+)'/;
 
+/** About how long an API server takes to notice a changed admission rule. */
+export const ADMISSION_LAG_MS = 1000;
+
 export function isAdmissionRule({ apiVersion }: Manifest): boolean {
   return apiVersion?.startsWith("admissionregistration.k8s.io/") ?? false;
 }

@@ -3,11 +3,15 @@ import { throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
-import type { Report } from "../core/result.ts";
+import { type Report, ReportError } from "../core/result.ts";
 import { blankFileProblems } from "../manifests/blank_files.ts";
 import type { ApplyRun } from "./converge.ts";
 import { APPLY_OPTIONS, type ApplyOptions, checkCombinations } from "./options.ts";
-import { planManifests } from "./plan.ts";
+import { missingNamespaces } from "./namespaces.ts";
+import { type ManifestTask, planManifests } from "./plan.ts";
+import type { Pruner } from "./prune/pruner.ts";
+import { placeOfSet } from "./prune/set_name.ts";
+import { Journal } from "./revert/journal.ts";
 import { Run } from "../run/run.ts";
 import { Overrides } from "../wait/overrides.ts";
 import { writeInStages } from "./write_stages.ts";
@@ -28,7 +32,8 @@ import { writeInStages } from "./write_stages.ts";
  * @param cluster The connection.
  * @param objects One object or many. Lists are flattened, and nothing is altered.
  * @param options The strategy, waiting, pruning, a dry run and the like.
- * @returns A result for each object, in input order, and then one for each that was pruned.
+ * @returns A result for each namespace that `createNamespace` made, for each object in input order,
+ * and for each that was pruned. `revert` takes it.
  * @throws {InputError} With every problem in the input, before any write.
  * @throws {ReportError} If any object failed or the time ran out. It carries the report.
  */
@@ -38,24 +43,51 @@ export async function apply(
   options: ApplyOptions = {},
 ): Promise<Report> {
   checkOptions(options, APPLY_OPTIONS, { check: checkCombinations });
-  const { fieldManager = "keelson", wait, stuckTimeout, continueOnError, prune } = options;
-  using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager });
+  const { fieldManager = "keelson", atomic, wait = atomic, prune } = options;
+  using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager, wait });
+  const journal = new Journal(cluster, run.options);
   const input = toArray(objects);
-  const { tasks, problems } = await planManifests(cluster, input, run.options);
+  const plan = await planManifests(cluster, input, run.options);
+  const tasks = plan.tasks.filter((task) => !task.skipped);
   const overrides = wait && wait !== "deleted" ? new Overrides(options.readyWhen) : undefined;
-  problems.push(...await overrides?.check(tasks) ?? []);
-  throwIfProblems([...prune === undefined ? [] : blankFileProblems(input), ...problems]);
-  const pruner = prune === undefined
-    ? undefined
-    : await (await import("./prune/pruner.ts")).Pruner.open(run, prune, tasks);
-  run.plan(tasks);
+  throwIfProblems([
+    ...prune === undefined ? [] : blankFileProblems(input),
+    ...plan.problems,
+    ...await overrides?.check(tasks) ?? [],
+  ]);
+  const place = prune === undefined ? undefined : placeOfSet(prune, cluster.namespace);
+  const namespaces = options.createNamespace
+    ? await missingNamespaces(run, tasks, place?.namespace)
+    : [];
+  const pruner = place &&
+    await (await import("./prune/pruner.ts")).Pruner.open(run, place, tasks, journal);
+  run.plan([...namespaces, ...plan.tasks]);
+  const hooks = plan.tasks.filter((task) => task.skipped);
+  await run.handle(hooks, ({ skipped }) => Promise.resolve({ skipped }));
 
-  await run.attempt(() => writeInStages(run, tasks, pruner));
+  const release = (): Promise<Report> =>
+    carryOut(run, [...namespaces, ...tasks], { journal, pruner, overrides });
+  if (!atomic || options.dryRun) return await release();
+  const { atomically } = await import("./revert/atomic.ts");
+  return await atomically(cluster, journal, run.options, release);
+}
+
+async function carryOut(
+  run: ApplyRun,
+  tasks: ManifestTask[],
+  { journal, pruner, overrides }: { journal: Journal; pruner?: Pruner; overrides?: Overrides },
+): Promise<Report> {
+  const { wait, stuckTimeout, continueOnError, quoteLogs = true } = run.options;
+  await run.attempt(() => writeInStages(run, tasks, journal, pruner));
   if (pruner && !run.stopped) await run.attempt(() => pruner.confirmRecord());
   if (wait && (continueOnError || !run.failed)) {
-    const { quoteLogs = true } = options;
     await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout, { overrides, quoteLogs });
   }
   if (pruner && !run.failed) await run.attempt(() => pruner.prune());
-  return run.finish();
+  try {
+    return journal.close(run.finish());
+  } catch (error) {
+    if (error instanceof ReportError) journal.close(error.report);
+    throw error;
+  }
 }

@@ -1,5 +1,4 @@
 import { isUnserved } from "../cluster/read.ts";
-import type { Change } from "../cluster/write.ts";
 import { hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf, groupOf } from "../core/ref.ts";
@@ -13,6 +12,7 @@ import type { ManifestTask } from "./plan.ts";
 import { isProject, projectAccess } from "./projects.ts";
 import { respectingSet } from "./prune/membership.ts";
 import type { Outcome, Run } from "../run/run.ts";
+import type { JournalEntry } from "./revert/journal.ts";
 import { CRD } from "./stages.ts";
 import { STRATEGIES } from "./strategies.ts";
 
@@ -33,6 +33,7 @@ export async function converge(
   task: ManifestTask,
   known: LiveState,
   all: ManifestTask[],
+  entry: JournalEntry,
 ): Promise<Outcome> {
   const { cluster, options } = run;
   const { scope, manifest } = task;
@@ -42,15 +43,18 @@ export async function converge(
     ? projectAccess({ cluster, scope, manifest, options })
     : { read: () => takeLive(cluster, task, known, options), send: STRATEGIES[strategy] };
 
-  const step = async (live?: KubeObject, unanswered?: Change): Promise<Outcome> => {
+  const step = async (live?: KubeObject): Promise<Outcome> => {
+    entry.observe(live);
+    if (live && task.createOnly && !entry.after) return { before: live, after: live };
     if (!live && options.create === false) return { skipped: "It does not exist" };
-    const write = { cluster, scope, manifest: respectingSet(manifest, live), live, options };
+    const wanted = respectingSet(manifest, live);
+    const write = { cluster: entry.recording(cluster), scope, manifest: wanted, live, options };
     try {
       refuseLeavingHeadless(write);
       const { body: after, warnings } = await send(write);
       if (after.metadata.deletionTimestamp) warnings.push(TERMINATING);
       // What we read may be our own write, which is still a change to report.
-      const { before } = unanswered ?? { before: live };
+      const { before } = entry;
       return { before, after, warnings, action: strategy === "replace" ? "replaced" : "updated" };
     } catch (error) {
       if (!live || !hasStatus(error, 422) || isProject(live)) throw error;

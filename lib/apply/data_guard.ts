@@ -1,5 +1,6 @@
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
+import { choice, list, type Rule } from "../core/rules.ts";
 import { CRD } from "./stages.ts";
 
 /** The kinds whose deletion can take data with it. */
@@ -42,12 +43,19 @@ const LOSSES = new Map<string, [string, (object: KubeObject) => boolean]>([
   ]],
 ]);
 
-export const DATA_KINDS: readonly DataKind[] = [...LOSSES.keys()]
-  .map((groupKind) => groupKind.replace(/\..*/, "") as DataKind);
+export const DATA_KIND_LIST: Rule = list(
+  choice(...LOSSES.keys().map((groupKind) => groupKind.replace(/\..*/, ""))),
+);
+
+/** What goes with `live` when it is deleted, such as "its data". */
+export function lossWith(live: KubeObject): string | undefined {
+  const [loss, applies] = LOSSES.get(groupKindOf(live)) ?? [];
+  return applies?.(live) ? loss : undefined;
+}
 
 /** Why `live` must not be deleted on our own initiative, unless its kind was allowed. */
 export function dataAtRisk(live: KubeObject, allowed: readonly string[] = []): string | undefined {
-  const [loss, applies] = LOSSES.get(groupKindOf(live)) ?? [];
-  if (!applies?.(live) || allowed.includes(live.kind)) return undefined;
+  const loss = lossWith(live);
+  if (!loss || allowed.includes(live.kind)) return undefined;
   return `Deleting it would lose ${loss}: to accept that, allow data loss for ${live.kind}`;
 }

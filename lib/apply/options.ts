@@ -1,12 +1,13 @@
 import { BODY_OPTIONS, type BodyOptions } from "../cluster/write.ts";
 import { CALL_OPTIONS, type CallOptions, type OptionRules } from "../core/options.ts";
 import type { Problems } from "../core/problems.ts";
-import { ANY, anyOf, choice, DNS_LABEL, FLAG, integer, list, orNull } from "../core/rules.ts";
+import { ANY, anyOf, choice, FLAG, integer, list, orNull } from "../core/rules.ts";
 import type { LabelSelector } from "../core/selector.ts";
 import { MANIFEST_DEFAULTS, type ManifestDefaults } from "../manifests/normalize.ts";
 import { GOAL, type Goal } from "../wait/goal.ts";
 import { READINESS_OPTIONS, type ReadinessOptions } from "../wait/options.ts";
-import { DATA_KINDS, type DataKind } from "./data_guard.ts";
+import { DATA_KIND_LIST, type DataKind } from "./data_guard.ts";
+import { SET_NAME } from "./prune/set_name.ts";
 
 /** How `apply` and `remove` read the objects that they are given. */
 export interface InputOptions extends CallOptions {
@@ -68,17 +69,29 @@ export interface ApplyOptions extends BodyOptions, InputOptions, ReadinessOption
   wait?: boolean | Goal;
   /**
    * The name of a set. Once all else has succeeded, deletes what an earlier run of that set
-   * applied and this one does not. The set is recorded in the connection's namespace.
+   * applied and this one does not. The set is recorded in the connection's namespace, or in the one
+   * given as `NAMESPACE/NAME`.
    * @default none
    */
   prune?: string;
+  /**
+   * Wait, and on a failure, a timeout or a signal put back what the run changed, as `revert` does.
+   * That gets `timeout` again, and at least a minute. The error's `reverted` is its report.
+   * @default false
+   */
+  atomic?: boolean;
+  /**
+   * Create the namespaces that the objects and the set need, if they are missing. They join no set.
+   * @default false
+   */
+  createNamespace?: boolean;
   /**
    * Delete an object and create it again when the change is to a field that cannot be changed.
    * @default false
    */
   recreate?: boolean;
   /**
-   * The kinds that `prune` and `recreate` may delete although data goes with them.
+   * The kinds that `prune`, `recreate` and `atomic` may delete although data goes with them.
    * @default []
    */
   allowDataLoss?: readonly DataKind[];
@@ -103,9 +116,11 @@ export const APPLY_OPTIONS: OptionRules<ApplyOptions> = {
   create: FLAG,
   wait: anyOf(FLAG, GOAL),
   ...READINESS_OPTIONS,
-  prune: DNS_LABEL,
+  prune: SET_NAME,
+  atomic: FLAG,
+  createNamespace: FLAG,
   recreate: FLAG,
-  allowDataLoss: list(choice(...DATA_KINDS)),
+  allowDataLoss: DATA_KIND_LIST,
   continueOnError: FLAG,
   concurrency: integer(1),
 };
@@ -117,6 +132,12 @@ export function checkCombinations(options: ApplyOptions, problems: Problems): vo
   }
   if (forceConflicts && strategy !== "server-side") {
     problems.add("Forcing conflicts needs the strategy server-side");
+  }
+  if (options.atomic && options.wait === false) {
+    problems.add("An atomic apply has to wait, or it could not tell that it failed");
+  }
+  if (options.createNamespace && options.create === false) {
+    problems.add("Cannot create namespaces while create is false");
   }
   if (prune !== undefined && labelSelector !== undefined) {
     problems.add("Cannot prune with a label selector: it would delete what that leaves out");

@@ -27,11 +27,17 @@ export interface ManifestTask extends Task {
   servedAs?: Resource;
   /** Why nothing can be sent for it: the cluster does not serve its kind. */
   unknownKind?: KeelsonError;
+  /** Why it is only reported, and is no part of the run. */
+  skipped?: string;
+  /** If it exists, it is left as it is. */
+  createOnly?: boolean;
 }
 
 export interface PlanOptions extends InputOptions, WriteOptions {
   /** Makes an unknown kind a task that fails, in place of a problem. */
   continueOnError?: boolean;
+  /** Gives the reason to leave a manifest out. Nothing that is wrong with it then counts. */
+  skips?(manifest: Manifest): string | undefined;
   /** Whether an unknown kind is no problem for the caller even so. */
   excuses?(groupKind: string): Promise<boolean>;
 }
@@ -57,17 +63,31 @@ export async function planManifests(
     ? (await import("../manifests/append_hash.ts")).appendHash
     : undefined;
 
+  const tasks: ManifestTask[] = [];
   const firstByIdentity = new Map<string, ManifestTask>();
   for (const manifest of manifests) {
     const { problem, ...lookup } = lookups.get(typeOf(manifest)) as Lookup;
+    const skipped = options.skips?.(manifest);
+    if (skipped) {
+      const { name, generateName, namespace: own } = manifest.metadata ?? {};
+      const { resource } = lookup;
+      const namespace = resource.namespaced
+        ? own || (options.namespace ?? cluster.namespace)
+        : undefined;
+      const scope = { resource, namespace, name: name || generateName || "" };
+      tasks.push({ ...taskFor(scope), manifest, skipped });
+      continue;
+    }
     const messages = contentProblems(manifest);
     if (problem) messages.push(problem);
     else if (messages.length === 0) {
       try {
         const task = toTask(cluster, manifest, lookup, options.namespace, rename);
         const first = firstByIdentity.get(identityOf(task.ref));
-        if (!first) firstByIdentity.set(identityOf(task.ref), task);
-        else if (!isSameManifest(cleanManifest(first.manifest), cleanManifest(task.manifest))) {
+        if (!first) {
+          firstByIdentity.set(identityOf(task.ref), task);
+          tasks.push(task);
+        } else if (!isSameManifest(cleanManifest(first.manifest), cleanManifest(task.manifest))) {
           messages.push(`${formatRef(task.ref)} is given twice${firstPlace(first)}, and differs`);
         }
       } catch (error) {
@@ -77,7 +97,7 @@ export async function planManifests(
     }
     for (const message of messages) problems.push({ ...originOf(manifest), message });
   }
-  return { tasks: [...firstByIdentity.values()], problems };
+  return { tasks, problems };
 }
 
 function toTask(

@@ -1,22 +1,26 @@
 import { readObject } from "../cluster/read.ts";
 import { sleep } from "../core/deadline.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { isAdmissionRefusal, isAdmissionRule, mayLiftRefusal } from "./admission.ts";
+import {
+  ADMISSION_LAG_MS,
+  isAdmissionRefusal,
+  isAdmissionRule,
+  mayLiftRefusal,
+} from "./admission.ts";
 import { type ApplyRun, converge } from "./converge.ts";
 import { forgiveMissing } from "./dry_run.ts";
 import { readInBulk } from "./live_state.ts";
 import type { ManifestTask } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
+import type { Journal } from "./revert/journal.ts";
 import type { Outcome } from "../run/run.ts";
 import { CRD, inStages } from "./stages.ts";
-
-/** About how long an API server takes to notice a changed admission rule. */
-const ADMISSION_LAG_MS = 1000;
 
 /** Records the set, if there is one, and then writes the input, stage by stage. */
 export async function writeInStages(
   run: ApplyRun,
   tasks: ManifestTask[],
+  journal: Journal,
   pruner?: Pruner,
 ): Promise<void> {
   const { cluster, options } = run;
@@ -25,7 +29,7 @@ export async function writeInStages(
   const known = await readInBulk(cluster, served, options);
   const step = async (task: ManifestTask): Promise<Outcome> => {
     if (task.unknownKind) throw task.unknownKind;
-    const outcome = converge(run, task, known, tasks)
+    const outcome = converge(run, task, known, tasks, journal.entryFor(task))
       .catch((error) => pruner?.explain(error, task) ?? Promise.reject(error));
     return await (dryRun ? outcome.catch((error) => forgiveMissing(error, task, tasks)) : outcome);
   };
@@ -47,6 +51,8 @@ export async function writeInStages(
     return true;
   };
 
+  await run.handle(tasks.filter((task) => task.createOnly), step, concurrency);
+  if (run.failed) return;
   await pruner?.record(step).catch(async (error) =>
     await updateAdmissionEarly([error]) ? pruner.record(step) : pruner.explain(error)
   );

@@ -54,13 +54,16 @@ export class ReportError extends KeelsonError {
   override name = "ReportError";
   /** What was done, what failed and what was skipped. */
   readonly report: Report;
+  /** After an `atomic` apply, the report of undoing it. A failed result there was not undone. */
+  declare readonly reverted?: Report;
 
   /** Takes the finished report. */
-  constructor(message: string, report: Report, options?: ErrorOptions) {
+  constructor(message: string, report: Report, options?: ErrorOptions & { reverted?: Report }) {
     super(message, options);
     this.report = report;
     // An uncaught error prints its enumerable fields, and a report can run to megabytes.
     Object.defineProperty(this, "report", { enumerable: false });
+    Object.defineProperty(this, "reverted", { value: options?.reverted });
   }
 }
 

@@ -2,13 +2,17 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { resourceOf } from "../../cluster/definitions.ts";
-import { readObject } from "../../cluster/read.ts";
+import { readList, readObject } from "../../cluster/read.ts";
 import { collectionPath, type NamedScope } from "../../cluster/resource.ts";
 import { sendPatch, writeRequest } from "../../cluster/write.ts";
-import { InputError } from "../../core/errors.ts";
+import { ApiError, InputError } from "../../core/errors.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
+import { formatRef, groupKindOf, refOf } from "../../core/ref.ts";
 import { rewrite } from "../../run/conflicts.ts";
+import { deleteObject } from "../../run/delete.ts";
+import type { Outcome, Task } from "../../run/run.ts";
+import type { SetPlace } from "./set_name.ts";
 
 /** An object that some run of a set applied, whatever its API version. */
 export interface SetMember {
@@ -18,11 +22,26 @@ export interface SetMember {
   name: string;
 }
 
+/** What a run did to the record of its set. */
+export interface SetChange {
+  place: SetPlace;
+  /** The record's, once it exists. */
+  uid?: string;
+  isNew: boolean;
+  added: readonly SetMember[];
+  dropped: readonly SetMember[];
+}
+
 const KEY = "applyset.kubernetes.io/";
 /** Names the tool and, by its version, the format of the parent. */
 const TOOLING = "keelson/v1";
+const PREFIX = "keelson-set-";
 const LARGEST_CONFIG_MAP = 1024 * 1024;
 const CONFIG_MAPS = resourceOf("v1", "ConfigMap", true);
+
+export function memberOf({ ref }: Pick<Task, "ref">): SetMember {
+  return { groupKind: groupKindOf(ref), namespace: ref.namespace ?? "", name: ref.name };
+}
 
 export function memberKey({ groupKind, namespace, name }: SetMember): string {
   return `${groupKind}/${namespace}/${name}`;
@@ -40,13 +59,30 @@ export class ApplySet {
   readonly #options: WriteOptions;
   #parent?: KubeObject;
 
-  constructor(cluster: Cluster, name: string, { signal, onEvent, dryRun }: WriteOptions) {
-    const { namespace } = cluster;
-    this.scope = { resource: CONFIG_MAPS, namespace, name: `keelson-set-${name}` };
+  constructor(
+    cluster: Cluster,
+    { namespace, name }: SetPlace,
+    { signal, onEvent, dryRun }: WriteOptions,
+  ) {
+    this.scope = { resource: CONFIG_MAPS, namespace, name: PREFIX + name };
     const identity = `${this.scope.name}.${namespace}.ConfigMap.`;
     this.id = `applyset-${createHash("sha256").update(identity).digest("base64url")}-v1`;
     this.#cluster = cluster;
     this.#options = { signal, onEvent, dryRun };
+  }
+
+  /** The record as it was last read or written. */
+  get parent(): KubeObject | undefined {
+    return this.#parent;
+  }
+
+  /** Deletes the record, unless an overlapping run has changed its members. */
+  async delete(): Promise<Outcome> {
+    const parent = this.#parent;
+    if (!parent) return {};
+    const spare = ({ data }: KubeObject): string | undefined =>
+      data?.members === parent.data.members ? undefined : "Another run has changed the set";
+    return await deleteObject(this.#cluster, this.scope, parent, this.#options, spare);
   }
 
   /** Adds and drops members, keeping whatever an overlapping run has added meanwhile. */
@@ -102,7 +138,7 @@ export class ApplySet {
     if (Buffer.byteLength(data.members) > LARGEST_CONFIG_MAP) {
       throw new InputError("The names in this set pass the limit of 1 MiB: split it into two sets");
     }
-    if (this.#options.dryRun || data.members === this.#parent?.data.members) return;
+    if (this.#options.dryRun || data.members === (this.#parent?.data.members ?? "{}")) return;
 
     const { name, namespace } = this.scope;
     const elsewhere = new Set(members.map((member) => member.namespace));
@@ -125,6 +161,37 @@ export class ApplySet {
     this.#parent = answer.body;
     this.members = members;
   }
+}
+
+/**
+ * Names the set with this id, which is a hash, by finding its parent: anywhere or, for an account
+ * that may not look there, in the `likely` namespaces. kubectl's parents are Secrets by default.
+ */
+export async function describeSet(
+  cluster: Cluster,
+  id: string,
+  likely: readonly (string | undefined)[],
+  options: WriteOptions,
+): Promise<string | undefined> {
+  const labelSelector = `${KEY}id=${id}`;
+  for (const resource of [CONFIG_MAPS, resourceOf("v1", "Secret", true)]) {
+    for (const namespace of new Set([undefined, ...likely])) {
+      const found = await readList(cluster, { resource, namespace, labelSelector }, options)
+        .catch((error) => error instanceof ApiError ? undefined : Promise.reject(error));
+      const [parent] = found?.items ?? [];
+      if (parent) return describeParent(parent);
+      if (found && !namespace) break;
+    }
+  }
+}
+
+function describeParent(parent: KubeObject): string {
+  const { name, namespace, annotations } = parent.metadata;
+  const record = `whose record is ${formatRef(refOf(parent))}`;
+  const tooling = annotations?.[`${KEY}tooling`] ?? "another tool";
+  return tooling.startsWith("keelson/") && name.startsWith(PREFIX)
+    ? `${namespace}/${name.slice(PREFIX.length)}, ${record}`
+    : `one of ${tooling}, ${record}`;
 }
 
 function byIdentity(a: SetMember, b: SetMember): number {

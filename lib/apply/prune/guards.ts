@@ -42,7 +42,12 @@ const ownsWhatStays: Guard = ({ metadata }, { dependents }) => {
     `It owns ${owned.kind} ${owned.metadata.name}, which would go with it: remove that ownerReference`;
 };
 
-const GUARDS = [takenOverByController, holdsWhatStays, definesWhatStays, ownsWhatStays];
+const GUARDS = [
+  takenOverByController,
+  holdsWhatStays,
+  definesWhatStays,
+  ownsWhatStays,
+];
 
 /** A leftover that is spared as an owner stays too, so its own owners count in turn. */
 export function byOwner(

@@ -6,7 +6,7 @@ import { hasStatus, InputError } from "../../core/errors.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { readInBulk, takeLive } from "../live_state.ts";
 import { DEFAULT_CONCURRENCY, type Run, type Task, taskFor } from "../../run/run.ts";
-import type { SetMember } from "./apply_set.ts";
+import { type ApplySet, memberKey, memberOf, type SetMember } from "./apply_set.ts";
 import { setOf } from "./membership.ts";
 
 /** A member that is still there, as `object`, or that may be, for the reason in `doubt`. */
@@ -39,6 +39,25 @@ export async function findLeftovers(
     }
   });
   return found.flat();
+}
+
+/**
+ * Takes off the record those of `members` that are gone or going. An overlapping run may create one
+ * meanwhile. It looks at the record after that, and this looks again after the record, so one of
+ * the two sees the other.
+ */
+export async function forgetAbsent(
+  run: Run,
+  set: ApplySet,
+  members: readonly SetMember[],
+): Promise<void> {
+  const present = async (some: readonly SetMember[]): Promise<SetMember[]> =>
+    (await findLeftovers(run, set.id, some))
+      .filter(({ object }) => !object?.metadata.deletionTimestamp).map(memberOf);
+  const kept = new Set((await present(members)).map(memberKey));
+  const gone = members.filter((member) => !kept.has(memberKey(member)));
+  await set.update([], gone);
+  await set.update(await present(gone));
 }
 
 const UNSERVED = "The cluster does not serve its kind";

@@ -21,7 +21,19 @@ export function respectingSet(manifest: Manifest, live: KubeObject | undefined):
   const [wanted, current] = [setOf(manifest), setOf(live)];
   if (current === undefined || current === wanted) return manifest;
   if (wanted === undefined) return asMember(manifest, current);
-  throw new KeelsonError(
-    `It belongs to another set: to move it, first remove its label ${PART_OF}`,
-  );
+  throw new OtherSetError(current);
+}
+
+export class OtherSetError extends KeelsonError {
+  readonly #id: string;
+
+  /** `described` says which set has that id, if its record was found. */
+  constructor(id: string, described = `${id}, whose record is gone or cannot be listed`) {
+    super(`It belongs to another set, ${described}: to move it, first remove its label ${PART_OF}`);
+    this.#id = id;
+  }
+
+  get id(): string {
+    return this.#id;
+  }
 }

@@ -1,17 +1,16 @@
 import { hasStatus, InputError } from "../../core/errors.ts";
-import type { KubeObject } from "../../core/object.ts";
-import { formatRef, groupKindOf } from "../../core/ref.ts";
-import { dataAtRisk } from "../data_guard.ts";
-import { deleteObject } from "../../run/delete.ts";
+import { formatRef } from "../../core/ref.ts";
+import { type Outcome, type Run, taskFor } from "../../run/run.ts";
 import type { ApplyOptions } from "../options.ts";
 import type { ManifestTask } from "../plan.ts";
-import { type Outcome, type Run, type Task, taskFor } from "../../run/run.ts";
+import type { Journal } from "../revert/journal.ts";
 import { inStages } from "../stages.ts";
-import { ApplySet, memberKey, type SetMember } from "./apply_set.ts";
-import { byOwner, reasonToSpare } from "./guards.ts";
-import { findLeftovers, type Leftover } from "./leftovers.ts";
-import { asMember, setOf } from "./membership.ts";
+import { ApplySet, describeSet, memberKey, memberOf, type SetMember } from "./apply_set.ts";
 import { mayHaveBlocker, namingBlocker } from "./blockers.ts";
+import { memberDeleter, objectsOf } from "./delete_members.ts";
+import { findLeftovers, type Leftover } from "./leftovers.ts";
+import { asMember, OtherSetError } from "./membership.ts";
+import type { SetPlace } from "./set_name.ts";
 
 /** One run's dealings with its set: record the input first, and delete what it lacks last. */
 export class Pruner {
@@ -22,9 +21,17 @@ export class Pruner {
   readonly #parent: SetMember;
   /** Fixed at the start: what an overlapping run adds later is not ours to judge. */
   readonly #dropped: SetMember[];
+  readonly #journal: Journal;
+  readonly #otherSets = new Map<string, Promise<string | undefined>>();
   #blockers?: Promise<Leftover[]>;
 
-  private constructor(run: Run<ApplyOptions>, set: ApplySet, tasks: ManifestTask[]) {
+  private constructor(
+    run: Run<ApplyOptions>,
+    set: ApplySet,
+    tasks: ManifestTask[],
+    journal: Journal,
+  ) {
+    this.#journal = journal;
     this.#run = run;
     this.#set = set;
     this.#tasks = tasks;
@@ -40,14 +47,26 @@ export class Pruner {
   }
 
   /** Reads the set, and labels the input as its members. */
-  static async open(run: Run<ApplyOptions>, name: string, tasks: ManifestTask[]): Promise<Pruner> {
+  static async open(
+    run: Run<ApplyOptions>,
+    place: SetPlace,
+    tasks: ManifestTask[],
+    journal: Journal,
+  ): Promise<Pruner> {
     if (tasks.length === 0) {
       throw new InputError("Cannot prune with an empty input: it would delete the whole set");
     }
-    const set = new ApplySet(run.cluster, name, run.options);
+    const set = new ApplySet(run.cluster, place, run.options);
     await set.read();
     for (const task of tasks) task.manifest = asMember(task.manifest, set.id);
-    return new Pruner(run, set, tasks);
+    const pruner = new Pruner(run, set, tasks, journal);
+    const known = new Set(set.members.map(memberKey));
+    const added = pruner.#wanted.filter((member) => !known.has(memberKey(member)));
+    const uid = set.parent?.metadata.uid;
+    if (!run.options.dryRun) {
+      journal.set = { place, uid, isNew: !uid, added, dropped: pruner.#dropped };
+    }
+    return pruner;
   }
 
   /** Call before writing members, so that a kill can leave none unrecorded. */
@@ -75,8 +94,16 @@ export class Pruner {
     await this.#set.update(this.#wanted);
   }
 
-  /** Throws `error`, naming the member due for pruning that caused it, if one did. */
+  /** Throws `error`, naming the other set or the member due for pruning that caused it. */
   async explain(error: unknown, task?: ManifestTask): Promise<never> {
+    if (error instanceof OtherSetError) {
+      const { cluster, options } = this.#run;
+      const likely = [task?.ref.namespace, this.#parent.namespace, cluster.namespace];
+      const found = this.#otherSets.get(error.id) ??
+        describeSet(cluster, error.id, likely, options);
+      this.#otherSets.set(error.id, found);
+      throw new OtherSetError(error.id, await found);
+    }
     if (!mayHaveBlocker(error)) throw error;
     this.#blockers ??= this.#leftovers(this.#dropped).catch(() => []);
     throw namingBlocker(error, task?.manifest, objectsOf(await this.#blockers));
@@ -84,30 +111,22 @@ export class Pruner {
 
   async prune(): Promise<void> {
     const run = this.#run;
-    const { allowDataLoss, concurrency, dryRun } = run.options;
+    const { concurrency, dryRun } = run.options;
     const staying = [this.#parent, ...this.#wanted];
     const leftovers = await this.#leftovers(this.#dropped);
-    const found = objectsOf(leftovers);
-    const holdingData = found.filter((object) => dataAtRisk(object, allowDataLoss));
-    const dependents = byOwner([...objectsOf(this.#tasks), ...holdingData], found);
     const skipped = this.#tasks.find(({ result }) => result?.action === "skipped");
-    const spare = (live: KubeObject): string | undefined => {
-      if (setOf(live) !== this.#set.id) return "It has left the set";
-      if (skipped) return `${formatRef(skipped.ref)} was skipped, and may be meant to replace it`;
-      return reasonToSpare(live, { staying, dependents, allowDataLoss });
-    };
+    const step = memberDeleter(run, leftovers, {
+      id: this.#set.id,
+      staying,
+      kept: objectsOf(this.#tasks),
+      veto: skipped && `${formatRef(skipped.ref)} was skipped, and may be meant to replace it`,
+      prefix: "Not pruned",
+      journal: this.#journal,
+    });
     const stages = inStages(leftovers).reverse();
     if (stages.length > 0) run.plan(stages.flat());
     for (const stage of stages) {
-      await run.handle(stage, async (task): Promise<Outcome> => {
-        const { object, scope, doubt = "" } = task;
-        const outcome: Outcome = object
-          ? await deleteObject(run.cluster, scope, object, run.options, spare)
-          : { skipped: doubt };
-        if (outcome.skipped === undefined) return outcome;
-        staying.push(memberOf(task));
-        return { ...outcome, skipped: `Not pruned. ${outcome.skipped}` };
-      }, concurrency);
+      await run.handle(stage, step, concurrency);
       if (run.failed) return;
     }
     const kept = new Set(staying.map(memberKey));
@@ -125,12 +144,4 @@ export class Pruner {
     return (await findLeftovers(this.#run, this.#set.id, members))
       .filter(({ object }) => !object || !uids.has(object.metadata.uid));
   }
-}
-
-function objectsOf(tasks: readonly Task[]): KubeObject[] {
-  return tasks.flatMap(({ object }) => object ?? []);
-}
-
-function memberOf({ ref }: Task): SetMember {
-  return { groupKind: groupKindOf(ref), namespace: ref.namespace ?? "", name: ref.name };
 }

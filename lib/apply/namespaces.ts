@@ -1,0 +1,35 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { resourceOf } from "../cluster/definitions.ts";
+import { readObject, type ReadOptions } from "../cluster/read.ts";
+import { mapConcurrently } from "../core/concurrency.ts";
+import { hasStatus } from "../core/errors.ts";
+import { groupKindOf } from "../core/ref.ts";
+import { DEFAULT_CONCURRENCY, taskFor } from "../run/run.ts";
+import type { ManifestTask } from "./plan.ts";
+import { isProject } from "./projects.ts";
+
+const NAMESPACES = resourceOf("v1", "Namespace", false);
+
+/** A task for each namespace that `tasks` or the set need, and that neither they nor the cluster have. */
+export async function missingNamespaces(
+  { cluster, options }: { cluster: Cluster; options: ReadOptions },
+  tasks: readonly ManifestTask[],
+  homeOfSet?: string,
+): Promise<ManifestTask[]> {
+  const refs = tasks.filter((task) => !task.unknownKind).map(({ ref }) => ref);
+  const needed = new Set(
+    [...refs.map((ref) => ref.namespace), homeOfSet].flatMap((one) => one ?? []),
+  );
+  for (const ref of refs) {
+    if (groupKindOf(ref) === "Namespace" || isProject(ref)) needed.delete(ref.name);
+  }
+  const missing = await mapConcurrently([...needed], DEFAULT_CONCURRENCY, async (name) => {
+    const scope = { resource: NAMESPACES, name };
+    // An account that is confined to a namespace may not read it, and could not create it either.
+    const exists = await readObject(cluster, scope, options)
+      .catch((error) => hasStatus(error, 403) || Promise.reject(error));
+    const manifest = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+    return exists ? [] : [{ ...taskFor(scope), manifest, createOnly: true }];
+  });
+  return missing.flat();
+}
