@@ -7,6 +7,7 @@ import { type Report, ReportError } from "../core/result.ts";
 import { blankFileProblems } from "../manifests/blank_files.ts";
 import type { ApplyRun } from "./converge.ts";
 import { APPLY_OPTIONS, type ApplyOptions, checkCombinations } from "./options.ts";
+import { reasonToSkipHook } from "./helm.ts";
 import { missingNamespaces } from "./namespaces.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
@@ -47,7 +48,7 @@ export async function apply(
   using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager, wait });
   const journal = new Journal(cluster, run.options);
   const input = toArray(objects);
-  const plan = await planManifests(cluster, input, run.options);
+  const plan = await planManifests(cluster, input, { ...run.options, skips: reasonToSkipHook });
   const tasks = plan.tasks.filter((task) => !task.skipped);
   const overrides = wait && wait !== "deleted" ? new Overrides(options.readyWhen) : undefined;
   throwIfProblems([

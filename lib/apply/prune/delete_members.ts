@@ -2,6 +2,7 @@ import type { KubeObject } from "../../core/object.ts";
 import { deleteObject } from "../../run/delete.ts";
 import type { Outcome, Run, Task } from "../../run/run.ts";
 import { dataAtRisk } from "../data_guard.ts";
+import { isKeptByPolicy } from "../helm.ts";
 import type { ApplyOptions } from "../options.ts";
 import type { Journal } from "../revert/journal.ts";
 import { memberOf, type SetMember } from "./apply_set.ts";
@@ -31,7 +32,7 @@ export function memberDeleter(
 ): (task: Leftover) => Promise<Outcome> {
   const { allowDataLoss } = options;
   const found = objectsOf(leftovers);
-  const guarded = found.filter((one) => dataAtRisk(one, allowDataLoss));
+  const guarded = found.filter((one) => dataAtRisk(one, allowDataLoss) || isKeptByPolicy(one));
   const context = { staying, dependents: byOwner([...kept, ...guarded], found), allowDataLoss };
   return async (task) => {
     const { object, scope, doubt = "" } = task;

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { dataAtRisk } from "../data_guard.ts";
+import { isKeptByPolicy } from "../helm.ts";
 import { isProject } from "../projects.ts";
 import { CRD } from "../stages.ts";
 import type { SetMember } from "./apply_set.ts";
@@ -42,7 +43,11 @@ const ownsWhatStays: Guard = ({ metadata }, { dependents }) => {
     `It owns ${owned.kind} ${owned.metadata.name}, which would go with it: remove that ownerReference`;
 };
 
+const keptByHelmPolicy: Guard = (live) =>
+  isKeptByPolicy(live) ? "It has the annotation helm.sh/resource-policy: keep" : undefined;
+
 const GUARDS = [
+  keptByHelmPolicy,
   takenOverByController,
   holdsWhatStays,
   definesWhatStays,
