@@ -1,5 +1,7 @@
 import { remove } from "../../lib/apply/remove.ts";
+import { removeSet } from "../../lib/apply/remove_set.ts";
 import { InputError } from "../../lib/core/errors.ts";
+import { APPLY_FLAGS, dataKinds } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
 import {
   ALL_FLAGS,
@@ -13,16 +15,30 @@ import { writeToCluster } from "../session.ts";
 
 const POLICIES = { background: "Background", foreground: "Foreground", orphan: "Orphan" } as const;
 
+const NOT_FOR_SETS = [
+  ...Object.keys({ ...FILE_FLAGS, ...SELECTION_FLAGS, ...ALL_FLAGS, ...DEFAULTS_FLAGS }),
+  "cascade",
+  "grace-period",
+  "force",
+  "continue-on-error",
+];
+
 const command: Command = defineCommand({
   summary: "Delete objects, and wait until they are gone",
-  usage: "(-f PATH... | KIND/NAME... | KIND -l LABELS) [FLAGS]",
+  usage: "(-f PATH... | KIND/NAME... | KIND -l LABELS | --set SET) [FLAGS]",
   positionals: true,
-  examples: ["keelson delete -f deploy/", "keelson delete jobs -l batch=nightly --wait=false"],
+  examples: [
+    "keelson delete -f deploy/",
+    "keelson delete jobs -l batch=nightly --wait=false",
+    "keelson delete --set shop/web",
+  ],
   flags: {
     ...FILE_FLAGS,
     ...SELECTION_FLAGS,
     ...ALL_FLAGS,
     "ignore-not-found": { help: "An object that is missing is no failure (always so)" },
+    set: { value: "[NAMESPACE/]SET", help: "Uninstall what apply --prune keeps under this name" },
+    "allow-data-loss": APPLY_FLAGS["allow-data-loss"],
     cascade: {
       choices: ["background", "foreground", "orphan"],
       help: "What happens to the objects that it owns (default background)",
@@ -38,6 +54,22 @@ const command: Command = defineCommand({
     if (flags["ignore-not-found"] === false) {
       throw new InputError("A missing object is always unchanged: to test for one, use get");
     }
+    const { set, wait = true } = flags;
+    const allowDataLoss = dataKinds(flags["allow-data-loss"]);
+    if (set !== undefined) {
+      const other = words[0] ??
+        NOT_FOR_SETS.map((name) => name in flags && `--${name}`).find(Boolean);
+      if (other) {
+        throw new InputError(`The flag --set takes a whole set, so it cannot go with ${other}`);
+      }
+      const options = { wait, allowDataLoss };
+      await writeToCluster(
+        flags,
+        (cluster, common) => removeSet(cluster, set, { ...common, ...options }),
+      );
+      return;
+    }
+    if (allowDataLoss) throw new InputError("The flag --allow-data-loss needs --set");
     const gracePeriodSeconds = gracePeriod(flags["grace-period"], flags.force);
     await writeToCluster(
       flags,
@@ -48,7 +80,7 @@ const command: Command = defineCommand({
           allNamespaces: flags["all-namespaces"],
           propagationPolicy: flags.cascade && POLICIES[flags.cascade],
           gracePeriodSeconds,
-          wait: flags.wait ?? true,
+          wait,
           continueOnError: flags["continue-on-error"],
           appendHash: flags["append-hash"],
         }),
