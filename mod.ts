@@ -105,6 +105,9 @@ export type { DataKind } from "./lib/apply/data_guard.ts";
 export type { DeleteOptions } from "./lib/run/delete.ts";
 export type { ApplyOptions, InputOptions, Strategy } from "./lib/apply/options.ts";
 export { remove, type RemoveOptions } from "./lib/apply/remove.ts";
+export { removeSet, type RemoveSetOptions } from "./lib/apply/remove_set.ts";
+export type { RevertOptions } from "./lib/apply/revert/reversal.ts";
+export { revert } from "./lib/apply/revert/revert.ts";
 export type { SelectOptions } from "./lib/run/select.ts";
 
 // Areas that keep their own list of exports

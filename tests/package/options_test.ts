@@ -39,6 +39,8 @@ function soundCalls(cluster, { kubeconfig, server }) {
     ...all("cordon uncordon drain", cluster, "node-1", {}),
     ...all("startVm stopVm restartVm pauseVm unpauseVm migrateVm", cluster, "web", {}),
     apply: [cluster, configMap("web"), {}],
+    revert: [cluster, { changed: false, results: [], durationMs: 0 }, {}],
+    removeSet: [cluster, "web", {}],
     patch: [cluster, "deploy/web", {}, {}],
     update: [cluster, "deploy/web", () => {}, {}],
     ...all("label annotate setImage", cluster, "deploy/web", { main: "app" }, {}),
