@@ -33,7 +33,7 @@ async function runExamples(examples, { cluster = {}, gke = {}, folder }) {
       real.connectGke(JSON.parse(${JSON.stringify(JSON.stringify(gke))}));`,
   );
   const imports = examples.map((code, i) => {
-    folder.write(`${i}.ts`, code.replace("@keelson/keelson", "./keelson.ts"));
+    folder.write(`${i}.ts`, code.replace(/"@keelson\/keelson(\/gke)?"/g, '"./keelson.ts"'));
     return `await import("./${i}.ts");`;
   });
   assert(imports.length > 0);
@@ -76,7 +76,7 @@ Deno.test("the examples of a VM's lifecycle run", async () => {
 Deno.test("the examples of node pools run", async () => {
   await using standIn = await startGke();
   standIn.seed({ name: "batch", initialNodeCount: 1 });
-  using folder = tempFolder();
+  using folder = tempFolder({ "pools.yaml": "name: workers\nnodeCount: 1\n" });
   await runExamples(examplesIn("lib/gke/*.ts"), { gke: standIn.options, folder });
-  assert.deepEqual(standIn.writes, ["create", "setSize", "delete"]);
+  assert.deepEqual(standIn.writes, ["create", "create", "setSize", "delete"]);
 });
