@@ -23,6 +23,7 @@ const IMPURE = `
   loadManifests loadNodePools loadSchemas saveSchemas
   connect get list watch patch waitFor apply remove withLock pullSchemas
   scale restart rollback runJob readLogs followLogs cordon uncordon taint drain
+  exec copyFrom copyTo portForward
   startVm stopVm restartVm pauseVm unpauseVm migrateVm
   getNodePool listNodePools applyNodePool resizeNodePool removeNodePool`.match(/\w+/g);
 

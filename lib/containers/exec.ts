@@ -1,0 +1,176 @@
+import { Buffer } from "node:buffer";
+import type { Cluster } from "../cluster/cluster.ts";
+import { withListener } from "../cluster/listener.ts";
+import { check } from "../core/check.ts";
+import { Deadline, untilAborted } from "../core/deadline.ts";
+import { FailedError, InputError } from "../core/errors.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
+import { anyOf, FLAG, list, type ScalarRule, TEXT, text } from "../core/rules.ts";
+import { CONTAINER_OPTIONS, type ContainerOptions } from "./options.ts";
+import { Outputs } from "./outputs.ts";
+import { pickContainer, type PodTarget } from "./pick_pod.ts";
+import { describeExit, runCommand, type Sink, streamError } from "./run_command.ts";
+
+/** Options of {@link exec}. */
+export interface ExecOptions extends ContainerOptions {
+  /**
+   * The command's input. A stream is cancelled if the command ends first.
+   * @default none
+   */
+  stdin?: ReadableStream<Uint8Array> | Uint8Array | string;
+  /**
+   * Takes the output as it comes. It is closed at the end, or aborted if the call throws.
+   * @default up to 16 MiB is returned as text, and more is an error
+   */
+  stdout?: WritableStream<Uint8Array>;
+  /**
+   * Takes stderr as it comes, and is closed at the end.
+   * @default the last 1 MiB is returned as text
+   */
+  stderr?: WritableStream<Uint8Array>;
+  /**
+   * Leaves `stdout` and `stderr` open. Deno's own two are never closed.
+   * @default false
+   */
+  preventClose?: boolean;
+  /**
+   * Whether an exit code other than 0 throws.
+   * @default true
+   */
+  check?: boolean;
+}
+
+/** How a command ended. */
+export interface ExecResult {
+  /** The exit code. */
+  code: number;
+  /** The output as UTF-8, or `""` if a stream took it. */
+  stdout: string;
+  /** The same for stderr. */
+  stderr: string;
+}
+
+/** A command in a container exited with a code other than 0. */
+export class CommandFailedError extends FailedError {
+  /** The name of the class. */
+  override name = "CommandFailedError";
+  /** The exit code. */
+  readonly code: number;
+  /** The output, or `""` if a stream took it. */
+  readonly stdout: string;
+  /** The end of stderr, even if a stream took it. */
+  readonly stderr: string;
+
+  /** Takes how the command ended. */
+  constructor(message: string, { code, stdout, stderr }: ExecResult) {
+    super(message);
+    this.code = code;
+    this.stdout = stdout;
+    this.stderr = stderr;
+    // An uncaught error prints its enumerable fields, and the output may be a whole database.
+    Object.defineProperties(this, { stdout: { enumerable: false }, stderr: { enumerable: false } });
+  }
+}
+
+const MOST_CAPTURED_MIB = 16;
+const WORDS = list({ ...text("text with no NUL character", /^[^\0]*$/), secret: true });
+
+function unlocked(type: string): ScalarRule {
+  return { types: [type], expected: `${type} that is not locked`, valid: ({ locked }) => !locked };
+}
+
+const OPTIONS: OptionRules<ExecOptions> = {
+  ...CONTAINER_OPTIONS,
+  stdin: anyOf(
+    unlocked("a ReadableStream"),
+    { types: ["a Uint8Array"], expected: "bytes" },
+    TEXT,
+  ),
+  stdout: unlocked("a WritableStream"),
+  stderr: unlocked("a WritableStream"),
+  preventClose: FLAG,
+  check: FLAG,
+};
+
+/**
+ * Runs a command in a container. It meets no shell, and is never sent twice.
+ *
+ * @example Dump a database to a file
+ * ```ts ignore
+ * import { connect, exec } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * using dump = await Deno.create("shop.sql");
+ * await exec(cluster, "sts/db", ["pg_dump", "shop"], { stdout: dump.writable });
+ * ```
+ *
+ * @param cluster The connection.
+ * @param target A pod, or a workload or Service, of which a ready pod is picked.
+ * @param command The program and its arguments.
+ * @param options The container, the streams, and what ends the call.
+ * @returns The exit code, and whatever output no stream took.
+ * @throws {CommandFailedError} If the code is not 0, unless `check` is `false`.
+ * @throws {ConnectionError} If the connection ends before the exit code comes.
+ */
+export async function exec(
+  cluster: Cluster,
+  target: PodTarget,
+  command: readonly string[],
+  options: ExecOptions = {},
+): Promise<ExecResult> {
+  checkOptions(options, OPTIONS);
+  checkCommand(command);
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
+  const call = { ...withListener(cluster, options), signal: deadline.signal };
+  const captured: Buffer[] = [];
+  using outputs = new Outputs(options.preventClose);
+  const streams = {
+    stdin: inputOf(options.stdin, deadline.signal),
+    stdout: outputs.sinkFor(options.stdout) ?? captureIn(captured, command[0]!),
+    stderr: outputs.sinkFor(options.stderr),
+  };
+  try {
+    const container = await pickContainer(cluster, target, call);
+    const exit = await runCommand(cluster, container, command, { ...call, ...streams });
+    const result = { ...exit, stdout: Buffer.concat(captured).toString() };
+    if (exit.code !== 0 && options.check !== false) {
+      const message = `The command ${command[0]} in ${container.label} ${describeExit(exit)}`;
+      throw new CommandFailedError(message, result);
+    }
+    await untilAborted(outputs.close(), deadline.signal);
+    return options.stderr ? { ...result, stderr: "" } : result;
+  } catch (cause) {
+    const error = streamError(`write the output of ${command[0]}`, cause);
+    outputs.fail(error, options.stdout);
+    throw error;
+  }
+}
+
+function checkCommand(command: readonly string[]): void {
+  if (!Array.isArray(command) || !command[0]) {
+    throw new InputError(
+      'Cannot use command: expected a list such as ["ls", "-l"], or ["sh", "-c", TEXT] for a shell',
+    );
+  }
+  check("command", command, WORDS);
+}
+
+/** A stream is read through a pipe, so that the signal cancels even a read that is waiting. */
+function inputOf(
+  stdin: ExecOptions["stdin"],
+  signal: AbortSignal,
+): ReadableStream<Uint8Array> | [Uint8Array | string] | undefined {
+  if (stdin instanceof ReadableStream) return stdin.pipeThrough(new TransformStream(), { signal });
+  return stdin === undefined ? undefined : [stdin];
+}
+
+function captureIn(pieces: Buffer[], program: string): Sink {
+  let size = 0;
+  return (data) => {
+    size += data.length;
+    if (size <= MOST_CAPTURED_MIB << 20) return pieces.push(data);
+    throw new FailedError(
+      `The output of ${program} is over ${MOST_CAPTURED_MIB} MiB: give the option stdout a stream`,
+    );
+  };
+}

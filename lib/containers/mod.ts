@@ -1,0 +1,6 @@
+export { copyFrom, copyTo } from "./copy.ts";
+export { CommandFailedError, exec, type ExecOptions, type ExecResult } from "./exec.ts";
+export type { ContainerOptions } from "./options.ts";
+export type { PodTarget } from "./pick_pod.ts";
+export { type PortForward, portForward, type PortForwardOptions } from "./port_forward.ts";
+export type { CopyResult } from "./tally.ts";

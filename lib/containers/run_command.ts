@@ -1,0 +1,146 @@
+import { Buffer } from "node:buffer";
+import type { Cluster } from "../cluster/cluster.ts";
+import { openWebSocket } from "../cluster/web_socket.ts";
+import { Deadline, untilAborted } from "../core/deadline.ts";
+import { ConnectionError, FailedError, KeelsonError, messageOf } from "../core/errors.ts";
+import type { Fields } from "../core/object.ts";
+import type { CallOptions } from "../core/options.ts";
+import { Channels } from "./channels.ts";
+import type { Container } from "./pick_pod.ts";
+
+const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, close: 255 };
+const KEPT_STDERR_BYTES = 1 << 20;
+const QUOTED_LINES = 10;
+const QUOTED_CHARACTERS = 2000;
+
+/** Nothing more is read from the container until it settles. */
+export type Sink = (data: Buffer) => unknown;
+
+export interface CommandOptions extends CallOptions {
+  stdin?: AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
+  stdout?: Sink;
+  stderr?: Sink;
+}
+
+export interface Exit {
+  code: number;
+  /** The end of it. */
+  stderr: string;
+}
+
+/** The container has no such program. */
+export class NoProgramError extends FailedError {}
+
+/** Runs a command once, and resolves only if the container's runtime reports an exit code. */
+export async function runCommand(
+  cluster: Cluster,
+  container: Container,
+  command: readonly string[],
+  { stdin, stdout, stderr, signal, onEvent }: CommandOptions,
+): Promise<Exit> {
+  // Arguments may be secret, so messages name only the program.
+  const what = `${command[0]} in ${container.label}`;
+  using running = new Deadline(Infinity, signal, cluster.signal);
+  const query = new URLSearchParams([
+    ...command.map((word) => ["command", word]),
+    ["container", container.name],
+    ...["stdout", "stderr", ...stdin ? ["stdin"] : []].map((stream) => [stream, "true"]),
+  ]);
+  // Only v5 can end stdin. But the API server translates v5, where it passes v4 through, and so a
+  // v4 status is the runtime's own word.
+  const protocol = `${stdin ? "v5" : "v4"}.channel.k8s.io`;
+  const request = { signal: running.signal, onEvent };
+  const path = `${container.podPath}/exec?${query}`;
+  using channels = new Channels(
+    await openWebSocket(cluster, path, [protocol], request),
+    running.signal,
+  );
+  if (stdin) {
+    sendInput(channels, stdin).catch((error) =>
+      running.abort(streamError(`read the input of ${what}`, error))
+    );
+  }
+  const complaints = new Tail();
+  let status = "";
+  try {
+    for await (const [channel, data] of channels.receive()) {
+      if (channel === CHANNEL.status) status += data;
+      if (channel === CHANNEL.stderr) complaints.add(data);
+      const sink = channel === CHANNEL.stdout ? stdout : channel === CHANNEL.stderr && stderr;
+      if (sink) await untilAborted(Promise.resolve(sink(data)), running.signal);
+    }
+  } catch (error) {
+    throw streamError(`write the output of ${what}`, error);
+  }
+  return { code: exitCodeOf(status, what), stderr: complaints.text() };
+}
+
+async function sendInput(
+  channels: Channels,
+  input: NonNullable<CommandOptions["stdin"]>,
+): Promise<void> {
+  for await (const piece of input) {
+    const bytes = typeof piece === "string" ? Buffer.from(piece) : piece;
+    if (!(bytes instanceof Uint8Array)) throw new TypeError("expected bytes or text");
+    if (!await channels.send(CHANNEL.stdin, bytes)) return;
+  }
+  await channels.send(CHANNEL.close, Uint8Array.of(CHANNEL.stdin));
+}
+
+export function streamError(action: string, cause: unknown): KeelsonError {
+  if (cause instanceof KeelsonError) return cause;
+  return new KeelsonError(`Cannot ${action}: ${messageOf(cause)}`, { cause });
+}
+
+function exitCodeOf(text: string, what: string): number {
+  let status: Fields | undefined;
+  try {
+    status = JSON.parse(text);
+  } catch {
+    // None came, or it was cut short.
+  }
+  if (status?.status === "Success") return 0;
+  if (status?.status !== "Failure") {
+    throw new ConnectionError(
+      `Lost the connection to ${what} before its exit code came: its output may be cut short, ` +
+        "and it may still be running",
+    );
+  }
+  const code = status.details?.causes?.find((cause: Fields) => cause.reason === "ExitCode")
+    ?.message;
+  if (/^-?[1-9]\d*$/.test(code)) return Number(code);
+  const reason = String(status.message).replace(/\?command=[^\s"]*/g, "");
+  if (/executable file .*not found|exec: .*no such file/.test(reason)) {
+    throw new NoProgramError(`Cannot run ${what}: the container has no such program`);
+  }
+  throw new FailedError(`Cannot run ${what}: ${reason}`);
+}
+
+/** `exited with code 1`, and the last lines of stderr. */
+export function describeExit({ code, stderr }: Exit): string {
+  const lines = stderr.trimEnd().slice(-QUOTED_CHARACTERS).split(/\r?\n/).slice(-QUOTED_LINES);
+  const quote = lines.length > 1 ? `\n  ${lines.join("\n  ")}` : lines[0] && ` ${lines[0]}`;
+  return `exited with code ${code}${quote && `:${quote}`}`;
+}
+
+/** The last bytes of a stream. */
+class Tail {
+  #pieces: Buffer[] = [];
+  #size = 0;
+
+  add(data: Buffer): void {
+    this.#pieces.push(data);
+    this.#size += data.length;
+    if (this.#size < 2 * KEPT_STDERR_BYTES) return;
+    this.#pieces = [this.#kept()];
+    this.#size = KEPT_STDERR_BYTES;
+  }
+
+  text(): string {
+    return this.#kept().toString();
+  }
+
+  #kept(): Buffer {
+    return Buffer.concat(this.#pieces).subarray(-KEPT_STDERR_BYTES);
+  }
+}
