@@ -82,6 +82,7 @@ export { threeWayMerge } from "./lib/merge/three_way_merge.ts";
 
 // Connecting and reading
 export type { Cluster, ClusterResponse, RequestOptions } from "./lib/cluster/cluster.ts";
+export type { Impersonation } from "./lib/cluster/config/given.ts";
 export { connect, type ConnectOptions } from "./lib/cluster/connect.ts";
 export { canI, type CanIOptions } from "./lib/cluster/can_i.ts";
 export { get } from "./lib/cluster/get.ts";
@@ -111,6 +112,7 @@ export { revert } from "./lib/apply/revert/revert.ts";
 export type { SelectOptions } from "./lib/run/select.ts";
 
 // Areas that keep their own list of exports
+export * from "./lib/containers/mod.ts";
 export * from "./lib/gke/mod.ts";
 export * from "./lib/kubevirt/mod.ts";
 export * from "./lib/lock/mod.ts";

@@ -6,6 +6,7 @@ import { configMap, deployment, smallObjects } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
 import { TestSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
+import { CONTAINER_BENCHMARKS } from "./containers.ts";
 import { startDelayProxy } from "./delay_proxy.ts";
 import { timeRefusals } from "./refusals.ts";
 import { inTurns, median, Rig, type Tool, type Trial } from "./rig.ts";
@@ -46,6 +47,7 @@ function bothCreating(rig: Rig, rounds: number, kubeconfig?: string) {
 
 const BENCHMARKS: Benchmarks = {
   ...TYPE_CHECK,
+  ...CONTAINER_BENCHMARKS,
   async few(rig) {
     return within(
       "4 objects, unchanged",

@@ -87,7 +87,7 @@ Deno.test("every link between the docs leads to a page and a heading", () => {
 });
 
 Deno.test("every example is run by a test", () => {
-  const tests = globSync("tests/**/*_test.ts", { cwd: ROOT }).map(read).join();
+  const tests = globSync("tests/**/*_{test,cases}.ts", { cwd: ROOT }).map(read).join();
   const examples = globSync(["examples/*.ts", "examples/cron/*"], { cwd: ROOT }).map((file) =>
     file.replace(/.*\//, "")
   );
