@@ -89,7 +89,7 @@ function readValue(
   flag: Flag,
   given: string | undefined,
   advice: string | undefined,
-): string | number | boolean {
+): string | number | boolean | undefined {
   const isSwitch = flag.value === undefined && flag.choices === undefined;
   const value = given ?? (isSwitch ? "true" : flag.bare);
   const choices = isSwitch ? ["true", "false"] : flag.choices;
@@ -105,6 +105,7 @@ function readValue(
   }
   if (isSwitch) return value === "true";
   if (!flag.integer) return value;
+  if (flag.minusOneForAll && value === "-1") return undefined;
   return /^\d{1,15}$/.test(value) ? Number(value) : refuse("expected a whole number");
 }
 

@@ -11,6 +11,8 @@ export interface Flag {
   multiple?: true;
   /** The value is a whole number. */
   integer?: true;
+  /** With `integer`, -1 is taken too, as by kubectl, and reads as if the flag were not given. */
+  minusOneForAll?: true;
   /** kubectl's name for much the same, which is refused with a pointer to this one. */
   inPlaceOf?: string;
 }

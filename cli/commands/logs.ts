@@ -18,7 +18,12 @@ const command: Command = defineCommand({
     container: { short: "c", value: "NAME", help: "The container (default the pod's default)" },
     "all-containers": { help: "Every container, init containers included" },
     follow: { short: "f", help: "Keep printing, through restarts, until the containers end" },
-    tail: { value: "LINES", help: "Only each container's latest lines, or -1 for all" },
+    tail: {
+      value: "LINES",
+      integer: true,
+      minusOneForAll: true,
+      help: "Only each container's latest lines, or -1 for all",
+    },
     since: { value: "DURATION", help: "Only lines newer than this, such as 10m" },
     "since-time": { value: "TIME", help: "Only lines after this RFC 3339 time" },
     previous: { short: "p", help: "The run before the container's last restart" },
@@ -40,7 +45,7 @@ const command: Command = defineCommand({
       namespace: flags.namespace,
       container: flags.container,
       allContainers: flags["all-containers"],
-      tail: readTail(flags.tail),
+      tail: flags.tail,
       since: sinceTime ? readTime(sinceTime) : flags.since,
       previous: flags.previous,
       timestamps: flags.timestamps,
@@ -58,12 +63,6 @@ const command: Command = defineCommand({
   },
 });
 export default command;
-
-function readTail(text = "-1"): number | undefined {
-  if (text === "-1") return undefined;
-  if (/^\d{1,15}$/.test(text)) return Number(text);
-  throw new InputError(`Cannot use --tail "${text}": expected a whole number, or -1 for all`);
-}
 
 /** `Date` alone would take "5" for May 2001, and a time with no offset for local time. */
 function readTime(text: string): Date {
