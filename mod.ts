@@ -14,34 +14,17 @@
  * @module
  */
 
-// What every area shares
-export type { Duration } from "./lib/core/duration.ts";
-export {
-  ApiError,
-  CancelledError,
-  ConnectionError,
-  FailedError,
-  InputError,
-  KeelsonError,
-  type Problem,
-  type Refusal,
-  TimeoutError,
-  UnfinishedError,
-} from "./lib/core/errors.ts";
-export type { Fields, KubeObject, Manifest, ObjectMeta, Untyped } from "./lib/core/object.ts";
-export type { CallOptions, WriteOptions } from "./lib/core/options.ts";
+// The areas that are entry points too
+export * from "./lib/gke/mod.ts";
+export * from "./lib/kubevirt/mod.ts";
+export * from "./lib/merge/mod.ts";
+export * from "./lib/scheduler/mod.ts";
+
+// Errors, reports and their printers
+export * from "./lib/core/mod.ts";
 export { progressListener } from "./lib/core/progress_listener.ts";
-export { formatRef, type ObjectRef } from "./lib/core/ref.ts";
-export {
-  type Action,
-  type Diff,
-  type KeelsonEvent,
-  type Report,
-  ReportError,
-  type Result,
-} from "./lib/core/result.ts";
-export type { LabelSelector } from "./lib/core/selector.ts";
-export type { DraftOf, ObjectOf, PatchOf, TypedTarget } from "./lib/core/typed_target.ts";
+export { formatRef } from "./lib/core/ref.ts";
+export { formatReport, type FormatReportOptions } from "./lib/merge/format_report.ts";
 
 // Manifests
 export { appendHash } from "./lib/manifests/append_hash.ts";
@@ -73,13 +56,6 @@ export {
   type ValidationReport,
 } from "./lib/manifests/validation/validate_manifests.ts";
 
-// Patches and diffs
-export { computeApplyPatch } from "./lib/merge/compute_apply_patch.ts";
-export { exportable, type ExportableOptions } from "./lib/merge/exportable.ts";
-export { formatDiff } from "./lib/merge/format_diff.ts";
-export { formatReport, type FormatReportOptions } from "./lib/merge/format_report.ts";
-export { threeWayMerge } from "./lib/merge/three_way_merge.ts";
-
 // Connecting and reading
 export type { Cluster, ClusterResponse, RequestOptions } from "./lib/cluster/cluster.ts";
 export type { Impersonation } from "./lib/cluster/config/given.ts";
@@ -90,6 +66,7 @@ export { list, type ListOptions } from "./lib/cluster/list.ts";
 export { patch, type PatchOptions } from "./lib/cluster/patch.ts";
 export type { AsJson, JsonKey, Served } from "./lib/core/served.ts";
 export type { Selection, Target } from "./lib/cluster/target.ts";
+export type { DraftOf, ObjectOf, PatchOf, TypedTarget } from "./lib/core/typed_target.ts";
 export { watch, type WatchEvent, type WatchOptions } from "./lib/cluster/watch.ts";
 export type { BodyOptions, PatchType, Validation } from "./lib/cluster/write.ts";
 
@@ -113,8 +90,5 @@ export type { SelectOptions } from "./lib/run/select.ts";
 
 // Areas that keep their own list of exports
 export * from "./lib/containers/mod.ts";
-export * from "./lib/gke/mod.ts";
-export * from "./lib/kubevirt/mod.ts";
 export * from "./lib/lock/mod.ts";
 export * from "./lib/operations/mod.ts";
-export * from "./lib/scheduler/mod.ts";

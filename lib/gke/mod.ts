@@ -1,3 +1,19 @@
+/**
+ * GKE node pools: plan, apply, resize and remove them through Google's API. No kubeconfig is needed,
+ * and `planNodePool` is pure.
+ *
+ * @example Make sure that a pool exists
+ * ```ts ignore
+ * import { applyNodePool, connectGke } from "@keelson/keelson/gke";
+ *
+ * const gke = connectGke({ project: "shop", location: "us-central1", cluster: "main" });
+ * await applyNodePool(gke, { name: "batch", config: { machineType: "e2-standard-4", spot: true } });
+ * ```
+ *
+ * @module
+ */
+
+export * from "../core/mod.ts";
 export { applyNodePools } from "./apply_node_pools.ts";
 export { connectGke, type ConnectGkeOptions, type GkeEndpoints } from "./connect_gke.ts";
 export type { Gke } from "./connection.ts";

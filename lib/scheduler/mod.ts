@@ -1,3 +1,20 @@
+/**
+ * OpenShift's default scheduler policies, and their conversion to the configuration of today's
+ * kube-scheduler. All are pure functions, and need no permission.
+ *
+ * @example Convert a release's Policy
+ * ```ts
+ * import { convertSchedulerPolicy, schedulerPolicy } from "@keelson/keelson/scheduler";
+ * import assert from "node:assert/strict";
+ *
+ * const policy = schedulerPolicy({ deploymentType: "origin", version: "3.11" });
+ * assert.equal(convertSchedulerPolicy(policy).config.kind, "KubeSchedulerConfiguration");
+ * ```
+ *
+ * @module
+ */
+
+export * from "../core/mod.ts";
 export type { KubeSchedulerConfiguration, SchedulerProfileOptions } from "./configuration.ts";
 export {
   convertSchedulerPolicy,
