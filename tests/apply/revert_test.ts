@@ -181,12 +181,15 @@ Deno.test("re-created and pruned objects come back, with a word on what cannot",
   assert.equal((await apply(cluster, first, options)).changed, false);
 });
 
-Deno.test("a revert puts back a null that a custom resource stored", async () => {
+Deno.test("a revert puts back a stored null, and removes a field of any name", async () => {
   const cluster = await sandbox.namespace();
   const options = { strategy: "replace" };
   await apply(cluster, thing("a", { limit: null }), options);
-  await revert(cluster, await apply(cluster, thing("a", { limit: 1 }), options));
-  assert.deepEqual((await get(cluster, "thing/a")).spec, { limit: null });
+  const expected = await snapshot(cluster, "things");
+  assert.deepEqual(expected["Thing/a"].spec, { limit: null });
+  const next = { ...thing("a", { limit: 1 }), "constructor": 1, "a/b~c": 1 };
+  await revert(cluster, await apply(cluster, next, options));
+  assert.deepEqual(await snapshot(cluster, "things"), expected);
 });
 
 Deno.test("a revert that falls short says what is left in which state, and can be resumed", async () => {

@@ -4,7 +4,7 @@ import { collectionPath } from "../../cluster/resource.ts";
 import { type PatchRequest, sendPatch, writeRequest, type Written } from "../../cluster/write.ts";
 import { Deadline } from "../../core/deadline.ts";
 import { hasStatus } from "../../core/errors.ts";
-import { jsonEqual } from "../../core/json.ts";
+import { getOwn, jsonEqual } from "../../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { readAndWrite } from "../../run/conflicts.ts";
@@ -205,10 +205,11 @@ export class Restorer {
 function stepsBetween(from: Fields, to: Fields, parent = ""): Fields[] {
   return Object.keys({ ...from, ...to }).flatMap((name) => {
     const path = `${parent}/${name.replaceAll("~", "~0").replaceAll("/", "~1")}`;
-    if (jsonEqual(from[name], to[name])) return [];
-    if (path === "/metadata") return stepsBetween(from[name], to[name], path);
+    const value = getOwn(to, name);
+    if (jsonEqual(getOwn(from, name), value)) return [];
+    if (path === "/metadata") return stepsBetween(from.metadata, value, path);
     // Removing what a rival has just removed would be an error, and not the conflict that it is.
-    if (to[name] === undefined) return [{ op: "add", path, value: {} }, { op: "remove", path }];
-    return [{ op: "add", path, value: to[name] }];
+    if (value === undefined) return [{ op: "add", path, value: {} }, { op: "remove", path }];
+    return [{ op: "add", path, value }];
   });
 }
