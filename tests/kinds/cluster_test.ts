@@ -4,6 +4,7 @@ import * as kinds from "../../lib/kinds/mod.ts";
 import * as keelson from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { useSandbox } from "../support/sandbox.ts";
+import { tempFolder } from "../support/temp.ts";
 import { assertCompiles, assertTidy, crdOf } from "./support.ts";
 
 const { apply, get, list, remove, waitFor } = keelson;
@@ -34,6 +35,17 @@ Deno.test("typed kinds are targets of every call", async () => {
   ]);
   assert.equal((await waitFor(cluster, Pod)).length, 2);
   assert.equal((await keelson.readLogs(cluster, Pod.where({ labelSelector: labels }))).length, 2);
+  // Only a request for a pod's container gets as far as the simulated kubelet's refusal.
+  using folder = tempFolder({ file: "" });
+  for (const target of [web, Pod.where({ labelSelector: labels })]) {
+    const refusal = /No container runs/;
+    await assert.rejects(keelson.exec(cluster, target, ["true"]), refusal);
+    await assert.rejects(keelson.copyFrom(cluster, target, "/a", folder.join("a")), refusal);
+    await assert.rejects(keelson.copyTo(cluster, target, folder.join("file"), "/a"), refusal);
+    await using forward = await keelson.portForward(cluster, target, 80);
+    assert(forward.port > 0);
+  }
+  await assert.rejects(keelson.exec(cluster, Pod, ["true"]), /needs a name or a selector/);
   assert.equal((await keelson.patch(cluster, web, { spec: { paused: true } })).changed, true);
   const counted = await keelson.update(cluster, Deployment, ({ spec }) => {
     spec.revisionHistoryLimit++;
@@ -55,6 +67,10 @@ Deno.test("typed kinds are targets of every call", async () => {
   await assert.rejects(
     remove(cluster, ConfigMap.where({ labelSelector: undefined })),
     /needs a name/,
+  );
+  await assert.rejects(
+    remove(cluster, ConfigMap, { labelSelector: labels }),
+    /put it in the target/,
   );
   await remove(cluster, ConfigMap.where({ labelSelector: labels }));
   assert.deepEqual((await list(cluster, ConfigMap)).map(({ metadata }) => metadata.name), ["b"]);

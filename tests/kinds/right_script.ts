@@ -51,9 +51,11 @@ const objects = [
     },
   }),
 ];
-await apply(cluster, objects, {
+const report = await apply(cluster, objects, {
+  atomic: true,
   onEvent: (event) => event.type === "result" && console.log(event.result.object?.metadata.name),
 });
+await keelson.revert(cluster, report);
 await keelson.runJob(cluster, Job({ metadata: { generateName: "a-" }, spec: { template } }));
 
 const web = await waitFor(cluster, Deployment.named(`web-${Deno.pid}`, { namespace: "shop" }));
@@ -101,6 +103,11 @@ for await (const line of keelson.followLogs(cluster, web)) console.log(line);
 await keelson.runJob(cluster, kinds.CronJob.named("backup"));
 is<boolean>()(await keelson.canI(cluster, "list", Pod, { allNamespaces: true }));
 await keelson.canI(cluster, "patch", Gadget.named("a"), { subresource: "status" });
+is<number>()((await keelson.exec(cluster, Deployment.named("web"), ["true"])).code);
+await keelson.exec(cluster, Pod.where({ labelSelector: "app=web" }), command);
+await keelson.copyFrom(cluster, StatefulSet.named("db"), "/data", "data");
+await keelson.copyTo(cluster, web, "data", "/data");
+await using _forward = await keelson.portForward(cluster, kinds.Service.named("web"), 80);
 await keelson.drain(cluster, Node.named("a"));
 await keelson.remove(cluster, Gadget.where({ labelSelector: "old" }));
 await keelson.setImage(cluster, Deployment.named("web"), { web: "web:2" });
