@@ -42,11 +42,9 @@ export async function readCommandLine(args: string[], table: CommandTable): Prom
 
   const { default: command } = await table[name]!();
   if (wantsHelp) return { ...line, command };
-  const { values, positionals } = parseFlags(
-    hasTwoWords ? afterTwo : afterOne,
-    command.flags,
-    name,
-  );
+  const rest = hasTwoWords ? afterTwo : afterOne;
+  if (command.usage.includes(" -- ")) checkSeparator(rest, name, command);
+  const { values, positionals } = parseFlags(rest, command.flags, name);
   const [stray] = positionals;
   if (stray !== undefined && !command.positionals) {
     const advice = adviceOnCommand(first, second) ?? adviceOnStray(stray, args, name, command);
@@ -59,6 +57,13 @@ export async function readCommandLine(args: string[], table: CommandTable): Prom
 function takeWord(args: string[]): [word: string, rest: string[]] {
   const index = indexOfFirstWord(args, CLUSTER_FLAGS);
   return [args[index] ?? "", args.toSpliced(index, 1)];
+}
+
+/** Otherwise `exec web rm -i a` would lose its `-i`, and `exec pod web -- ls` would run `web`. */
+function checkSeparator(args: string[], name: string, { flags, usage }: Command): void {
+  const end = args.indexOf("--");
+  if (end !== -1 && parseFlags(args.slice(0, end), flags, name).positionals.length === 1) return;
+  throw new InputError(`Give one target, then -- and what to run: keelson ${name} ${usage}`);
 }
 
 function adviceOnStray(word: string, args: string[], name: string, command: Command): string {
