@@ -14,12 +14,14 @@ export async function overview(table: CommandTable, group = ""): Promise<Line[]>
     ...section("Usage", [`  keelson ${group && `${group} `}COMMAND [FLAGS]`]),
     ...section("Commands", columns(rows, "  ")),
     ...section("Exit codes", [
-      "  0 done, 1 diff found differences, 2 bad usage or input, 3 failed, 4 timed out,",
-      "  5 lock held elsewhere",
+      "  0 done, 1 diff found differences or can-i says no, 2 bad usage or input, 3 failed,",
+      "  4 timed out, 5 lock held elsewhere. exec passes on the code of what it ran",
     ]),
     "",
     "Run keelson COMMAND --help for its flags and examples.",
-    "kubectl's rollout status, rollout restart and rollout undo are wait, restart and rollback.",
+    ...group ? [] : [
+      "kubectl's rollout status, rollout restart and rollout undo are wait, restart and rollback.",
+    ],
   ];
 }
 
