@@ -11,11 +11,11 @@ export function stopOnSignals(deadline: Deadline): void {
       release();
       deadline.abort(new CancelledError(`Stopped by ${name}`));
     };
-    Deno.addSignalListener(name, stop);
+    globalThis.process.on(name, stop);
     return [name, stop] as const;
   });
   const release = (): void => {
-    for (const listener of listeners.splice(0)) Deno.removeSignalListener(...listener);
+    for (const listener of listeners.splice(0)) globalThis.process.off(...listener);
   };
   deadline.signal.addEventListener("abort", () => holds > 0 ? heldBack.push(release) : release());
 }

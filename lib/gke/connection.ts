@@ -6,6 +6,7 @@ import { fetchFailure, parseObject, refusalOf } from "./failures.ts";
 import type { Tokens } from "./tokens.ts";
 
 const REPLY_TIMEOUT = "1m";
+const deno = (globalThis as { Deno?: { createHttpClient(options: object): Disposable } }).Deno;
 
 /** One GKE cluster and the means to reach it, as `connectGke` returns it. */
 export interface Gke {
@@ -101,8 +102,9 @@ export class GkeConnection implements Gke {
     if (body) headers.set("content-type", "application/json");
 
     using deadline = new Deadline(REPLY_TIMEOUT, signal);
-    // Deno resends any request when a reused connection breaks, so a write gets one of its own.
-    using client = method === "GET" ? undefined : globalThis.Deno?.createHttpClient({});
+    // Deno and Bun resend a request when a reused connection breaks, so a write gets its own.
+    const isWrite = method !== "GET";
+    using client = isWrite ? deno?.createHttpClient({}) : undefined;
     let response: Response, text: string;
     try {
       response = await fetch(url, {
@@ -111,7 +113,7 @@ export class GkeConnection implements Gke {
         body: JSON.stringify(body),
         redirect: "manual",
         signal: deadline.signal,
-        client,
+        ...isWrite && { client, keepalive: false },
       });
       text = await response.text();
     } catch (error) {

@@ -1,9 +1,11 @@
+import { hostname } from "node:os";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { provesAbsence, type ReadOptions } from "../cluster/read.ts";
 import { collectionPath, type NamedScope, objectPath } from "../cluster/resource.ts";
 import { clock } from "../core/clock.ts";
+import { isGranted } from "../core/environment.ts";
 import { ApiError, hasStatus } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 
@@ -138,6 +140,6 @@ function microTime(): string {
 
 /** The host's name helps to find a holder, but is not worth a permission. */
 function newIdentity(): string {
-  const mayAsk = Deno.permissions.querySync({ name: "sys", kind: "hostname" }).state === "granted";
-  return `${mayAsk ? Deno.hostname() : "keelson"}_${Deno.pid}_${crypto.randomUUID()}`;
+  const host = isGranted({ name: "sys", kind: "hostname" }) ? hostname() : "keelson";
+  return `${host}_${globalThis.process.pid}_${crypto.randomUUID()}`;
 }
