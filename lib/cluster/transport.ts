@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import type { Socket } from "node:net";
-import { request } from "node:https";
 import { abortError, throwIfAborted } from "../core/deadline.ts";
 import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
 import { NetworkError } from "../core/transient.ts";
@@ -26,6 +25,8 @@ export interface WireRequest {
 
 const UNTRUSTED = /CERT|SIGNATURE|^ERR_(TLS|SSL|OSSL)|^EPROTO$|certificate|unsupported protocol/i;
 
+let https: Promise<typeof import("node:https")> | undefined;
+
 /** Moves bytes to and from one server over kept-alive connections. It never sends twice. */
 export class Transport implements Disposable {
   readonly #endpoint: Endpoint;
@@ -41,6 +42,7 @@ export class Transport implements Disposable {
     const { method, path, headers, body, credentials } = wire;
     const { protocol, hostname, port } = this.#endpoint.server;
     const agent = await this.#agentFor(credentials);
+    const { request } = await (https ??= import("node:https"));
     throwIfAborted(signal);
     let sent = false;
     try {
