@@ -71,3 +71,33 @@ export async function inTurns(rounds: number, ...trials: Trial[]): Promise<numbe
   }
   return times.map((all) => median(all.slice(1)));
 }
+
+/** Fills a namespace of the tool's own, then applies `variants` to it in rotation. */
+export async function repeating(
+  rig: Rig,
+  tool: Tool,
+  variants: Manifest[][],
+  summary: string,
+  { namespace, script }: { namespace?: string; script?: string } = {},
+): Promise<Trial> {
+  const files = variants.map((objects) => rig.write(objects));
+  namespace ??= await rig.namespace();
+  await rig.apply(tool, files[0], namespace);
+  let turn = 0;
+  return async () =>
+    (await rig.apply(tool, files[++turn % files.length], namespace, { summary, script })).ms;
+}
+
+export async function bothRepeating(
+  rig: Rig,
+  rounds: number,
+  variants: Manifest[][],
+  summary: string,
+  script?: string,
+) {
+  return await inTurns(
+    rounds,
+    await repeating(rig, "keelson", variants, summary, { script }),
+    await repeating(rig, "kubectl", variants, summary),
+  );
+}
