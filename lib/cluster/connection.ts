@@ -242,6 +242,6 @@ function withQuery(path: string, { query = {} }: RequestOptions): string {
 
 function secretsIn(path: string, options: RequestOptions, { headers }: Credentials): string[] {
   const token = String(headers.authorization ?? "").replace(/^\w+ /, "");
-  const sent = SECRETS_PATH.test(path) ? secretValues(options.body as Fields) : [];
-  return [token, ...sent, ...options.redact ?? []];
+  const sent = SECRETS_PATH.test(path) ? options.body as Fields : undefined;
+  return [token, ...secretValues(sent, { data: options.redact })];
 }
