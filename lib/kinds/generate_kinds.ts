@@ -134,6 +134,9 @@ function servedVersions(
   if (!isNamed || versions.length === 0) {
     return refuse("it needs spec.group, spec.names.kind, and spec.versions with a name each");
   }
+  if (scope !== "Namespaced" && scope !== "Cluster" && scope !== undefined) {
+    return refuse(`expected the spec.scope Namespaced or Cluster, received "${scope}"`);
+  }
   return versions.filter(({ served }) => served).map(({ name, schema }) => {
     const written = schema?.openAPIV3Schema;
     if (!isFields(written)) refuse(`version ${name} has no schema.openAPIV3Schema`);

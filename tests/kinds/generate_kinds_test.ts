@@ -91,6 +91,10 @@ Deno.test("bad CRDs are refused at once, each with its place", () => {
     [{ ...widget, apiVersion: "apiextensions.k8s.io/v1beta1" }, /expected the apiVersion/],
     [changed({ names: {} }), /needs spec.group, spec.names.kind/],
     [changed({ group: "a.io", versions: [{ name: "v1", served: true }] }), /v1 has no schema/],
+    [
+      changed({ group: "b.io", scope: "namespaced" }),
+      /Namespaced or Cluster, received "namespaced"/,
+    ],
     [crdOf("Gadget", { required: "spec" }), /malformed "required"/],
     [crdOf("Widget", { properties: { a: text } }), /defines the same kind differently/],
   ];
