@@ -1,6 +1,9 @@
 import { getOwn, isFields, jsonEqual, overlay, parseJson } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
+import { isStoredAs } from "../merge/effective_patch.ts";
 import type { ManagedFieldsEntry } from "../merge/field_path.ts";
+import { shapeOf } from "../merge/kinds.ts";
+import { FREE_FORM, memberOf, type Shape } from "../merge/shape.ts";
 
 export function appliedBy(live: KubeObject, manager: string): ManagedFieldsEntry | undefined {
   return ownersOf(live).find((owner) => owner.manager === manager && owner.operation === "Apply");
@@ -32,7 +35,12 @@ export function upgradeManagedFields(
 }
 
 /** Whether `manager` has applied just the fields that `desired` names, so none would be dropped. */
-export function ownsExactly(live: KubeObject, desired: Manifest, manager: string): boolean {
+export function ownsExactly(
+  live: KubeObject,
+  desired: Manifest,
+  manager: string,
+  shape: Shape = shapeOf(desired),
+): boolean {
   const owner = appliedBy(live, manager);
   if (!owner || owner.apiVersion !== desired.apiVersion) return false;
   const { apiVersion: _version, kind: _kind, metadata = {}, ...content } = desired;
@@ -40,7 +48,7 @@ export function ownsExactly(live: KubeObject, desired: Manifest, manager: string
   const wanted = Object.keys(named).length > 0 ? { ...content, metadata: named } : content;
   const owned = owner.fieldsV1 ?? {};
   return Object.keys(owned).length > 0
-    ? sameFields(owned, wanted, live)
+    ? sameFields(owned, wanted, live, shape)
     : Object.keys(wanted).length === 0;
 }
 
@@ -64,7 +72,7 @@ function unnamedFields(owned: Fields, desired: unknown, path = ""): string[] {
   return Object.keys(owned).filter((key) => key !== ".").flatMap((key) => {
     const name = key.slice(2);
     const at = key[0] !== "f" ? `${path}[${name}]` : path ? `${path}.${name}` : name;
-    const member = memberAt(desired, key);
+    const member = memberAt(desired, key, FREE_FORM);
     if (member !== undefined || name === "annotations") {
       return unnamedFields(owned[key], member, at);
     }
@@ -82,26 +90,33 @@ function ownersOf(live: KubeObject): ManagedFieldsEntry[] {
 }
 
 // Keys carry a prefix: `f:` a field, `k:` a keyed item, `v:` a member of a set; `.` is the parent.
-function sameFields(owned: Fields, desired: unknown, live: unknown): boolean {
+function sameFields(owned: Fields, desired: unknown, live: unknown, shape: Shape): boolean {
   const keys = Object.keys(owned).filter((key) => key !== ".");
   // A map or list that is owned whole is replaced whole, so it must be equal as a whole.
-  if (keys.length === 0) return typeof desired !== "object" || jsonEqual(desired, live);
+  if (keys.length === 0) return typeof desired !== "object" || isStoredAs(desired, live, shape, {});
   if (typeof desired !== "object" || desired === null) return false;
   return keys.length === Object.keys(desired).length && keys.every((key) => {
-    const member = memberAt(desired, key);
-    return member !== undefined && sameFields(owned[key], member, memberAt(live, key));
+    const member = memberAt(desired, key, shape);
+    return member !== undefined &&
+      sameFields(owned[key], member, memberAt(live, key, shape), shapeAt(shape, key));
   });
 }
 
-function memberAt(parent: unknown, key: string): unknown {
+function shapeAt(parent: Shape, key: string): Shape {
+  return key[0] === "f" ? memberOf(parent, key.slice(2)) : parent;
+}
+
+function memberAt(parent: unknown, key: string, shape: Shape): unknown {
   const [prefix, rest] = [key[0], key.slice(2)];
   if (prefix === "f") return isFields(parent) ? getOwn(parent, rest) : undefined;
   if (!Array.isArray(parent)) return undefined;
   const identity = parseJson(rest);
   if (prefix === "v") return parent.find((item) => jsonEqual(item, identity));
+  const defaultOf = (field: string): unknown =>
+    memberOf(shape, field).fallback?.({}) ?? (field === "protocol" ? "TCP" : undefined);
   return parent.find((item) =>
     Object.entries(identity).every(([field, value]) =>
-      (item?.[field] ?? (field === "protocol" ? "TCP" : undefined)) === value
+      (item?.[field] ?? defaultOf(field)) === value
     )
   );
 }

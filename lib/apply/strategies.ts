@@ -6,14 +6,16 @@ import { jsonEqual, without } from "../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { withAssigned } from "../merge/assigned.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
-import { computeApplyPatch } from "../merge/compute_apply_patch.ts";
+import { computePatch } from "../merge/compute_apply_patch.ts";
 import { withLiveValues } from "../merge/field_path.ts";
-import { exceedsAnnotationLimit } from "../merge/last_applied.ts";
+import { shapeOf } from "../merge/kinds.ts";
+import { exceedsAnnotationLimit, readLastApplied } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
 import { withoutNulls, withoutRefusedNulls, withStorableNulls } from "../merge/nulls.ts";
 import { takenOver } from "../merge/taken_over.ts";
 import { threeWayMerge } from "../merge/three_way_merge.ts";
 import { conflictsOnlyWith } from "../run/conflicts.ts";
+import { shapeFor } from "./custom_shapes.ts";
 import type { ApplyOptions, Strategy } from "./options.ts";
 import { appliedBy, leftToOtherManager, ownsExactly, upgradeManagedFields } from "./ownership.ts";
 
@@ -39,7 +41,7 @@ const FIRST_APPLY = "It had no last-applied annotation, so no field was removed 
 
 async function threeWay(write: Write): Promise<Answer> {
   const { live, manifest, options } = write;
-  const body: Fields = computeApplyPatch(live, manifest);
+  const body = await threeWayPatch(write);
   if (live && Object.keys(body).length === 0) return unchanged(live);
   const annotations = { ...live?.metadata.annotations, ...body.metadata?.annotations };
   // A three-way patch overwrites other writers' values, so its stand-in must too.
@@ -57,8 +59,13 @@ async function threeWay(write: Write): Promise<Answer> {
   // Only the server knows what we applied last, so it removes what was dropped since.
   const applied = await applyWhole(write, wholeObject(manifest), true);
   if (options.dryRun) return applied;
-  const record = computeApplyPatch(applied.body, manifest);
-  return await patchWith({ ...write, live: applied.body }, { type: "merge", body: record });
+  const next = { ...write, live: applied.body };
+  return await patchWith(next, { type: "merge", body: await threeWayPatch(next) });
+}
+
+async function threeWayPatch(write: Write): Promise<Fields> {
+  const { live, manifest } = write;
+  return computePatch(live, manifest, await shapeFor(write, () => live && readLastApplied(live)));
 }
 
 async function serverSide(write: Write): Promise<Answer> {
@@ -102,8 +109,11 @@ async function applyWhole(write: Write, whole: Manifest, force: boolean): Promis
       body: { metadata: { managedFields } },
     });
     write = { ...write, live: body };
-  } else if (ownsExactly(live, desired, fieldManager) && alreadyMatches(live, desired)) {
-    return unchanged(live);
+  } else if (appliedBy(live, fieldManager)) {
+    const shape = await shapeFor(write);
+    const isSettled = ownsExactly(live, desired, fieldManager, shape) &&
+      alreadyMatches(live, desired, shape);
+    if (isSettled) return unchanged(live);
   }
   try {
     return await patchWith(write, { type: "apply", body: desired, force });
@@ -118,11 +128,11 @@ async function applyWhole(write: Write, whole: Manifest, force: boolean): Promis
 }
 
 /** A dry run cannot hand fields over first, but the three-way patch ends in the same state. */
-function previewUpgrade(write: Write): Promise<Answer> {
-  const patch: Fields = computeApplyPatch(write.live, write.manifest);
+async function previewUpgrade(write: Write): Promise<Answer> {
+  const patch = await threeWayPatch(write);
   const annotations = { ...patch.metadata?.annotations, [LAST_APPLIED]: null };
   const body = { ...patch, metadata: { ...patch.metadata, annotations } };
-  return patchWith(write, { type: "merge", body });
+  return await patchWith(write, { type: "merge", body });
 }
 
 async function twoWay(write: Write): Promise<Answer> {
@@ -130,7 +140,10 @@ async function twoWay(write: Write): Promise<Answer> {
   if (!live) return await create(write, wholeObject(manifest));
   const body = keepingOthers(write, cleanManifest(manifest), live, "blanked");
   // A merge patch would also drop other writers' list items, which matching does not mind.
-  if (patchTypes?.[0] !== "merge" && alreadyMatches(live, body)) return unchanged(live);
+  // A custom kind takes no other, so only its defaults count here, and not its list keys.
+  const isSettled = patchTypes?.[0] !== "merge" &&
+    alreadyMatches(live, body, shapeOf(body), await shapeFor(write));
+  if (isSettled) return unchanged(live);
   let refusal: unknown;
   for (const type of patchTypes ?? ["strategic", "merge"] as const) {
     try {

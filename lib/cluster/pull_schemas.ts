@@ -1,6 +1,6 @@
 import { mapConcurrently } from "../core/concurrency.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
-import { getOwn, isFields, parseJson, setOwn } from "../core/json.ts";
+import { getOwn, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import {
   type CallOptions,
@@ -20,8 +20,9 @@ import {
 } from "../manifests/validation/schema_file.ts";
 import { fetchCatalog } from "./catalog.ts";
 import type { Cluster } from "./cluster.ts";
+import { customDefinitionName, readOpenApi } from "./kind_schema.ts";
 import { withListener } from "./listener.ts";
-import { apiPath, type Resource } from "./resource.ts";
+import type { Resource } from "./resource.ts";
 
 /** Options of {@link pullSchemas}. */
 export interface PullSchemasOptions extends Omit<CallOptions, "namespace"> {
@@ -109,11 +110,8 @@ async function fetchDefinitions(
   options: PullSchemasOptions,
 ): Promise<Fields | string> {
   try {
-    const { body } = await cluster.request(`/openapi/v3${apiPath(apiVersion)}`, options);
-    // Kubernetes 1.25 labels the document as plain text.
-    const document = typeof body === "string" && body.startsWith("{") ? parseJson(body) : body;
-    const definitions = document?.components?.schemas;
-    if (isFields(definitions)) return definitions;
+    const definitions = await readOpenApi(cluster, apiVersion, options);
+    if (definitions) return definitions;
     if (apiVersion !== "v1") return "its reply is not an OpenAPI document";
   } catch (error) {
     if (apiVersion !== "v1" && hasStatus(error, 403, 404, 406, 500, 502, 503, 504)) {
@@ -156,9 +154,8 @@ function addKind(
 
   const saved: SavedKind = { definition };
   if (resource.namespaced) saved.namespaced = true;
-  // A CRD's definition is named after its group, and any other after its Go package. Listing the
-  // CRDs instead would need a permission that few users have.
-  if (definition === [...group.split(".").reverse(), version, kind].join(".")) {
+  // Listing the CRDs instead would need a permission that few users have.
+  if (definition === customDefinitionName(resource)) {
     saved.custom = true;
     if (subresources.includes("status")) saved.status = true;
   }

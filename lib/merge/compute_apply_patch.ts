@@ -7,7 +7,7 @@ import { shapeOf } from "./kinds.ts";
 import { encodeLastApplied, isSameManifest, readLastApplied } from "./last_applied.ts";
 import { mergeFields } from "./merge_fields.ts";
 import { copyValue, withoutNulls } from "./nulls.ts";
-import { FREE_FORM } from "./shape.ts";
+import { FREE_FORM, type Shape } from "./shape.ts";
 import { takenOver } from "./taken_over.ts";
 
 /**
@@ -40,13 +40,17 @@ import { takenOver } from "./taken_over.ts";
  */
 export function computeApplyPatch(live: Manifest | undefined | null, desired: Manifest): Fields {
   checkManifests({ live: live ?? {}, desired });
+  return computePatch(live ?? undefined, desired, shapeOf(desired, live ?? undefined));
+}
+
+/** `computeApplyPatch` by the given rules. */
+export function computePatch(live: Manifest | undefined, desired: Manifest, shape: Shape): Fields {
   const manifest = cleanManifest(desired);
-  if (live === undefined || live === null) return record(withoutNulls(manifest), manifest);
+  if (!live) return record(withoutNulls(manifest), manifest);
 
   const recorded = readLastApplied(live);
   const last = recorded ? cleanManifest(recorded) : {};
   const isRecorded = recorded !== undefined && isSameManifest(last, manifest);
-  const shape = shapeOf(manifest, live);
   const foreign = takenOver(manifest, live, "all", { last });
   const kept = withLiveValues(withAssigned(manifest, live, "all"), live, foreign);
   // The cluster's annotations stay as foreign ones, and those that we set must be able to go.

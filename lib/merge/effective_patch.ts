@@ -21,12 +21,13 @@ export function effectivePatch(patch: Fields, live: Fields, shape: Shape): Field
 }
 
 /** Whether writing `written` in place of `live` would surely leave the server with the same. */
-function isStoredAs(written: unknown, live: unknown, shape: Shape, parent: Fields): boolean {
+export function isStoredAs(written: unknown, live: unknown, shape: Shape, parent: Fields): boolean {
   if (written === live) return true;
   // A cluster-scoped object has no namespace, whatever its manifest says.
   if (shape.identity && live === undefined) return true;
   const isUnset = written === undefined || written === null || written === "";
-  const wanted = (isUnset ? shape.fallback?.(parent) : undefined) ?? written ?? shape.zero ?? null;
+  const wanted = (isUnset ? shape.fallback?.(parent, written) : undefined) ?? written ??
+    shape.zero ?? null;
   const held = live ?? shape.zero ?? null;
   if (wanted === held) return true;
 

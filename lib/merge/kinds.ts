@@ -11,7 +11,7 @@ const TABLES: readonly Record<string, Record<string, Shape>>[] = [BUILT_IN_SHAPE
 const IDENTITY: Shape = { identity: true };
 
 /** Adds what all objects have, custom resources included. */
-function asObject(shape: Shape): Shape {
+export function asObject(shape: Shape): Shape {
   const metadata = { ...METADATA.members, ...alike(IDENTITY, "name", "namespace") };
   return {
     ...shape,
@@ -23,7 +23,7 @@ function asObject(shape: Shape): Shape {
   };
 }
 
-const CUSTOM_RESOURCE = asObject(FREE_FORM);
+export const CUSTOM_RESOURCE: Shape = asObject(FREE_FORM);
 
 const BY_KIND = Map.groupBy(
   TABLES.flatMap((table) => Object.entries(table)).flatMap(([group, kinds]) =>

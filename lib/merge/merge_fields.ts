@@ -31,8 +31,10 @@ function mergeValue(last: unknown, desired: unknown, live: unknown, shape: Shape
     return unlessEmpty(mergeFields({ last: isFields(last) ? last : {}, desired, live }, shape));
   }
   if (Array.isArray(desired) && Array.isArray(live)) {
+    // The items of a default are no other writer's.
+    const ours = last ?? (shape.keyOf && shape.fallback?.({}));
     const items = shape.keyOf
-      ? mergeItems(Array.isArray(last) ? last : [], desired, live, shape)
+      ? mergeItems(Array.isArray(ours) ? ours : [], desired, live, shape)
       : desired;
     return items.length > 0 || live.length > 0 ? items : undefined;
   }

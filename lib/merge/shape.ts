@@ -39,8 +39,8 @@ export interface Shape {
   quantity?: boolean;
   /** The value that the server cannot tell from no value. A pointer field has none. */
   zero?: false | 0 | "" | Record<string, never>;
-  /** What the server fills in when the field is left out of `parent`. */
-  fallback?: (parent: Fields) => unknown;
+  /** What the server fills in when the field is left out of `parent`, or is `written` blank. */
+  fallback?: (parent: Fields, written?: unknown) => unknown;
   adjust?: Adjustment;
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { apply, connect, get, patch } from "../../mod.ts";
+import { eventually } from "../support/eventually.ts";
 import {
   actions,
   configMap,
@@ -325,4 +326,106 @@ Deno.test("server-side says how to remove a key that kubectl's server-side apply
   assert.deepEqual(await warnings({ x: "1" }, { fieldManager: "kubectl" }), []);
   assert.deepEqual(await dataOf(cluster, "a"), { x: "1" });
   assert.deepEqual(await warnings({ x: "1" }), []);
+});
+
+const listOf = (properties, more = {}) => ({
+  type: "array",
+  items: { type: "object", properties, required: ["name"] },
+  ...more,
+});
+const routeCrd = (weight) =>
+  crd("Route", "defaults.example.com", {
+    schema: {
+      openAPIV3Schema: {
+        type: "object",
+        properties: {
+          spec: {
+            type: "object",
+            properties: {
+              host: { type: "string" },
+              backends: listOf({
+                name: { type: "string" },
+                weight: { type: "integer", default: weight },
+              }),
+              listeners: listOf({
+                name: { type: "string" },
+                scheme: { type: "string", default: "http" },
+              }, {
+                "x-kubernetes-list-type": "map",
+                "x-kubernetes-list-map-keys": ["name", "scheme"],
+              }),
+            },
+          },
+        },
+      },
+    },
+  });
+const route = (name, spec = { backends: [{ name: "web" }], listeners: [{ name: "ours" }] }) => ({
+  apiVersion: "defaults.example.com/v1",
+  kind: "Route",
+  metadata: { name },
+  spec,
+});
+const isSchemaRead = ({ path }) => /^\/openapi|\/customresourcedefinitions\//.test(path);
+
+/** The methods of an apply's writes, and how many schemas it asked for. */
+async function trafficOf(test, input, options) {
+  const { all, writes } = await test.requestsOf(input, options);
+  return { writes: writes.map(({ method }) => method), schemas: all.filter(isSchemaRead).length };
+}
+
+for (const strategy of ["three-way", "server-side", "patch"]) {
+  Deno.test(`${strategy} repeats custom resources with defaults in lists for one read of the schema`, async () => {
+    await apply(sandbox.cluster, routeCrd(1));
+    await using test = await watched();
+    const routes = [route("a"), route("b")];
+    assert.equal((await trafficOf(test, routes, { strategy })).schemas, 0);
+    assert.deepEqual(await trafficOf(test, routes, { strategy }), { writes: [], schemas: 1 });
+
+    const edit = { op: "replace", path: "/spec/backends/0/weight", value: 5 };
+    await patch(test.cluster, route("a"), [edit], { type: "json", fieldManager: "keelson" });
+    assert.deepEqual(
+      (await apply(test.cluster, routes, { strategy })).results[0].object.spec.backends,
+      [{ name: "web", weight: 1 }],
+    );
+
+    const exact = (host) => route("c", { host, backends: [{ name: "web", weight: 2 }] });
+    await apply(test.cluster, exact("a"), { strategy });
+    assert.equal((await trafficOf(test, exact("b"), { strategy })).schemas, 0);
+  });
+}
+
+Deno.test("a keyed list keeps another writer's item, by the CRD or else by the OpenAPI document", async () => {
+  await apply(sandbox.cluster, routeCrd(1));
+  await using test = await watched();
+  const listeners = async () =>
+    (await get(test.cluster, route("a"))).spec.listeners.map(({ name }) => name);
+  await apply(test.cluster, route("a"));
+  const add = { op: "add", path: "/spec/listeners/-", value: { name: "theirs" } };
+  await patch(test.cluster, route("a"), [add], { type: "json" });
+  await test.requestsOf(route("a", { listeners: [{ name: "renamed" }] }));
+  assert.deepEqual(await listeners(), ["renamed", "theirs"]);
+
+  await eventually(() => sandbox.cluster.request("/openapi/v3/apis/defaults.example.com/v1"));
+  test.proxy.intercept = ({ path }) =>
+    path.includes("/customresourcedefinitions/") ? { status: 403 } : "pass";
+  await test.requestsOf(route("a"));
+  assert.deepEqual(await listeners(), ["ours", "theirs"]);
+  assert.deepEqual(await trafficOf(test, route("a")), { writes: [], schemas: 2 });
+
+  for (const refusal of [{ status: 403 }, { status: 503 }, { status: 200, body: "<html>" }]) {
+    test.proxy.intercept = (request) => isSchemaRead(request) ? refusal : "pass";
+    assert.deepEqual((await trafficOf(test, route("a"))).writes, ["PATCH"]);
+    assert.deepEqual(await listeners(), ["ours"]);
+  }
+});
+
+Deno.test("a connection sees a default that has changed since its last run", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, [routeCrd(1), route("a")]);
+  await apply(cluster, route("a"));
+  await apply(cluster, routeCrd(3));
+  await eventually(async () => {
+    assert.equal((await apply(cluster, route("a"))).results[0].object.spec.backends[0].weight, 3);
+  });
 });
