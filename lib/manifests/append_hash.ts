@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { InputError } from "../core/errors.ts";
 import { unicodeEscape } from "../core/escape.ts";
 import { describeType, isFields, sortedJson } from "../core/json.ts";

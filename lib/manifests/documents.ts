@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, parseJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";

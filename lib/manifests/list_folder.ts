@@ -1,6 +1,7 @@
+import type { Dirent } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import type { Problem } from "../core/errors.ts";
-import { unreadable } from "./source.ts";
+import { fileSystem, unreadable } from "./source.ts";
 
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
 
@@ -16,15 +17,16 @@ export async function listFolder(
   recursive: boolean,
   problems: Problem[],
 ): Promise<FolderListing> {
+  const { readdir, realpath, stat } = fileSystem().promises;
   const listing: FolderListing = { files: [], hasSubfolders: false };
-  const realRoot = await Deno.realPath(resolve(root));
+  const realRoot = await realpath(resolve(root));
   const seen = new Set([realRoot]);
 
-  const visit = async (path: string, realPath: string, entry: Deno.DirEntry): Promise<void> => {
-    const real = entry.isSymlink ? await Deno.realPath(resolve(path)) : realPath;
-    const { isDirectory } = entry.isSymlink ? await Deno.stat(path) : entry;
+  const visit = async (path: string, realPath: string, entry: Dirent): Promise<void> => {
+    const real = entry.isSymbolicLink() ? await realpath(resolve(path)) : realPath;
+    const target = entry.isSymbolicLink() ? await stat(path) : entry;
     if (seen.has(real)) return;
-    if (!isDirectory) {
+    if (!target.isDirectory()) {
       if (!MANIFEST_NAME.test(entry.name)) return;
       seen.add(real);
       listing.files.push(path);
@@ -38,7 +40,7 @@ export async function listFolder(
   };
 
   const walk = async (folder: string, realFolder: string): Promise<void> => {
-    const entries = await Array.fromAsync(Deno.readDir(folder));
+    const entries = await readdir(folder, { withFileTypes: true });
     for (const entry of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
       // A ConfigMap volume keeps its versions in `..data` and the like, and links to the current one.
       if (entry.name.startsWith("..")) continue;
@@ -46,7 +48,7 @@ export async function listFolder(
       try {
         await visit(path, join(realFolder, entry.name), entry);
       } catch (error) {
-        const isStrayLink = entry.isSymlink && !MANIFEST_NAME.test(entry.name);
+        const isStrayLink = entry.isSymbolicLink() && !MANIFEST_NAME.test(entry.name);
         if (!isStrayLink) problems.push(...unreadable(path, error).problems);
       }
     }

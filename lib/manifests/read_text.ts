@@ -1,10 +1,9 @@
-import { Buffer } from "node:buffer";
 import { Deadline } from "../core/deadline.ts";
 import { ApiError } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
 import { type Document, parseDocuments } from "./documents.ts";
 import { Allowance } from "./limits.ts";
-import { reading, type Source, toSource, unreadable } from "./source.ts";
+import { fileSystem, reading, type Source, toSource, unreadable } from "./source.ts";
 
 const DOWNLOAD_TIMEOUT = "2m";
 const DOWNLOAD_ATTEMPTS = 3;
@@ -29,10 +28,11 @@ export async function readSource(
   signal: AbortSignal | undefined,
 ): Promise<string> {
   const spend = (bytes: number): void => allowance.spendBytes(bytes, { file: source.name });
-  const [bytes, { getBOMEncoding }] = await Promise.all([
-    reading(source, () => readBytes(source, spend, signal), signal),
-    import("@exodus/bytes/encoding-lite.js"),
-  ]);
+  const bytes = await reading(source, () => readBytes(source, spend, signal), signal);
+  const { isUtf8 } = globalThis.process.getBuiltinModule("node:buffer");
+  // A strict decoder would need memory for two more copies.
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");
   try {
     return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
@@ -46,18 +46,25 @@ export async function readBytes(
   spend: (bytes: number) => void,
   signal: AbortSignal | undefined,
 ): Promise<Uint8Array> {
-  if (source.type === "stdin") return await drain(Deno.stdin.readable, spend, signal);
+  if (source.type === "stdin") {
+    const { addAbortSignal } = await import("node:stream");
+    const { stdin } = globalThis.process;
+    return await drain(signal ? addAbortSignal(signal, stdin) : stdin, spend);
+  }
   if (source.type === "url") {
     using deadline = new Deadline(DOWNLOAD_TIMEOUT, signal);
     const body = await download(source.url, deadline.signal);
-    return body ? await drain(body, spend, deadline.signal) : new Uint8Array();
+    return body ? await drain(body, spend) : new Uint8Array();
   }
-  const { isFile, isDirectory, size } = await Deno.stat(source.name);
-  if (isDirectory) throw new Deno.errors.IsADirectory();
+  const { promises: { readFile, stat }, createReadStream } = fileSystem();
+  const stats = await stat(source.name);
+  if (stats.isDirectory()) throw unreadable(source.name, "it is a folder, not a file");
   // A pipe or a device tells its size only by ending.
-  if (!isFile) return await drain((await Deno.open(source.name)).readable, spend, signal);
-  spend(size);
-  return await Deno.readFile(source.name);
+  if (!stats.isFile()) {
+    return await drain(createReadStream(source.name, { signal: signal ?? undefined }), spend);
+  }
+  spend(stats.size);
+  return await readFile(source.name);
 }
 
 function download(url: URL, signal: AbortSignal): Promise<ReadableStream<Uint8Array> | null> {
@@ -67,23 +74,23 @@ function download(url: URL, signal: AbortSignal): Promise<ReadableStream<Uint8Ar
     await body?.cancel();
     throw new ApiError(`the server answered HTTP ${status}`, { status });
   };
-  // `fetch` reports a failed connection as a TypeError.
+  // `fetch` reports a failed connection as a TypeError, or in Bun with a code.
   const mayPass = (error: unknown): boolean =>
-    error instanceof ApiError ? error.status >= 500 : error instanceof TypeError;
+    error instanceof ApiError
+      ? error.status >= 500
+      : error instanceof TypeError || typeof Object(error).code === "string";
   return retry(attempt, [{ matches: mayPass, attempts: DOWNLOAD_ATTEMPTS }], { signal });
 }
 
 async function drain(
-  stream: ReadableStream<Uint8Array>,
+  stream: AsyncIterable<Uint8Array>,
   spend: (bytes: number) => void,
-  signal: AbortSignal | undefined,
 ): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
-  const write = (chunk: Uint8Array): void => {
+  for await (const chunk of stream) {
     spend(chunk.length);
     // A short read is a view of a much larger buffer, which would be kept too.
-    chunks.push(chunk.slice());
-  };
-  await stream.pipeTo(new WritableStream({ write }), { signal });
+    chunks.push(new Uint8Array(chunk));
+  }
   return Buffer.concat(chunks);
 }

@@ -75,7 +75,7 @@ export function resolveTagged(text: string, tag: string): Scalar | undefined {
 
 function decodeBinary(base64: string): string | undefined {
   try {
-    const bytes = Uint8Array.fromBase64(base64);
+    const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
     return undefined;

@@ -1,4 +1,4 @@
-import { fileURLToPath } from "node:url";
+import type * as fs from "node:fs";
 import { throwIfAborted, untilAborted } from "../core/deadline.ts";
 import { InputError, messageOf } from "../core/errors.ts";
 import { describeType } from "../core/json.ts";
@@ -8,6 +8,11 @@ export type Source =
   | { type: "stdin"; name: string }
   | { type: "path"; name: string }
   | { type: "url"; name: string; url: URL };
+
+/** Loaded on first use, because importing it would slow the start of every program. */
+export function fileSystem(): typeof fs {
+  return globalThis.process.getBuiltinModule("node:fs");
+}
 
 export function toSource(given: string | URL): Source {
   if (given === "-") return { type: "stdin", name: "<stdin>" };
@@ -25,6 +30,7 @@ export function toSource(given: string | URL): Source {
   if (url.protocol !== "file:") {
     throw unreadable(name, "only http, https and file URLs are supported");
   }
+  const { fileURLToPath } = globalThis.process.getBuiltinModule("node:url");
   try {
     return { type: "path", name: fileURLToPath(url) };
   } catch (error) {
@@ -33,8 +39,8 @@ export function toSource(given: string | URL): Source {
 }
 
 export async function isFolder(source: Source): Promise<boolean> {
-  return source.type === "path" &&
-    (await reading(source, () => Deno.stat(source.name))).isDirectory;
+  if (source.type !== "path") return false;
+  return (await reading(source, () => fileSystem().promises.stat(source.name))).isDirectory();
 }
 
 /** Runs `read`, and names the source if that fails. */
@@ -56,10 +62,11 @@ export function unreadable(file: string, cause: unknown): InputError {
 }
 
 export function explain(cause: unknown): string {
-  if (cause instanceof Deno.errors.NotFound) return "no such file or folder";
-  if (cause instanceof Deno.errors.IsADirectory) return "it is a folder, not a file";
+  const { code } = Object(cause);
+  if (code === "ENOENT") return "no such file or folder";
   if (cause instanceof Error && cause.cause instanceof Error) return explain(cause.cause);
   return messageOf(cause)
     .replace(/(?: for url)? ?\(?['"]?\w+:\/\/\S*?(?=:?(?:\s|$))/g, "")
+    .replace(/^E[A-Z]+: ([^,]+), .*/s, "$1")
     .replace(/ \(os error \d+\).*/s, "");
 }

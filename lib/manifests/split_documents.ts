@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { scanJsonObject } from "./json_text.ts";
 import { type Allowance, LimitError } from "./limits.ts";
 import { originAt } from "./origin.ts";

@@ -57,7 +57,7 @@ function foldStringData(secret: Manifest): Manifest {
   const data: Fields = { ...secret.data };
   const malformed: Fields = {};
   for (const [key, value] of Object.entries(secret.stringData ?? {})) {
-    if (typeof value === "string") setOwn(data, key, new TextEncoder().encode(value).toBase64());
+    if (typeof value === "string") setOwn(data, key, Buffer.from(value).toString("base64"));
     else if (value === null) setOwn(data, key, getOwn(data, key) ?? null);
     else if (value !== undefined) setOwn(malformed, key, value);
   }

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { KeelsonError } from "../core/errors.ts";
 import { unicodeEscape } from "../core/escape.ts";
 import { isFields, jsonEqual, parseJson, sortedJson } from "../core/json.ts";

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { isBase64, unwrapBase64 } from "../../core/names.ts";
 import type { Fields } from "../../core/object.ts";
 import { pathOf } from "../../core/paths.ts";

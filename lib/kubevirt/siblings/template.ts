@@ -136,7 +136,7 @@ function insertPlaceholders(objects: Fields[], parameters: Fields[], problems: P
   if (byText.size === 0) return objects;
   // In one pass and longest first, so that no stand-in is found within another or in a placeholder.
   const texts = [...byText.keys()].sort((a, b) => b.length - a.length);
-  const standIns = new RegExp(texts.map((text) => RegExp.escape(text)).join("|"), "g");
+  const standIns = new RegExp(texts.map((text) => text.replace(/\W/g, "\\$&")).join("|"), "g");
   const unused = new Map(byText);
   const inserted = mapStrings(objects, (value) =>
     value.replace(standIns, (text) => {

@@ -6,7 +6,7 @@ import { describeType, toArray } from "../../core/json.ts";
 import { noteProblem } from "../limits.ts";
 import type { Origin } from "../origin.ts";
 import { readBytes, readText } from "../read_text.ts";
-import { isFolder, reading, type Source, toSource } from "../source.ts";
+import { fileSystem, isFolder, reading, type Source, toSource } from "../source.ts";
 import { parseEnvFile } from "./env_file.ts";
 import type { BuildConfigMapOptions } from "./options.ts";
 
@@ -76,8 +76,11 @@ class Contents {
       );
     }
     // kubectl takes only a folder's regular files.
-    const entries = await reading(source, () => Array.fromAsync(Deno.readDir(source.name)));
-    for (const name of entries.filter((entry) => entry.isFile).map(({ name }) => name).sort()) {
+    const entries = await reading(
+      source,
+      () => fileSystem().promises.readdir(source.name, { withFileTypes: true }),
+    );
+    for (const name of entries.filter((entry) => entry.isFile()).map(({ name }) => name).sort()) {
       const file: Source = { type: "path", name: join(source.name, name) };
       await this.attempt(() => this.#addFile(name, file));
     }

@@ -37,7 +37,8 @@ export function parseEnvFile(text: string, file: string, problems: Problem[]): A
       );
     }
     if (content === key) {
-      const value = Deno.env.get(key);
+      const variable = globalThis.process.env[key];
+      const value = typeof variable === "string" ? variable : undefined;
       const doubt = value === undefined ? "is empty: no such variable is set" : undefined;
       return [{ key, value: value ?? "", line, doubt }];
     }

@@ -3,7 +3,7 @@ import { describeType, isFields, parseJson, stringifyJson } from "../../core/jso
 import type { Fields } from "../../core/object.ts";
 import { checkOptions, type OptionRules, SIGNAL } from "../../core/options.ts";
 import { readText } from "../read_text.ts";
-import { explain, toSource } from "../source.ts";
+import { explain, fileSystem, toSource } from "../source.ts";
 import { toSchema } from "./schema.ts";
 
 export const FORMAT = "keelson-schemas";
@@ -94,17 +94,18 @@ export async function saveSchemas(path: string | URL, schemas: Schemas): Promise
   const { type, name } = toSource(path);
   if (type !== "path") throw new InputError(`Cannot save the schemas to ${name}: give a file`);
   const text = `${formatSchemas(checkSchemas(schemas))}\n`;
+  const { realpath, rename, stat, unlink, writeFile } = fileSystem().promises;
   let staged: string | undefined;
   try {
     // Renaming over a link or a device would replace it, not what it leads to.
-    const existing = await Deno.stat(name).catch(() => undefined);
-    if (existing && !existing.isFile) throw new InputError("it is not a regular file");
-    const target = existing ? await Deno.realPath(name) : name;
+    const existing = await stat(name).catch(() => undefined);
+    if (existing && !existing.isFile()) throw new InputError("it is not a regular file");
+    const target = existing ? await realpath(name) : name;
     staged = `${target}.${crypto.randomUUID()}.tmp`;
-    await Deno.writeTextFile(staged, text, { createNew: true });
-    await Deno.rename(staged, target);
+    await writeFile(staged, text, { flag: "wx" });
+    await rename(staged, target);
   } catch (cause) {
-    if (staged) await Deno.remove(staged).catch(() => {});
+    if (staged) await unlink(staged).catch(() => {});
     throw new KeelsonError(`Cannot save the schemas to ${name}: ${explain(cause)}`, { cause });
   }
 }
