@@ -3,7 +3,8 @@ import { type Page, PAGE_SIZE, readObject, type ReadOptions, readPage } from "..
 import type { Scope } from "../cluster/resource.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { ApiError } from "../core/errors.ts";
-import type { KubeObject } from "../core/object.ts";
+import { textLength } from "../core/json.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
 import { DEFAULT_CONCURRENCY, type Task } from "../run/run.ts";
 
 /** What bulk reads have settled: the object, or `undefined` for none. The rest are read singly. */
@@ -14,6 +15,8 @@ const FEWEST_FOR_A_LIST = 6;
 // A listed object costs about a tenth of a request.
 const LISTED_FOR_EACH_WANTED = 5;
 const MOST_NAMESPACES_LISTED_SINGLY = 3;
+// A page is in memory several times over while it is parsed.
+const MOST_BYTES_IN_PAGE = 4 * 2 ** 20;
 
 /** Lists each kind of which there are many, unless the collection is far larger than the input. */
 export async function readInBulk(
@@ -56,12 +59,12 @@ async function settle(
   state: LiveState,
   options: ReadOptions,
 ): Promise<void> {
-  if (tasks.length < FEWEST_FOR_A_LIST) return;
+  const limit = pageSizeFor(tasks);
+  if (Math.min(tasks.length, limit) < FEWEST_FOR_A_LIST) return;
   const open = new Map(tasks.map((task) => [keyOf(task.ref), task]));
   let page: Page | undefined;
   let listed = 0;
   do {
-    const limit = Math.min(Math.ceil(tasks.length * 1.25) + 5, 2 * PAGE_SIZE);
     try {
       page = await readPage(cluster, scope, { limit, next: page?.next }, options);
     } catch (error) {
@@ -81,6 +84,15 @@ async function settle(
     if (page.next && !affordable) return;
   } while (page.next);
   for (const task of open.values()) state.set(task, undefined);
+}
+
+/** Room for the wanted objects and a few others, but for no more than would fit if they are large. */
+function pageSizeFor(tasks: readonly (Task & { manifest?: Manifest })[]): number {
+  const most = Math.min(Math.ceil(tasks.length * 1.25) + 5, 2 * PAGE_SIZE);
+  const sizes = tasks.map(({ manifest }) => textLength(manifest)).sort((a, b) => b - a);
+  let room = MOST_BYTES_IN_PAGE;
+  const fitting = sizes.findIndex((size) => (room -= size) < 0);
+  return fitting < 0 ? most : Math.min(most, fitting);
 }
 
 function keyOf({ namespace = "", name }: { namespace?: string; name: string }): string {

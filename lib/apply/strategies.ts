@@ -9,7 +9,11 @@ import { cleanManifest } from "../merge/clean_manifest.ts";
 import { computePatch } from "../merge/compute_apply_patch.ts";
 import { withLiveValues } from "../merge/field_path.ts";
 import { shapeOf } from "../merge/kinds.ts";
-import { exceedsAnnotationLimit, readLastApplied } from "../merge/last_applied.ts";
+import {
+  exceedsAnnotationLimit,
+  isTooLongToRecord,
+  readLastApplied,
+} from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
 import { withoutNulls, withoutRefusedNulls, withStorableNulls } from "../merge/nulls.ts";
 import { takenOver } from "../merge/taken_over.ts";
@@ -41,23 +45,22 @@ const FIRST_APPLY = "It had no last-applied annotation, so no field was removed 
 
 async function threeWay(write: Write): Promise<Answer> {
   const { live, manifest, options } = write;
+  const isRecorded = live?.metadata.annotations?.[LAST_APPLIED] !== undefined;
+  // A three-way patch overwrites other writers' values, so its stand-in must too.
+  const applyInstead = (): Promise<Answer> => applyWhole(write, wholeObject(manifest), true);
+  if (!isRecorded && isTooLongToRecord(cleanManifest(manifest))) return await applyInstead();
   const body = await threeWayPatch(write);
   if (live && Object.keys(body).length === 0) return unchanged(live);
   const annotations = { ...live?.metadata.annotations, ...body.metadata?.annotations };
-  // A three-way patch overwrites other writers' values, so its stand-in must too.
-  if (exceedsAnnotationLimit(annotations)) {
-    return await applyWhole(write, wholeObject(manifest), true);
-  }
+  if (exceedsAnnotationLimit(annotations)) return await applyInstead();
   if (!live) return await create(write, body);
-  if (live.metadata.annotations?.[LAST_APPLIED] !== undefined) {
-    return await patchWith(write, { type: "merge", body });
-  }
+  if (isRecorded) return await patchWith(write, { type: "merge", body });
   if (!appliedBy(live, options.fieldManager)) {
     const adopted = await patchWith(write, { type: "merge", body });
     return { ...adopted, warnings: [...adopted.warnings, FIRST_APPLY] };
   }
   // Only the server knows what we applied last, so it removes what was dropped since.
-  const applied = await applyWhole(write, wholeObject(manifest), true);
+  const applied = await applyInstead();
   if (options.dryRun) return applied;
   const next = { ...write, live: applied.body };
   return await patchWith(next, { type: "merge", body: await threeWayPatch(next) });

@@ -9,6 +9,7 @@ import {
 } from "./admission.ts";
 import { type ApplyRun, converge } from "./converge.ts";
 import { forgiveMissing } from "./dry_run.ts";
+import { handleBySize } from "./large_objects.ts";
 import { readInBulk } from "./live_state.ts";
 import type { ManifestTask } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
@@ -59,7 +60,7 @@ export async function writeInStages(
   if (run.failed) return;
   for (const whole of inStages(tasks)) {
     const stage = whole.filter((task) => !task.result);
-    await run.handle(stage, step, concurrency);
+    await handleBySize(run, stage, step);
     const refused = stage.filter(({ result }) => isAdmissionRefusal(result?.error));
     if (await updateAdmissionEarly(refused.map(({ result }) => result?.error))) {
       await run.handle(refused, step, concurrency);

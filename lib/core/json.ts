@@ -62,6 +62,19 @@ export function unlessEmpty(fields: Fields): Fields | undefined {
   return Object.keys(fields).length > 0 ? fields : undefined;
 }
 
+/** The length of all keys and strings in a value, which its JSON cannot be shorter than. */
+export function textLength(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || value === null) return 0;
+  if (Array.isArray(value)) return value.reduce((sum, item) => sum + textLength(item), 0);
+  let sum = 0;
+  for (const key of Object.keys(value)) {
+    const member = (value as Fields)[key];
+    if (member !== undefined) sum += key.length + textLength(member);
+  }
+  return sum;
+}
+
 export function toArray<T>(oneOrMany: T | readonly T[]): readonly T[] {
   return Array.isArray(oneOrMany) ? oneOrMany : [oneOrMany as T];
 }

@@ -33,6 +33,7 @@ const COLLECTION_BYTES = 32;
 const MERGE_MARK = "\0<<";
 const MAP_AS_KEY = String({});
 const BAD_KEY = "a key must be text, not null, a list or a map";
+const LARGE_DOCUMENT = 64 * 1024;
 const COLON = /\s*:/y;
 
 /**
@@ -76,6 +77,9 @@ export class YamlNodes {
     else if (kind === "scalar" && this.#hasEscapedSlash) this.#refuseEscapedSlash(state);
 
     const { result } = state;
+    if (typeof result === "string" && state.input.length > LARGE_DOCUMENT) {
+      state.result = compact(result, state.input);
+    }
     if (typeof result === "object") {
       if (isKey(state)) this.#fail(state.line, BAD_KEY);
       if (state.anchor !== null) (this.#finishedAnchors ??= new Set()).add(result);
@@ -192,6 +196,15 @@ export class YamlNodes {
   #fail(offset: number, reason: string): never {
     throw yamlError(this.#document, offset, reason);
   }
+}
+
+/**
+ * The parser makes a value of slices, one a line, and each keeps the whole document in memory.
+ * Reading from a value joins them. A short value may be just one, so it is copied.
+ */
+function compact(value: string, document: string): string {
+  value.charCodeAt(0);
+  return value.length > document.length / 2 ? value : ` ${value}`.slice(1);
 }
 
 /** Whether a colon follows the node, other than one that begins the next key, as in `:name: x`. */

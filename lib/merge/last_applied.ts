@@ -1,6 +1,6 @@
 import { KeelsonError } from "../core/errors.ts";
 import { unicodeEscape } from "../core/escape.ts";
-import { isFields, jsonEqual, parseJson, sortedJson } from "../core/json.ts";
+import { isFields, jsonEqual, parseJson, sortedJson, textLength } from "../core/json.ts";
 import { LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 
@@ -37,6 +37,11 @@ export function isSameManifest(a: Manifest, b: Manifest): boolean {
 function comparable(manifest: Manifest): Manifest {
   const annotations = manifest.metadata?.annotations ?? {};
   return { ...manifest, metadata: { ...manifest.metadata, namespace: undefined, annotations } };
+}
+
+/** Whether a clean manifest is surely too long for the annotation, with no need to encode it. */
+export function isTooLongToRecord(manifest: Manifest): boolean {
+  return textLength(manifest) > ANNOTATION_LIMIT;
 }
 
 /** Whether the server would refuse these annotations as too long. A null one counts as absent. */
