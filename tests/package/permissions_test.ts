@@ -20,12 +20,15 @@ const CLI = join(ROOT, "cli/main.ts");
 const SETTINGS = JSON.stringify(configMap("web"));
 
 const IMPURE = `
-  loadManifests loadNodePools loadSchemas saveSchemas
-  connect get list watch patch waitFor apply remove withLock pullSchemas
+  loadManifests loadNodePools loadSchemas saveSchemas buildCronJob
+  connect get list watch patch waitFor apply remove revert removeSet withLock pullSchemas canI
+  update label annotate setImage
   scale restart rollback runJob readLogs followLogs cordon uncordon taint drain
   exec copyFrom copyTo portForward
   startVm stopVm restartVm pauseVm unpauseVm migrateVm
-  getNodePool listNodePools applyNodePool resizeNodePool removeNodePool`.match(/\w+/g);
+  getNodePool listNodePools applyNodePool applyNodePools resizeNodePool removeNodePool`.match(
+  /\w+/g,
+);
 
 function runWith(permissions: string[], args: string[], options?: RunOptions) {
   const config = ["--config", join(ROOT, "deno.json")];

@@ -41,6 +41,14 @@ const CALLS = {
     (call) => call(settings(), { ...settings(), data: { size: "9" } }, settings()).data,
     { mode: null, size: "9" },
   ],
+  exportable: [
+    (call) => call({ ...settings(), metadata: { name: "web", uid: "1" } }).metadata,
+    { name: "web" },
+  ],
+  generateKinds: [
+    (call) => /export const Widget\b/.test(call(keelson.parseManifests(widgets).slice(0, 1))),
+    true,
+  ],
   formatRef: [(call) => call(ref), "ConfigMap web"],
   formatReport: [(call) => {
     const result = {
