@@ -159,3 +159,15 @@ Deno.test("buildCronJob finds Keelson for a script that has no deno.json", async
   const { stdout } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
   assert.equal(stdout.trim(), "a: 1");
 });
+
+Deno.test("buildCronJob bundles CommonJS that requires a node: module", async () => {
+  using folder = tempFolder({
+    "a.ts": 'import { createRequire } from "node:module";\n' +
+      "const require = createRequire(import.meta.url);\n" +
+      'console.log((await import("./b.cjs")).default, require("node:path").sep);',
+    "b.cjs": 'module.exports = require("node:path").extname("a.b");',
+  });
+  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  const { stdout, stderr } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
+  assert.equal(stdout, ".b /\n", stderr);
+});

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { apply, buildCronJob, buildSecret, get, readLogs, runJob } from "../../mod.ts";
 import { configMap } from "../support/objects.ts";
 import { ROOT, runKeelson } from "../support/process.ts";
-import { DENO_IMAGE, node, realNodeTest } from "../support/real_node.ts";
+import { busyboxPod, DENO_IMAGE, node, realNodeTest } from "../support/real_node.ts";
 import { NPM_ENV } from "../support/registry.ts";
 import { tempFolder } from "../support/temp.ts";
 
@@ -11,8 +11,11 @@ const NEVER = "0 0 30 2 *";
 
 async function runNow(cluster, name: string): Promise<string> {
   const job = `${name}-now`;
-  await runJob(cluster, `cronjob/${name}`, { name: job });
-  return (await readLogs(cluster, `job/${job}`)).map(({ text }) => text).join("\n");
+  const run = runJob(cluster, `cronjob/${name}`, { name: job });
+  const failure = await run.then(() => undefined, (error) => error);
+  const log = (await readLogs(cluster, `job/${job}`)).map(({ text }) => text).join("\n");
+  if (failure) throw new Error(log, { cause: failure });
+  return log;
 }
 
 realNodeTest("sync.ts, built by build cronjob, does its work with its own account", async () => {
@@ -67,4 +70,24 @@ realNodeTest("a CronJob's script has its Secrets and time zone, and no more righ
   assert.deepEqual(seen, { word: "é", hour: 9, user: 1993, nodes: 1, tmp: "allowed" });
   assert.match(deployments, /^Forbidden.* --allow list:deployments\.apps\)$/);
   assert.match(etc, /Requires write access/);
+});
+
+realNodeTest("a CronJob's script copies a file out of another pod", async () => {
+  const cluster = await node.namespace();
+  using folder = tempFolder({
+    "copy.ts": `import { connect, copyFrom, exec } from "@keelson/keelson";
+      await using cluster = await connect();
+      await exec(cluster, "pod/db", ["sh", "-c", "echo rows > /dump"]);
+      await copyFrom(cluster, "pod/db", "/dump", "/tmp/dump");
+      console.log(Deno.readTextFileSync("/tmp/dump").trim());`,
+  });
+  const objects = await buildCronJob({
+    name: "copy",
+    script: folder.join("copy.ts"),
+    schedule: NEVER,
+    allow: "get:pods,pods/exec",
+    image: DENO_IMAGE,
+  });
+  await apply(cluster, [...objects, busyboxPod("db", "sleep 600")], { wait: true });
+  assert.equal(await runNow(cluster, "copy"), "rows");
 });

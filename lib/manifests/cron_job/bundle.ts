@@ -20,6 +20,10 @@ const LEFT_OUT = [
   "npm:/@kubernetes/client-node@*/dist/config.js",
 ];
 
+// A CommonJS package, such as the one behind `exec`, loads `node:` modules through this.
+const REQUIRE =
+  'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);\n';
+
 /** The script and all that it imports, as one module. Deno does the work, in any runtime. */
 export async function bundle(script: string | URL, signal?: AbortSignal): Promise<string> {
   const source = toSource(script);
@@ -45,7 +49,8 @@ async function runBundler(path: string, flags: string[], signal?: AbortSignal): 
   const args = ["bundle", "--quiet", "--minify", "--keep-names", ...external, ...flags, path];
   // The folder decides which deno.json applies, as it does for `deno run`.
   const options = { cwd: dirname(path), maxBuffer: MOST_BYTES, signal: signal ?? undefined };
-  return (await promisify(execFile)(deno, args, options)).stdout;
+  const { stdout } = await promisify(execFile)(deno, args, options);
+  return REQUIRE + stdout.replace(/^#!.*\n/, "");
 }
 
 function explain(file: string, error: Error & { code?: unknown; stderr?: string }): Error {
