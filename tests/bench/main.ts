@@ -1,6 +1,6 @@
 // Keelson beside `kubectl apply --server-side`. `deno task bench [NAME...]` runs some or all.
 import { cpus } from "node:os";
-import { apply, connect, type Manifest, waitFor } from "../../mod.ts";
+import { apply, connect, waitFor } from "../../mod.ts";
 import { mapConcurrently } from "../../lib/core/concurrency.ts";
 import { configMap, deployment, smallObjects } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -9,33 +9,10 @@ import { tempFolder } from "../support/temp.ts";
 import { CONTAINER_BENCHMARKS } from "./containers.ts";
 import { startDelayProxy } from "./delay_proxy.ts";
 import { timeRefusals } from "./refusals.ts";
-import { inTurns, median, Rig, type Tool, type Trial } from "./rig.ts";
+import { bothRepeating, inTurns, median, repeating, Rig, type Tool } from "./rig.ts";
 import { type Benchmarks, faster, ms, within } from "./rows.ts";
+import { SCRIPTS } from "./scripts.ts";
 import { TYPE_CHECK } from "./type_check.ts";
-
-/** Fills a namespace of the tool's own, then applies `variants` to it in rotation. */
-async function repeating(
-  rig: Rig,
-  tool: Tool,
-  variants: Manifest[][],
-  summary: string,
-  namespace?: string,
-): Promise<Trial> {
-  const files = variants.map((objects) => rig.write(objects));
-  namespace ??= await rig.namespace();
-  await rig.apply(tool, files[0], namespace);
-  let turn = 0;
-  return async () =>
-    (await rig.apply(tool, files[++turn % files.length], namespace, { summary })).ms;
-}
-
-async function bothRepeating(rig: Rig, rounds: number, variants: Manifest[][], summary: string) {
-  return await inTurns(
-    rounds,
-    await repeating(rig, "keelson", variants, summary),
-    await repeating(rig, "kubectl", variants, summary),
-  );
-}
 
 function bothCreating(rig: Rig, rounds: number, kubeconfig?: string) {
   const file = rig.write(smallObjects(1000));
@@ -63,6 +40,7 @@ const BENCHMARKS: Benchmarks = {
       8,
     );
   },
+  ...SCRIPTS,
   async edited(rig) {
     const edited = (round: string) =>
       smallObjects(1000).map((object, i) =>
@@ -89,7 +67,7 @@ const BENCHMARKS: Benchmarks = {
     const [namespace, objects] = [await rig.namespace(), smallObjects(10_000)];
     const times = await inTurns(
       5,
-      await repeating(rig, "keelson", [objects], "10000 unchanged", namespace),
+      await repeating(rig, "keelson", [objects], "10000 unchanged", { namespace }),
       await repeating(rig, "keelson", [smallObjects(1000)], "1000 unchanged"),
     );
     const { stderr } = await rig.apply("keelson", rig.write(objects), namespace, {
@@ -116,7 +94,7 @@ const BENCHMARKS: Benchmarks = {
     const ours = [configMaps("ours", 20)];
     const times = await inTurns(
       15,
-      await repeating(rig, "keelson", ours, "20 unchanged", crowd.namespace),
+      await repeating(rig, "keelson", ours, "20 unchanged", { namespace: crowd.namespace }),
       await repeating(rig, "keelson", ours, "20 unchanged"),
     );
     return within("20 ConfigMaps among 10,000 others", times, "alone", 1.5);
