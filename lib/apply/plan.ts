@@ -10,7 +10,7 @@ import type { WriteOptions } from "../core/options.ts";
 import { formatRef, groupKindOf, identityOf } from "../core/ref.ts";
 import { labelMatcher, selectorText } from "../core/selector.ts";
 import { normalizeManifests } from "../manifests/normalize.ts";
-import { originOf } from "../manifests/origin.ts";
+import { originOf } from "../core/origin.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
 import { isSameManifest } from "../merge/last_applied.ts";
 import type { InputOptions } from "./options.ts";

@@ -2,7 +2,7 @@ import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { describeType, getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { didYouMean } from "../core/suggest.ts";
-import { type Origin, originOf } from "../manifests/origin.ts";
+import { type Origin, originOf } from "../core/origin.ts";
 import { isBlank, TOTAL_LIMITS, ZONE_LIMITS } from "./alternatives.ts";
 import { checkLimits, CONSTRAINTS } from "./constraints.ts";
 import { expandScopes } from "./scopes.ts";

@@ -1,7 +1,7 @@
 import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, toArray } from "../core/json.ts";
 import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
-import { originAt, originOf, setOrigin } from "../manifests/origin.ts";
+import { originAt, originOf, setOrigin } from "../core/origin.ts";
 import { evidentProblems, repeatedNames } from "./desired.ts";
 import type { DesiredNodePool } from "./types.ts";
 

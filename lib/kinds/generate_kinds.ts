@@ -5,7 +5,7 @@ import { checkOptions, type OptionRules } from "../core/options.ts";
 import { formatRef, groupOf, refOf } from "../core/ref.ts";
 import { ANY } from "../core/rules.ts";
 import { normalizeManifests } from "../manifests/normalize.ts";
-import { originOf } from "../manifests/origin.ts";
+import { originOf } from "../core/origin.ts";
 import { isCrd, versionsOf } from "../manifests/validation/crd.ts";
 import { type Schema, toSchema } from "../manifests/validation/schema.ts";
 import { checkSchemas, type SavedKind, type Schemas } from "../manifests/validation/schema_file.ts";

@@ -4,7 +4,7 @@ import { describeType, isFields, sortedJson } from "../core/json.ts";
 import { unwrapBase64 } from "../core/names.ts";
 import type { Fields, Manifest } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { inheritOrigin, originOf } from "./origin.ts";
+import { inheritOrigin, originOf } from "../core/origin.ts";
 
 // kubectl swaps these so that a suffix cannot spell a word.
 const SWAPS: Record<string, string> = { 0: "g", 1: "h", 3: "k", a: "m", e: "t" };

@@ -1,7 +1,7 @@
 import type { Problem } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { type Origin, originOf } from "./origin.ts";
+import { type Origin, originOf } from "../core/origin.ts";
 
 // By origin, which a copy of a manifest inherits, so that the loader can return a plain list.
 const loadedBeside = new WeakMap<Origin, readonly string[]>();

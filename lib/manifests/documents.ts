@@ -3,7 +3,7 @@ import { isFields, parseJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { Allowance, noteProblem } from "./limits.ts";
 import { lookAhead } from "./look_ahead.ts";
-import { originAt, setOrigin } from "./origin.ts";
+import { originAt, setOrigin } from "../core/origin.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 import { parseYaml } from "./yaml.ts";
 

@@ -1,5 +1,5 @@
 import { InputError, type Problem } from "../core/errors.ts";
-import type { Origin } from "./origin.ts";
+import type { Origin } from "../core/origin.ts";
 
 export const MOST_BYTES = 64 * 2 ** 20;
 export const MOST_OBJECTS = 50_000;

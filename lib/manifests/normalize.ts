@@ -6,7 +6,7 @@ import { groupOf } from "../core/ref.ts";
 import { ANY, closed, type Rule } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { Allowance, LimitError, MOST_LEVELS, noteProblem } from "./limits.ts";
-import { type Origin, originOf, setOrigin } from "./origin.ts";
+import { type Origin, originOf, setOrigin } from "../core/origin.ts";
 import { toPlainJson } from "./plain_json.ts";
 
 /** Values for the objects that lack them. What an object says itself always wins. */

@@ -6,7 +6,7 @@ import { anyOf, instance, NULL, TEXT } from "../core/rules.ts";
 import { parseDocument, splitText } from "./documents.ts";
 import { Allowance, noteProblem } from "./limits.ts";
 import { MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
-import { originAt } from "./origin.ts";
+import { originAt } from "../core/origin.ts";
 import type { DocumentText } from "./split_documents.ts";
 
 /** Options of {@link parseManifests}. */

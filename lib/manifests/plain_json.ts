@@ -2,7 +2,7 @@ import { InputError } from "../core/errors.ts";
 import { describeType, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { type Allowance, LimitError, MOST_LEVELS } from "./limits.ts";
-import type { Origin } from "./origin.ts";
+import type { Origin } from "../core/origin.ts";
 
 /**
  * The object as JSON will carry it, copied only along the paths to its dates. Refuses whatever JSON

@@ -1,6 +1,6 @@
 import { scanJsonObject } from "./json_text.ts";
 import { type Allowance, LimitError } from "./limits.ts";
-import { originAt } from "./origin.ts";
+import { originAt } from "../core/origin.ts";
 
 /** The text of one document, from its first line of content. */
 export interface DocumentText {

@@ -3,7 +3,7 @@ import { dump, FAILSAFE_SCHEMA, loadAll, Schema, Type, YAMLException } from "js-
 import { InputError } from "../core/errors.ts";
 import type { Untyped } from "../core/object.ts";
 import { type Allowance, LimitError, MOST_LINES } from "./limits.ts";
-import { originAt } from "./origin.ts";
+import { originAt } from "../core/origin.ts";
 import { resolvePlain, resolveTagged } from "./scalars.ts";
 import { countLines, type DocumentText } from "./split_documents.ts";
 import { yamlError } from "./yaml_error.ts";

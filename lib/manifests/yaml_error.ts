@@ -1,5 +1,5 @@
 import { InputError } from "../core/errors.ts";
-import { originAt } from "./origin.ts";
+import { originAt } from "../core/origin.ts";
 import type { DocumentText } from "./split_documents.ts";
 
 const QUOTE_IT = "quote a value that starts with";

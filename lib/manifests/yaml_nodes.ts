@@ -1,7 +1,7 @@
 import { isFields, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { type Allowance, LimitError, MOST_LEVELS, MOST_OBJECTS } from "./limits.ts";
-import { type Origin, originAt, setOrigin } from "./origin.ts";
+import { type Origin, originAt, setOrigin } from "../core/origin.ts";
 import { MERGE_TAG, resolvePlain } from "./scalars.ts";
 import type { DocumentText } from "./split_documents.ts";
 import { yamlError } from "./yaml_error.ts";

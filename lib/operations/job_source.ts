@@ -6,7 +6,7 @@ import { toArray, without } from "../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { originOf } from "../manifests/origin.ts";
+import { originOf } from "../core/origin.ts";
 
 // The API server's own, with no vowels, so that a suffix spells no word.
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";

@@ -12,7 +12,7 @@ import type { ObjectRef } from "../core/ref.ts";
 import { finishReport } from "../core/report.ts";
 import type { Report, Result } from "../core/result.ts";
 import { maskSecret } from "../core/secrets.ts";
-import type { Origin } from "../manifests/origin.ts";
+import type { Origin } from "../core/origin.ts";
 import type { InternalGoal } from "../wait/goal.ts";
 import type { WaitItem } from "../wait/tracker.ts";
 import type { WaitAllOptions } from "../wait/wait_all.ts";

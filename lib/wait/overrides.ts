@@ -3,7 +3,7 @@ import { InputError, type Problem } from "../core/errors.ts";
 import { getOwn } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
-import type { Origin } from "../manifests/origin.ts";
+import type { Origin } from "../core/origin.ts";
 import type { InternalGoal } from "./goal.ts";
 import type { ReadinessOptions } from "./options.ts";
 import { parseGoal } from "./parse_goal.ts";

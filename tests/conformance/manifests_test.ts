@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { parseJson } from "../../lib/core/json.ts";
-import { originOf } from "../../lib/manifests/origin.ts";
+import { originOf } from "../../lib/core/origin.ts";
 import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
 import { toYaml } from "../../lib/manifests/yaml.ts";
 import { conformanceTest, readData } from "../support/conformance.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { appendHash } from "../../lib/manifests/append_hash.ts";
-import { originOf } from "../../lib/manifests/origin.ts";
+import { originOf } from "../../lib/core/origin.ts";
 import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
 import vectors from "../vectors/append-hash.json" with { type: "json" };
 import { configMap, problemsOf } from "./problems.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { CancelledError } from "../../lib/core/errors.ts";
 import { gatherManifests, loadManifests } from "../../lib/manifests/load_manifests.ts";
-import { originOf } from "../../lib/manifests/origin.ts";
+import { originOf } from "../../lib/core/origin.ts";
 import { readDocuments, readText } from "../../lib/manifests/read_text.ts";
 import { ROOT, runDeno } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";

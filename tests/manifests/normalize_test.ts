@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { formatProblem } from "../../lib/core/errors.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { normalizeManifests } from "../../lib/manifests/normalize.ts";
-import { originOf } from "../../lib/manifests/origin.ts";
+import { originOf } from "../../lib/core/origin.ts";
 import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
 import { configMap } from "./problems.ts";
 

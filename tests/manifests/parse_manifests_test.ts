@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { originOf } from "../../lib/manifests/origin.ts";
+import { originOf } from "../../lib/core/origin.ts";
 import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
 import { runDeno } from "../support/process.ts";
 import { configMap, problemsOf } from "./problems.ts";

@@ -3,7 +3,7 @@ import { describeType, isFields } from "../../../lib/core/json.ts";
 import type { Fields } from "../../../lib/core/object.ts";
 import { parseDocument, splitText } from "../../../lib/manifests/documents.ts";
 import { Allowance, noteProblem } from "../../../lib/manifests/limits.ts";
-import type { Origin } from "../../../lib/manifests/origin.ts";
+import type { Origin } from "../../../lib/core/origin.ts";
 import { readSource } from "../../../lib/manifests/read_text.ts";
 import { toSource } from "../../../lib/manifests/source.ts";
 import type { DocumentText } from "../../../lib/manifests/split_documents.ts";

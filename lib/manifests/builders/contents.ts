@@ -4,7 +4,7 @@ import { throwIfAborted } from "../../core/deadline.ts";
 import { formatProblem, InputError, type Problem } from "../../core/errors.ts";
 import { describeType, toArray } from "../../core/json.ts";
 import { noteProblem } from "../limits.ts";
-import type { Origin } from "../origin.ts";
+import type { Origin } from "../../core/origin.ts";
 import { readBytes, readText } from "../read_text.ts";
 import { fileSystem, isFolder, reading, type Source, toSource } from "../source.ts";
 import { parseEnvFile } from "./env_file.ts";

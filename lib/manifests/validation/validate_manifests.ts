@@ -5,7 +5,7 @@ import { checkOptions, type OptionRules } from "../../core/options.ts";
 import { refOf } from "../../core/ref.ts";
 import { ANY, FLAG } from "../../core/rules.ts";
 import { type Checked, normalizeManifests } from "../normalize.ts";
-import { originOf } from "../origin.ts";
+import { originOf } from "../../core/origin.ts";
 import { checkBuiltIn } from "./built_in.ts";
 import { checkCrd, isCrd } from "./crd.ts";
 import { checkCustomResource } from "./custom_resource.ts";
