@@ -1,7 +1,8 @@
 import { stat } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
 import { copyFrom, copyTo } from "../../lib/containers/copy.ts";
-import { CommandFailedError, exec } from "../../lib/containers/exec.ts";
+import { exec } from "../../lib/containers/exec.ts";
+import { CommandFailedError } from "../../lib/containers/exec_result.ts";
 import { NoProgramError } from "../../lib/containers/run_command.ts";
 import { IsFolderError } from "../../lib/containers/transfer.ts";
 import { InputError } from "../../lib/core/errors.ts";

@@ -1,4 +1,5 @@
-import { JobFailedError, type JobResult, runJob } from "../../lib/operations/run_job.ts";
+import { JobFailedError, type JobResult } from "../../lib/operations/job_result.ts";
+import { runJob } from "../../lib/operations/run_job.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_WRITE_FLAGS, FILE_FLAGS } from "../flags.ts";
 import { GOAL_FLAGS } from "../goal_flags.ts";

@@ -6,6 +6,7 @@ import { Deadline, untilAborted } from "../core/deadline.ts";
 import { FailedError, InputError } from "../core/errors.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import { anyOf, FLAG, list, type ScalarRule, TEXT, text } from "../core/rules.ts";
+import { CommandFailedError, type ExecResult } from "./exec_result.ts";
 import { CONTAINER_OPTIONS, type ContainerOptions } from "./options.ts";
 import { Outputs } from "./outputs.ts";
 import { pickContainer, type PodTarget } from "./pick_pod.ts";
@@ -38,38 +39,6 @@ export interface ExecOptions extends ContainerOptions {
    * @default true
    */
   check?: boolean;
-}
-
-/** How a command ended. */
-export interface ExecResult {
-  /** The exit code. */
-  code: number;
-  /** The output as UTF-8, or `""` if a stream took it. */
-  stdout: string;
-  /** The same for stderr. */
-  stderr: string;
-}
-
-/** A command in a container exited with a code other than 0. */
-export class CommandFailedError extends FailedError {
-  /** The name of the class. */
-  override name = "CommandFailedError";
-  /** The exit code. */
-  readonly code: number;
-  /** The output, or `""` if a stream took it. */
-  readonly stdout: string;
-  /** The end of stderr, even if a stream took it. */
-  readonly stderr: string;
-
-  /** Takes how the command ended. */
-  constructor(message: string, { code, stdout, stderr }: ExecResult) {
-    super(message);
-    this.code = code;
-    this.stdout = stdout;
-    this.stderr = stderr;
-    // An uncaught error prints its enumerable fields, and the output may be a whole database.
-    Object.defineProperties(this, { stdout: { enumerable: false }, stderr: { enumerable: false } });
-  }
 }
 
 const MOST_CAPTURED_MIB = 16;

@@ -1,5 +1,6 @@
 export { copyFrom, copyTo } from "./copy.ts";
-export { CommandFailedError, exec, type ExecOptions, type ExecResult } from "./exec.ts";
+export { exec, type ExecOptions } from "./exec.ts";
+export { CommandFailedError, type ExecResult } from "./exec_result.ts";
 export type { ContainerOptions } from "./options.ts";
 export type { PodTarget } from "./pick_pod.ts";
 export { type PortForward, portForward, type PortForwardOptions } from "./port_forward.ts";

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { unicodeEscape } from "./escape.ts";
 import { isFields } from "./json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "./object.ts";

@@ -14,15 +14,10 @@
  */
 
 export * from "../core/mod.ts";
-export { applyNodePools } from "./apply_node_pools.ts";
 export { connectGke, type ConnectGkeOptions, type GkeEndpoints } from "./connect_gke.ts";
 export type { Gke } from "./connection.ts";
 export type { GkeCredentials } from "./credentials.ts";
-export { loadNodePools, type LoadNodePoolsOptions } from "./load_node_pools.ts";
 export { planNodePool, type PlanNodePoolOptions } from "./plan_node_pool.ts";
-export type { NodePoolWriteOptions } from "./pool_write.ts";
-export { getNodePool, listNodePools } from "./read_node_pools.ts";
-export type { NodePoolReadOptions } from "./session.ts";
 export type {
   DesiredNodePool,
   NodePool,
@@ -34,10 +29,6 @@ export type {
   NodePoolSettings,
   NodePoolStep,
 } from "./types.ts";
-export {
-  applyNodePool,
-  type ApplyNodePoolOptions,
-  removeNodePool,
-  resizeNodePool,
-  type ResizeNodePoolOptions,
-} from "./write_node_pools.ts";
+
+// @ts-types="./calls.ts"
+export * from "./deferred_calls.ts";

@@ -49,10 +49,6 @@ export {
   wrapInTemplate,
   type WrapInTemplateOptions,
 } from "./siblings/template.ts";
-export { migrateVm, type MigrateVmOptions } from "./lifecycle/migrate.ts";
-export { pauseVm, unpauseVm } from "./lifecycle/pause.ts";
-export { restartVm, type RestartVmOptions } from "./lifecycle/restart.ts";
-export { startVm, type StartVmOptions } from "./lifecycle/start.ts";
-export { stopVm, type StopVmOptions } from "./lifecycle/stop.ts";
-export type { VmTarget } from "./lifecycle/target.ts";
-export type { VmLifecycleOptions } from "./lifecycle/verb.ts";
+
+// @ts-types="./calls.ts"
+export * from "./deferred_calls.ts";

@@ -1,13 +1,14 @@
 export { cordon, uncordon } from "./cordon.ts";
 export { drain, type DrainOptions } from "./drain.ts";
 export type { DrainRules } from "./drain_rules.ts";
+export { JobFailedError, type JobResult } from "./job_result.ts";
 export { annotate, label, type LabelOptions } from "./label.ts";
 export { followLogs, type LogLine, type LogOptions, readLogs } from "./logs.ts";
 export type { NodeTarget } from "./nodes.ts";
 export type { OperationOptions, RolloutOptions } from "./operation.ts";
 export { restart } from "./restart.ts";
 export { rollback, type RollbackOptions } from "./rollback.ts";
-export { JobFailedError, type JobResult, runJob, type RunJobOptions } from "./run_job.ts";
+export { runJob, type RunJobOptions } from "./run_job.ts";
 export { scale, type ScaleOptions } from "./scale.ts";
 export { setImage } from "./set_image.ts";
 export { taint, type TaintOptions } from "./taint.ts";

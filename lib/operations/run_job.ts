@@ -15,10 +15,11 @@ import {
   WRITE_TIMEOUT,
   type WriteOptions,
 } from "../core/options.ts";
-import type { KeelsonEvent, Result } from "../core/result.ts";
+import type { KeelsonEvent } from "../core/result.ts";
 import { COUNT, FLAG, orNull, TEXT } from "../core/rules.ts";
 import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
+import { JobFailedError, type JobResult } from "./job_result.ts";
 import { toJobManifest } from "./job_source.ts";
 import { type LogLine, readLogs } from "./logs.ts";
 
@@ -44,30 +45,6 @@ export interface RunJobOptions extends WriteOptions {
    * @default all
    */
   tail?: number;
-}
-
-/** How a Job ended, and what it wrote. */
-export interface JobResult extends Result {
-  /** `unfinished` is for a dry run, and for a call that did not wait. */
-  outcome: "succeeded" | "failed" | "unfinished";
-  /** The lines of every container, oldest pod first. If they cannot be read, `warnings` says why. */
-  logs: LogLine[];
-}
-
-/** A Job ran and failed. */
-export class JobFailedError extends FailedError {
-  /** The name of the class. */
-  override name = "JobFailedError";
-  /** The Job's last state, its outcome and its logs. */
-  readonly result: JobResult;
-
-  /** Takes the finished result. */
-  constructor(message: string, result: JobResult) {
-    super(message, { object: result.object });
-    this.result = result;
-    // An uncaught error prints its enumerable fields, and logs may be long or private.
-    Object.defineProperty(this, "result", { enumerable: false });
-  }
 }
 
 const OPTIONS: OptionRules<RunJobOptions> = {

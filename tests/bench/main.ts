@@ -12,6 +12,8 @@ import { timeRefusals } from "./refusals.ts";
 import { bothRepeating, inTurns, median, repeating, Rig, type Tool } from "./rig.ts";
 import { type Benchmarks, faster, ms, within } from "./rows.ts";
 import { SCRIPTS } from "./scripts.ts";
+import { CUSTOM_AND_LARGE } from "./custom_and_large.ts";
+import { START_UP } from "./start_up.ts";
 import { TYPE_CHECK } from "./type_check.ts";
 
 function bothCreating(rig: Rig, rounds: number, kubeconfig?: string) {
@@ -23,6 +25,8 @@ function bothCreating(rig: Rig, rounds: number, kubeconfig?: string) {
 }
 
 const BENCHMARKS: Benchmarks = {
+  ...START_UP,
+  ...CUSTOM_AND_LARGE,
   ...TYPE_CHECK,
   ...CONTAINER_BENCHMARKS,
   async few(rig) {

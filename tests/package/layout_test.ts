@@ -15,6 +15,7 @@ const LEVELS = [
   ["lib/apply"],
   ["lib/operations", "lib/containers", "lib/kubevirt"],
   ["lib/sandbox"],
+  ["lib/calls.ts", "lib/deferred_calls.ts"],
   ["mod.ts", "cli"],
 ];
 
@@ -22,7 +23,7 @@ const read = (file) => Deno.readTextFileSync(join(ROOT, file));
 const sources = globSync(["mod.ts", "lib/**/*.ts", "cli/**/*.ts"], { cwd: ROOT });
 const importsOf = new Map(sources.map((file) => [
   file,
-  [...read(file).matchAll(/(?:from |import\()"(\.[^"]+\.ts)"/g)].map(([, path]) =>
+  [...read(file).matchAll(/(?:from |import\(|@ts-types=)"(\.[^"]+\.ts)"/g)].map(([, path]) =>
     join(dirname(file), path)
   ),
 ]));

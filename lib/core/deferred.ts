@@ -1,0 +1,39 @@
+import type { Untyped } from "./object.ts";
+import { inheritOrigin } from "./origin.ts";
+
+/**
+ * Stands for an async function of a module that loads on the first call. Deno spends a third of a
+ * millisecond on each module, which would double the start of a script that needs few of them.
+ */
+/* @__NO_SIDE_EFFECTS__ */
+export function deferred<Module, Name extends keyof Module>(
+  load: () => Promise<Module>,
+  name: Name,
+): Module[Name] {
+  let module: Untyped;
+  return (async (...args: unknown[]) => {
+    if (!module) {
+      // The caller may change its options for the next call, while this one is still loading.
+      args = args.map(shallowCopy);
+      module = await load();
+    }
+    return await module[name](...args);
+  }) as Module[Name];
+}
+
+/** The same for an async generator, which reads its arguments only when it is iterated. */
+/* @__NO_SIDE_EFFECTS__ */
+export function deferredGenerator<Module, Name extends keyof Module>(
+  load: () => Promise<Module>,
+  name: Name,
+): Module[Name] {
+  return async function* (...args: unknown[]) {
+    yield* (await load() as Untyped)[name](...args);
+  } as Module[Name];
+}
+
+function shallowCopy(value: unknown): unknown {
+  if (Array.isArray(value)) return value.slice();
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return inheritOrigin({ ...value }, value);
+}
