@@ -7,49 +7,73 @@ export { CommandFailedError } from "./containers/exec_result.ts";
 export { LockLostError } from "./lock/errors.ts";
 export { JobFailedError } from "./operations/job_result.ts";
 
-export const loadManifests = deferred(
+export const loadManifests = /* @__PURE__ */ deferred(
   () => import("./manifests/load_manifests.ts"),
   "loadManifests",
 );
-export const pullSchemas = deferred(() => import("./cluster/pull_schemas.ts"), "pullSchemas");
-export const buildConfigMap = deferred(
+export const pullSchemas = /* @__PURE__ */ deferred(
+  () => import("./cluster/pull_schemas.ts"),
+  "pullSchemas",
+);
+export const buildConfigMap = /* @__PURE__ */ deferred(
   () => import("./manifests/builders/build.ts"),
   "buildConfigMap",
 );
-export const buildSecret = deferred(() => import("./manifests/builders/build.ts"), "buildSecret");
-export const buildCronJob = deferred(
+export const buildSecret = /* @__PURE__ */ deferred(
+  () => import("./manifests/builders/build.ts"),
+  "buildSecret",
+);
+export const buildCronJob = /* @__PURE__ */ deferred(
   () => import("./manifests/cron_job/build_cron_job.ts"),
   "buildCronJob",
 );
-export const connect = deferred(() => import("./cluster/connect.ts"), "connect");
-export const canI = deferred(() => import("./cluster/can_i.ts"), "canI");
-export const get = deferred(() => import("./cluster/get.ts"), "get");
-export const list = deferred(() => import("./cluster/list.ts"), "list");
-export const patch = deferred(() => import("./cluster/patch.ts"), "patch");
-export const watch = deferredGenerator(() => import("./cluster/watch.ts"), "watch");
-export const waitFor = deferred(() => import("./wait/wait_for.ts"), "waitFor");
-export const apply = deferred(() => import("./apply/apply.ts"), "apply");
-export const remove = deferred(() => import("./apply/remove.ts"), "remove");
-export const removeSet = deferred(() => import("./apply/remove_set.ts"), "removeSet");
-export const copyFrom = deferred(() => import("./containers/copy.ts"), "copyFrom");
-export const copyTo = deferred(() => import("./containers/copy.ts"), "copyTo");
-export const exec = deferred(() => import("./containers/exec.ts"), "exec");
-export const portForward = deferred(() => import("./containers/port_forward.ts"), "portForward");
-export const withLock = deferred(() => import("./lock/with_lock.ts"), "withLock");
-export const cordon = deferred(() => import("./operations/cordon.ts"), "cordon");
-export const uncordon = deferred(() => import("./operations/cordon.ts"), "uncordon");
-export const drain = deferred(() => import("./operations/drain.ts"), "drain");
-export const annotate = deferred(() => import("./operations/label.ts"), "annotate");
-export const label = deferred(() => import("./operations/label.ts"), "label");
-export const followLogs = deferredGenerator(() => import("./operations/logs.ts"), "followLogs");
-export const readLogs = deferred(() => import("./operations/logs.ts"), "readLogs");
-export const restart = deferred(() => import("./operations/restart.ts"), "restart");
-export const rollback = deferred(() => import("./operations/rollback.ts"), "rollback");
-export const runJob = deferred(() => import("./operations/run_job.ts"), "runJob");
-export const scale = deferred(() => import("./operations/scale.ts"), "scale");
-export const setImage = deferred(() => import("./operations/set_image.ts"), "setImage");
-export const taint = deferred(() => import("./operations/taint.ts"), "taint");
-export const update = deferred(() => import("./operations/update.ts"), "update");
+export const connect = /* @__PURE__ */ deferred(() => import("./cluster/connect.ts"), "connect");
+export const canI = /* @__PURE__ */ deferred(() => import("./cluster/can_i.ts"), "canI");
+export const get = /* @__PURE__ */ deferred(() => import("./cluster/get.ts"), "get");
+export const list = /* @__PURE__ */ deferred(() => import("./cluster/list.ts"), "list");
+export const patch = /* @__PURE__ */ deferred(() => import("./cluster/patch.ts"), "patch");
+export const watch = /* @__PURE__ */ deferredGenerator(() => import("./cluster/watch.ts"), "watch");
+export const waitFor = /* @__PURE__ */ deferred(() => import("./wait/wait_for.ts"), "waitFor");
+export const apply = /* @__PURE__ */ deferred(() => import("./apply/apply.ts"), "apply");
+export const remove = /* @__PURE__ */ deferred(() => import("./apply/remove.ts"), "remove");
+export const removeSet = /* @__PURE__ */ deferred(
+  () => import("./apply/remove_set.ts"),
+  "removeSet",
+);
+export const copyFrom = /* @__PURE__ */ deferred(() => import("./containers/copy.ts"), "copyFrom");
+export const copyTo = /* @__PURE__ */ deferred(() => import("./containers/copy.ts"), "copyTo");
+export const exec = /* @__PURE__ */ deferred(() => import("./containers/exec.ts"), "exec");
+export const portForward = /* @__PURE__ */ deferred(
+  () => import("./containers/port_forward.ts"),
+  "portForward",
+);
+export const withLock = /* @__PURE__ */ deferred(() => import("./lock/with_lock.ts"), "withLock");
+export const cordon = /* @__PURE__ */ deferred(() => import("./operations/cordon.ts"), "cordon");
+export const uncordon = /* @__PURE__ */ deferred(
+  () => import("./operations/cordon.ts"),
+  "uncordon",
+);
+export const drain = /* @__PURE__ */ deferred(() => import("./operations/drain.ts"), "drain");
+export const annotate = /* @__PURE__ */ deferred(() => import("./operations/label.ts"), "annotate");
+export const label = /* @__PURE__ */ deferred(() => import("./operations/label.ts"), "label");
+export const followLogs = /* @__PURE__ */ deferredGenerator(
+  () => import("./operations/logs.ts"),
+  "followLogs",
+);
+export const readLogs = /* @__PURE__ */ deferred(() => import("./operations/logs.ts"), "readLogs");
+export const restart = /* @__PURE__ */ deferred(() => import("./operations/restart.ts"), "restart");
+export const rollback = /* @__PURE__ */ deferred(
+  () => import("./operations/rollback.ts"),
+  "rollback",
+);
+export const runJob = /* @__PURE__ */ deferred(() => import("./operations/run_job.ts"), "runJob");
+export const scale = /* @__PURE__ */ deferred(() => import("./operations/scale.ts"), "scale");
+export const setImage = /* @__PURE__ */ deferred(
+  () => import("./operations/set_image.ts"),
+  "setImage",
+);
+export const taint = /* @__PURE__ */ deferred(() => import("./operations/taint.ts"), "taint");
+export const update = /* @__PURE__ */ deferred(() => import("./operations/update.ts"), "update");
 
 // Not `deferred`, whose copy of the report could not be reverted.
 export const revert: typeof calls.revert = async (cluster, report, options) =>

@@ -4,8 +4,8 @@ import { inheritOrigin } from "./origin.ts";
 /**
  * Stands for an async function of a module that loads on the first call. Deno spends a third of a
  * millisecond on each module, which would double the start of a script that needs few of them.
+ * Mark each use as pure, or a bundle keeps every module.
  */
-/* @__NO_SIDE_EFFECTS__ */
 export function deferred<Module, Name extends keyof Module>(
   load: () => Promise<Module>,
   name: Name,
@@ -22,7 +22,6 @@ export function deferred<Module, Name extends keyof Module>(
 }
 
 /** The same for an async generator, which reads its arguments only when it is iterated. */
-/* @__NO_SIDE_EFFECTS__ */
 export function deferredGenerator<Module, Name extends keyof Module>(
   load: () => Promise<Module>,
   name: Name,

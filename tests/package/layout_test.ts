@@ -15,7 +15,8 @@ const LEVELS = [
   ["lib/apply"],
   ["lib/operations", "lib/containers", "lib/kubevirt"],
   ["lib/sandbox"],
-  ["lib/calls.ts", "lib/deferred_calls.ts"],
+  ["lib/calls.ts"],
+  ["lib/deferred_calls.ts"],
   ["mod.ts", "cli"],
 ];
 
