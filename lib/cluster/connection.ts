@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { Deadline, throwIfAborted, untilAborted } from "../core/deadline.ts";
+import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import { ApiError, ConnectionError, hasStatus, InputError } from "../core/errors.ts";
 import { parseJson, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
@@ -117,7 +117,7 @@ export class Connection implements Cluster {
     };
     return retry(
       async () => {
-        credentials = await untilAborted(source.current(), signal);
+        credentials = await source.current(signal);
         // One that succeeds ends with the call, since its reply may still be streaming.
         const attempt = new Attempt(this.server, options.timeout, signal);
         try {
