@@ -171,3 +171,12 @@ Deno.test("buildCronJob bundles CommonJS that requires a node: module", async ()
   const { stdout, stderr } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
   assert.equal(stdout, ".b /\n", stderr);
 });
+
+Deno.test("buildCronJob fits a script that uses GKE and a cluster, by leaving out unused calls", async () => {
+  const calls = "apply, applyNodePool, connect, connectGke, loadManifests";
+  using folder = tempFolder({
+    "a.ts": `import { ${calls} } from "@keelson/keelson"; console.log(${calls});`,
+  });
+  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  assert(data["main.js"].includes('"applyNodePool"') && !data["main.js"].includes('"portForward"'));
+});
