@@ -115,7 +115,7 @@ export async function withLock<T>(
   try {
     throwIfAborted(stop.signal);
     renewal.check();
-    const running = Promise.try(work, { cluster: locked, signal: locked.signal });
+    const running = Promise.resolve(work({ cluster: locked, signal: locked.signal }));
     value = await untilAborted(running as Promise<T>, grace.signal);
     renewal.check();
   } finally {
