@@ -37,7 +37,7 @@ export function splitText(
   allowance: Allowance,
 ): DocumentText[] {
   allowance.spendBytes(Buffer.byteLength(text), file === undefined ? {} : { file });
-  const documents = splitDocuments(text, file, allowance);
+  const documents = splitDocuments([text], file, allowance);
   lookAhead(documents, allowance);
   return documents;
 }

@@ -10,7 +10,7 @@ import { type FolderListing, listFolder } from "./list_folder.ts";
 import { lookAhead } from "./look_ahead.ts";
 import { type Checked, MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
 import { addDocuments } from "./parse_manifests.ts";
-import { readSource } from "./read_text.ts";
+import { readPieces } from "./read_text.ts";
 import { isFolder, reading, type Source, toSource } from "./source.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 
@@ -129,9 +129,9 @@ async function readPath(
   const read = async (source: Source): Promise<FileContent> => {
     const content: FileContent = { documents: [], problems: [] };
     try {
-      const text = await readSource(source, allowance, signal);
-      content.documents = splitDocuments(text, source.name, allowance);
-      if (isBlankText(text)) content.blank = source.name;
+      const pieces = await readPieces(source, allowance, signal);
+      content.documents = splitDocuments(pieces, source.name, allowance);
+      if (pieces.every(isBlankText)) content.blank = source.name;
     } catch (error) {
       noteProblem(error, content.problems);
     }

@@ -62,12 +62,14 @@ export function parseManifests(text: string, options: ParseManifestsOptions = {}
   return normalizer.manifests;
 }
 
+/** Empties `documents` as it goes, so that their text can be freed. */
 export function addDocuments(
   normalizer: Normalizer,
-  documents: readonly DocumentText[],
+  documents: DocumentText[],
   allowance: Allowance,
 ): void {
-  for (const document of documents) {
+  documents.reverse();
+  for (let document; (document = documents.pop());) {
     try {
       const value = parseDocument(document, allowance);
       if (value !== null) normalizer.add(value, originAt(document.file, document.line));

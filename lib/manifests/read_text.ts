@@ -7,6 +7,7 @@ import { fileSystem, reading, type Source, toSource, unreadable } from "./source
 
 const DOWNLOAD_TIMEOUT = "2m";
 const DOWNLOAD_ATTEMPTS = 3;
+const LEAST_PIECE = 256 * 1024;
 
 type Cancellable = { signal?: AbortSignal };
 
@@ -27,17 +28,37 @@ export async function readSource(
   allowance: Allowance,
   signal: AbortSignal | undefined,
 ): Promise<string> {
+  return (await readPieces(source, allowance, signal)).join("");
+}
+
+/** The text, cut before some of its `---` lines, so that each piece is freed once it is parsed. */
+export async function readPieces(
+  source: Source,
+  allowance: Allowance,
+  signal: AbortSignal | undefined,
+): Promise<string[]> {
   const spend = (bytes: number): void => allowance.spendBytes(bytes, { file: source.name });
   const bytes = await reading(source, () => readBytes(source, spend, signal), signal);
   const { isUtf8 } = globalThis.process.getBuiltinModule("node:buffer");
   // A strict decoder would need memory for two more copies.
-  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  if (isUtf8(bytes)) return cutAtSeparators(bytes).map((piece) => new TextDecoder().decode(piece));
   const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");
   try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    return [new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes)];
   } catch {
     throw unreadable(source.name, "it is not valid UTF-8 or UTF-16; save it as UTF-8");
   }
+}
+
+function cutAtSeparators({ buffer, byteOffset, length }: Uint8Array): Uint8Array[] {
+  const bytes = Buffer.from(buffer, byteOffset, length);
+  const pieces: Uint8Array[] = [];
+  for (let start = 0; start < length;) {
+    const end = bytes.indexOf("\n---", start + LEAST_PIECE) + 1 || length;
+    pieces.push(bytes.subarray(start, end));
+    start = end;
+  }
+  return pieces;
 }
 
 /** `spend` hears of every piece before it is kept, and may throw to end the reading. */

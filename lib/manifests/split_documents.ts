@@ -20,16 +20,29 @@ const NOT_SPACE = /\S/g;
 
 /**
  * Cuts a stream where kubectl does: at lines that start with `---`, and between JSON objects. Each
- * piece can then fail by itself, and too many objects are refused before any time goes on parsing.
+ * document can then fail by itself, and too many objects are refused before any time goes on parsing.
+ * Every piece of the stream but the first must start with `---`.
  */
 export function splitDocuments(
-  source: string,
+  pieces: readonly string[],
   file: string | undefined,
   allowance: Allowance,
 ): DocumentText[] {
-  const text = withoutLoneReturns(source);
+  let nextLine = (): number => 1;
+  return pieces.map(withoutLoneReturns).flatMap((text) => {
+    const lineAt = lineCounter(text, nextLine());
+    nextLine = () => lineAt(text.length);
+    return splitPiece(text, lineAt, file, allowance);
+  });
+}
+
+function splitPiece(
+  text: string,
+  lineAt: (offset: number) => number,
+  file: string | undefined,
+  allowance: Allowance,
+): DocumentText[] {
   const documents: DocumentText[] = [];
-  const lineAt = lineCounter(text);
 
   const add = (document: DocumentText, objects: number): void => {
     allowance.spendObjects(objects, originAt(file, document.line));
@@ -87,8 +100,7 @@ function nextToken(text: string, from: number): number {
 }
 
 /** Gives the line of each offset. Offsets must not decrease. */
-function lineCounter(text: string): (offset: number) => number {
-  let line = 1;
+function lineCounter(text: string, line: number): (offset: number) => number {
   let next = text.indexOf("\n");
   return (offset) => {
     for (; next >= 0 && next < offset; next = text.indexOf("\n", next + 1)) line++;

@@ -4,6 +4,7 @@ import { CancelledError } from "../../lib/core/errors.ts";
 import { gatherManifests, loadManifests } from "../../lib/manifests/load_manifests.ts";
 import { originOf } from "../../lib/core/origin.ts";
 import { readDocuments, readText } from "../../lib/manifests/read_text.ts";
+import { toYaml } from "../../lib/manifests/yaml.ts";
 import { ROOT, runDeno } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";
 import { configMap, problemsOf, refusalOf } from "./problems.ts";
@@ -156,4 +157,25 @@ Deno.test("readDocuments reads any values, and readText refuses a folder", async
   using folder = tempFolder({ "options.yaml": "\uFEFF- on\n" });
   assert.deepEqual(await readDocuments(folder.join("options.yaml")), [{ value: [true], line: 1 }]);
   assert.match((await refusalOf(() => readText(folder.path))).message, /it is a folder/);
+});
+
+Deno.test("loadManifests reads a large file whole and counts its lines, whatever ends them", async () => {
+  using folder = tempFolder();
+  const text = "é line\n".repeat(20_000);
+  const objects = [..."abcde"].map((name) => ({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name },
+    data: { text, note: "some more words" },
+  }));
+  const stream = objects.map(toYaml).join("---\n");
+  const line = stream.split("\n").length + 1;
+  for (const end of ["\n", "\r\n", "\r"]) {
+    const write = (yaml) => folder.write("a.yaml", `\uFEFF${yaml}`.replaceAll("\n", end));
+    assert.deepEqual(await loadManifests(write(stream)), objects);
+    await assert.rejects(loadManifests(write(`${stream}---\nkind: Pod\n`)), ({ problems }) => {
+      assert.deepEqual(problems.map((problem) => problem.line), [line]);
+      return true;
+    });
+  }
 });
