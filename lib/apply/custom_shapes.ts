@@ -19,32 +19,29 @@ const shapesOfRun = new WeakMap<object, Map<string, Promise<Shape>>>();
 
 /**
  * The rules for merging into a live object. Those of a custom kind come from its schema, which a
- * run reads once, for the first object whose outcome it can alter.
+ * run reads once, for the first object of which `isNeeded` says that it can alter the outcome.
  */
-export function shapeFor(
-  write: Subject,
-  readLast?: () => Fields | undefined,
-): Shape | Promise<Shape> {
+export function shapeFor(write: Subject, isNeeded: () => boolean): Shape | Promise<Shape> {
   const { manifest, live, options, scope: { resource: { apiVersion, kind } } } = write;
   const shape = shapeOf(manifest, live);
   if (!live || shape !== CUSTOM_RESOURCE || !groupOf(apiVersion).includes(".")) return shape;
   const shapes = shapesOfRun.get(options) ?? new Map<string, Promise<Shape>>();
   const key = `${apiVersion} ${kind}`;
-  if (
-    !shapes.has(key) && needsSchema(readLast?.(), manifest, without(live, ["metadata", "status"]))
-  ) {
-    shapesOfRun.set(options, shapes.set(key, readShape(write)));
-  }
+  if (!shapes.has(key) && isNeeded()) shapesOfRun.set(options, shapes.set(key, readShape(write)));
   return shapes.get(key) ?? shape;
 }
 
 /** Whether a list would change, which may have keys and defaults, or a null may meet a default. */
-function needsSchema(last: unknown, desired: unknown, live: unknown): boolean {
+export function needsSchema({ manifest, live }: Subject, last?: Fields): boolean {
+  return touches(last, manifest, live && without(live, ["metadata", "status"]));
+}
+
+function touches(last: unknown, desired: unknown, live: unknown): boolean {
   if (desired === null) return true;
   if (Array.isArray(live)) return desired === undefined ? !!last : !jsonEqual(desired, live);
   if (!isFields(live) || !isFields(desired ?? last)) return false;
   return Object.keys(live).some((name) =>
-    needsSchema(getOwn(last as Fields, name), getOwn(desired as Fields, name), live[name])
+    touches(getOwn(last as Fields, name), getOwn(desired as Fields, name), live[name])
   );
 }
 

@@ -19,7 +19,7 @@ import { withoutNulls, withoutRefusedNulls, withStorableNulls } from "../merge/n
 import { takenOver } from "../merge/taken_over.ts";
 import { threeWayMerge } from "../merge/three_way_merge.ts";
 import { conflictsOnlyWith } from "../run/conflicts.ts";
-import { shapeFor } from "./custom_shapes.ts";
+import { needsSchema, shapeFor } from "./custom_shapes.ts";
 import type { ApplyOptions, Strategy } from "./options.ts";
 import { appliedBy, leftToOtherManager, ownsExactly, upgradeManagedFields } from "./ownership.ts";
 
@@ -68,7 +68,8 @@ async function threeWay(write: Write): Promise<Answer> {
 
 async function threeWayPatch(write: Write): Promise<Fields> {
   const { live, manifest } = write;
-  return computePatch(live, manifest, await shapeFor(write, () => live && readLastApplied(live)));
+  const shape = await shapeFor(write, () => needsSchema(write, live && readLastApplied(live)));
+  return computePatch(live, manifest, shape);
 }
 
 async function serverSide(write: Write): Promise<Answer> {
@@ -113,7 +114,10 @@ async function applyWhole(write: Write, whole: Manifest, force: boolean): Promis
     });
     write = { ...write, live: body };
   } else if (appliedBy(live, fieldManager)) {
-    const shape = await shapeFor(write);
+    // A map that is empty or atomic is owned whole, and so its defaults look like a change.
+    const mayHoldDefaults = (): boolean =>
+      alreadyMatches(live, desired) && !ownsExactly(live, desired, fieldManager);
+    const shape = await shapeFor(write, () => needsSchema(write) || mayHoldDefaults());
     const isSettled = ownsExactly(live, desired, fieldManager, shape) &&
       alreadyMatches(live, desired, shape);
     if (isSettled) return unchanged(live);
@@ -145,7 +149,7 @@ async function twoWay(write: Write): Promise<Answer> {
   // A merge patch would also drop other writers' list items, which matching does not mind.
   // A custom kind takes no other, so only its defaults count here, and not its list keys.
   const isSettled = patchTypes?.[0] !== "merge" &&
-    alreadyMatches(live, body, shapeOf(body), await shapeFor(write));
+    alreadyMatches(live, body, shapeOf(body), await shapeFor(write, () => needsSchema(write)));
   if (isSettled) return unchanged(live);
   let refusal: unknown;
   for (const type of patchTypes ?? ["strategic", "merge"] as const) {

@@ -343,6 +343,12 @@ const routeCrd = (weight) =>
             type: "object",
             properties: {
               host: { type: "string" },
+              retry: { type: "object", properties: { tries: { type: "integer", default: 3 } } },
+              parent: {
+                type: "object",
+                "x-kubernetes-map-type": "atomic",
+                properties: { name: { type: "string" }, kind: { type: "string", default: "Gate" } },
+              },
               backends: listOf({
                 name: { type: "string" },
                 weight: { type: "integer", default: weight },
@@ -389,6 +395,10 @@ for (const strategy of ["three-way", "server-side", "patch"]) {
       [{ name: "web", weight: 1 }],
     );
 
+    const maps = [route("d", { retry: {} }), route("e", { parent: { name: "edge" } })];
+    await apply(test.cluster, maps, { strategy });
+    assert.deepEqual((await trafficOf(test, maps, { strategy })).writes, []);
+
     const exact = (host) => route("c", { host, backends: [{ name: "web", weight: 2 }] });
     await apply(test.cluster, exact("a"), { strategy });
     assert.equal((await trafficOf(test, exact("b"), { strategy })).schemas, 0);
@@ -428,4 +438,29 @@ Deno.test("a connection sees a default that has changed since its last run", asy
   await eventually(async () => {
     assert.equal((await apply(cluster, route("a"))).results[0].object.spec.backends[0].weight, 3);
   });
+});
+
+Deno.test("large objects go last and few at a time, and are never listed in one page", async () => {
+  await using test = await watched();
+  const large = (letter) =>
+    [..."abcdef"].map((name) => configMap(name, { same: name, text: letter.repeat(900_000) }));
+  let [atOnce, most] = [0, 0];
+  test.proxy.intercept = async ({ method }) => {
+    if (method !== "PATCH") return "pass";
+    most = Math.max(most, ++atOnce);
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    atOnce--;
+    return "pass";
+  };
+  const { writes } = await test.requestsOf([...large("x"), configMap("small")]);
+  assert.deepEqual(writes.map(({ method }) => method), ["POST", ...Array(6).fill("PATCH")]);
+  assert(most <= 2, `${most} at once`);
+
+  const repeat = await test.requestsOf(large("x"));
+  assert.deepEqual(repeat.writes, []);
+  assert.deepEqual(repeat.all.filter(({ path }) => path.endsWith("/configmaps")), []);
+
+  const { results: [{ diff, object }] } = await apply(test.cluster, large("y")[0]);
+  assert.deepEqual([diff.before.data.text[0], diff.after.data.text[0]], ["x", "y"]);
+  assert(object.data.same === "a" && object.data.text === "y".repeat(900_000));
 });
