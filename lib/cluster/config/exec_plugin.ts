@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { Deadline, throwIfAborted, untilAborted } from "../../core/deadline.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../../core/duration.ts";
 import { ConnectionError, messageOf } from "../../core/errors.ts";
@@ -7,12 +8,15 @@ import { parseDocuments } from "../../manifests/documents.ts";
 import { readClientKey } from "./client_key.ts";
 import type { Entry } from "./entry.ts";
 import { bearer, EXPIRY_MARGIN_MS, type Grant, type Issuer } from "./renewing.ts";
+import { type Child, spawn } from "./spawn.ts";
 
 const API_VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 const INTERACTIVE_MODES = ["Never", "IfAvailable", "Always"];
 const UNATTENDED_TIMEOUT = "1m";
 const CLEAN_UP_TIMEOUT = "5s";
 const MOST_QUOTED = 1000;
+const STDIN = 0;
+const STDERR = 2;
 
 export interface PluginOptions {
   cluster: Entry;
@@ -36,7 +40,7 @@ interface Plugin {
 export async function execIssuer(exec: Entry, options: PluginOptions): Promise<Issuer> {
   const plugin = await readPlugin(exec, options);
   // Whatever its interactiveMode, a plugin may be waiting for someone to log in with a browser.
-  const isAttended = Deno.stdin.isTerminal() || Deno.stderr.isTerminal();
+  const isAttended = isatty(STDIN) || isatty(STDERR);
   const timeout = isAttended ? Infinity : UNATTENDED_TIMEOUT;
   return async (_refused, wanted) => {
     // Once the connection is stopped, only a request that cleans up can be asking.
@@ -58,7 +62,7 @@ async function readPlugin(exec: Entry, options: PluginOptions): Promise<Plugin> 
   if (!INTERACTIVE_MODES.includes(mode)) {
     throw exec.error(`interactiveMode must be one of ${INTERACTIVE_MODES.join(", ")}`);
   }
-  const interactive = mode !== "Never" && Deno.stdin.isTerminal();
+  const interactive = mode !== "Never" && isatty(STDIN);
   if (mode === "Always" && !interactive) {
     throw exec.error("its plugin has interactiveMode Always, and standard input is not a terminal");
   }
@@ -100,8 +104,8 @@ async function run(
 ): Promise<string> {
   using deadline = new Deadline(timeout, ...signals);
   // Someone at a terminal may have to follow the plugin's instructions as it runs.
-  const watched = Deno.stderr.isTerminal();
-  const child = spawn(plugin, watched);
+  const watched = isatty(STDERR);
+  const child = await start(plugin, watched);
   let stdout = "";
   let stderr = "";
   const read = (stream: ReadableStream<BufferSource>, write: (text: string) => void) =>
@@ -115,7 +119,7 @@ async function run(
   let outcome: string;
   try {
     const [status] = await untilAborted(finished, deadline.signal);
-    if (status.success) return stdout;
+    if (status.code === 0) return stdout;
     outcome = status.signal ? `was ended by ${status.signal}` : `exited with code ${status.code}`;
   } catch {
     await kill(child);
@@ -126,31 +130,32 @@ async function run(
   throw failure(plugin, `it ${outcome}${said && `: ${said}`}`);
 }
 
-function spawn(plugin: Plugin, watched: boolean): Deno.ChildProcess {
+async function start(plugin: Plugin, watched: boolean): Promise<Child> {
   try {
-    return new Deno.Command(plugin.command, {
+    return await spawn(plugin.command, {
       args: plugin.args,
       env: plugin.env,
       stdin: plugin.interactive ? "inherit" : "null",
       stdout: "piped",
       stderr: watched ? "inherit" : "piped",
-    }).spawn();
+    });
   } catch (error) {
-    if (error instanceof Deno.errors.NotCapable) {
+    const { name, code } = error as { name: string; code?: string };
+    if (name === "NotCapable") {
       // Deno starts no listed program while a variable could make it load other code.
-      const variable = /\b(DY)?LD_\w+/.exec(error.message)?.[0];
+      const variable = /\b(DY)?LD_\w+/.exec(messageOf(error))?.[0];
       const advice = variable
         ? `unset ${variable}, or run with --allow-run and no list of programs`
         : `run with --allow-run=${plugin.command}`;
       throw failure(plugin, advice);
     }
-    if (!(error instanceof Deno.errors.NotFound)) throw failure(plugin, messageOf(error));
+    if (code !== "ENOENT" && name !== "NotFound") throw failure(plugin, messageOf(error));
     const hint = plugin.installHint ? `\n${plugin.installHint.trim()}` : "";
     throw failure(plugin, `it is not installed, or not on PATH${hint}`);
   }
 }
 
-async function kill(child: Deno.ChildProcess): Promise<void> {
+async function kill(child: Child): Promise<void> {
   try {
     child.kill("SIGKILL");
   } catch {

@@ -10,7 +10,7 @@ export interface LocateOptions {
   accountFolder?: string;
 }
 
-const WINDOWS = Deno.build.os === "windows";
+const WINDOWS = globalThis.process.platform === "win32";
 
 /**
  * Looks where kubectl looks. Whatever the user has named must work: a mistyped path or context in

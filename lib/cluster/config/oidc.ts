@@ -1,5 +1,7 @@
 import { Buffer } from "node:buffer";
+import { writeFileSync } from "node:fs";
 import { Deadline } from "../../core/deadline.ts";
+import { deno } from "../../core/environment.ts";
 import { ConnectionError, messageOf } from "../../core/errors.ts";
 import { isFields } from "../../core/json.ts";
 import { fetchOnce } from "../../core/net/fetch.ts";
@@ -60,7 +62,9 @@ async function refresh(config: Entry, refused: boolean): Promise<string> {
     throw failure(config, `${fault}, and there is no refresh-token; log in again`);
   }
   const { file } = config;
-  if (file && Deno.permissions.requestSync({ name: "write", path: file }).state !== "granted") {
+  if (
+    file && deno && deno.permissions.requestSync({ name: "write", path: file }).state !== "granted"
+  ) {
     throw failure(
       config,
       `the issuer may replace the refresh-token; run with --allow-write=${file}`,
@@ -133,7 +137,7 @@ async function save(config: Entry, tokens: Tokens): Promise<void> {
     let text = await readText(file);
     for (const [key, token] of Object.entries(tokens)) {
       if (!spent[key]) continue;
-      const old = RegExp.escape(spent[key]);
+      const old = spent[key].replace(/\W/g, "\\$&");
       const field = new RegExp(`(${key}["']?\\s*:\\s*)(["']?)${old}\\2(?=[\\s,}]|$)`, "g");
       if (key === "refresh-token" && !field.test(text)) {
         throw new Error("the old one is no longer there, or is not on one line");
@@ -141,7 +145,7 @@ async function save(config: Entry, tokens: Tokens): Promise<void> {
       text = text.replace(field, (_: string, start: string) => start + JSON.stringify(token));
     }
     // In place, as kubectl does, which keeps links, owner and mode.
-    Deno.writeTextFileSync(file, text);
+    writeFileSync(file, text);
   } catch (error) {
     throw failure(config, `cannot save the new refresh-token in ${file}: ${messageOf(error)}`);
   }

@@ -4,7 +4,7 @@ import { readText } from "../../manifests/read_text.ts";
 /** A variable that decides which cluster is meant: not being allowed to look is an error. */
 export function decidingVariable(name: string): string | undefined {
   try {
-    return Deno.env.get(name) || undefined;
+    return globalThis.process.env[name] || undefined;
   } catch (cause) {
     throw new InputError(
       `Cannot tell which cluster to use: run with --allow-env=${name}, or name a kubeconfig`,
@@ -27,14 +27,13 @@ export function refuseContents(path: string, what: string): void {
 /** False only when the file is known to be absent. `what` names it in an error. */
 export function fileExists(path: string, what: string): boolean {
   try {
-    Deno.statSync(path);
+    globalThis.process.getBuiltinModule("node:fs").statSync(path);
     return true;
   } catch (cause) {
     refuseContents(path, what);
-    if (cause instanceof Deno.errors.NotFound) return false;
-    const why = cause instanceof Deno.errors.NotCapable
-      ? `run with --allow-read=${path}`
-      : messageOf(cause);
+    const { code, name } = cause as { code?: string; name: string };
+    if (code === "ENOENT") return false;
+    const why = name === "NotCapable" ? `run with --allow-read=${path}` : messageOf(cause);
     throw new InputError(`Cannot read ${what}: ${why}`, { cause });
   }
 }
