@@ -1,5 +1,6 @@
 import type { Agent, ClientRequestArgs } from "node:http";
 import { Deadline } from "../core/deadline.ts";
+import { bunAgent, isBun } from "../core/net/bun.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 import { NetworkError } from "../core/transient.ts";
 
@@ -18,10 +19,8 @@ export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials
     endpoint.server.protocol === "http:" ? import("node:http") : import("node:https"),
     import("../core/net/dial.ts"),
   ]);
-  const { ca, tlsServerName: servername, skipTlsVerify } = endpoint;
-  // Only Bun reads these: it ignores createConnection, and opens and checks its own connections.
-  const tls = { ca, cert, key, servername, rejectUnauthorized: !skipTlsVerify };
-  const agent = new Agent({ keepAlive: true, ...tls });
+  if (isBun) return bunAgent(Agent, { ...endpoint, cert, key });
+  const agent = new Agent({ keepAlive: true });
   const label = `the cluster at ${endpoint.server.origin}`;
   // Destroying an agent ends its connections, unfinished ones too, but it can open more.
   let lifetime = new Deadline(Infinity);

@@ -1,6 +1,7 @@
 import type { ClientRequest } from "node:http";
 import type { WebSocket } from "ws";
 import { ConnectionError, messageOf } from "../core/errors.ts";
+import { isBun, notOnBun } from "../core/net/bun.ts";
 import type { CallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import type { GuardedRequest } from "./connection.ts";
@@ -17,6 +18,8 @@ export async function openWebSocket(
   protocols: string[],
   { signal, onEvent }: CallOptions,
 ): Promise<WebSocket> {
+  // Bun puts its own in place of ws, which would not hold the server to the cluster's authority.
+  if (isBun) throw notOnBun("reach into a container");
   const { WebSocket } = await import("ws");
   let latest: WebSocket | undefined;
   let failure: unknown = "the reply was no upgrade";

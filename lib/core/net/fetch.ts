@@ -3,6 +3,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { untilAborted } from "../deadline.ts";
+import { bunAgent, isBun } from "./bun.ts";
 import { dial } from "./dial.ts";
 import { proxyFromEnvironment } from "./proxy.ts";
 
@@ -18,14 +19,16 @@ export async function fetchOnce(
   const server = new URL(url);
   const wanted = new Request(server, init);
   const body = wanted.body && Buffer.from(await wanted.arrayBuffer());
-  const socket = await dial({ server, ca, proxy: await proxyFromEnvironment(server) }, signal);
+  const route = { server, ca, proxy: await proxyFromEnvironment(server) };
+  const { request, Agent } = server.protocol === "https:" ? https : http;
+  const socket = isBun ? undefined : await dial(route, signal);
+  const via = socket
+    ? { createConnection: () => socket }
+    : { agent: bunAgent(Agent, route), signal };
   const exchange = async (): Promise<Response> => {
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-      (server.protocol === "https:" ? https : http).request(server, {
-        createConnection: () => socket,
-        // Bun ignores createConnection, and opens and checks a connection of its own.
-        ca,
-        rejectUnauthorized: true,
+      request(server, {
+        ...via,
         method: wanted.method,
         headers: {
           ...Object.fromEntries(wanted.headers),
@@ -36,8 +39,9 @@ export async function fetchOnce(
       }, resolve).on("error", reject).end(body ?? undefined);
     });
     const bytes = new Uint8Array(await buffer(reply));
-    const headers = Object.entries(reply.headers).map(([name, value]) => [name, `${value}`]);
+    const headers = Object.entries(reply.headers)
+      .map(([name, value]): [string, string] => [name, `${value}`]);
     return new Response(bytes.length > 0 ? bytes : null, { status: reply.statusCode, headers });
   };
-  return await untilAborted(exchange(), signal).finally(() => socket.destroy());
+  return await untilAborted(exchange(), signal).finally(() => socket?.destroy());
 }

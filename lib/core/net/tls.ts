@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { isIP, type Socket } from "node:net";
 import tls, { type DetailedPeerCertificate, type TLSSocket } from "node:tls";
+import { deno } from "../environment.ts";
 import { ConnectionError, messageOf } from "../errors.ts";
 import { bareHost, type Route } from "./route.ts";
 import { certificateFault } from "./verify.ts";
@@ -34,7 +35,8 @@ export async function startTls(socket: Socket, route: Route): Promise<TLSSocket>
   try {
     await once(secured, "secureConnect").catch((error) => {
       if (!UNKNOWN_AUTHORITY.test(error.code)) throw error;
-      const advice = "name it, or if the system trusts it, set DENO_TLS_CA_STORE=system";
+      const setting = deno ? "DENO_TLS_CA_STORE=system" : "NODE_USE_SYSTEM_CA=1";
+      const advice = `name it, or if the system trusts it, set ${setting}`;
       const fault = `its certificate authority is unknown (${messageOf(error)}); ${advice}`;
       throw new UntrustedError(server, fault);
     });
