@@ -9,6 +9,7 @@ import type { ClientNodeConfig, Cluster } from "./cluster.ts";
 import type { Impersonation } from "./config/given.ts";
 import { Connection } from "./connection.ts";
 import { resolveEndpoint } from "./resolve_endpoint.ts";
+import { seedRandomNumbers } from "./seed.ts";
 
 /** Options of {@link connect}. */
 export interface ConnectOptions {
@@ -102,6 +103,7 @@ const CONNECT_OPTIONS: OptionRules<ConnectOptions> = {
  */
 export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   checkOptions(options, CONNECT_OPTIONS, { check: checkOneCluster });
+  seedRandomNumbers();
   const { timeout = Infinity } = options;
   const lifetime = new Deadline(timeout, options.signal ?? undefined);
   lifetime.unref();
