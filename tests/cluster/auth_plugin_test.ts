@@ -131,7 +131,8 @@ Deno.test("an exec plugin that hangs is killed once its connection or its last c
     controller.abort();
     await cancelled;
     const pid = Number(Deno.readTextFileSync(`${path}.pid`));
-    await eventually(() => assert.throws(() => Deno.kill(pid, 0), Deno.errors.NotFound));
+    // Sooner than the minute after which any plugin is killed.
+    await eventually(() => assert.throws(() => Deno.kill(pid, 0), Deno.errors.NotFound), 30_000);
   }
 });
 
