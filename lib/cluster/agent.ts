@@ -1,14 +1,8 @@
-import type { Agent, ClientRequestArgs } from "node:http";
+import type { Agent } from "node:http";
 import { Deadline } from "../core/deadline.ts";
 import { bunAgent, isBun } from "../core/net/bun.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 import { NetworkError } from "../core/transient.ts";
-
-/** Options of a request that the agent reads. */
-export interface DialOptions {
-  /** Ends the opening of a connection for this request. */
-  dialSignal?: AbortSignal;
-}
 
 /**
  * A pool of kept-alive connections to the endpoint, which present the client certificate. A request
@@ -30,8 +24,8 @@ export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials
     lifetime = new Deadline(Infinity);
     destroy();
   };
-  agent.createConnection = ({ dialSignal }: ClientRequestArgs & DialOptions, done): undefined => {
-    dial({ ...endpoint, label, cert, key }, lifetime.signal, dialSignal).then(
+  agent.createConnection = (_, done): undefined => {
+    dial({ ...endpoint, label, cert, key }, lifetime.signal).then(
       (socket) => done?.(null, socket),
       (error) => {
         const failure = error instanceof DialError ? new NetworkError(error.message, false) : error;
