@@ -31,6 +31,8 @@ export async function openWebSocket(
       {
         ...options,
         perMessageDeflate: false,
+        // Masks keep a cache from misreading the frames. None sees inside TLS, and zeros cost nothing.
+        generateMask: options.protocol === "https:" ? (mask) => mask.fill(0) : undefined,
         finishRequest: (unsent) => request = unsent,
       },
     );
