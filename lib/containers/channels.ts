@@ -4,6 +4,7 @@ import { abortError } from "../core/deadline.ts";
 
 /** How much may wait for a slow reader before the socket stops reading. */
 const BUFFERED_BYTES = 1 << 20;
+const END_OF_CHANNEL = 255;
 const LARGEST_MESSAGE_BYTES = 1 << 18;
 /** Load balancers commonly drop a connection after a minute of silence. */
 const PING_MS = 15_000;
@@ -14,6 +15,8 @@ export class Channels implements Disposable {
   readonly #messages: ReadableStream<Buffer>;
   readonly #cleanup: () => void;
   #isIdle = false;
+  /** Whether the last `send` is unfinished, or was cut short. */
+  hasUnsent = false;
 
   /** Takes over a socket that is open and paused. */
   constructor(socket: WebSocket, signal: AbortSignal) {
@@ -54,12 +57,19 @@ export class Channels implements Disposable {
 
   /** Resolves once the bytes are on their way, with `false` if the connection has ended. */
   async send(channel: number, data: Uint8Array): Promise<boolean> {
+    this.hasUnsent = true;
     for (let start = 0; start < data.length; start += LARGEST_MESSAGE_BYTES) {
       const piece = data.subarray(start, start + LARGEST_MESSAGE_BYTES);
       const message = Buffer.concat([Uint8Array.of(channel), piece]);
       if (await new Promise((resolve) => this.#socket.send(message, resolve))) return false;
     }
+    this.hasUnsent = false;
     return true;
+  }
+
+  /** Tells the other end that a channel has no more to come. Only v5 has this. */
+  end(channel: number): void {
+    this.#socket.send(Uint8Array.of(END_OF_CHANNEL, channel), () => {});
   }
 
   /** Says goodbye after all that was sent. What is already on its way here still arrives. */

@@ -3,12 +3,13 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { openWebSocket } from "../cluster/web_socket.ts";
 import { Deadline, untilAborted } from "../core/deadline.ts";
 import { ConnectionError, FailedError, KeelsonError, messageOf } from "../core/errors.ts";
+import { escapeLine } from "../core/escape.ts";
 import type { Fields } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { Channels } from "./channels.ts";
 import type { Container } from "./pick_pod.ts";
 
-const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, close: 255 };
+const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3 };
 const KEPT_STDERR_BYTES = 1 << 20;
 const QUOTED_LINES = 10;
 const QUOTED_CHARACTERS = 2000;
@@ -72,7 +73,12 @@ export async function runCommand(
   } catch (error) {
     throw streamError(`write the output of ${what}`, error);
   }
-  return { code: exitCodeOf(status, what), stderr: complaints.text() };
+  const code = exitCodeOf(status, what);
+  if (code === 0 && channels.hasUnsent) {
+    const message = escapeLine(`The command ${what} ended before all of its input was sent`);
+    onEvent?.({ type: "warning", message });
+  }
+  return { code, stderr: complaints.text() };
 }
 
 async function sendInput(
@@ -84,7 +90,7 @@ async function sendInput(
     if (!(bytes instanceof Uint8Array)) throw new TypeError("expected bytes or text");
     if (!await channels.send(CHANNEL.stdin, bytes)) return;
   }
-  await channels.send(CHANNEL.close, Uint8Array.of(CHANNEL.stdin));
+  channels.end(CHANNEL.stdin);
 }
 
 export function streamError(action: string, cause: unknown): KeelsonError {

@@ -10,9 +10,12 @@ import { type Benchmarks, type Row, within } from "./rows.ts";
 
 const MOST_MIB = 200;
 
-/** The ways to move the file `in` to the pod, and from there to `out`. `"$@"` is the tool. */
+/**
+ * The ways to move the file `in` to the pod, and from there to `out`. `"$@"` is the tool. With
+ * `&& true` the shell holds stdout open, without which containerd would end the input early.
+ */
 const TRANSFERS = {
-  "`exec -i`": `"$@" exec -i box -- sh -c 'cat > /tmp/file' < in`,
+  "`exec -i`": `"$@" exec -i box -- sh -c 'cat > /tmp/file && true' < in`,
   "`exec` to a file": '"$@" exec box -- cat /tmp/file > out',
   "`cp` to a pod": '"$@" cp in box:/tmp/file',
   "`cp` from a pod": '"$@" cp box:/tmp/file out',

@@ -89,6 +89,22 @@ Deno.test("exec ends with a signal, a deadline or a broken input, whatever it wa
   await assert.rejects(exec(node.cluster, "a", ["x"], { stdin }), /read the input of x.*bad disk/);
 });
 
+Deno.test("exec warns of a success that left input unsent, but not of input that is idle", async () => {
+  await using node = await fakeNode((socket, send) =>
+    socket.once("message", () => replying([3, SUCCESS])(socket, send))
+  );
+  // Discovery, which this does, has a warning of its own for so small a server.
+  await exec(node.cluster, "a", ["x"], { stdin: "y" });
+  const events = [];
+  const options = { onEvent: ({ message }) => events.push(message) };
+  const idle = new ReadableStream({ start: (queue) => queue.enqueue(Uint8Array.of(1)) });
+  for (const stdin of ["y", idle]) await exec(node.cluster, "a", ["x"], { ...options, stdin });
+  assert.deepEqual(events, []);
+  const stdin = new ReadableStream({ pull: (queue) => queue.enqueue(new Uint8Array(1 << 20)) });
+  await exec(node.cluster, "a", ["x"], { ...options, stdin });
+  assert.deepEqual(events, ["The command x in Pod shop/a ended before all of its input was sent"]);
+});
+
 Deno.test("exec and portForward refuse wrong arguments before any command runs", async () => {
   await using node = await fakeNode(replying());
   const { cluster } = node;
