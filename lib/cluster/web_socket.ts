@@ -6,6 +6,11 @@ import type { CallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import type { GuardedRequest } from "./connection.ts";
 
+/** Bun puts its own in place of ws, which would not hold the server to the cluster's authority. */
+export function requireWebSockets(): void {
+  if (isBun) throw notOnBun("reach into a container");
+}
+
 /**
  * Opens a WebSocket as any request is sent: with the connection's credentials, certificate check,
  * proxy and lock. Opening one may run a command, so it is never repeated after a lost reply.
@@ -18,8 +23,7 @@ export async function openWebSocket(
   protocols: string[],
   { signal, onEvent }: CallOptions,
 ): Promise<WebSocket> {
-  // Bun puts its own in place of ws, which would not hold the server to the cluster's authority.
-  if (isBun) throw notOnBun("reach into a container");
+  requireWebSockets();
   const { WebSocket } = await import("ws");
   let latest: WebSocket | undefined;
   let failure: unknown = "the reply was no upgrade";

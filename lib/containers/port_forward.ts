@@ -3,7 +3,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { withListener } from "../cluster/listener.ts";
 import { readObject } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
-import { openWebSocket } from "../cluster/web_socket.ts";
+import { openWebSocket, requireWebSockets } from "../cluster/web_socket.ts";
 import { check } from "../core/check.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import { hasStatus, KeelsonError, messageOf } from "../core/errors.ts";
@@ -78,6 +78,7 @@ export async function portForward(
 ): Promise<PortForward> {
   checkOptions(options, OPTIONS);
   check("port", port ?? null, PORT);
+  requireWebSockets();
   const lifetime = new Deadline(Infinity, options.signal, cluster.signal);
   const { signal } = lifetime;
   const call = { ...withListener(cluster, options), signal };
