@@ -9,6 +9,7 @@
  * @module
  */
 
+import { seedRandomNumbers } from "../lib/cluster/seed.ts";
 import { Deadline } from "../lib/core/deadline.ts";
 import { toMilliseconds } from "../lib/core/duration.ts";
 import { CancelledError, InputError, KeelsonError, TimeoutError } from "../lib/core/errors.ts";
@@ -69,14 +70,6 @@ async function dispatch(args: string[]): Promise<number | void> {
   const lines = command ? commandHelp(name, command) : await overview(COMMANDS, name);
   (wantsHelp ? print : printAside)(lines);
   return wantsHelp ? EXIT.done : EXIT.badInput;
-}
-
-/**
- * The first TLS handshake waits for Deno to seed its random numbers, a fifth of a short run. Asking
- * for a key does that on another thread, while the command is still loading.
- */
-function seedRandomNumbers(): void {
-  crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
 }
 
 if (import.meta.main) {
