@@ -105,7 +105,7 @@ function ask(object: KubeObject, predicate: (object: KubeObject) => unknown): Re
   return unmet("the predicate is false", readiness(object));
 }
 
-function isVerdict(answer: unknown): answer is Readiness {
+export function isVerdict(answer: unknown): answer is Readiness {
   return isFields(answer) && ["ready", "progressing", "failed"].includes(answer.state) &&
     typeof answer.reason === "string";
 }

@@ -1,13 +1,14 @@
 // The two ways round the built-in rules: an object's annotation, and a script's rule for a kind.
 import { InputError, type Problem } from "../core/errors.ts";
-import { getOwn } from "../core/json.ts";
-import type { Manifest } from "../core/object.ts";
+import { describeType, getOwn } from "../core/json.ts";
+import type { KubeObject, Manifest, Untyped } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
 import type { Origin } from "../core/origin.ts";
-import type { InternalGoal } from "./goal.ts";
+import { isSecret, scrub, secretValues } from "../core/secrets.ts";
+import { type InternalGoal, isVerdict } from "./goal.ts";
 import type { ReadinessOptions } from "./options.ts";
 import { parseGoal } from "./parse_goal.ts";
-import { ready } from "./verdict.ts";
+import { type Readiness, ready } from "./verdict.ts";
 
 export const WAIT_ANNOTATION = "keelson.dev/wait";
 
@@ -43,7 +44,8 @@ export class Overrides {
     const goal = own ?? usual;
     if (goal !== "ready") return goal;
     const { kind = "" } = object;
-    return getOwn(this.#readyWhen, groupKindOf(object)) ?? getOwn(this.#readyWhen, kind) ?? goal;
+    const rule = getOwn(this.#readyWhen, groupKindOf(object)) ?? getOwn(this.#readyWhen, kind);
+    return typeof rule === "function" ? (object) => answerOf(rule, object) : rule ?? goal;
   }
 
   /** What is wrong with the annotations, so that it is known before anything is written. */
@@ -58,6 +60,19 @@ export class Overrides {
       }
     });
   }
+}
+
+/** Any map is truthy, so one that is no verdict, such as `{ ready: false }`, would mean ready. */
+function answerOf(rule: (object: KubeObject) => Untyped, object: KubeObject): boolean | Readiness {
+  const answer = rule(object);
+  if (describeType(answer) !== "a map") return answer;
+  const { state, reason = `readyWhen says ${state}` } = answer;
+  if (!isVerdict({ state, reason })) {
+    throw new Error(
+      'readyWhen must return a boolean, or the state "ready", "progressing" or "failed"',
+    );
+  }
+  return { ...answer, reason: scrub(reason, isSecret(object) ? secretValues(object) : []) };
 }
 
 function annotationOf({ metadata }: Manifest): string | undefined {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { resourceOf } from "../../lib/cluster/definitions.ts";
 import type { Fields, KubeObject } from "../../lib/core/object.ts";
-import type { InternalGoal } from "../../lib/wait/goal.ts";
+import { type InternalGoal, judge } from "../../lib/wait/goal.ts";
 import type { ReadinessOptions } from "../../lib/wait/options.ts";
 import { Overrides } from "../../lib/wait/overrides.ts";
 import { dependsOnRelated, judgeByRelated } from "../../lib/wait/related_rules.ts";
@@ -208,6 +208,25 @@ Deno.test("an annotation outranks a rule for the kind, which outranks Keelson's"
     await stateOf(pending(), { Widget: "exists", "Widget.example.com": hopeless }),
     "failed",
   );
+  const answering = (answer) => stateOf(pending(), { Widget: () => answer });
+  assert.equal(await answering({ state: "failed" }), "failed");
+  assert.equal(await answering({ state: "progressing" }), "progressing");
+  for (const answer of [{ ready: false }, { state: "Failed", reason: "no licence" }, {}]) {
+    assert.equal(await answering(answer), "KeelsonError");
+  }
+});
+
+Deno.test("the reason that a rule gives for a Secret is masked", () => {
+  const secret = {
+    ...widget(1, {}),
+    apiVersion: "v1",
+    kind: "Secret",
+    data: { key: btoa("hunter2") },
+  };
+  const overrides = new Overrides({
+    Secret: ({ data }) => ({ state: "failed", reason: `${atob(data.key)} is too short` }),
+  });
+  assert.equal(judge(secret, overrides.goalFor(secret, "ready")).reason, "*** is too short");
 });
 
 Deno.test("an object that is annotated to be deleted is done when it has gone", async () => {
