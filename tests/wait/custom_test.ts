@@ -30,7 +30,8 @@ const WORDS = {
   progressing:
     "Pending,ScalingUp,ApplyingChanges,IN_PROGRESS,DEPLOYED_NOT_READY,yellow,OutOfSync," +
     "ClusterReconciling,Setting up primary,NotReconciled,unready,Incomplete",
-  stuck: "Error,failed,Degraded,UpdateFailed,red,Invalid,Rejected,CrashLoopBackOff,Stuck,Evicted," +
+  stuck:
+    "Error,failed,Degraded,UpdateFailed,red,Invalid,Rejected,Abnormal,CrashLoopBackOff,Stuck,Evicted," +
     "ERROR: the store said that it can find no such key",
   guessed: "Blue,NoErrors,Suspended,Redirect,It will run again if the last attempt has failed",
 };
@@ -73,9 +74,16 @@ const CONDITIONS = {
     "Available=True Progressing=False/ProgressDeadlineExceeded",
     "Advertised=False/AdvertiseError",
     "Ready=True Synced=False",
+    "Active=False/FlavorNotFound",
+    "Active=False/ClusterQueueDoesNotExist",
   ],
   failed: ["Ready=False Stalled=True"],
-  guessed: ["Degraded=False", "NoErrors=True", "Paused=False"],
+  guessed: [
+    "Degraded=False",
+    "NoErrors=True",
+    "Paused=False/AnnotationNotFound",
+    "Active=False/Idle",
+  ],
 };
 
 for (const [expected, cases] of Object.entries(CONDITIONS)) {
@@ -110,7 +118,7 @@ const CASES: [expected: string, ...Parameters<typeof verdictOn>][] = [
   ["failed", "Widget", { phase: "Failed" }],
   ["progressing", "Widget", { phase: "Unknown" }],
   ["guessed", "Widget", { replicationStatus: "Unknown" }],
-  ...["ready", "readyToUse", "healthy"].flatMap((flag): typeof CASES =>
+  ...["ready", "readyToUse", "healthy", "valid"].flatMap((flag): typeof CASES =>
     [["progressing", "Widget", { [flag]: false }], ["ready", "Widget", { [flag]: true }]]),
   ...["parents", "listeners", "ingress"].map((list): typeof CASES[0] =>
     ["stuck", "Widget", { [list]: [has("Accepted=True"), has("Accepted=False")] }]),
@@ -132,6 +140,19 @@ const CASES: [expected: string, ...Parameters<typeof verdictOn>][] = [
   ["progressing", "Widget", { expectedNodes: 2, availableNodes: 1 }],
   ["progressing", "Widget", { desiredNumberScheduled: 2, numberReady: 1 }],
   ["progressing", "Widget", { tasksReady: "1/3" }],
+  ["progressing", "Widget", { instances: [one, { replicas: 3, readyReplicas: 1 }] }],
+  ["progressing", "Widget", { ...has("RepoReady=True"), instances: [{ replicas: 3, updatedReplicas: 3 }] }],
+  ["ready", "Widget", { phase: "Running", pools: [{ replicas: 3, readyReplicas: 1 }] }],
+  ["progressing", "Widget", { agent: { desired: 3, ready: 1 } }],
+  ["ready", "Widget", { postgres: { size: 3, ready: 3 } }],
+  ["stuck", "Widget", { connectionState: { lastObservedState: "TRANSIENT_FAILURE" } }],
+  ["progressing", "TrainJob", has("Created=True")],
+  ["progressing", "TrainJob", has("Created=True Running=True")],
+  ["ready", "TrainJob", has("Created=True Complete=True")],
+  ["guessed", "Widget", has("Running=True")],
+  ["ready", "TaskRun", { ...has("Succeeded=True"), retriesStatus: [has("Succeeded=False/Failed")] }],
+  ["failed", "TaskRun", { ...has("Succeeded=False/CouldntGetTask"), completionTime: "2026-01-01T00:00:00Z" }],
+  ["progressing", "TaskRun", has("Succeeded=False/CouldntGetTask")],
   ["progressing", "Backup", { phase: "Running" }],
   ["progressing", "TrainingJob", { state: "Submitted" }],
   ["ready", "CronBackup", { phase: "Running" }],

@@ -11,6 +11,9 @@ const REFUSALS = anyWord("accepted, admitted, valid, resolved refs");
 /** Reasons for which a condition is false on an object that has all that it asked for. */
 const NOT_ASKED_FOR = anyWord(`disabled, skipped, not enabled, not configured, not required,
   not needed, not requested, not applicable, not used`);
+/** These are false on an idle object too, so they count only with a reason such as `NotFound`. */
+const IN_USE = /^(?:active|running)$/;
+const LACKING = anyWord("not found, not exist, missing");
 /** News of a release, and steps that are taken only in some event. */
 const OPTIONAL = /\b(?:update|upgrade|version)s? available$|^on /;
 
@@ -48,6 +51,9 @@ function verdictFor(type: string, condition: Fields): typeof ready | undefined {
   const isNeeded = NEEDED.test(type);
   if (status === "True") return isNeeded ? ready : undefined;
   if (status === "" || NOT_ASKED_FOR.test(reason)) return undefined;
-  if (status === "False" && (namesProblem(reason) || REFUSALS.test(type))) return stuck;
+  const isLacking = IN_USE.test(type) && LACKING.test(reason);
+  if (status === "False" && (namesProblem(reason) || REFUSALS.test(type) || isLacking)) {
+    return stuck;
+  }
   return isNeeded || (status === "Unknown" && namesWork(reason)) ? progressing : undefined;
 }

@@ -16,7 +16,7 @@ import { meaningOf, toWords } from "./words.ts";
 export function judgeByConvention(object: Manifest): Readiness {
   if (hasNoStatus(object)) return progressing("no controller has written a status yet");
   return byStandardConditions(object) ?? byEnding(object) ?? worstOf(signsOf(object)) ??
-    guessed("its status shows nothing pending");
+    unfinishedRun(object) ?? guessed("its status shows nothing pending");
 }
 
 /** Whether the status is missing, or holds nothing but empty defaults. */
@@ -66,9 +66,18 @@ function byEnding(object: Manifest): Readiness | undefined {
     return ready(describePhase(object));
   }
   if (holds(object, "Failed")) return failed(describeCondition(object, "Failed"));
+  if (holds(object, "Succeeded")) return ready(describeCondition(object, "Succeeded"));
   const reason = toWords(textOf(conditionOf(object, "Succeeded")?.reason));
-  const hasEndedBadly = holds(object, "Succeeded", "False") && meaningOf(reason) === "bad";
+  const hasEndedBadly = holds(object, "Succeeded", "False") &&
+    (meaningOf(reason) === "bad" || textOf(object.status.completionTime) !== "");
   return hasEndedBadly ? failed(describeCondition(object, "Succeeded")) : undefined;
+}
+
+/** These conditions may stay true after the end, so any other sign outranks them. */
+function unfinishedRun(object: Manifest): Readiness | undefined {
+  if (!runsToCompletion(object) || holds(object, "Finished")) return undefined;
+  const type = ["Running", "Created"].find((type) => holds(object, type));
+  return type ? progressing(describeCondition(object, type)) : undefined;
 }
 
 function holds(object: Manifest, type: string, status = "True"): boolean {

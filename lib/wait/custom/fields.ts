@@ -7,10 +7,12 @@ import { judgeConditions } from "./conditions.ts";
 import { anyWord, type Meaning, meaningOf, toWords } from "./words.ts";
 
 /** Fields about the past, the future or something optional. */
-const NOT_NOW = anyWord(`last, latest, previous, prev, history, old, next, desired, target, spec,
-  template, events?, backups?`);
+const NOT_NOW = anyWord(
+  `last(?! observed), latest, previous, prev, history, old, next, desired, target, spec,
+  template, events?, backups?`,
+);
 const STATE = /\b(?:phase|state|status|health)$/;
-const FLAG = /^(?:is )?(?:ready|ready to use|healthy|available|synced|success|succeeded)$/;
+const FLAG = /^(?:is )?(?:ready|ready to use|healthy|valid|available|synced|success|succeeded)$/;
 const ERROR = /^(?:errors?|(?:err|error|failure) (?:msg|message|reason))$/;
 const UNDER_WAY = /^(?:running|active|created|submitted|scheduled|started)$/;
 const SUMMARIES = ["phase", "state", "status"];
@@ -35,10 +37,12 @@ export function judgeFields(object: Manifest, part: Fields, path: string[] = [])
     if (isFields(value)) {
       return judgeFields(object, isSummedUp ? { conditions: value.conditions } : value, inner);
     }
-    // A list may be of past runs or of other objects, but conditions in it are about this one.
-    return entriesOf(value).flatMap(({ conditions }, index) =>
-      judgeConditions(object, conditions, `${inner.join(".")}[${index}]: `)
-    );
+    // A list may be of past runs or of other objects, but its conditions and counts are this one's.
+    return entriesOf(value).flatMap((entry, index) => {
+      const place = `${inner.join(".")}[${index}]: `;
+      const counts = isSummedUp ? [] : judgeCounts(entry, undefined, place);
+      return [...judgeConditions(object, entry.conditions, place), ...counts];
+    });
   });
   return [...own, ...nested];
 }
@@ -94,6 +98,7 @@ function judgeCounts(part: Fields, spec: Fields | undefined, place: string): Rea
   const pairs = Object.keys(part).flatMap((key): [string, number | undefined][] => {
     const [, noun] = /^(?:ready|available|updated)([A-Z][a-z]+s)$/.exec(key) ?? [];
     if (noun) return [[key, wanted(noun)]];
+    if (key === "ready" && Number.isInteger(part.ready)) return [[key, part.desired ?? part.size]];
     return /^number(?:Ready|Available)$/.test(key) ? [[key, part.desiredNumberScheduled]] : [];
   });
   // Go leaves out a count of 0, so its companions are the only sign of it.

@@ -26,7 +26,7 @@ const GOOD_WORDS = `ready, available, healthy, succeeded, success, successful, s
 const GOOD_STATES = "running, active, green, ok, online, done, finished, created, serving, passed";
 
 const BAD = anyWord(`fail(?:ed|ures?|ing|s)?, err, error(?:s|ed)?, fatal, faulted, crash(?:ed)?,
-  degraded, invalid, unhealthy, unavailable, unreachable, unschedulable, unsuccessful, unrecoverable,
+  degraded, abnormal, invalid, unhealthy, unavailable, unreachable, unschedulable, unsuccessful, unrecoverable,
   rejected, denied, refused, forbidden, aborted, cancell?ed, stalled, blocked, broken, lost,
   misconfigured, conflict(?:ed)?, timeout, timed out, exceeded, back ?off, terminal, stuck,
   insufficient, irreconcilable`);
