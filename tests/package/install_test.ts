@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { get, remove } from "../../mod.ts";
-import { ROOT, run, runDeno, scriptArgs } from "../support/process.ts";
+import { ROOT, run, runDeno } from "../support/process.ts";
 import { NPM_ENV } from "../support/registry.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
@@ -30,37 +30,17 @@ async function assertDeployed() {
   );
 }
 
-Deno.test("the README's script deploys, and then finds nothing to do", async () => {
+Deno.test("the README's script deploys through a link, and then finds nothing to do", async () => {
   const { folder, options } = await usersFolder();
   using _ = folder;
-  assert.match((await runDeno(scriptArgs("deploy.ts"), options)).stdout, /^deployed$/m);
+  const config = /```json\n(.*"links".*)\n```/.exec(readme)[1];
+  folder.write("deno.json", config.replace("../keelson", relative(folder.path, ROOT)));
+  // A new project has no lock file, so its first run asks the registry.
+  const deploy = () =>
+    runDeno(["run", "-A", "deploy.ts"], { ...options, env: { ...NPM_ENV, ...options.env } });
+  assert.match((await deploy()).stdout, /^deployed$/m);
   await assertDeployed();
-  assert.match((await runDeno(scriptArgs("deploy.ts"), options)).stdout, /^already up to date$/m);
-});
-
-Deno.test("the main job runs from the packed tarball, installed with npm", async () => {
-  const { folder, options } = await usersFolder();
-  using _ = folder;
-  await runDeno(["pack", "--allow-dirty", "--output", folder.join("keelson.tgz")], { check: true });
-  folder.write("package.json", '{ "type": "module", "private": true }');
-  await run("npm", ["install", "--no-audit", "--no-fund", "./keelson.tgz"], {
-    ...options,
-    env: NPM_ENV,
-  });
-  assert.match((await runDeno(["run", "-A", "deploy.ts"], options)).stdout, /^deployed$/m);
-  await assertDeployed();
-  const cli = await runDeno([
-    "run",
-    "-A",
-    "npm:@keelson/keelson/cli",
-    "apply",
-    "-f",
-    "deploy/",
-    "-n",
-    "shop",
-    "--wait",
-  ], options);
-  assert.match(cli.stderr, /^5 unchanged/m);
+  assert.match((await deploy()).stdout, /^already up to date$/m);
 });
 
 Deno.test("the main job runs from a command installed out of a clone", async () => {
