@@ -95,7 +95,7 @@ function toResource(apiVersion: string, entry: Fields, subresources: string[] = 
 }
 
 /** Discovery shows a server's age well enough, so its version costs no request. */
-function warnOfOldServer(cluster: Cluster, { onEvent }: RequestOptions): void {
+function warnOfOldServer(cluster: Cluster, { onEvent = cluster.onEvent }: RequestOptions): void {
   if (!onEvent || warned.has(cluster)) return;
   warned.add(cluster);
   const message = `${cluster.server} seems older than Kubernetes 1.25, the oldest supported`;
