@@ -102,7 +102,7 @@ export interface ApplyOptions extends BodyOptions, InputOptions, ReadinessOption
   continueOnError?: boolean;
   /**
    * How many objects are written at once.
-   * @default 24
+   * @default 24, and about 2 MiB at a time of objects over 128 KiB
    */
   concurrency?: number;
 }
