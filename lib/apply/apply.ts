@@ -12,6 +12,7 @@ import { missingNamespaces } from "./namespaces.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
 import { placeOfSet } from "./prune/set_name.ts";
+import { readInstances } from "./revert/instances.ts";
 import { Journal } from "./revert/journal.ts";
 import { Run } from "../run/run.ts";
 import { Overrides } from "../wait/overrides.ts";
@@ -62,6 +63,7 @@ export async function apply(
     : [];
   const pruner = place &&
     await (await import("./prune/pruner.ts")).Pruner.open(run, place, tasks, journal);
+  journal.readInstances = (crd) => readInstances(run, crd, tasks, pruner);
   run.plan([...namespaces, ...plan.tasks]);
   const hooks = plan.tasks.filter((task) => task.skipped);
   await run.handle(hooks, ({ skipped }) => Promise.resolve({ skipped }));

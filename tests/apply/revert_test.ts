@@ -181,6 +181,20 @@ Deno.test("re-created and pruned objects come back, with a word on what cannot",
   assert.equal((await apply(cluster, first, options)).changed, false);
 });
 
+Deno.test("a revert brings back the fields that the run's change to a CRD had hidden", async () => {
+  const cluster = await sandbox.namespace();
+  const release = (field, ...names) => {
+    const spec = { type: "object", required: [field], properties: { [field]: { type: "string" } } };
+    const schema = { openAPIV3Schema: { type: "object", properties: { spec } } };
+    const dial = (name) => ({ ...thing(name, { [field]: name }), kind: "Dial" });
+    return [crd("Dial", undefined, { schema }), ...names.map(dial)];
+  };
+  await apply(cluster, release("size", "changed", "pruned"), { prune });
+  await revert(cluster, await apply(cluster, release("capacity", "changed"), { prune }));
+  const specs = Object.values(await snapshot(cluster, "dials")).map(({ spec }) => spec);
+  assert.deepEqual(specs, [{ size: "changed" }, { size: "pruned" }]);
+});
+
 Deno.test("a revert puts back a stored null, and removes a field of any name", async () => {
   const cluster = await sandbox.namespace();
   const options = { strategy: "replace" };

@@ -1,4 +1,5 @@
 import { hasStatus, InputError } from "../../core/errors.ts";
+import type { KubeObject } from "../../core/object.ts";
 import { formatRef } from "../../core/ref.ts";
 import { type Outcome, type Run, taskFor } from "../../run/run.ts";
 import type { ApplyOptions } from "../options.ts";
@@ -107,6 +108,12 @@ export class Pruner {
     if (!mayHaveBlocker(error)) throw error;
     this.#blockers ??= this.#leftovers(this.#dropped).catch(() => []);
     throw namingBlocker(error, task?.manifest, objectsOf(await this.#blockers));
+  }
+
+  /** The members of one kind that are due for pruning. */
+  async readDropped(groupKind: string): Promise<KubeObject[]> {
+    const members = this.#dropped.filter((member) => member.groupKind === groupKind);
+    return objectsOf(await this.#leftovers(members));
   }
 
   async prune(): Promise<void> {

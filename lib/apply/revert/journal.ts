@@ -4,12 +4,13 @@ import type { GuardedRequest } from "../../cluster/connection.ts";
 import { graceAfter, throwIfAborted } from "../../core/deadline.ts";
 import { ApiError, InputError } from "../../core/errors.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
-import type { ObjectRef } from "../../core/ref.ts";
+import { groupKindOf, type ObjectRef } from "../../core/ref.ts";
 import type { Report } from "../../core/result.ts";
 import { mayHaveActed } from "../../core/transient.ts";
 import { viewOf } from "../../run/cluster_view.ts";
 import type { Task } from "../../run/run.ts";
 import type { SetChange } from "../prune/apply_set.ts";
+import { CRD } from "../stages.ts";
 import { showsWrite } from "./evidence.ts";
 
 /** How long an atomic run waits for the answer to a write that was on the wire when it stopped. */
@@ -41,13 +42,13 @@ export class JournalEntry {
   /** A revert has finished with it, so whatever changes from now on is another writer's. */
   undone = false;
   readonly #manifest?: Manifest;
-  readonly #options: JournalOptions;
+  readonly #journal: Journal;
   #latest?: KubeObject;
 
-  constructor({ scope, ref, manifest }: Task & { manifest?: Manifest }, options: JournalOptions) {
+  constructor({ scope, ref, manifest }: Task & { manifest?: Manifest }, journal: Journal) {
     this.task = { scope, ref };
     this.#manifest = manifest;
-    this.#options = options;
+    this.#journal = journal;
   }
 
   get isWritten(): boolean {
@@ -57,7 +58,7 @@ export class JournalEntry {
   /** Call with each state that a write may follow from. */
   observe(live: KubeObject | undefined): void {
     this.settle(live);
-    if (!this.isWritten) this.before = live;
+    if (!this.isWritten) this.before = live && this.#journal.underEarlierSchema(live);
     else if (versionOf(live) !== versionOf(this.after)) this.mixed = true;
     this.#latest = live;
   }
@@ -68,14 +69,14 @@ export class JournalEntry {
     this.unanswered = undefined;
     const manifest = this.#manifest;
     if (!live || !manifest || live.metadata.deletionTimestamp) return;
-    if (!showsWrite(live, this.before, manifest, this.#options.fieldManager)) return;
+    if (!showsWrite(live, this.before, manifest, this.#journal.manager)) return;
     this.after = live;
     this.mixed = true;
   }
 
   /** A view of `cluster` for the writes to this object. A strategy may send several. */
   recording(cluster: Cluster): Cluster {
-    if (this.#options.dryRun) return cluster;
+    if (this.#journal.options.dryRun) return cluster;
     return viewOf(cluster, {
       request: (path, options = {}) =>
         (options.method ?? "GET") === "GET" || options.query?.dryRun
@@ -91,10 +92,13 @@ export class JournalEntry {
   ): Promise<ClusterResponse<T>> {
     const { signal = cluster.signal } = options;
     const isDeletion = options.method === "DELETE";
+    if (this.before && !this.isWritten && !isDeletion && groupKindOf(this.before) === CRD) {
+      await this.#journal.beforeRedefining(this.before);
+    }
     let wasSent = false;
     throwIfAborted(signal);
     // Hanging up does not recall a write, and a revert must not run ahead of one.
-    using flight = this.#options.atomic
+    using flight = this.#journal.options.atomic
       ? graceAfter(signal, () => wasSent ? IN_FLIGHT_GRACE_MS : 0)
       : undefined;
     const request: GuardedRequest = {
@@ -130,14 +134,17 @@ const journals = new WeakMap<Report, Journal>();
 export class Journal {
   readonly server: string;
   readonly manager: string;
+  readonly options: JournalOptions;
   set?: SetChange;
-  readonly #options: JournalOptions;
+  readInstances?: (crd: KubeObject) => Promise<KubeObject[]>;
+  /** By uid, custom resources as they read before the run changed their CRD. */
+  readonly #instances = new Map<string | undefined, KubeObject>();
   readonly #entries = new Map<ObjectRef, JournalEntry>();
 
   constructor({ server }: Cluster, { fieldManager, dryRun, atomic }: JournalOptions) {
     this.server = server;
     this.manager = fieldManager;
-    this.#options = { fieldManager, dryRun, atomic };
+    this.options = { fieldManager, dryRun, atomic };
   }
 
   static of(report: Report): Journal {
@@ -155,15 +162,32 @@ export class Journal {
   }
 
   entryFor(task: Task): JournalEntry {
-    const entry = this.#entries.get(task.ref) ?? new JournalEntry(task, this.#options);
+    const entry = this.#entries.get(task.ref) ?? new JournalEntry(task, this);
     this.#entries.set(task.ref, entry);
     return entry;
+  }
+
+  async beforeRedefining(crd: KubeObject): Promise<void> {
+    for (const object of await this.readInstances?.(crd) ?? []) {
+      this.#instances.set(object.metadata.uid, object);
+    }
+  }
+
+  /** `live` with the fields that the run's own change to its CRD has hidden. */
+  underEarlierSchema(live: KubeObject): KubeObject {
+    const { apiVersion, metadata } = live;
+    const earlier = this.#instances.get(metadata.uid);
+    const isSame = earlier?.apiVersion === apiVersion &&
+      earlier.metadata.generation === metadata.generation;
+    return isSame ? { ...earlier, metadata } : live;
   }
 
   /** Ties what was written to the run's report, and lets go of the rest. */
   close(report: Report): Report {
     const entries = new Map(this.#entries);
     this.#entries.clear();
+    this.#instances.clear();
+    this.readInstances = undefined;
     for (const { ref } of report.results) {
       const entry = entries.get(ref);
       if (entry?.isWritten) this.#entries.set(ref, entry);
