@@ -92,6 +92,22 @@ Deno.test("a repeated revert leaves a later release alone", async () => {
   assert.deepEqual(await snapshot(cluster), later);
 });
 
+Deno.test("runs that are reverted newest first are all undone, though one pruned another's work", async () => {
+  const cluster = await sandbox.namespace();
+  const first = [anchor, configMap("changed", { v: "1" })];
+  await apply(cluster, first, { prune });
+  const older = await apply(
+    cluster,
+    [anchor, configMap("changed", { v: "2" }), configMap("added")],
+    { prune },
+  );
+  await revert(cluster, await apply(cluster, anchor, { prune }));
+  const reverted = await revert(cluster, older);
+  assert.deepEqual(lines(reverted), ["updated changed", "deleted added"]);
+  assert.deepEqual(warningsOf(reverted), []);
+  assert.equal((await apply(cluster, first, { prune })).changed, false);
+});
+
 Deno.test("a dry run of a revert predicts it, and neither shows a Secret's values", async () => {
   const cluster = await sandbox.namespace();
   const [first, second] = releases();

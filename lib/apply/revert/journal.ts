@@ -22,6 +22,9 @@ interface JournalOptions {
   atomic?: boolean;
 }
 
+/** The new uid of each object that a revert of any run has brought back, by its old one. */
+const revivals = new Map<string | undefined, string | undefined>();
+
 /** The writes of one run to one object. */
 export class JournalEntry {
   readonly task: Pick<Task, "scope" | "ref">;
@@ -61,6 +64,24 @@ export class JournalEntry {
     if (!this.isWritten) this.before = live && this.#journal.underEarlierSchema(live);
     else if (versionOf(live) !== versionOf(this.after)) this.mixed = true;
     this.#latest = live;
+  }
+
+  /** Notes the object that a revert has created in place of `before`. */
+  revivedWith({ metadata: { uid } }: KubeObject): void {
+    this.revivedAs = uid;
+    revivals.set(this.before?.metadata.uid, uid);
+  }
+
+  /** A later run may have deleted what this one wrote, and its revert brought that back. */
+  followRevivals(): void {
+    while (this.after && revivals.has(this.after.metadata.uid)) {
+      const { uid } = this.after.metadata;
+      const renew = (state?: KubeObject): KubeObject | undefined =>
+        state && state.metadata.uid === uid
+          ? { ...state, metadata: { ...state.metadata, uid: revivals.get(uid) } }
+          : state;
+      [this.before, this.after] = [renew(this.before), renew(this.after)];
+    }
   }
 
   /** Works out from a later state what became of a write that had no answer. */

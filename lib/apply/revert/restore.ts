@@ -153,7 +153,7 @@ export class Restorer {
   }
 
   #adopt(revived: KubeObject): Promise<KubeObject> {
-    this.#task.entry.revivedAs = revived.metadata.uid;
+    this.#task.entry.revivedWith(revived);
     this.#warnOfCaveats();
     return this.#handBack(revived, this.#before);
   }

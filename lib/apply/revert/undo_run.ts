@@ -30,6 +30,7 @@ export async function undoRun(
   using run: RevertRun = new Run(cluster, "revert", { ...options, fieldManager: REVERT_MANAGER });
   const { manager, set: change } = journal;
   const tasks = journal.written.map((entry): Reversal => ({ ...entry.task, entry, manager }));
+  for (const { entry } of tasks) entry.followRevivals();
   await refuseOtherCluster(run, journal);
   run.plan(tasks);
 
