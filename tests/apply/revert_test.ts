@@ -230,6 +230,8 @@ Deno.test("a revert that falls short says what is left in which state, and can b
   const report = await apply(admin, second, { prune });
   proxy.intercept = (request) =>
     isWrite(request) && /configmaps(\/settings|\/added)?$/.test(request.path) ? REFUSAL : "pass";
+  const foreseen = await failureOf(revert(cluster, report, { dryRun: true }));
+  assert.doesNotMatch(foreseen.message, /Left/);
   const { message } = await failureOf(revert(cluster, report));
   assert.match(
     message,

@@ -64,7 +64,7 @@ export async function undoRun(
   try {
     return run.finish();
   } catch (error) {
-    if (!(error instanceof ReportError)) throw error;
+    if (!(error instanceof ReportError) || options.dryRun) throw error;
     const left = tasks.flatMap(describeLeft);
     const heading = left.length === 1 ? `Left: ` : "";
     const lines = [error.message, ...left.length > 0 ? [heading + listLines("Left", left)] : []];
