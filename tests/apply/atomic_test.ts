@@ -56,7 +56,8 @@ Deno.test("a release that crash-loops is explained, then undone to the uid, unde
     "updated",
     "deleted",
   ]);
-  assert.match(steps[steps.lastIndexOf("plan") - 1], /^Reverting: .*CrashLoopBackOff/s);
+  const explained = `Reverting: ${error.message}`.split("\n").slice(0, -1);
+  assert.deepEqual(steps.slice(0, steps.lastIndexOf("plan")).slice(-explained.length), explained);
   const { status } = error.reverted.results[3].object;
   assert.deepEqual([status.replicas, status.updatedReplicas, status.readyReplicas], [1, 1, 1]);
   const leaseWrites = proxy.requests.filter((one) => isLease(one) && one.method !== "GET");

@@ -31,11 +31,14 @@ export async function atomically(
       options.onEvent?.(event);
     } catch { /* The failure that is being reverted is the one to report. */ }
   };
+  // A warning is one line, and is printed with any line feed escaped.
+  const warn = (text: string): void =>
+    text.split("\n").forEach((message) => onEvent({ type: "warning", message }));
   try {
     return await release();
   } catch (failure) {
     // Said first, since the process may be killed before the revert is over.
-    onEvent({ type: "warning", message: `Reverting: ${messageOf(failure)}` });
+    warn(`Reverting: ${messageOf(failure)}`);
     const reverting = { timeout, stuckTimeout, readyWhen, quoteLogs, allowDataLoss, onEvent };
     let reverted: Report;
     let ending: string;
@@ -51,7 +54,7 @@ export async function atomically(
       const { message, report, cause } = failure;
       throw new ReportError(`${message}\n  ${ending}`, report, { cause, reverted });
     }
-    onEvent({ type: "warning", message: ending });
+    warn(ending);
     throw failure;
   }
 }
