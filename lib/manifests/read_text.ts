@@ -77,12 +77,13 @@ export async function readBytes(
     const body = await download(source.url, deadline.signal);
     return body ? await drain(body, spend) : new Uint8Array();
   }
-  const { promises: { readFile, stat }, createReadStream } = fileSystem();
+  const { readFile, stat } = fileSystem().promises;
   const stats = await stat(source.name);
   if (stats.isDirectory()) throw unreadable(source.name, "it is a folder, not a file");
   // A pipe or a device tells its size only by ending.
   if (!stats.isFile()) {
-    return await drain(createReadStream(source.name, { signal: signal ?? undefined }), spend);
+    const stream = fileSystem().createReadStream(source.name, { signal: signal ?? undefined });
+    return await drain(stream, spend);
   }
   spend(stats.size);
   return await readFile(source.name);
