@@ -7,6 +7,7 @@ import { readAndWrite } from "../run/conflicts.ts";
 import { previewUnserved } from "./dry_run.ts";
 import { refuseLeavingHeadless } from "./headless.ts";
 import { type LiveState, takeLive } from "./live_state.ts";
+import { withNamespaceAdvice } from "./namespaces.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { ManifestTask } from "./plan.ts";
 import { isProject, projectAccess } from "./projects.ts";
@@ -57,7 +58,8 @@ export async function converge(
       const { before } = entry;
       return { before, after, warnings, action: strategy === "replace" ? "replaced" : "updated" };
     } catch (error) {
-      if (!live || !hasStatus(error, 422) || isProject(live)) throw error;
+      if (!live) throw withNamespaceAdvice(error, scope.namespace);
+      if (!hasStatus(error, 422) || isProject(live)) throw error;
       const { recreateIfImmutable } = await import("./recreate.ts");
       return await recreateIfImmutable(error, { ...write, live }, task);
     }

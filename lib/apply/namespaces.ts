@@ -2,7 +2,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readObject, type ReadOptions } from "../cluster/read.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
-import { hasStatus } from "../core/errors.ts";
+import { ApiError, hasStatus } from "../core/errors.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { DEFAULT_CONCURRENCY, taskFor } from "../run/run.ts";
 import type { ManifestTask } from "./plan.ts";
@@ -32,4 +32,11 @@ export async function missingNamespaces(
     return exists ? [] : [{ ...taskFor(scope), manifest, createOnly: true }];
   });
   return missing.flat();
+}
+
+/** `error` from a creation, with the next step if it says that `namespace` is missing. */
+export function withNamespaceAdvice(error: unknown, namespace?: string, lead = ""): unknown {
+  if (!namespace || !hasStatus(error, 404) || error.objectName !== namespace) return error;
+  const message = `${lead}${error.message}: create it, or use the option createNamespace`;
+  return new ApiError(message, error, { cause: error });
 }

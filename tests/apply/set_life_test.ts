@@ -34,6 +34,14 @@ Deno.test("a set over two new namespaces is the same from any context, from inst
   await survives(one, "ns/left");
 });
 
+Deno.test("a missing namespace names the option that creates it", async () => {
+  const advice = 'namespaces "absent" not found: create it, or use the option createNamespace$';
+  await assert.rejects(apply(sandbox.cluster, inside("absent", "a")), { message: RegExp(advice) });
+  await assert.rejects(apply(sandbox.cluster, anchor, { prune: "absent/app" }), {
+    message: RegExp(`^Cannot record the set: .*${advice}`),
+  });
+});
+
 Deno.test("a set's name is NAME or NAMESPACE/NAME", async () => {
   for (const name of ["", "/app", "shop/", "a/b/c", "Shop/app", "../app", 1]) {
     const refusal = { name: "InputError", message: /NAME or NAMESPACE\/NAME/ };

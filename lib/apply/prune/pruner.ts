@@ -2,6 +2,7 @@ import { hasStatus, InputError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { formatRef } from "../../core/ref.ts";
 import { type Outcome, type Run, taskFor } from "../../run/run.ts";
+import { withNamespaceAdvice } from "../namespaces.ts";
 import type { ApplyOptions } from "../options.ts";
 import type { ManifestTask } from "../plan.ts";
 import type { Journal } from "../revert/journal.ts";
@@ -79,7 +80,9 @@ export class Pruner {
       const home = this.#tasks.find(({ ref }) =>
         /^(Namespace|Project)$/.test(ref.kind) && ref.name === this.#parent.namespace
       );
-      if (!home || !hasStatus(error, 404)) throw error;
+      if (!home || !hasStatus(error, 404)) {
+        throw withNamespaceAdvice(error, this.#parent.namespace, "Cannot record the set: ");
+      }
       await this.#run.handle([home], write);
       if (!this.#run.failed) await this.#set.update(this.#wanted);
     }
