@@ -1,10 +1,19 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, list, removeSet, revert } from "../../mod.ts";
-import { actions, configMap, failureOf, namespace, secret } from "../support/objects.ts";
+import { apply, connect, get, list, removeSet, revert, update } from "../../mod.ts";
+import {
+  actions,
+  configMap,
+  crd,
+  deployment,
+  failureOf,
+  namespace,
+  secret,
+} from "../support/objects.ts";
 import { run } from "../support/process.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 import { anchor, lines, prune, recorded, survives } from "./prune_support.ts";
+import { thing } from "./revert_support.ts";
 
 const sandbox = useSandbox();
 const KEEP = { annotations: { "helm.sh/resource-policy": "keep" } };
@@ -84,6 +93,24 @@ Deno.test("an uninstall has pruning's guards, and keeps the record for what they
   const last = await removeSet(cluster, prune, { allowDataLoss });
   assert.equal(lines(last)[0], "deleted own");
   assert.equal(await get(cluster, `cm/keelson-set-${prune}`), undefined);
+});
+
+Deno.test("an uninstall and a revert leave an operator running until its finalizers are done", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, crd("Thing"));
+  const held = { ...thing("db"), metadata: { name: "db", finalizers: ["example.com/clean-up"] } };
+  for (const undo of [removeSet, revert]) {
+    const report = await apply(cluster, [deployment("operator"), held], { prune });
+    const { promise: isWaiting, resolve } = Promise.withResolvers();
+    const onEvent = ({ type, ref }) => type === "wait" && ref.name === "db" && resolve();
+    const undone = undo(cluster, undo === revert ? report : prune, { wait: true, onEvent });
+    await isWaiting;
+    const operator = await get(cluster, "deploy/operator");
+    await update(cluster, "thing/db", ({ metadata }) => metadata.finalizers = null);
+    await undone;
+    assert.ok(operator, undo.name);
+    assert.equal(await get(cluster, "deploy/operator"), undefined);
+  }
 });
 
 Deno.test("an uninstall that runs out of time keeps the record, so that it can be resumed", async () => {

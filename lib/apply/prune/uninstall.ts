@@ -2,8 +2,9 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import type { Report } from "../../core/result.ts";
 import { type Outcome, Run, taskFor } from "../../run/run.ts";
-import type { ApplyOptions } from "../options.ts";
+import { deleteOperatorsLast } from "../operators_last.ts";
 import { isProject } from "../projects.ts";
+import type { RemoveSetOptions } from "../remove_set.ts";
 import { inStages } from "../stages.ts";
 import { ApplySet, memberKey, memberOf, type SetMember } from "./apply_set.ts";
 import { memberDeleter } from "./delete_members.ts";
@@ -13,7 +14,7 @@ import type { SetPlace } from "./set_name.ts";
 export async function uninstall(
   cluster: Cluster,
   place: SetPlace,
-  options: Pick<ApplyOptions, "wait" | "allowDataLoss" | "dryRun">,
+  options: RemoveSetOptions,
 ): Promise<Report> {
   using run = new Run(cluster, "delete", options);
   const set = new ApplySet(cluster, place, run.options);
@@ -31,7 +32,7 @@ export async function uninstall(
   const staying: SetMember[] = [];
   const step = memberDeleter(run, leftovers, { id: set.id, staying, prefix: "Not deleted" });
   for (const group of [stages, [home]]) {
-    for (const stage of group) if (!run.failed) await run.handle(stage, step);
+    for (const stage of group) if (!run.failed) await deleteOperatorsLast(run, stage, step);
     if (options.wait && !run.failed) await run.wait(group.flat(), "deleted");
     if (staying.length > 0) staying.push(memberOf(record));
   }

@@ -8,6 +8,7 @@ import { type Report, ReportError } from "../../core/result.ts";
 import { Run } from "../../run/run.ts";
 import { Overrides } from "../../wait/overrides.ts";
 import { ADMISSION_LAG_MS, isAdmissionRule } from "../admission.ts";
+import { deleteOperatorsLast } from "../operators_last.ts";
 import { ApplySet } from "../prune/apply_set.ts";
 import { objectsOf } from "../prune/delete_members.ts";
 import { forgetAbsent } from "../prune/leftovers.ts";
@@ -90,7 +91,9 @@ async function undoAll(
   });
   await run.handle(early, discarder(run, all));
   for (const stage of inStages(changed)) await restore(stage);
-  for (const stage of inStages(created).reverse()) await run.handle(stage, discarder(run, all));
+  for (const stage of inStages(created).reverse()) {
+    await deleteOperatorsLast(run, stage, discarder(run, all));
+  }
   await restore(late);
 }
 
