@@ -80,6 +80,18 @@ Deno.test("what a rival has set, deleted or replaced since stays so, with a warn
   await survives(cluster, "cm/new");
 });
 
+Deno.test("a created object is deleted with a warning if a rival has written to it", async () => {
+  const cluster = await sandbox.namespace();
+  const report = await apply(cluster, [secret("filled", {}), configMap("labelled")]);
+  await patch(cluster, "secret/filled", { stringData: { key: "the-rival's" } });
+  await patch(cluster, "cm/labelled", { metadata: { labels: { seen: "yes" } } });
+  const reverted = await revert(cluster, report);
+  assert.deepEqual(actions(reverted), ["deleted", "deleted"]);
+  assert.deepEqual(warningsOf(reverted), [
+    "What another writer has since put in data goes with it",
+  ]);
+});
+
 Deno.test("a repeated revert leaves a later release alone", async () => {
   const cluster = await sandbox.namespace();
   const [first, second] = releases();

@@ -55,7 +55,8 @@ export function discarder(
       return { ...outcome, skipped: `Not deleted. ${outcome.skipped}` };
     }
     entry.undone = !dryRun;
-    return { ...outcome, warnings: [...outcome.warnings ?? [], ...caveatsOfDeleting(live)] };
+    const caveats = caveatsOfDeleting(live, after);
+    return { ...outcome, warnings: [...outcome.warnings ?? [], ...caveats] };
   };
 }
 

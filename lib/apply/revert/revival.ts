@@ -1,5 +1,5 @@
 // Bringing back an object that the run deleted, and what no revert can bring back.
-import { without } from "../../core/json.ts";
+import { jsonEqual, without } from "../../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { lossWith } from "../data_guard.ts";
@@ -49,9 +49,13 @@ function runsOnce(object: KubeObject): boolean {
   return kind === "Job.batch" || (kind === "Pod" && object.spec?.restartPolicy !== "Always");
 }
 
-/** What stays undone when `object`, which the run created, is deleted. */
-export function caveatsOfDeleting(object: KubeObject): string[] {
-  return runsOnce(object) ? ["Whatever it did while it ran is not undone"] : [];
+/** What stays undone, or is lost, when an object that the run `created` is deleted. */
+export function caveatsOfDeleting(live: KubeObject, created: KubeObject): string[] {
+  if (runsOnce(live)) return ["Whatever it did while it ran is not undone"];
+  // Controllers add to the metadata of most objects, and the scheduler to the spec of a pod.
+  const changed = Object.keys(without(writtenPart(live), ["metadata"]))
+    .filter((field) => live.kind !== "Pod" && !jsonEqual(live[field], created[field]));
+  return changed.map((field) => `What another writer has since put in ${field} goes with it`);
 }
 
 /** What stays undone when `object`, which the run deleted, is created again. */
