@@ -209,6 +209,33 @@ Deno.test("re-created and pruned objects come back, with a word on what cannot",
   assert.equal((await apply(cluster, first, options)).changed, false);
 });
 
+Deno.test("a token comes back after its account, and only with an account that it is good for", async () => {
+  const cluster = await sandbox.namespace();
+  const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "ci" } };
+  const { uid } = (await apply(cluster, account, { prune })).results[0].object.metadata;
+  const named = { "kubernetes.io/service-account.name": "ci" };
+  const annotations = { ...named, "kubernetes.io/service-account.uid": uid };
+  const token = {
+    ...secret("token", { token: "signed" }),
+    metadata: { name: "token", annotations },
+    type: "kubernetes.io/service-account-token",
+  };
+  await apply(cluster, [account, token], { prune });
+  await revert(cluster, await apply(cluster, account, { prune }));
+  assert.equal((await get(cluster, "secret/token")).data.token, btoa("signed"));
+
+  await revert(cluster, await apply(cluster, anchor, { prune }));
+  const { data, metadata } = await get(cluster, "secret/token");
+  assert.deepEqual([data, metadata.annotations["kubernetes.io/service-account.uid"]], [
+    undefined,
+    undefined,
+  ]);
+  assert.ok(
+    Number(metadata.resourceVersion) >
+      Number((await get(cluster, "sa/ci")).metadata.resourceVersion),
+  );
+});
+
 Deno.test("a revert brings back the fields that the run's change to a CRD had hidden", async () => {
   const cluster = await sandbox.namespace();
   const release = (field, ...names) => {

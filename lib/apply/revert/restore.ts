@@ -167,7 +167,7 @@ export class Restorer {
     const newUids = deleted.map(({ before, revivedAs }) =>
       [before?.metadata.uid, revivedAs] as const
     );
-    return revivalOf(object, new Map(object.metadata.ownerReferences && newUids));
+    return revivalOf(object, new Map(newUids));
   }
 
   #isAnyDeleted(...groupKinds: string[]): boolean {

@@ -24,6 +24,8 @@ export type RevertRun = Run<RevertOptions & { fieldManager: string }>;
 /** The undoing of what a run did to one object. */
 export interface Reversal extends Task {
   entry: JournalEntry;
+  /** Its earlier state, which decides its stage. */
+  manifest?: KubeObject;
   /** The field manager of that run. */
   manager: string;
   /** The state in which this revert first found it. */

@@ -9,6 +9,7 @@ const JOB_LABELS = ["controller-uid", "job-name"].flatMap((key) => [
   key,
   `batch.kubernetes.io/${key}`,
 ]);
+const ACCOUNT_UID = "kubernetes.io/service-account.uid";
 const BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller";
 const BINDING = [
   BOUND_BY_CONTROLLER,
@@ -40,6 +41,12 @@ export function revivalOf(
   } else if (kind === "PersistentVolumeClaim" && metadata.annotations) {
     if (metadata.annotations[BOUND_BY_CONTROLLER]) delete spec.volumeName;
     metadata.annotations = without(metadata.annotations, BINDING);
+  } else if (kind === "Secret" && metadata.annotations?.[ACCOUNT_UID]) {
+    // The token controller deletes a token of an account that has gone, and fills in a missing one.
+    if (newUids.has(metadata.annotations[ACCOUNT_UID])) {
+      delete metadata.annotations[ACCOUNT_UID];
+      delete body.data?.token;
+    }
   } else if (kind === "Pod") delete spec.ephemeralContainers;
   return body;
 }

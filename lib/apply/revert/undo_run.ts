@@ -30,7 +30,12 @@ export async function undoRun(
 ): Promise<Report> {
   using run: RevertRun = new Run(cluster, "revert", { ...options, fieldManager: REVERT_MANAGER });
   const { manager, set: change } = journal;
-  const tasks = journal.written.map((entry): Reversal => ({ ...entry.task, entry, manager }));
+  const tasks = journal.written.map((entry): Reversal => ({
+    ...entry.task,
+    entry,
+    manager,
+    manifest: entry.before,
+  }));
   for (const { entry } of tasks) entry.followRevivals();
   await refuseOtherCluster(run, journal);
   run.plan(tasks);
