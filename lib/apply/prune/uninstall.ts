@@ -3,8 +3,8 @@ import { groupKindOf } from "../../core/ref.ts";
 import type { Report } from "../../core/result.ts";
 import { type Outcome, Run, taskFor } from "../../run/run.ts";
 import { deleteOperatorsLast } from "../operators_last.ts";
+import type { ApplyOptions } from "../options.ts";
 import { isProject } from "../projects.ts";
-import type { RemoveSetOptions } from "../remove_set.ts";
 import { inStages } from "../stages.ts";
 import { ApplySet, memberKey, memberOf, type SetMember } from "./apply_set.ts";
 import { memberDeleter } from "./delete_members.ts";
@@ -14,7 +14,7 @@ import type { SetPlace } from "./set_name.ts";
 export async function uninstall(
   cluster: Cluster,
   place: SetPlace,
-  options: RemoveSetOptions,
+  options: Pick<ApplyOptions, "allowDataLoss" | "dryRun"> & { wait?: boolean },
 ): Promise<Report> {
   using run = new Run(cluster, "delete", options);
   const set = new ApplySet(cluster, place, run.options);
