@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { createPrivateKey } from "node:crypto";
 import { connect } from "../../lib/cluster/connect.ts";
 import type { Fields } from "../../lib/core/object.ts";
+import * as keelson from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
+import { configMap, deployment } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
@@ -355,4 +357,42 @@ Deno.test("connect logs in with no kubeconfig, and acts as another user", async 
   assert.equal(found.username ?? found.error, "admin");
   await using untrusting = await connect({ server, token });
   await assertFails(userInfo(untrusting), /authority is unknown/);
+});
+
+Deno.test("connect's listener hears what a call's own would, and only if it has none", async () => {
+  const web = "deploy/web";
+  const calls = {
+    apply: (cluster, options) =>
+      keelson.apply(cluster, [deployment("web"), configMap("a")], { ...options, prune: "set" }),
+    patch: (cluster, options) => keelson.patch(cluster, "cm/a", { data: { b: "c" } }, options),
+    label: (cluster, options) => keelson.label(cluster, web, { a: "b" }, options),
+    scale: (cluster, options) => keelson.scale(cluster, web, 2, { ...options, wait: false }),
+    restart: (cluster, options) => keelson.restart(cluster, web, { ...options, wait: false }),
+    waitFor: (cluster, options) => keelson.waitFor(cluster, "cm/a", options),
+    readLogs: (cluster, options) => keelson.readLogs(cluster, { labelSelector: "a=b" }, options),
+    withLock: (cluster, options) =>
+      keelson.withLock(cluster, "a", ({ cluster }) => keelson.remove(cluster, "cm/a", options)),
+    revert: async (cluster, options) =>
+      keelson.revert(cluster, await keelson.apply(cluster, configMap("b"), options), options),
+    removeSet: (cluster, options) => keelson.removeSet(cluster, "set", options),
+  };
+  const hear = async (hasOwn) => {
+    const heard = { connection: new Set(), own: new Set() };
+    let current;
+    const { namespace } = await sandbox.namespace();
+    const noteIn = (set) => ({ type }) => set.add(`${current} ${type}`);
+    const { kubeconfig } = sandbox;
+    using cluster = await connect({ kubeconfig, namespace, onEvent: noteIn(heard.connection) });
+    for (current in calls) {
+      await calls[current](cluster, hasOwn ? { onEvent: noteIn(heard.own) } : {});
+    }
+    return heard;
+  };
+  const [withOwn, without] = [await hear(true), await hear(false)];
+  const callsIn = (heard) => [...new Set([...heard].map((event) => event.split(" ")[0]))];
+  assert.deepEqual(callsIn(withOwn.own), Object.keys(calls));
+  assert.deepEqual(withOwn.connection, new Set());
+  // Whether a wait has to say anything depends on how quick the server is.
+  const certain = (heard) => [...heard].filter((event) => !/(?<!waitFor) wait$/.test(event));
+  assert.deepEqual(certain(without.connection), certain(withOwn.own));
 });
