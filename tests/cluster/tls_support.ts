@@ -3,6 +3,7 @@ import { generateKeyPairSync, type KeyObject, sign } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
+import type { TLSSocket } from "node:tls";
 
 /** One value of DER. Text is hex. */
 export function der(tag: number, ...parts: (Uint8Array | string | false | undefined)[]) {
@@ -87,10 +88,19 @@ export function pem(bytes: Buffer) {
 }
 
 /** An HTTPS server on loopback that presents `chain`, and notes every request that arrives. */
-export async function serveTls(chain: Pick<Issued, "cert" | "key">[], body: unknown = {}) {
+export async function serveTls(
+  chain: Pick<Issued, "cert" | "key">[],
+  body: unknown = {},
+  clients?: Issued,
+) {
   const requests: string[] = [];
+  /** For each request, the name in its client certificate and its authorization. */
+  const logins: (string | undefined)[][] = [];
   const identity = { cert: chain.map(({ cert }) => cert).join(""), key: chain[0]!.key };
-  const server = createServer(identity, (request, reply) => {
+  const asking = clients && { ca: clients.cert, requestCert: true, rejectUnauthorized: false };
+  const server = createServer({ ...identity, ...asking }, (request, reply) => {
+    const { subject } = (request.socket as TLSSocket).getPeerCertificate() ?? {};
+    logins.push([subject?.CN as string, request.headers.authorization]);
     requests.push(`${request.method} ${request.url}`);
     reply.setHeader("content-type", "application/json").end(JSON.stringify(body));
   });
@@ -102,6 +112,7 @@ export async function serveTls(chain: Pick<Issued, "cert" | "key">[], body: unkn
   return {
     url: `https://localhost:${(server.address() as AddressInfo).port}`,
     requests,
+    logins,
     async [Symbol.asyncDispose]() {
       server.close().closeAllConnections();
       await once(server, "close");
