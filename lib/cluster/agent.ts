@@ -1,21 +1,19 @@
-import type { Agent } from "node:http";
+import type { Agent, RequestOptions } from "node:http";
+import type { Socket } from "node:net";
 import { Deadline } from "../core/deadline.ts";
-import { bunAgent, isBun } from "../core/net/bun.ts";
-import type { Credentials, Endpoint } from "./endpoint.ts";
 import { NetworkError } from "../core/transient.ts";
+import type { Credentials, Endpoint } from "./endpoint.ts";
 
 /**
  * A pool of kept-alive connections to the endpoint, which present the client certificate. A request
  * gets its `socket` event only once the connection is open and the server's certificate has passed.
  */
-export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials): Promise<Agent> {
-  const [{ Agent }, { dial, DialError }] = await Promise.all([
+export async function createAgent(endpoint: Endpoint, credentials: Credentials): Promise<Agent> {
+  const [{ Agent }] = await Promise.all([
     endpoint.server.protocol === "http:" ? import("node:http") : import("node:https"),
     import("../core/net/dial.ts"),
   ]);
-  if (isBun) return bunAgent(Agent, { ...endpoint, cert, key });
   const agent = new Agent({ keepAlive: true });
-  const label = `the cluster at ${endpoint.server.origin}`;
   // Destroying an agent ends its connections, unfinished ones too, but it can open more.
   let lifetime = new Deadline(Infinity);
   const destroy = agent.destroy.bind(agent);
@@ -25,13 +23,34 @@ export async function createAgent(endpoint: Endpoint, { cert, key }: Credentials
     destroy();
   };
   agent.createConnection = (_, done): undefined => {
-    dial({ ...endpoint, label, cert, key }, lifetime.signal).then(
+    dialCluster(endpoint, credentials, lifetime.signal).then(
       (socket) => done?.(null, socket),
-      (error) => {
-        const failure = error instanceof DialError ? new NetworkError(error.message, false) : error;
-        done?.(failure, undefined as never);
-      },
+      (error) => done?.(error, undefined as never),
     );
   };
   return agent;
+}
+
+/** What stands in for an agent under Bun: one connection, for one request, until `signal` fires. */
+export async function relayForBun(
+  endpoint: Endpoint,
+  credentials: Credentials,
+  signal: AbortSignal,
+): Promise<RequestOptions> {
+  const { relayInto } = await import("../core/net/bun_relay.ts");
+  return await relayInto(await dialCluster(endpoint, credentials, signal), signal);
+}
+
+async function dialCluster(
+  endpoint: Endpoint,
+  { cert, key }: Credentials,
+  signal: AbortSignal,
+): Promise<Socket> {
+  const { dial, DialError } = await import("../core/net/dial.ts");
+  const label = `the cluster at ${endpoint.server.origin}`;
+  try {
+    return await dial({ ...endpoint, label, cert, key }, signal);
+  } catch (error) {
+    throw error instanceof DialError ? new NetworkError(error.message, false) : error;
+  }
 }

@@ -3,8 +3,9 @@ import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node
 import type { Socket } from "node:net";
 import { abortError, throwIfAborted } from "../core/deadline.ts";
 import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
+import { isBun } from "../core/net/bun.ts";
 import { NetworkError } from "../core/transient.ts";
-import { createAgent } from "./agent.ts";
+import { createAgent, relayForBun } from "./agent.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 
 /** Makes the request that asks for another protocol, and takes over the connection if it is granted. */
@@ -40,21 +41,23 @@ export class Transport implements Disposable {
   /** Resolves once the reply's headers are in. `signal` also ends the reading of the reply. */
   async send(wire: WireRequest, signal: AbortSignal): Promise<IncomingMessage> {
     const { method, path, headers, body, credentials } = wire;
-    const { protocol, hostname, port } = this.#endpoint.server;
-    const agent = await this.#agentFor(credentials);
+    const { protocol, host, hostname, port } = this.#endpoint.server;
+    const via = isBun
+      ? await relayForBun(this.#endpoint, credentials, signal)
+      : { agent: await this.#agentFor(credentials) };
     const { request } = await (https ??= import("node:https"));
     throwIfAborted(signal);
     let sent = false;
     try {
       return await new Promise((resolve, reject) => {
         const outgoing = (wire.upgrade ?? request)({
-          agent,
           protocol,
           hostname: hostname.replace(/^\[|\]$/g, ""),
           port,
           method,
           path,
-          headers: { ...headers, ...credentials.headers },
+          ...via,
+          headers: { ...isBun && { host }, ...headers, ...credentials.headers },
         });
         const write = (): void => {
           try {

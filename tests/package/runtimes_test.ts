@@ -11,6 +11,7 @@ import { startProxy } from "../support/proxy.ts";
 import { NPM_ENV } from "../support/registry.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
+import { testConnections } from "./runtime_connections.ts";
 
 const sandbox = useSandbox();
 const read = (path: string) => Deno.readTextFileSync(join(ROOT, path));
@@ -91,17 +92,13 @@ for (const { name, command: [program, ...flags], isHere } of RUNTIMES) {
     assert.deepEqual(proxy.requests.map(({ method }) => method), ["GET", "POST"]);
   });
 
-  Deno.test(`${name}: nothing is sent to a server whose certificate has another name`, async () => {
-    await using proxy = await startProxy(sandbox);
-    const config = JSON.parse(await Deno.readTextFile(proxy.kubeconfig));
-    config.clusters[0].cluster["tls-server-name"] = "other.test";
-    const kubeconfig = folder.write("misnamed", JSON.stringify(config));
-    assert.match(
-      (await job("post", { kubeconfig, check: false })).stderr,
-      /Error\]?: Cannot set up TLS/,
-    );
-    assert.deepEqual(proxy.requests, []);
-  });
+  // tests/cluster does this and more for Deno.
+  if (name === "Deno") continue;
+  testConnections(
+    name,
+    (text, args, env) =>
+      run(program, [folder.write("ask.js", text), ...args], { cwd: folder.path, env, check: true }),
+  );
 }
 
 Deno.test("the tarball's command runs under Deno", async () => {

@@ -3,7 +3,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { untilAborted } from "../deadline.ts";
-import { bunAgent, isBun } from "./bun.ts";
+import { isBun } from "./bun.ts";
 import { dial } from "./dial.ts";
 import { proxyFromEnvironment } from "./proxy.ts";
 
@@ -19,15 +19,13 @@ export async function fetchOnce(
   const server = new URL(url);
   const wanted = new Request(server, init);
   const body = wanted.body && Buffer.from(await wanted.arrayBuffer());
-  const route = { server, ca, proxy: await proxyFromEnvironment(server) };
-  const { request, Agent } = server.protocol === "https:" ? https : http;
-  const socket = isBun ? undefined : await dial(route, signal);
-  const via = socket
-    ? { createConnection: () => socket }
-    : { agent: bunAgent(Agent, route), signal };
+  const socket = await dial({ server, ca, proxy: await proxyFromEnvironment(server) }, signal);
   const exchange = async (): Promise<Response> => {
+    const via = isBun
+      ? await (await import("./bun_relay.ts")).relayInto(socket)
+      : { createConnection: () => socket };
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(server, {
+      (server.protocol === "https:" ? https : http).request(server, {
         ...via,
         method: wanted.method,
         headers: {
@@ -43,5 +41,5 @@ export async function fetchOnce(
       .map(([name, value]): [string, string] => [name, `${value}`]);
     return new Response(bytes.length > 0 ? bytes : null, { status: reply.statusCode, headers });
   };
-  return await untilAborted(exchange(), signal).finally(() => socket?.destroy());
+  return await untilAborted(exchange(), signal).finally(() => socket.destroy());
 }
