@@ -1,4 +1,5 @@
 import type { ClientRequest } from "node:http";
+// @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import { ConnectionError, messageOf } from "../core/errors.ts";
 import { isBun, notOnBun } from "../core/net/bun.ts";
@@ -24,6 +25,7 @@ export async function openWebSocket(
   { signal, onEvent }: CallOptions,
 ): Promise<WebSocket> {
   requireWebSockets();
+  // @ts-types="@types/ws"
   const { WebSocket } = await import("ws");
   let latest: WebSocket | undefined;
   let failure: unknown = "the reply was no upgrade";

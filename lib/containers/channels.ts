@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+// @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import { abortError } from "../core/deadline.ts";
 

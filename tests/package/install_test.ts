@@ -30,14 +30,17 @@ async function assertDeployed() {
   );
 }
 
-Deno.test("the README's script deploys through a link, and then finds nothing to do", async () => {
+Deno.test("the README's script compiles and deploys through a link, and then finds nothing to do", async () => {
   const { folder, options } = await usersFolder();
   using _ = folder;
   const config = /```json\n(.*"links".*)\n```/.exec(readme)[1];
   folder.write("deno.json", config.replace("../keelson", relative(folder.path, ROOT)));
   // A new project has no lock file, so its first run asks the registry.
   const deploy = () =>
-    runDeno(["run", "-A", "deploy.ts"], { ...options, env: { ...NPM_ENV, ...options.env } });
+    runDeno(["run", "-A", "--check", "deploy.ts"], {
+      ...options,
+      env: { ...NPM_ENV, ...options.env },
+    });
   assert.match((await deploy()).stdout, /^deployed$/m);
   await assertDeployed();
   assert.match((await deploy()).stdout, /^already up to date$/m);
