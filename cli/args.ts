@@ -81,7 +81,17 @@ function tokenize(args: string[], flags: Flags): Token[] {
       ...flag.short && { short: flag.short },
     }]),
   );
-  return parseArgs({ args, options, strict: false, tokens: true }).tokens as Token[];
+  // parseArgs would read `-w=false` as the switches w, =, f and so on.
+  const valued = Object.values(flags).filter(takesValue).map(({ short }) => short ?? "").join("");
+  const shortSwitches = new RegExp(`^(-[^-=${valued}]+)=.*`, "s");
+  const cut = args.map((arg) => arg.replace(shortSwitches, "$1"));
+  const tokens = parseArgs({ args: cut, options, strict: false, tokens: true }).tokens as Token[];
+  return tokens.map((token, i) => {
+    const [whole = "", kept = ""] = [args[token.index], cut[token.index]];
+    if (whole === kept || tokens[i + 1]?.index === token.index) return token;
+    if (token.kind !== "option") return { ...token, value: whole };
+    return { ...token, value: whole.slice(kept.length + 1), inlineValue: true };
+  });
 }
 
 function readValue(

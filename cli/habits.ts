@@ -83,7 +83,6 @@ export const FLAG_ADVICE: Record<string, string> = spread({
   "--log-flush-frequency, --profile, --profile-output, --vmodule": KUBECTL_ONLY,
   "--allow-missing-template-keys, --openapi-patch, --save-config": KUBECTL_ONLY,
   "--warnings-as-errors": "warnings go to stderr, and into the report that -o json prints",
-  "-=": "only a long name takes true or false, as in --wait=false",
   "--request-timeout": "--timeout bounds the whole run",
   "-v, --v": "there is no log of requests; a script sees retries through onEvent",
   "--dry-run=client, --dry-run=true, --local":

@@ -76,7 +76,7 @@ const REFUSED = {
   "rollout history deploy/web": "replicasets",
   "rollout pause deploy/web": '"paused":true',
   "rollout status deploy/web --watch=false": "--timeout 0",
-  "rollout status deploy/web -w=false": "only a long name",
+  "rollout status deploy/web -w=false": "--timeout 0",
   "rollout --token hunter2 status deploy/web": "kubeconfig",
   "apply -f app.yaml --overwrite=false": "--server-side",
   "apply -f app.yaml --dry-run client": "--dry-run=client",

@@ -40,6 +40,16 @@ Deno.test("flags are read in all of kubectl's spellings", () => {
   });
 });
 
+Deno.test("a short switch takes true or false, alone or last in a group", () => {
+  assert.deepEqual(parseFlags("-R=false -lapp=web a -- -q=false".split(" "), flags), {
+    values: { recursive: false, selector: "app=web" },
+    positionals: ["a", "-q=false"],
+  });
+  assert.deepEqual(parseFlags(["-Rq=false"], flags).values, { recursive: true, quiet: false });
+  assert.deepEqual(parseFlags(["-q=true"], flags).values, { quiet: true });
+  assert.throws(() => parseFlags(["-q=f", "a"], flags), /-q "f": expected true or false/);
+});
+
 Deno.test("a flag with no value does not swallow the next flag", () => {
   assert.throws(() => parseFlags(["-n", "--dry-run"], flags), /-n needs a value/);
   assert.throws(() => parseFlags(["-l", ""], flags), /-l needs a value/);
