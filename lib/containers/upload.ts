@@ -36,9 +36,13 @@ export async function upload(transfer: Transfer, local: string, remote: string):
     throwIfAborted(transfer.options.signal);
     throw new InputError(`Cannot copy ${local}: ${messageOf(cause)}`, { cause });
   }
-  const { hasShell, isFolder } = await survey(transfer, remote);
+  const { hasShell, isFolder, isFile } = await survey(transfer, remote);
   if (entries[0]!.type === "file" && (isFolder || remote.endsWith("/"))) {
     throw new IsFolderError(remote);
+  }
+  // tar would delete the file, and busybox's then fails as well.
+  if (entries[0]!.type === "directory" && isFile) {
+    throw new InputError(`Cannot copy a folder to ${remote}: it exists, and is not a folder`);
   }
   // A folder that exists keeps its own mode and owner.
   if (isFolder) entries.shift();
@@ -109,12 +113,18 @@ async function packAll(archive: Pack, entries: Entry[], root: string): Promise<v
 async function survey(
   transfer: Transfer,
   remote: string,
-): Promise<{ hasShell: boolean; isFolder: boolean }> {
+): Promise<{ hasShell: boolean; isFolder: boolean; isFile: boolean }> {
+  const path = remote.replace(/(?<=.)\/+$/s, "");
   const [tar, asked] = await Promise.all([
     tryCommand(transfer, ["tar", "--help"]),
-    tryCommand(transfer, ["sh", "-c", 'test -d "$1"', "sh", remote]),
+    tryCommand(transfer, ["sh", "-c", 'test -e "$1" || exit 2; test -d "$1"', "sh", path]),
   ]);
   if (!tar) throw noTarError(await transfer.container());
-  const tested = asked ?? await tryCommand(transfer, ["test", "-d", remote]);
-  return { hasShell: asked !== undefined, isFolder: tested?.code === 0 };
+  if (asked) return { hasShell: true, isFolder: asked.code === 0, isFile: asked.code === 1 };
+  const [isFolder = false, exists = false] = await Promise.all(
+    ["-d", "-e"].map(async (flag) =>
+      (await tryCommand(transfer, ["test", flag, path]))?.code === 0
+    ),
+  );
+  return { hasShell: false, isFolder, isFile: exists && !isFolder };
 }

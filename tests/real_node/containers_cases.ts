@@ -209,6 +209,11 @@ realNodeTest("a copy follows a volume's link, and explains a missing path or tar
   await assert.rejects(copyTo(cluster, "box", large, "/absent/a"), /absent.*No such file/);
   await assert.rejects(copyTo(cluster, "box", large, "/settings/a"), /Read-only/);
   await assert.rejects(copyTo(cluster, "box", large, "/tmp"), /which is a folder/);
+  await copyTo(cluster, "box", folder.join("mode"), "/tmp/kept");
+  for (const path of ["/tmp/kept", "/tmp/kept/"]) {
+    await assert.rejects(copyTo(cluster, "box", folder.path, path), /exists, and is not a folder/);
+  }
+  assert.equal((await exec(cluster, "box", ["cat", "/tmp/kept"])).stdout, "fast");
   await assert.rejects(
     copyFrom(cluster, "box", "/bin", copy, bare),
     /container bare .* has no tar/,
