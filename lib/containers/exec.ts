@@ -10,7 +10,7 @@ import { CommandFailedError, type ExecResult } from "./exec_result.ts";
 import { CONTAINER_OPTIONS, type ContainerOptions } from "./options.ts";
 import { Outputs } from "./outputs.ts";
 import { pickContainer, type PodTarget } from "./pick_pod.ts";
-import { describeExit, runCommand, type Sink, streamError } from "./run_command.ts";
+import { describeExit, programOf, runCommand, type Sink, streamError } from "./run_command.ts";
 
 /** Options of {@link exec}. */
 export interface ExecOptions extends ContainerOptions {
@@ -66,11 +66,13 @@ const OPTIONS: OptionRules<ExecOptions> = {
  *
  * @example Dump a database to a file
  * ```ts ignore
+ * import { createWriteStream } from "node:fs";
+ * import { Writable } from "node:stream";
  * import { connect, exec } from "@keelson/keelson";
  *
  * await using cluster = await connect({ namespace: "shop" });
- * using dump = await Deno.create("shop.sql");
- * await exec(cluster, "sts/db", ["pg_dump", "shop"], { stdout: dump.writable });
+ * const stdout = Writable.toWeb(createWriteStream("shop.sql"));
+ * await exec(cluster, "sts/db", ["pg_dump", "shop"], { stdout });
  * ```
  *
  * @param cluster The connection.
@@ -91,11 +93,12 @@ export async function exec(
   checkCommand(command);
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...withListener(cluster, options), signal: deadline.signal };
+  const program = programOf(command);
   const captured: Buffer[] = [];
   using outputs = new Outputs(options.preventClose);
   const streams = {
     stdin: inputOf(options.stdin, deadline.signal),
-    stdout: outputs.sinkFor(options.stdout) ?? captureIn(captured, command[0]!),
+    stdout: outputs.sinkFor(options.stdout) ?? captureIn(captured, program),
     stderr: outputs.sinkFor(options.stderr),
   };
   try {
@@ -103,13 +106,13 @@ export async function exec(
     const exit = await runCommand(cluster, container, command, { ...call, ...streams });
     const result = { ...exit, stdout: Buffer.concat(captured).toString() };
     if (exit.code !== 0 && options.check !== false) {
-      const message = `The command ${command[0]} in ${container.label} ${describeExit(exit)}`;
+      const message = `The command ${program} in ${container.label} ${describeExit(exit)}`;
       throw new CommandFailedError(message, result);
     }
     await untilAborted(outputs.close(), deadline.signal);
     return options.stderr ? { ...result, stderr: "" } : result;
   } catch (cause) {
-    const error = streamError(`write the output of ${command[0]}`, cause);
+    const error = streamError(`write the output of ${program}`, cause);
     outputs.fail(error, options.stdout);
     throw error;
   }

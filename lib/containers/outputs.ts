@@ -21,7 +21,8 @@ export class Outputs implements Disposable {
 
   /** Resolves once the streams have taken everything. */
   async close(): Promise<void> {
-    await Promise.all(this.#toEnd().map((writer) => writer.close()));
+    // Of a stream that has already failed, only `closed` says why.
+    await Promise.all(this.#toEnd().map((writer) => writer.close().catch(() => writer.closed)));
   }
 
   /** Tells whatever reads `stdout` that it is not whole. It does not wait: a reader may be stuck. */

@@ -39,8 +39,7 @@ export async function runCommand(
   command: readonly string[],
   { stdin, stdout, stderr, signal, onEvent }: CommandOptions,
 ): Promise<Exit> {
-  // Arguments may be secret, so messages name only the program.
-  const what = `${command[0]} in ${container.label}`;
+  const what = `${programOf(command)} in ${container.label}`;
   using running = new Deadline(Infinity, signal, cluster.signal);
   const query = new URLSearchParams([
     ...command.map((word) => ["command", word]),
@@ -73,12 +72,17 @@ export async function runCommand(
   } catch (error) {
     throw streamError(`write the output of ${what}`, error);
   }
-  const code = exitCodeOf(status, what);
+  const code = exitCodeOf(status, what, /\s/.test(command[0]!));
   if (code === 0 && channels.hasUnsent) {
     const message = escapeLine(`The command ${what} ended before all of its input was sent`);
     onEvent?.({ type: "warning", message });
   }
   return { code, stderr: complaints.text() };
+}
+
+/** For messages. Arguments may be secret, also where a whole command line is given as one word. */
+export function programOf([first = ""]: readonly string[]): string {
+  return first.replace(/\s.*/s, " …");
 }
 
 async function sendInput(
@@ -98,7 +102,7 @@ export function streamError(action: string, cause: unknown): KeelsonError {
   return new KeelsonError(`Cannot ${action}: ${messageOf(cause)}`, { cause });
 }
 
-function exitCodeOf(text: string, what: string): number {
+function exitCodeOf(text: string, what: string, isOneLine: boolean): number {
   let status: Fields | undefined;
   try {
     status = JSON.parse(text);
@@ -117,7 +121,8 @@ function exitCodeOf(text: string, what: string): number {
   if (/^-?[1-9]\d*$/.test(code)) return Number(code);
   const reason = String(status.message).replace(/\?command=[^\s"]*/g, "");
   if (/executable file .*not found|exec: .*no such file/.test(reason)) {
-    throw new NoProgramError(`Cannot run ${what}: the container has no such program`);
+    const advice = isOneLine ? "; give each argument by itself, or use sh -c" : "";
+    throw new NoProgramError(`Cannot run ${what}: the container has no such program${advice}`);
   }
   throw new FailedError(`Cannot run ${what}: ${reason}`);
 }

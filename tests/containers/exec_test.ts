@@ -51,6 +51,14 @@ Deno.test("exec quotes the end of stderr as text, and neither the arguments nor 
   assert.doesNotMatch(inspect(error), /hunter2/);
 });
 
+Deno.test("exec says that a command line is no program, and does not quote its arguments", async () => {
+  const message = 'exec: "psql -W hunter2": executable file not found in $PATH';
+  await using node = await fakeNode(replying([3, { status: "Failure", message }]));
+  const error = await exec(node.cluster, "a", ["psql -W hunter2"]).catch((error) => error);
+  assert.match(error.message, /^Cannot run psql … in .*no such program; give each argument/);
+  assert.doesNotMatch(inspect(error), /hunter2/);
+});
+
 Deno.test("exec joins a character that is split, and refuses to capture over 16 MiB", async () => {
   await using split = await fakeNode(replying([1, [0xc3]], [1, [0xa9]], [3, SUCCESS]));
   assert.deepEqual(await exec(split.cluster, "a", ["x"]), { code: 0, stdout: "é", stderr: "" });
@@ -71,6 +79,8 @@ Deno.test("exec closes its streams once, unless asked not to, and lets go of the
     const stdout = new WritableStream({ [step]: () => Promise.reject(new Error("disk full")) });
     await assert.rejects(exec(node.cluster, "a", ["x"], { stdout }), /write the output.*disk full/);
   }
+  const stdout = new WritableStream({ write: (_, sink) => sink.error(new Error("disk full")) });
+  await assert.rejects(exec(node.cluster, "a", ["x"], { stdout }), /write the output.*disk full/);
 });
 
 Deno.test("exec ends with a signal, a deadline or a broken input, whatever it waits for", async () => {
