@@ -19,6 +19,7 @@ Deno.test("buildCronJob grants each kind its own verbs, under any of its names",
     "create:pods/exec,pods/eviction",
     "get:certificates.cert-manager.io/status,ingresses,*.batch,vmi",
     "watch:*",
+    "get:cronjobs.v1.batch,hpa.v2beta2.autoscaling,stages.v2.example.com",
   ];
   assert.deepEqual(spell(ofKind(await build({ allow }), "Role")), [
     " pods get,list,delete",
@@ -31,6 +32,9 @@ Deno.test("buildCronJob grants each kind its own verbs, under any of its names",
     "batch * get",
     "kubevirt.io virtualmachineinstances get",
     "* * watch",
+    "batch cronjobs get",
+    "autoscaling horizontalpodautoscalers get",
+    "v2.example.com stages get",
   ]);
 });
 
@@ -69,6 +73,7 @@ Deno.test("buildCronJob names every mistake", async () => {
     [{ schedule: "TZ=UTC 0 0 * * *" }, /time zone has its own option/],
     [{ schedule: undefined }, /needs the field schedule/],
     [{ timeZone: "europe/paris" }, /such as Europe\/Paris/],
+    [{ timeZone: "PST" }, /such as Europe\/Paris/],
     [{ deadline: 30 }, /1s or more/],
     [{ deadline: Infinity }, /1s or more/],
     [{ secrets: ["A_B"] }, /secrets\[0\]/],

@@ -57,10 +57,16 @@ function grant(rules: PolicyRule[], { group, resource }: RuleTarget, verbs: stri
   rule.verbs = [...new Set([...rule.verbs, ...verbs, ...opens ? ["get", "create"] : []])];
 }
 
-/** `KIND[.GROUP][/SUBRESOURCE]`, or what is wrong with it. */
+/** `KIND[[.VERSION].GROUP][/SUBRESOURCE]`, or what is wrong with it. */
 function readKind(typed: string): RuleTarget | string {
-  const [, name = "", group, subresource] = /^([^./]*)(?:\.([^/]*))?(?:\/(.*))?$/s.exec(typed) ??
-    [];
+  const [, name = "", qualifier, subresource] =
+    /^([^./]*)(?:\.([^/]*))?(?:\/(.*))?$/s.exec(typed) ??
+      [];
+  // kubectl takes `deployments.v1.apps`, but a custom group's own name may start like that.
+  const unversioned = qualifier?.replace(/^v\d+((alpha|beta)\d+)?\./, "");
+  const group = KNOWN_RESOURCES.some((known) => known.group === unversioned)
+    ? unversioned
+    : qualifier;
   const below = subresource === undefined ? "" : `/${subresource}`;
   const inGroup = KNOWN_RESOURCES.filter((known) => group === undefined || known.group === group);
   const known = inGroup.find(({ names }) => names.includes(name.toLowerCase()));

@@ -9,6 +9,7 @@ const FIELDS: [least: number, most: number, names?: string[]][] = [
   [1, 12, MONTHS],
   [0, 6, DAYS],
 ];
+const SHORT_ZONES = "CET EET EST GMT HST MET MST PRC ROC ROK UCT UTC WET".split(" ");
 const MACRO = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every (\d+(\.\d+)?[hms])+)$/;
 
 /** The server would refuse a bad one too, but only after the account and its rules were written. */
@@ -34,9 +35,9 @@ function isRange(item: string, least: number, most: number, names: string[] = []
 
 export const TIME_ZONE: ScalarRule = text("a time zone such as Europe/Paris or UTC", (timeZone) => {
   try {
-    // Unlike the server, Intl takes offsets, and names in any case.
+    // Unlike the server, Intl takes offsets, names in any case, and Java's PST, IST and the like.
     const known = new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
-    return /^[A-Z]/.test(timeZone) &&
+    return /^[A-Z]/.test(timeZone) && (timeZone.length !== 3 || SHORT_ZONES.includes(timeZone)) &&
       (known === timeZone || known.toLowerCase() !== timeZone.toLowerCase());
   } catch {
     return false;
