@@ -69,17 +69,17 @@ realNodeTest("a CronJob's script has its Secrets and time zone, and no more righ
   const { deployments, etc, ...seen } = JSON.parse(await runNow(cluster, "probe"));
   assert.deepEqual(seen, { word: "é", hour: 9, user: 1993, nodes: 1, tmp: "allowed" });
   assert.match(deployments, /^Forbidden.* --allow list:deployments\.apps\)$/);
-  assert.match(etc, /Requires write access/);
+  assert.match(etc, /Read-only file system/);
 });
 
-realNodeTest("a CronJob's script copies a file out of another pod", async () => {
+realNodeTest("a CronJob's script copies a folder with a link out of another pod", async () => {
   const cluster = await node.namespace();
   using folder = tempFolder({
     "copy.ts": `import { connect, copyFrom, exec } from "@keelson/keelson";
       await using cluster = await connect();
-      await exec(cluster, "pod/db", ["sh", "-c", "echo rows > /dump"]);
-      await copyFrom(cluster, "pod/db", "/dump", "/tmp/dump");
-      console.log(Deno.readTextFileSync("/tmp/dump").trim());`,
+      await exec(cluster, "pod/db", ["sh", "-c", "mkdir /d; echo rows > /d/a; ln -s a /d/b"]);
+      await copyFrom(cluster, "pod/db", "/d", "/tmp/d");
+      console.log(Deno.readTextFileSync("/tmp/d/b").trim());`,
   });
   const objects = await buildCronJob({
     name: "copy",

@@ -35,7 +35,8 @@ const DENO_FLAGS = [
   "--allow-env",
   "--allow-sys",
   "--allow-read",
-  "--allow-write=/tmp",
+  // The kernel limits this to /tmp. With a list, Deno would refuse the links in a `copyFrom`.
+  "--allow-write",
 ];
 
 const PATH = anyOf(TEXT, instance("a URL"));
