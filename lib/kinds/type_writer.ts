@@ -40,7 +40,10 @@ export class TypeWriter {
       // The server fills in a custom resource's defaults before it looks for what is missing.
       const isRequired = required.includes(key) && !(isCustom && field.default !== undefined);
       const mark = isRequired || Object.hasOwn(fixed, key) ? "" : "?";
-      const type = getOwn(fixed, key) ?? getOwn(implied, key) ?? this.#type(field, isCustom);
+      // A literal that leaves out `constructor` or `valueOf` still has the one that it inherits.
+      const isInherited = mark && key in Object.prototype;
+      const type = getOwn(fixed, key) ?? getOwn(implied, key) ??
+        (isInherited ? UNTYPED : this.#type(field, isCustom));
       const name = /^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key);
       return `${docComment(field.description)}${name}${mark}: ${type};`;
     });

@@ -68,6 +68,7 @@ Deno.test("text from a schema stays text", async () => {
   const literal = JSON.stringify(Object.fromEntries(odd.map((word) => [word, word])));
   const script = `import * as all from "./kinds.ts";
     all.Odd({ metadata: { name: "a" }, spec: ${literal} });
+    all.Odd({ metadata: { name: "a" }, spec: { new: "new" } });
     all.Object({ metadata: { name: "a" } });
     console.log(JSON.stringify(Object.values(all).map(({ kind }) => kind).sort()));`;
   const files = { "kinds.ts": module, "script.ts": script };
