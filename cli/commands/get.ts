@@ -14,7 +14,7 @@ import { readFilesOrTargets } from "../input.ts";
 import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
 import { printAside } from "../terminal.ts";
-import { type DataPrinter, dataPrinter, withoutDependents } from "./get/data.ts";
+import { type DataPrinter, dataPrinter, withoutGenerated } from "./get/data.ts";
 import { follow } from "./get/follow.ts";
 import { changedServerRows, readServerRows } from "./get/server_table.ts";
 import { type Row, rowsOf, tablePrinter } from "./get/tables.ts";
@@ -134,9 +134,9 @@ function printFound(query: Query, objects: KubeObject[]): void {
   const { targets, flags, printData, printRows } = query;
   if (!printData) return void printRows(rowsOf(objects));
   const isNamed = targets.every(({ name }) => name !== undefined);
-  const kept = flags.export && !isNamed ? withoutDependents(objects) : objects;
+  const kept = flags.export && !isNamed ? withoutGenerated(objects) : objects;
   if (kept.length < objects.length) {
-    printAside(`Left out ${objects.length - kept.length} that their exported owners will create`);
+    printAside(`Left out ${objects.length - kept.length} that a copy gets anew`);
   }
   const shown = kept.map((object) => asAsked(object, query));
   // With -A, one name can stand for several objects.

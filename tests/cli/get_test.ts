@@ -182,6 +182,19 @@ Deno.test("--export leaves out what controllers make, and the copy repeats as un
   assert.equal(await keelson("apply -f - -q", { stdin }), "");
 });
 
+Deno.test("--export leaves out what describes the source, so a copy can have its own set", async () => {
+  const [source, copy] = [await inNamespace(), await inNamespace()];
+  await apply(source.cluster, [configMap("settings"), service("web")], { prune: "shop" });
+  // No controller of the sandbox publishes this.
+  await apply(source.cluster, configMap("kube-root-ca.crt"));
+  await source.keelson("wait endpoints/web --for exists");
+  const stdin = await source.keelson("get cm,endpoints --export");
+  assert.equal(
+    await copy.keelson("apply -f - -o name --prune shop", { stdin }),
+    "configmap/settings\n",
+  );
+});
+
 Deno.test("get events shows each message, oldest first, from either API", async () => {
   const { cluster, keelson } = await inNamespace();
   const event = (name, minutes, more) => ({

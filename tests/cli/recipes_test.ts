@@ -91,12 +91,16 @@ Deno.test("images are counted, those of init containers too", async () => {
 
 Deno.test("a backup restores to another namespace, and then repeats as unchanged", async () => {
   await openShop();
+  await apply(sandbox.cluster, configMap("kept"), { namespace: "shop", prune: "shop" });
   using folder = tempFolder();
   await cook("Back", folder);
   const copy = await sandbox.namespace();
   const backup = await loadManifests(folder.join("shop.yaml"));
-  await apply(copy, backup, { wait: true });
-  assert.deepEqual(actions(await apply(copy, backup)), backup.map(() => "unchanged"));
+  await apply(copy, backup, { wait: true, prune: "shop" });
+  assert.deepEqual(
+    actions(await apply(copy, backup, { prune: "shop" })),
+    backup.map(() => "unchanged"),
+  );
   assert.equal((await list(copy, "pods")).length, 2);
   assert.equal((await get(copy, "secret/key")).data.key, btoa("value"));
 });

@@ -18,10 +18,18 @@ export async function dataPrinter(format: DataFormat, stream = false): Promise<D
   return (objects) => printExactly(template(asDocument(objects)));
 }
 
-/** Leaves out what a controller in the same list would create again, such as a Deployment's pods. */
-export function withoutDependents(objects: readonly KubeObject[]): KubeObject[] {
+/** Leaves out what a copy gets anew, such as the pods of a Deployment in the same list. */
+export function withoutGenerated(objects: readonly KubeObject[]): KubeObject[] {
   const uids = new Set(objects.map(({ metadata }) => metadata.uid));
-  return objects.filter(({ metadata }) =>
-    !metadata.ownerReferences?.some(({ controller, uid }) => controller && uids.has(uid))
+  return objects.filter((object) =>
+    !object.metadata.ownerReferences?.some(({ controller, uid }) => controller && uids.has(uid)) &&
+    !describesSource(object)
   );
+}
+
+/** A prune set's record, the cluster's certificate or its pods' addresses: wrong anywhere else. */
+function describesSource({ kind, metadata: { name, labels = {} } }: KubeObject): boolean {
+  return /^(ConfigMap|Secret)$/.test(kind) && "applyset.kubernetes.io/id" in labels ||
+    kind === "ConfigMap" && name === "kube-root-ca.crt" ||
+    labels["endpoints.kubernetes.io/managed-by"] === "endpoint-controller";
 }
