@@ -27,6 +27,8 @@ const CASES = [
   [{ disks: {} }, "disks: expected a list, received a map"],
   [{ disks: [{ image: 1 }] }, "disks[0].image: expected text"],
   [{ cloudInit: { user: "a" }, cloudInitNoCloud: {} }, "cloudInit with cloudInitNoCloud"],
+  [{ cloudInit: { userData: "---\r\n#cloud-config\r\n" } }, "cloudInit.userData", "is first"],
+  [{ cloudInitNoCloud: { userData: "```yaml\n#cloud-config\n" } }, "#cloud-config is first"],
   [{ definition: { kind: "Pod" } }, 'definition.kind "Pod"'],
   [
     { definition: { spec: { running: true, runStrategy: "Once" } } },

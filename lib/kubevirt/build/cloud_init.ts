@@ -7,6 +7,7 @@ import { CLOUD_INIT_SOURCES } from "./device_rules.ts";
 import { derived, given, merge, mergeAt, moved } from "./layers.ts";
 
 const HEADER = "#cloud-config\n";
+const LATE_HEADER = /^\s*(---|```\w*)\s*\n#cloud-config\s/;
 const GENERATING = ["user", "password", "sshKeys", "config"];
 // JSON may hold these bare, but cloud-init's YAML parser refuses them or reads a line break.
 const UNSAFE_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufffe\uffff]/g;
@@ -31,6 +32,11 @@ export function addCloudInit(
   const forms = ["cloudInit", "cloudInitNoCloud"];
   const option = problems.atMostOne(options, forms, "both describe the same volume; keep one");
   if (option) {
+    if (LATE_HEADER.test(options[option].userData ?? "")) {
+      const reason =
+        "cloud-init ignores it unless #cloud-config is first; remove the line above that";
+      problems.refuse(pathOf(options[option], "userData"), reason);
+    }
     const place = options[option].configDrive ? "cloudInitConfigDrive" : "cloudInitNoCloud";
     const source = option === "cloudInit" ? expand(options[option], problems) : options[option];
     add(derived({ [place]: source }, [option]), [option]);
