@@ -5,7 +5,7 @@ import tls, { type DetailedPeerCertificate, type TLSSocket } from "node:tls";
 import { deno } from "../environment.ts";
 import { ConnectionError, messageOf } from "../errors.ts";
 import { bareHost, type Route } from "./route.ts";
-import { certificateFault } from "./verify.ts";
+import { certificateFault, certificatesIn } from "./verify.ts";
 
 const UNKNOWN_AUTHORITY = /^UNABLE_TO_(GET|VERIFY)_|SELF_SIGNED/;
 const LONGEST_CHAIN = 10;
@@ -20,12 +20,17 @@ export class UntrustedError extends ConnectionError {
 /** Starts TLS on a connected socket, and resolves once the server's certificate has passed. */
 export async function startTls(socket: Socket, route: Route): Promise<TLSSocket> {
   const { server, ca, cert, key, skipTlsVerify, tlsServerName: name = bareHost(server) } = route;
+  const authorities = ca && rewritten(ca);
+  if (authorities === "") {
+    socket.destroy();
+    throw new UntrustedError(server, "the certificate authority given for it is not valid PEM");
+  }
   const secured = tls.connect({
     socket,
     host: bareHost(server),
     // An address is checked like a name, but TLS has no way to send it.
     servername: isIP(name) ? undefined : name,
-    ca,
+    ca: authorities,
     cert,
     key,
     // With `ca` the verdict is ours alone, as the runtime refuses some chains that kubectl takes.
@@ -47,6 +52,14 @@ export async function startTls(socket: Socket, route: Route): Promise<TLSSocket>
     secured.destroy();
     throw error;
   }
+}
+
+/** A block that Deno cannot parse would end the process, with an error that nothing can catch. */
+function rewritten(ca: string): string {
+  return certificatesIn(ca).map(({ der }) => {
+    const lines = der.toString("base64").replace(/.{1,64}/g, "$&\n");
+    return `-----BEGIN CERTIFICATE-----\n${lines}-----END CERTIFICATE-----\n`;
+  }).join("");
 }
 
 function faultOf(socket: TLSSocket, name: string, ca: string | undefined): string | undefined {

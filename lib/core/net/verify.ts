@@ -21,10 +21,15 @@ export function certificateFault(
   }
   const fault = ownFault(leaf, "its certificate") ?? nameFault(leaf, name);
   if (fault || ca === undefined) return fault;
-  const blocks = ca.matchAll(/-----BEGIN (?:X509 )?CERTIFICATE-----([^-]+)/g);
-  const roots = parseEach([...blocks].map(([, text]) => Buffer.from(text!, "base64")));
+  const roots = certificatesIn(ca);
   if (roots.some(({ der }) => der.equals(leaf.der))) return undefined;
   return pathFault([leaf], roots, new Set(parseEach(chain.slice(1))));
+}
+
+/** Those that can be read. As in kubectl, the rest of a bundle is passed over. */
+export function certificatesIn(pem: string): Certificate[] {
+  const blocks = pem.matchAll(/-----BEGIN (?:X509 )?CERTIFICATE-----([^-]+)/g);
+  return parseEach([...blocks].map(([, text]) => Buffer.from(text!, "base64")));
 }
 
 function parseEach(encoded: readonly Buffer[]): Certificate[] {
