@@ -73,6 +73,19 @@ for (const [what, [chain, root]] of Object.entries(ACCEPTED)) {
   });
 }
 
+Deno.test("an authority is read whatever its line ends, and a damaged one is passed over or named", async () => {
+  await using server = await serveTls([leaf(ca)], { major: "1" });
+  const damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+  for (const end of ["\r", " ", "\n  "]) {
+    await ROLES.server(server.url, ca.cert.replaceAll("\n", end));
+  }
+  await ROLES.server(server.url, damaged + ca.cert);
+  for (const pem of [damaged, ca.cert.replaceAll("\n", "\\n")]) {
+    await assertFails(ROLES.server(server.url, pem), /authority given for it is not valid PEM/);
+  }
+  assert.equal(server.requests.length, 4);
+});
+
 Deno.test("with no authority named, the runtime's decide, and a refusal says how to use the system's", async () => {
   await using good = await serveTls([leaf(ca)]);
   await assertFails(askVersion({ server: good.url }), /DENO_TLS_CA_STORE=system/);
