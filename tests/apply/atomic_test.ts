@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { mapConcurrently } from "../../lib/core/concurrency.ts";
-import { apply, get, list, withLock } from "../../mod.ts";
+import { apply, get, list, revert, withLock } from "../../mod.ts";
 import { isLease, leaseSpec, startScript, throughProxy } from "../lock/support.ts";
 import { shortBackoffs } from "../support/clock.ts";
 import { actions, configMap, deployment, failureOf, podTemplate } from "../support/objects.ts";
@@ -183,9 +183,16 @@ Deno.test("the broken pod that an ordered StatefulSet would wait for is replaced
   await apply(cluster, db(), ATOMIC);
   const { message } = await failureOf(apply(cluster, db("crash-loop"), ATOMIC));
   assert.match(message, /Reverted 1 object$/);
-  assert.deepEqual((await list(cluster, "pods")).map(({ metadata }) => metadata.annotations), [
-    undefined,
-  ]);
+  const simulated = async () =>
+    (await list(cluster, "pods")).map(({ metadata }) => metadata.annotations);
+  assert.deepEqual(await simulated(), [undefined]);
+
+  const { report } = await failureOf(
+    apply(cluster, db("crash-loop"), { ...ATOMIC, atomic: false, wait: true }),
+  );
+  await revert(cluster, report);
+  await revert(cluster, report, { wait: true, timeout: "1m" });
+  assert.deepEqual(await simulated(), [undefined]);
 });
 
 Deno.test("a refused write is undone as well, and an atomic run must wait", async () => {

@@ -1,6 +1,7 @@
 import { resourceOf } from "../../cluster/definitions.ts";
 import { readList } from "../../cluster/read.ts";
 import { hasStatus } from "../../core/errors.ts";
+import { jsonEqual } from "../../core/json.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { conditionIf } from "../../core/status.ts";
@@ -8,6 +9,7 @@ import { deleteObject } from "../../run/delete.ts";
 import { waitAll } from "../../wait/wait_all.ts";
 import type { Reversal, RevertRun } from "./reversal.ts";
 
+const REVISION = "controller-revision-hash";
 const PODS = resourceOf("v1", "Pod", true);
 
 /**
@@ -16,21 +18,27 @@ const PODS = resourceOf("v1", "Pod", true);
  */
 export async function deleteStuckPods(
   { cluster, options }: RevertRun,
-  { ref, scope, object: written, result, found }: Reversal,
+  { ref, scope, object: written, result, entry: { before, after } }: Reversal,
 ): Promise<void> {
-  const reverted = found?.before?.status?.updateRevision;
-  if (groupKindOf(ref) !== "StatefulSet.apps" || result?.action !== "updated" || !reverted) return;
-  if (written?.spec.updateStrategy?.type === "OnDelete") return;
+  if (groupKindOf(ref) !== "StatefulSet.apps" || !before || !after || !written) return;
+  const isAsBefore = ({ spec }: KubeObject): boolean =>
+    jsonEqual(spec.template, before.spec.template);
+  // A repeat finishes an earlier revert, but leaves a later release alone.
+  const isDue = result?.action === "updated" ||
+    result?.action === "unchanged" && isAsBefore(written);
+  if (!isDue || isAsBefore(after) || written.spec.updateStrategy?.type === "OnDelete") return;
   // Until the controller has seen the template, it would make the same pod again.
   const isObserved = ({ metadata, status }: KubeObject): boolean =>
     status?.observedGeneration >= (metadata.generation ?? 0);
   const { signal, onEvent } = options;
   const [seen] = await waitAll(cluster, [{ scope, written }], { for: isObserved, signal });
   const [set] = seen?.objects ?? [];
-  if (!set || seen?.error || set.status.updateRevision === reverted) return;
+  if (!set || seen?.error) return;
   const warn = (message: string): void => onEvent?.({ type: "warning", message });
   const pods = { resource: PODS, namespace: scope.namespace };
-  const labelSelector = `controller-revision-hash=${reverted}`;
+  // The run's own revision has no name until the controller has seen it, so the others are named.
+  const sound = [set.status.updateRevision, before.status?.currentRevision].filter(Boolean);
+  const labelSelector = `${REVISION},${REVISION} notin (${sound.join(",")})`;
   try {
     for (const pod of (await readList(cluster, { ...pods, labelSelector }, options)).items) {
       const { name, ownerReferences } = pod.metadata;
