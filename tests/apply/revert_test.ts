@@ -245,7 +245,8 @@ Deno.test("a revert brings back the fields that the run's change to a CRD had hi
     return [crd("Dial", undefined, { schema }), ...names.map(dial)];
   };
   await apply(cluster, release("size", "changed", "pruned"), { prune });
-  await revert(cluster, await apply(cluster, release("capacity", "changed"), { prune }));
+  const report = await apply(cluster, release("capacity", "changed", "added"), { prune });
+  assert.deepEqual(warningsOf(await revert(cluster, report)), []);
   const specs = Object.values(await snapshot(cluster, "dials")).map(({ spec }) => spec);
   assert.deepEqual(specs, [{ size: "changed" }, { size: "pruned" }]);
 });

@@ -59,6 +59,9 @@ function runsOnce(object: KubeObject): boolean {
 /** What stays undone, or is lost, when an object that the run `created` is deleted. */
 export function caveatsOfDeleting(live: KubeObject, created: KubeObject): string[] {
   if (runsOnce(live)) return ["Whatever it did while it ran is not undone"];
+  // A CRD that was put back changes how its objects read, but not their generation.
+  const { generation } = live.metadata;
+  if (generation && generation === created.metadata.generation) return [];
   // Controllers add to the metadata of most objects, and the scheduler to the spec of a pod.
   const changed = Object.keys(without(writtenPart(live), ["metadata"]))
     .filter((field) => live.kind !== "Pod" && !jsonEqual(live[field], created[field]));
