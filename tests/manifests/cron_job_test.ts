@@ -112,11 +112,13 @@ Deno.test("build cronjob bundles a script as saved on Windows, with its imports 
 Deno.test("buildCronJob refuses a script that is broken or too large, and obeys its signal", async () => {
   using folder = tempFolder({
     "broken.ts": "\nconst = 1;",
+    "misspelt.ts": 'import { conect } from "@keelson/keelson"; conect();',
     "lost.ts": 'import "./gone.ts";',
     "large.ts": `console.log("${randomBytes(2 ** 19).toString("hex")}")`,
   });
   const cases = {
     "broken.ts": /^Cannot bundle .*broken.ts:[^]*broken.ts:2:7/,
+    "misspelt.ts": /No matching export .* "conect"/,
     "lost.ts": /gone.ts/,
     "large.ts": /large.ts: Its bundle is larger than the 1 MiB .* image of your own/,
   };

@@ -34,8 +34,10 @@ export async function bundle(script: string | URL, signal?: AbortSignal): Promis
     return await runBundler(path, [], signal).catch((error) => {
       if (typeof error.code !== "number" || OWN_CONFIG.protocol !== "file:") throw error;
       // A lone script has no deno.json to say where Keelson is, so it may borrow that of a clone.
-      return runBundler(path, ["--config", fileURLToPath(OWN_CONFIG)], signal)
-        .catch((second) => Promise.reject(typeof second.code === "number" ? error : second));
+      const lacksKeelson = /Import "@keelson\/keelson.*not a dependency/.test(error.stderr);
+      return runBundler(path, ["--config", fileURLToPath(OWN_CONFIG)], signal).catch((second) =>
+        Promise.reject(typeof second.code === "number" && !lacksKeelson ? error : second)
+      );
     });
   } catch (error) {
     throwIfAborted(signal);
