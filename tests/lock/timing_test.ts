@@ -1,5 +1,7 @@
 // The lock's periods, on the fake clock and a Lease kept in memory.
 import assert from "node:assert/strict";
+import { atomically } from "../../lib/apply/revert/atomic.ts";
+import { Journal } from "../../lib/apply/revert/journal.ts";
 import { sleep } from "../../lib/core/deadline.ts";
 import { ApiError, TimeoutError, withLock } from "../../mod.ts";
 import { fakeClock } from "../support/clock.ts";
@@ -90,6 +92,34 @@ Deno.test("withLock gives work that ignores a stop one more lease, and then lets
   await assert.rejects(time.run(run), /Cancelled/);
   assert.equal(time.elapsedMs, 15_000);
   assert.match(events.join(), /the work did not stop/);
+  assert((await time.run(withLock(store, "job", () => 1))).acquired);
+});
+
+Deno.test("withLock keeps its Lease after a stop for as long as an atomic run may revert", async () => {
+  using time = fakeClock();
+  const store = leaseStore();
+  const stop = new AbortController();
+  const holders = [];
+  const work = ({ cluster }) =>
+    atomically(cluster, new Journal(cluster, {}), { timeout: "1m" }, async () => {
+      stop.abort();
+      await sleep(50_000);
+      holders.push(store.record.spec.holderIdentity);
+    });
+  await time.run(withLock(store, "job", work, { signal: stop.signal })).catch(() => {});
+  assert.equal(holders.filter(Boolean).length, 1);
+  assert.equal(store.record.spec.holderIdentity, "");
+});
+
+Deno.test("withLock has the lock when the first copy of a refused, resent write took it", async () => {
+  using time = fakeClock();
+  const store = leaseStore();
+  const { request } = store;
+  store.request = async (path, options) => {
+    const answer = await request(path, options);
+    if (options.method !== "POST") return answer;
+    throw Object.assign(new ApiError("exceeded quota", { status: 403 }), { repeated: true });
+  };
   assert((await time.run(withLock(store, "job", () => 1))).acquired);
 });
 
