@@ -91,11 +91,11 @@ export async function drain(
   const tasks = await planNodes(run, nodes);
   await setUnschedulable(run, tasks, true);
   await run.attempt(async () => {
-    if (run.hasFailed) return;
+    if (run.failed) return;
     const found = await findPods(tasks, () => true);
     const uids = new Set(found.flat().map(({ object }) => object.metadata.uid));
     await evictAll(run, found);
-    if (run.hasFailed || dryRun) return;
+    if (run.failed || dryRun) return;
     // The scheduler may have placed a pod just before it heard of the cordon. One that tolerates
     // the cordon would only come back again.
     const isLate = ({ object }: PodTask): boolean =>
@@ -112,7 +112,7 @@ async function evictAll(run: Run<DrainOptions>, podsByNode: CheckedPod[][]): Pro
     throw new KeelsonError(`Not evicted: ${refusals.join("; ")}`);
   });
   for (const pods of podsByNode) {
-    if (run.hasFailed) return;
+    if (run.failed) return;
     // All at once, so that pods which wait for a budget do not keep the others waiting.
     await run.handle(pods, (pod) => removePod(run, pod), Infinity);
     if (run.options.wait ?? true) await run.wait(pods, "deleted");

@@ -69,7 +69,7 @@ export async function taint<Given extends NodeTarget | readonly NodeTarget[]>(
     return next && { body: { spec: { taints: next } } };
   };
   await run.handle(tasks, (task) => editObject(run, task, decide));
-  if (options.wait && !options.dryRun && !run.hasFailed) {
+  if (options.wait && !options.dryRun && !run.failed) {
     await run.attempt(() => waitForExpelled(run, tasks, changes.add));
   }
   return run.finish() as Report<ObjectOf<Given>>;

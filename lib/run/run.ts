@@ -66,10 +66,6 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     return this.stopped || this.#runError !== undefined || this.#tasks.some(isFailed);
   }
 
-  get hasFailed(): boolean {
-    return this.failed;
-  }
-
   /** Whether no further request can succeed. */
   get stopped(): boolean {
     return this.#cutOff || this.#deadline.signal.aborted;

@@ -46,7 +46,7 @@ export async function drive<Given extends VmTarget | readonly VmTarget[]>(
     return await step(run, task, verb);
   });
   for (const stage of options.wait ? verb.stages : []) {
-    if (!run.hasFailed) await waitThrough(run, tasks, stage);
+    if (!run.failed) await waitThrough(run, tasks, stage);
   }
   return run.finish() as Report<ObjectOf<Given>>;
 }
