@@ -10,9 +10,9 @@ import {
 import { type ApplyRun, converge } from "./converge.ts";
 import { forgiveMissing } from "./dry_run.ts";
 import { handleBySize } from "./large_objects.ts";
-import { readInBulk } from "./live_state.ts";
 import type { ManifestTask } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
+import { ReadAhead } from "./read_ahead.ts";
 import type { Journal } from "./revert/journal.ts";
 import type { Outcome } from "../run/run.ts";
 import { CRD, inStages } from "./stages.ts";
@@ -27,10 +27,11 @@ export async function writeInStages(
   const { cluster, options } = run;
   const { dryRun, continueOnError, concurrency } = options;
   const served = tasks.filter((task) => task.crd !== "unserved" && !task.unknownKind);
-  const known = await readInBulk(cluster, served, options);
+  const lists = await ReadAhead.start(cluster, served, options);
   const step = async (task: ManifestTask): Promise<Outcome> => {
     if (task.unknownKind) throw task.unknownKind;
-    const outcome = converge(run, task, known, tasks, journal.entryFor(task))
+    await lists.until(task);
+    const outcome = converge(run, task, lists.state, tasks, journal.entryFor(task))
       .catch((error) => pruner?.explain(error, task) ?? Promise.reject(error));
     return await (dryRun ? outcome.catch((error) => forgiveMissing(error, task, tasks)) : outcome);
   };
@@ -60,7 +61,7 @@ export async function writeInStages(
   if (run.failed) return;
   for (const whole of inStages(tasks)) {
     const stage = whole.filter((task) => !task.result);
-    await handleBySize(run, stage, step);
+    for await (const batch of lists.inBatches(stage)) await handleBySize(run, batch, step);
     const refused = stage.filter(({ result }) => isAdmissionRefusal(result?.error));
     if (await updateAdmissionEarly(refused.map(({ result }) => result?.error))) {
       await run.handle(refused, step, concurrency);
