@@ -5,8 +5,6 @@ import { NetworkError } from "../core/transient.ts";
 const CONNECT_MS = 30_000;
 // The server gives up after 60 s, and only its own answer can name the webhook that held it up.
 const SILENCE_MS = 70_000;
-// A new timer for each chunk of a large reply would cost more than reading it.
-const RENEWAL_MS = 100;
 
 /**
  * One try at a request. `timeout` bounds all of it; with none, it lasts for as long as bytes flow.
@@ -14,7 +12,6 @@ const RENEWAL_MS = 100;
  */
 export class Attempt extends Deadline {
   #sent = false;
-  #nextRenewalMs = 0;
 
   constructor(readonly server: string, readonly timeout: Duration | undefined, call: AbortSignal) {
     super(Infinity, call);
@@ -24,9 +21,7 @@ export class Attempt extends Deadline {
   /** Bytes are going out or coming in. */
   noteProgress(): void {
     this.#sent = true;
-    if (this.timeout !== undefined || this.elapsedMs < this.#nextRenewalMs) return;
-    this.#nextRenewalMs = this.elapsedMs + RENEWAL_MS;
-    this.allow(SILENCE_MS);
+    if (this.timeout === undefined) this.allow(SILENCE_MS);
   }
 
   allow(ms: number): void {
