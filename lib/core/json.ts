@@ -38,14 +38,21 @@ export function jsonEqual(a: unknown, b: unknown): boolean {
     return Array.isArray(b) && a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]));
   }
   if (!isFields(a) || !isFields(b)) return false;
-  return Object.keys(a).every((key) => jsonEqual(a[key], getOwn(b, key))) &&
-    Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key));
+  for (const key in a) {
+    if (Object.hasOwn(a, key) && !jsonEqual(a[key], getOwn(b, key))) return false;
+  }
+  for (const key in b) if (!Object.hasOwn(a, key) && getOwn(b, key) !== undefined) return false;
+  return true;
 }
 
 /** A shallow copy that lacks the named members, or `fields` itself if it has none of them. */
 export function without<T extends Fields>(fields: T, names: readonly string[]): T {
   if (!names.some((name) => Object.hasOwn(fields, name))) return fields;
-  return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name))) as T;
+  const kept: Fields = {};
+  for (const name of Object.keys(fields)) {
+    if (!names.includes(name)) setOwn(kept, name, fields[name]);
+  }
+  return kept as T;
 }
 
 /** `base` after a JSON merge patch, except that the patch's nulls stay in. */
@@ -68,7 +75,7 @@ export function textLength(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
   if (Array.isArray(value)) return value.reduce((sum, item) => sum + textLength(item), 0);
   let sum = 0;
-  for (const key of Object.keys(value)) {
+  for (const key in value) {
     const member = (value as Fields)[key];
     if (member !== undefined) sum += key.length + textLength(member);
   }

@@ -49,8 +49,10 @@ export function computePatch(live: Manifest | undefined, desired: Manifest, shap
   if (!live) return record(withoutNulls(manifest), manifest);
 
   const recorded = readLastApplied(live);
-  const last = recorded ? cleanManifest(recorded) : {};
-  const isRecorded = recorded !== undefined && isSameManifest(last, manifest);
+  const earlier = recorded && cleanManifest(recorded);
+  const isRecorded = earlier !== undefined && isSameManifest(earlier, manifest);
+  // One object on both sides makes each comparison of the two immediate.
+  const last = isRecorded ? manifest : earlier ?? {};
   const foreign = takenOver(manifest, live, "all", { last });
   const kept = withLiveValues(withAssigned(manifest, live, "all"), live, foreign);
   // The cluster's annotations stay as foreign ones, and those that we set must be able to go.

@@ -31,7 +31,7 @@ export function encodeLastApplied(manifest: Manifest): string {
 
 /** Whether two clean manifests differ at most in what kubectl fills in as it records one. */
 export function isSameManifest(a: Manifest, b: Manifest): boolean {
-  return jsonEqual(comparable(a), comparable(b));
+  return jsonEqual(a, b) || jsonEqual(comparable(a), comparable(b));
 }
 
 function comparable(manifest: Manifest): Manifest {

@@ -10,7 +10,7 @@ export function mergeFields(sides: Sides, shape: Shape): Fields {
   const { desired, live } = sides;
   const last = shape.replaced ? live : sides.last;
   const patch: Fields = {};
-  for (const name of Object.keys(last)) {
+  for (const name of last === desired ? [] : Object.keys(last)) {
     if ((last[name] ?? null) === null || getOwn(desired, name) !== undefined) continue;
     const change = dropValue(last[name], getOwn(live, name), memberOf(shape, name));
     if (change !== undefined) setOwn(patch, name, change);
