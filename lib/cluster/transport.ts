@@ -3,6 +3,7 @@ import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node
 import type { Socket } from "node:net";
 import { abortError, throwIfAborted } from "../core/deadline.ts";
 import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
+import { ensureBackPressure } from "../core/net/back_pressure.ts";
 import { isBun } from "../core/net/bun.ts";
 import { NetworkError } from "../core/transient.ts";
 import { createAgent, relayForBun } from "./agent.ts";
@@ -91,6 +92,7 @@ export class Transport implements Disposable {
           outgoing.on("upgrade", (incoming, socket) => {
             // Deno leaves the socket corked, and nothing written to it would leave.
             socket.uncork();
+            ensureBackPressure(socket);
             signal.removeEventListener("abort", abort);
             resolve(incoming);
           });

@@ -113,6 +113,7 @@ export async function serveTls(
     url: `https://localhost:${(server.address() as AddressInfo).port}`,
     requests,
     logins,
+    https: server,
     async [Symbol.asyncDispose]() {
       server.close().closeAllConnections();
       await once(server, "close");

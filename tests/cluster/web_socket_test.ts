@@ -3,9 +3,11 @@ import { once } from "node:events";
 import { WebSocketServer } from "ws";
 import { openWebSocket } from "../../lib/cluster/web_socket.ts";
 import { LockedCluster } from "../../lib/lock/locked_cluster.ts";
-import { LockLostError } from "../../mod.ts";
+import { connect, LockLostError } from "../../mod.ts";
 import { shortBackoffs } from "../support/clock.ts";
 import { reply, reset, scriptedServer } from "./scripted_server.ts";
+import { ca, leaf } from "./tls_chains.ts";
+import { serveTls } from "./tls_support.ts";
 
 const EXEC = "/api/v1/namespaces/shop/pods/a/exec?command=a&command=b";
 
@@ -24,6 +26,28 @@ Deno.test("openWebSocket loses no early message, and outlives the call that open
   socket.send("echo");
   assert.equal(`${(await once(socket, "message"))[0]}`, "echo");
   socket.terminate();
+});
+
+Deno.test("a paused WebSocket holds the server back through TLS, and then gets the rest", async () => {
+  const [piece, pieces] = [new Uint8Array(1 << 20), 64];
+  let sent = 0;
+  await using server = await serveTls([leaf(ca)]);
+  new WebSocketServer({ server: server.https }).on("connection", async (socket) => {
+    for (; sent < pieces; sent++) await new Promise((resolve) => socket.send(piece, resolve));
+    socket.close();
+  });
+  using cluster = await connect({ server: server.url, ca: ca.cert });
+  const socket = await openWebSocket(cluster, EXEC, ["v5"], {});
+  for (let before = -1; sent > before;) {
+    before = sent;
+    await new Promise((resolve) => setTimeout(resolve, 500));
+  }
+  const sentWhilePaused = sent;
+  let received = 0;
+  socket.on("message", () => received++).resume();
+  await once(socket, "close");
+  assert(sentWhilePaused < pieces, "all of it was taken while paused");
+  assert.equal(received, pieces);
 });
 
 Deno.test("openWebSocket explains a refusal, and repeats only what cannot have run", async () => {
