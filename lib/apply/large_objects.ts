@@ -1,5 +1,5 @@
 // What keeps a run over objects near the server's limit within the memory of a small pod.
-import { getOwn, isFields, setOwn, textLength } from "../core/json.ts";
+import { getOwn, isFields, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { Outcome } from "../run/run.ts";
 import type { ApplyRun } from "./converge.ts";
@@ -15,19 +15,24 @@ export async function handleBySize(
   tasks: readonly ManifestTask[],
   step: (task: ManifestTask) => Promise<Outcome>,
 ): Promise<void> {
-  const large = new Set(tasks.filter(({ manifest }) => textLength(manifest) > LARGE_BYTES));
+  const { concurrency } = run.options;
+  const large = tasks.filter(isLarge);
+  if (large.length === 0) return await run.handle(tasks, step, concurrency);
   const sharing = async (task: ManifestTask): Promise<Outcome> => {
     const outcome = await step(task);
-    if (large.has(task)) {
+    if (isLarge(task)) {
       for (const stored of [outcome.before, outcome.after]) shareText(stored, task.manifest);
     }
     return outcome;
   };
-  const { concurrency } = run.options;
-  if (concurrency || large.size === 0) return await run.handle(tasks, sharing, concurrency);
-  await run.handle(tasks.filter((task) => !large.has(task)), step);
-  const largest = Math.max(...large.values().map(({ manifest }) => textLength(manifest)));
-  await run.handle([...large], sharing, Math.max(1, Math.floor(LARGE_BYTES_AT_ONCE / largest)));
+  if (concurrency) return await run.handle(tasks, sharing, concurrency);
+  await run.handle(tasks.filter((task) => !isLarge(task)), step);
+  const largest = Math.max(...large.map(({ size = 0 }) => size));
+  await run.handle(large, sharing, Math.max(1, Math.floor(LARGE_BYTES_AT_ONCE / largest)));
+}
+
+function isLarge({ size = 0 }: ManifestTask): boolean {
+  return size > LARGE_BYTES;
 }
 
 /** Points `stored` at the manifest's copy of each text that they agree on, so that one is freed. */

@@ -21,6 +21,8 @@ import { CRD } from "./stages.ts";
 export interface ManifestTask extends Task {
   /** With the cluster's spelling of its type, and a namespace exactly if its kind has one. */
   manifest: Manifest;
+  /** About how long the manifest is as JSON, if it came from the input. */
+  size?: number;
   /** Set if a CRD in the same input defines its kind: whether the cluster served that kind already. */
   crd?: "served" | "unserved";
   /** In a dry run, a version of its kind that is served while its own is not. */
@@ -53,7 +55,7 @@ export async function planManifests(
   input: readonly unknown[],
   options: PlanOptions,
 ): Promise<{ tasks: ManifestTask[]; problems: Problem[] }> {
-  const { manifests: all, problems } = normalizeManifests(input, options.defaults);
+  const { manifests: all, problems, sizes } = normalizeManifests(input, options.defaults);
   const matches = options.labelSelector === undefined
     ? undefined
     : labelMatcher(selectorText(options.labelSelector));
@@ -66,7 +68,7 @@ export async function planManifests(
   const tasks: ManifestTask[] = [];
   const firstByIdentity = new Map<string, ManifestTask>();
   for (const manifest of manifests) {
-    const { problem, ...lookup } = lookups.get(typeOf(manifest)) as Lookup;
+    const lookup = lookups.get(typeOf(manifest)) as Lookup;
     const skipped = options.skips?.(manifest);
     if (skipped) {
       const { name, generateName, namespace: own } = manifest.metadata ?? {};
@@ -79,10 +81,11 @@ export async function planManifests(
       continue;
     }
     const messages = contentProblems(manifest);
-    if (problem) messages.push(problem);
+    if (lookup.problem) messages.push(lookup.problem);
     else if (messages.length === 0) {
       try {
         const task = toTask(cluster, manifest, lookup, options.namespace, rename);
+        task.size = sizes.get(manifest);
         const first = firstByIdentity.get(identityOf(task.ref));
         if (!first) {
           firstByIdentity.set(identityOf(task.ref), task);
@@ -103,7 +106,7 @@ export async function planManifests(
 function toTask(
   cluster: Cluster,
   written: Manifest,
-  { resource, ...definition }: Lookup,
+  { resource, crd, servedAs, unknownKind }: Lookup,
   askedNamespace: string | undefined,
   rename: ((manifest: Manifest) => Manifest) | undefined,
 ): ManifestTask {
@@ -119,8 +122,8 @@ function toTask(
   if (rename && HOLDS_TEXT.has(groupKindOf(manifest))) manifest = rename(manifest);
   const name = manifest.metadata?.name ?? "";
   pathSegment(name);
-  const task = taskFor(storedScope({ resource, namespace, name }));
-  return { ...task, origin: originOf(written), manifest, ...definition };
+  const { scope, ref } = taskFor(storedScope({ resource, namespace, name }));
+  return { scope, ref, origin: originOf(written), manifest, crd, servedAs, unknownKind };
 }
 
 const HOLDS_TEXT = new Map([

@@ -35,6 +35,10 @@ export class Allowance {
     return copy;
   }
 
+  get bytesLeft(): number {
+    return this.#bytes;
+  }
+
   spendBytes(count: number, origin: Origin, limit: "bytes" | "aliases" = "bytes"): void {
     this.#bytes -= count;
     if (this.#bytes < 0) throw new LimitError(limit, origin);

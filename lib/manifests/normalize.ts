@@ -40,7 +40,7 @@ export interface Checked {
 export function normalizeManifests(
   values: readonly unknown[],
   defaults?: ManifestDefaults,
-): Checked {
+): Checked & Pick<Normalizer, "sizes"> {
   const normalizer = new Normalizer(defaults);
   try {
     for (const value of values) normalizer.add(value, {});
@@ -48,13 +48,16 @@ export function normalizeManifests(
     if (!(error instanceof LimitError)) throw error;
     normalizer.problems.push(...error.problems);
   }
-  return { manifests: normalizer.manifests, problems: normalizer.problems };
+  const { manifests, problems, sizes } = normalizer;
+  return { manifests, problems, sizes };
 }
 
 /** Collects values one at a time. Only a `LimitError` is thrown. */
 export class Normalizer implements Checked {
   readonly manifests: Manifest[] = [];
   readonly problems: Problem[] = [];
+  /** About how long each manifest is as JSON. */
+  readonly sizes: Map<Manifest, number> = new Map();
   readonly #defaults: ManifestDefaults;
   readonly #allowance = new Allowance();
 
@@ -95,12 +98,14 @@ export class Normalizer implements Checked {
     }
     try {
       const filled = withDefaults(value, defaults);
+      const { bytesLeft } = this.#allowance;
       const manifest = toPlainJson(filled, () => subjectOf(filled), origin, this.#allowance);
       const faults = findFaults(manifest, origin);
       for (const message of faults) this.problems.push({ ...origin, message });
       if (faults.length > 0) return;
       if (origin.line !== undefined) setOrigin(manifest, origin);
       this.manifests.push(manifest);
+      this.sizes.set(manifest, bytesLeft - this.#allowance.bytesLeft);
     } catch (error) {
       noteProblem(error, this.problems);
     }
