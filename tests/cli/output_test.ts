@@ -30,7 +30,8 @@ async function noisy(line) {
       }
     };
     const flags = { timeout: { value: "DURATION" }, ragged: {} };
-    COMMANDS.noisy = async () => ({ default: { flags, run: (f) => f.ragged ? ragged() : run() } });
+    const command = { usage: "", flags, run: (f) => f.ragged ? ragged() : run() };
+    COMMANDS.noisy = async () => ({ default: command });
     Deno.exit(await main(["noisy", ...Deno.args]));`,
   );
   const setUp =
