@@ -3,8 +3,7 @@ import { type Page, PAGE_SIZE, readObject, type ReadOptions, readPage } from "..
 import type { Scope } from "../cluster/resource.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { ApiError } from "../core/errors.ts";
-import { textLength } from "../core/json.ts";
-import type { KubeObject, Manifest } from "../core/object.ts";
+import type { KubeObject } from "../core/object.ts";
 import { DEFAULT_CONCURRENCY, type Task } from "../run/run.ts";
 
 /** What bulk reads have settled: the object, or `undefined` for none. The rest are read singly. */
@@ -106,10 +105,10 @@ async function settle(
 }
 
 /** Room for the wanted objects and a few others, but for no more than would fit if they are large. */
-function pageSizeFor(tasks: readonly (Task & { manifest?: Manifest })[]): number {
+function pageSizeFor(tasks: readonly (Task & { size?: number })[]): number {
   const share = Math.max(SMALLEST_SHARE, Math.ceil(tasks.length / PAGES) + 5);
   const most = Math.min(Math.ceil(tasks.length * 1.25) + 5, share, 2 * PAGE_SIZE);
-  const sizes = tasks.map(({ manifest }) => textLength(manifest)).sort((a, b) => b - a);
+  const sizes = tasks.map(({ size = 0 }) => size).sort((a, b) => b - a);
   let room = MOST_BYTES_IN_PAGE;
   const fitting = sizes.findIndex((size) => (room -= size) < 0);
   return fitting < 0 ? most : Math.min(most, fitting);
