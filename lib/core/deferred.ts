@@ -11,14 +11,14 @@ export function deferred<Module, Name extends keyof Module>(
   name: Name,
 ): Module[Name] {
   let module: Untyped;
-  return (async (...args: unknown[]) => {
+  return named(name, async (...args: unknown[]) => {
     if (!module) {
       // The caller may change its options for the next call, while this one is still loading.
       args = args.map(shallowCopy);
       module = await load();
     }
     return await module[name](...args);
-  }) as Module[Name];
+  });
 }
 
 /** The same for an async generator, which reads its arguments only when it is iterated. */
@@ -26,9 +26,13 @@ export function deferredGenerator<Module, Name extends keyof Module>(
   load: () => Promise<Module>,
   name: Name,
 ): Module[Name] {
-  return async function* (...args: unknown[]) {
+  return named(name, async function* (...args: unknown[]) {
     yield* (await load() as Untyped)[name](...args);
-  } as Module[Name];
+  });
+}
+
+function named(name: PropertyKey, call: object): Untyped {
+  return Object.defineProperty(call, "name", { value: name });
 }
 
 function shallowCopy(value: unknown): unknown {

@@ -53,6 +53,7 @@ Deno.test("scripts run the calls whose types they see", async () => {
     for (const name of Object.keys(typed)) {
       const isGenerator = (module) => module[name].constructor.name === "AsyncGeneratorFunction";
       assert.equal(isGenerator(run), isGenerator(typed), name);
+      assert.equal(run[name].name, name);
       if (name.endsWith("Error")) assert.equal(run[name], typed[name]);
     }
   }
