@@ -2,12 +2,12 @@
  * GKE node pools: plan, apply, resize and remove them through Google's API. No kubeconfig is needed,
  * and `planNodePool` is pure.
  *
- * @example Make sure that a pool exists
+ * @example Print the pools of a cluster
  * ```ts ignore
- * import { applyNodePool, connectGke } from "@keelson/keelson/gke";
+ * import { connectGke, listNodePools } from "@keelson/keelson/gke";
  *
  * const gke = connectGke({ project: "shop", location: "us-central1", cluster: "main" });
- * await applyNodePool(gke, { name: "batch", config: { machineType: "e2-standard-4", spot: true } });
+ * for (const pool of await listNodePools(gke)) console.log(pool.name, pool.status);
  * ```
  *
  * @module
