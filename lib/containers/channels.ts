@@ -4,7 +4,7 @@ import type { WebSocket } from "ws";
 import { abortError } from "../core/deadline.ts";
 
 /** How much may wait for a slow reader before the socket stops reading. */
-const BUFFERED_BYTES = 1 << 20;
+const BUFFERED_BYTES = 1 << 18;
 const END_OF_CHANNEL = 255;
 const LARGEST_MESSAGE_BYTES = 1 << 18;
 /** Load balancers commonly drop a connection after a minute of silence. */

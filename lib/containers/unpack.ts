@@ -9,7 +9,7 @@ const BLOCK_BYTES = 512;
 /** Set-user-ID and the like are dropped, since the file gets another owner here. */
 const PERMISSIONS = 0o777;
 /** A container's output comes in small pieces, and each write is a trip to another thread. */
-const BATCH_BYTES = 1 << 20;
+const BATCH_BYTES = 1 << 18;
 
 export interface UnpackOptions {
   /** The name in the archive of the one file or folder that it should hold. */

@@ -44,7 +44,7 @@ async function measure(folder: TempFolder): Promise<Row[]> {
   const rows = [await beside("`exec` of `true`", 11, '"$@" exec box -- true')];
   await shell("head -c 200000000 /dev/urandom > in");
   for (const [name, line] of Object.entries(TRANSFERS)) {
-    rows.push(await beside(`${name}, 200 MB`, 3, line));
+    rows.push(await beside(`${name}, 200 MB`, 5, line));
   }
 
   await shell("head -c 1000000000 /dev/urandom > in");
