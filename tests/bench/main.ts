@@ -7,12 +7,12 @@ import { startProxy } from "../support/proxy.ts";
 import { TestSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 import { CONTAINER_BENCHMARKS } from "./containers.ts";
+import { CUSTOM_AND_LARGE } from "./custom_and_large.ts";
 import { startDelayProxy } from "./delay_proxy.ts";
 import { timeRefusals } from "./refusals.ts";
 import { bothRepeating, inTurns, median, repeating, Rig, type Tool } from "./rig.ts";
 import { type Benchmarks, faster, ms, within } from "./rows.ts";
 import { SCRIPTS } from "./scripts.ts";
-import { CUSTOM_AND_LARGE } from "./custom_and_large.ts";
 import { START_UP } from "./start_up.ts";
 import { TYPE_CHECK } from "./type_check.ts";
 

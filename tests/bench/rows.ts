@@ -13,7 +13,7 @@ export const ms = (value: number) => `${Math.round(value)} ms`;
 
 export function faster(work: string, [ours, theirs]: number[], target: number): Row {
   const ratio = theirs / ours;
-  const result = `${ratio.toFixed(1)} times as fast`;
+  const result = `${ratio.toFixed(ratio < 2 ? 2 : 1)} times as fast`;
   return {
     work,
     keelson: ms(ours),
