@@ -3,8 +3,11 @@ import { Buffer } from "node:buffer";
 import type { WebSocket } from "ws";
 import { abortError } from "../core/deadline.ts";
 
-/** How much may wait for a slow reader before the socket stops reading. */
-const BUFFERED_BYTES = 1 << 18;
+/**
+ * How much may wait for a slow reader before the socket stops reading. What waits survives garbage
+ * collections, so that V8 makes them rarer: 256 KiB here costs 60 MiB at the peak.
+ */
+const BUFFERED_BYTES = 1 << 15;
 const END_OF_CHANNEL = 255;
 const LARGEST_MESSAGE_BYTES = 1 << 18;
 /** Load balancers commonly drop a connection after a minute of silence. */
