@@ -19,6 +19,8 @@ export class Channels implements Disposable {
   readonly #messages: ReadableStream<Buffer>;
   readonly #cleanup: () => void;
   #isIdle = false;
+  // One message is sent at a time, and fresh memory for each would cost a tenth of an upload.
+  #outgoing = Buffer.alloc(0);
   /** Whether the last `send` is unfinished, or was cut short. */
   hasUnsent = false;
 
@@ -64,7 +66,10 @@ export class Channels implements Disposable {
     this.hasUnsent = true;
     for (let start = 0; start < data.length; start += LARGEST_MESSAGE_BYTES) {
       const piece = data.subarray(start, start + LARGEST_MESSAGE_BYTES);
-      const message = Buffer.concat([Uint8Array.of(channel), piece]);
+      if (this.#outgoing.length <= piece.length) this.#outgoing = Buffer.alloc(1 + piece.length);
+      const message = this.#outgoing.subarray(0, 1 + piece.length);
+      message[0] = channel;
+      message.set(piece, 1);
       if (await new Promise((resolve) => this.#socket.send(message, resolve))) return false;
     }
     this.hasUnsent = false;
