@@ -57,9 +57,10 @@ export function readAndWrite<T>(
   };
   const race: RetryRule = {
     matches: (error) => lostRace(error, name),
-    attempts: 30,
+    // A rival that never pauses wins four races in five, and so thirty in a row now and then.
+    attempts: 100,
     // Short and random, since the rival is not overload.
-    delayMs: (failures) => Math.random() * 10 * (failures - 1),
+    delayMs: (failures) => Math.random() * 10 * Math.min(failures - 1, 30),
   };
   const reread: RetryRule = { matches: (one) => one === disproved, attempts: 4, delayMs: () => 0 };
   return retry(attempt, [race, reread, ...rules], { signal });
