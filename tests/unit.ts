@@ -5,7 +5,8 @@ import { ROOT } from "./support/process.ts";
 
 const NEEDS_PROGRAMS = /^lib\/sandbox\/(mod|start_sandbox|install)\.ts$|^tests\/support\/real_node/;
 /** These start one in another process, or download packages. */
-const INDIRECT = /\/(demo|package\/(install|runtimes)|sandbox\/(egress|versions))_test\.ts$/;
+const INDIRECT =
+  /\/(demo|package\/(install|runtimes)|real_node\/all|sandbox\/(egress|versions))_test\.ts$/;
 
 function needsCluster(file: string, seen = new Set<string>()): boolean {
   if (NEEDS_PROGRAMS.test(file) || INDIRECT.test(file)) return true;
