@@ -5,6 +5,7 @@ type Permission =
 
 /** The parts of Deno that no `node:` module stands in for. */
 interface DenoRuntime {
+  createHttpClient(options: object): Disposable;
   permissions: Record<"querySync" | "requestSync", (wanted: Permission) => { state: string }>;
   stdout: { writable: unknown };
   stderr: { writable: unknown };

@@ -1,4 +1,5 @@
 import { Deadline, throwIfAborted, untilAborted } from "../core/deadline.ts";
+import { deno } from "../core/environment.ts";
 import { hasStatus, InputError } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
 import { NetworkError } from "../core/transient.ts";
@@ -6,7 +7,6 @@ import { fetchFailure, parseObject, refusalOf } from "./failures.ts";
 import type { Tokens } from "./tokens.ts";
 
 const REPLY_TIMEOUT = "1m";
-const deno = (globalThis as { Deno?: { createHttpClient(options: object): Disposable } }).Deno;
 
 /** One GKE cluster and the means to reach it, as `connectGke` returns it. */
 export interface Gke {
