@@ -17,14 +17,14 @@
 // The areas that are entry points too
 export * from "./lib/gke/mod.ts";
 export * from "./lib/kubevirt/mod.ts";
-export * from "./lib/merge/mod.ts";
+export * from "./lib/patch.ts";
 export * from "./lib/scheduler/mod.ts";
 
 // Errors, reports and their printers
 export * from "./lib/core/mod.ts";
-export { progressListener } from "./lib/core/progress_listener.ts";
+export { progressListener } from "./lib/report/progress_listener.ts";
 export { formatRef } from "./lib/core/ref.ts";
-export { formatReport, type FormatReportOptions } from "./lib/merge/format_report.ts";
+export { formatReport, type FormatReportOptions } from "./lib/report/format_report.ts";
 
 // Manifests
 export { appendHash } from "./lib/manifests/append_hash.ts";
@@ -34,18 +34,18 @@ export { toYaml } from "./lib/manifests/yaml.ts";
 
 // Schemas and offline validation
 export { generateKinds, type GenerateKindsOptions } from "./lib/kinds/generate_kinds.ts";
-export type { ValidationFinding } from "./lib/manifests/validation/findings.ts";
+export type { ValidationFinding } from "./lib/validation/findings.ts";
 export {
   loadSchemas,
   type LoadSchemasOptions,
   saveSchemas,
   type Schemas,
-} from "./lib/manifests/validation/schema_file.ts";
+} from "./lib/validation/schema_file.ts";
 export {
   validateManifests,
   type ValidateManifestsOptions,
   type ValidationReport,
-} from "./lib/manifests/validation/validate_manifests.ts";
+} from "./lib/validation/validate_manifests.ts";
 
 // Readiness
 export { readiness } from "./lib/wait/readiness.ts";

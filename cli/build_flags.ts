@@ -1,5 +1,5 @@
 import { InputError } from "../lib/core/errors.ts";
-import type { BuildConfigMapOptions } from "../lib/manifests/builders/options.ts";
+import type { BuildConfigMapOptions } from "../lib/builders/options.ts";
 import type { Flags, FlagValues } from "./command.ts";
 import { readPairs } from "./input.ts";
 

@@ -1,7 +1,7 @@
 import { formatRef, groupKindOf, type ObjectRef } from "../lib/core/ref.ts";
-import { resultLine, resultsOf, summaryLine } from "../lib/core/report_text.ts";
+import { resultLine, resultsOf, summaryLine } from "../lib/report/report_text.ts";
 import type { Action, Report, Result } from "../lib/core/result.ts";
-import { formatDiff } from "../lib/merge/format_diff.ts";
+import { formatDiff } from "../lib/report/format_diff.ts";
 import { printData } from "./print_data.ts";
 import { type Line, print, printAside, printWarning, type Style } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { formatDuration } from "../lib/core/duration.ts";
 import { escapeLine } from "../lib/core/escape.ts";
-import { progressListener } from "../lib/core/progress_listener.ts";
+import { progressListener } from "../lib/report/progress_listener.ts";
 import { formatRef } from "../lib/core/ref.ts";
 import type { KeelsonEvent } from "../lib/core/result.ts";
 import { stderr, stdout } from "./output.ts";

@@ -2,10 +2,10 @@
 
 // Loading and building
 export { loadManifests, type LoadManifestsOptions } from "./manifests/load_manifests.ts";
-export { buildConfigMap, buildSecret } from "./manifests/builders/build.ts";
-export type { BuildConfigMapOptions, BuildSecretOptions } from "./manifests/builders/options.ts";
-export { buildCronJob } from "./manifests/cron_job/build_cron_job.ts";
-export type { BuildCronJobOptions } from "./manifests/cron_job/options.ts";
+export { buildConfigMap, buildSecret } from "./builders/build.ts";
+export type { BuildConfigMapOptions, BuildSecretOptions } from "./builders/options.ts";
+export { buildCronJob } from "./builders/cron_job/build_cron_job.ts";
+export type { BuildCronJobOptions } from "./builders/cron_job/options.ts";
 
 // Connecting and reading
 export type { Cluster, ClusterResponse, RequestOptions } from "./cluster/cluster.ts";

@@ -16,15 +16,15 @@ export const pullSchemas = /* @__PURE__ */ deferred(
   "pullSchemas",
 );
 export const buildConfigMap = /* @__PURE__ */ deferred(
-  () => import("./manifests/builders/build.ts"),
+  () => import("./builders/build.ts"),
   "buildConfigMap",
 );
 export const buildSecret = /* @__PURE__ */ deferred(
-  () => import("./manifests/builders/build.ts"),
+  () => import("./builders/build.ts"),
   "buildSecret",
 );
 export const buildCronJob = /* @__PURE__ */ deferred(
-  () => import("./manifests/cron_job/build_cron_job.ts"),
+  () => import("./builders/cron_job/build_cron_job.ts"),
   "buildCronJob",
 );
 export const connect = /* @__PURE__ */ deferred(() => import("./cluster/connect.ts"), "connect");
@@ -57,10 +57,10 @@ export const drain = /* @__PURE__ */ deferred(() => import("./operations/drain.t
 export const annotate = /* @__PURE__ */ deferred(() => import("./operations/label.ts"), "annotate");
 export const label = /* @__PURE__ */ deferred(() => import("./operations/label.ts"), "label");
 export const followLogs = /* @__PURE__ */ deferredGenerator(
-  () => import("./operations/logs.ts"),
+  () => import("./containers/logs.ts"),
   "followLogs",
 );
-export const readLogs = /* @__PURE__ */ deferred(() => import("./operations/logs.ts"), "readLogs");
+export const readLogs = /* @__PURE__ */ deferred(() => import("./containers/logs.ts"), "readLogs");
 export const restart = /* @__PURE__ */ deferred(() => import("./operations/restart.ts"), "restart");
 export const rollback = /* @__PURE__ */ deferred(
   () => import("./operations/rollback.ts"),

@@ -1,6 +1,6 @@
 import type { Target } from "../../lib/cluster/target.ts";
 import { InputError } from "../../lib/core/errors.ts";
-import { followLogs, type LogOptions, readLogs } from "../../lib/operations/logs.ts";
+import { followLogs, type LogOptions, readLogs } from "../../lib/containers/logs.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_FLAGS, SELECTOR_FLAGS } from "../flags.ts";
 import { printWarnings } from "../progress.ts";

@@ -1,12 +1,9 @@
 import { formatProblem, InputError } from "../../lib/core/errors.ts";
 import { formatRef } from "../../lib/core/ref.ts";
 import { gatherManifests } from "../../lib/manifests/load_manifests.ts";
-import type { ValidationFinding } from "../../lib/manifests/validation/findings.ts";
-import { loadSchemas } from "../../lib/manifests/validation/schema_file.ts";
-import {
-  validateInput,
-  type ValidationReport,
-} from "../../lib/manifests/validation/validate_manifests.ts";
+import type { ValidationFinding } from "../../lib/validation/findings.ts";
+import { loadSchemas } from "../../lib/validation/schema_file.ts";
+import { validateInput, type ValidationReport } from "../../lib/validation/validate_manifests.ts";
 import { type Command, defineCommand, EXIT } from "../command.ts";
 import { DEFAULTS_FLAGS, FILE_FLAGS } from "../flags.ts";
 import { readPairs } from "../input.ts";

@@ -11,7 +11,7 @@ import type { Credentials, Endpoint } from "./endpoint.ts";
 export async function createAgent(endpoint: Endpoint, credentials: Credentials): Promise<Agent> {
   const [{ Agent }] = await Promise.all([
     endpoint.server.protocol === "http:" ? import("node:http") : import("node:https"),
-    import("../core/net/dial.ts"),
+    import("./net/dial.ts"),
   ]);
   const agent = new Agent({ keepAlive: true });
   // Destroying an agent ends its connections, unfinished ones too, but it can open more.
@@ -37,7 +37,7 @@ export async function relayForBun(
   credentials: Credentials,
   signal: AbortSignal,
 ): Promise<RequestOptions> {
-  const { relayInto } = await import("../core/net/bun_relay.ts");
+  const { relayInto } = await import("./net/bun_relay.ts");
   return await relayInto(await dialCluster(endpoint, credentials, signal), signal);
 }
 
@@ -46,7 +46,7 @@ async function dialCluster(
   { cert, key }: Credentials,
   signal: AbortSignal,
 ): Promise<Socket> {
-  const { dial, DialError } = await import("../core/net/dial.ts");
+  const { dial, DialError } = await import("./net/dial.ts");
   const label = `the cluster at ${endpoint.server.origin}`;
   try {
     return await dial({ ...endpoint, label, cert, key }, signal);

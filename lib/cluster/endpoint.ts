@@ -1,5 +1,5 @@
 import type { KubeConfig } from "@kubernetes/client-node";
-import type { Route } from "../core/net/route.ts";
+import type { Route } from "./net/route.ts";
 
 /** Where a cluster is and how to be let in, whichever way that was configured. */
 export interface Endpoint extends Omit<Route, "cert" | "key"> {

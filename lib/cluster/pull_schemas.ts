@@ -11,13 +11,8 @@ import {
 } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
-import { toSchema } from "../manifests/validation/schema.ts";
-import {
-  FORMAT,
-  FORMAT_VERSION,
-  type SavedKind,
-  type Schemas,
-} from "../manifests/validation/schema_file.ts";
+import { toSchema } from "../validation/schema.ts";
+import { FORMAT, FORMAT_VERSION, type SavedKind, type Schemas } from "../validation/schema_file.ts";
 import { fetchCatalog } from "./catalog.ts";
 import type { Cluster } from "./cluster.ts";
 import { customDefinitionName, readOpenApi } from "./kind_schema.ts";

@@ -3,8 +3,8 @@ import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node
 import type { Socket } from "node:net";
 import { abortError, throwIfAborted } from "../core/deadline.ts";
 import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
-import { ensureBackPressure } from "../core/net/back_pressure.ts";
-import { isBun } from "../core/net/bun.ts";
+import { ensureBackPressure } from "./net/back_pressure.ts";
+import { isBun } from "./net/bun.ts";
 import { NetworkError } from "../core/transient.ts";
 import { createAgent, relayForBun } from "./agent.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";

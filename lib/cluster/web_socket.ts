@@ -2,7 +2,7 @@ import type { ClientRequest } from "node:http";
 // @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import { ConnectionError, messageOf } from "../core/errors.ts";
-import { isBun, notOnBun } from "../core/net/bun.ts";
+import { isBun, notOnBun } from "./net/bun.ts";
 import type { CallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import type { GuardedRequest } from "./connection.ts";

@@ -6,9 +6,9 @@ import { formatRef, groupOf, refOf } from "../core/ref.ts";
 import { ANY } from "../core/rules.ts";
 import { normalizeManifests } from "../manifests/normalize.ts";
 import { originOf } from "../core/origin.ts";
-import { isCrd, versionsOf } from "../manifests/validation/crd.ts";
-import { type Schema, toSchema } from "../manifests/validation/schema.ts";
-import { checkSchemas, type SavedKind, type Schemas } from "../manifests/validation/schema_file.ts";
+import { isCrd, versionsOf } from "../validation/crd.ts";
+import { type Schema, toSchema } from "../validation/schema.ts";
+import { checkSchemas, type SavedKind, type Schemas } from "../validation/schema_file.ts";
 import { TypeNames } from "./type_names.ts";
 import { docComment, quote, TypeWriter } from "./type_writer.ts";
 

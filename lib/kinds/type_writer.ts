@@ -1,6 +1,6 @@
 import { unicodeEscape } from "../core/escape.ts";
 import { getOwn, isFields } from "../core/json.ts";
-import type { Schema } from "../manifests/validation/schema.ts";
+import type { Schema } from "../validation/schema.ts";
 import type { TypeNames } from "./type_names.ts";
 
 const UNTYPED = "kinds.Untyped";

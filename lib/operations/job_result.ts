@@ -1,6 +1,6 @@
 import { FailedError } from "../core/errors.ts";
 import type { Result } from "../core/result.ts";
-import type { LogLine } from "./logs.ts";
+import type { LogLine } from "../containers/logs.ts";
 
 /** How a Job ended, and what it wrote. */
 export interface JobResult extends Result {

@@ -3,7 +3,6 @@ export { drain, type DrainOptions } from "./drain.ts";
 export type { DrainRules } from "./drain_rules.ts";
 export { JobFailedError, type JobResult } from "./job_result.ts";
 export { annotate, label, type LabelOptions } from "./label.ts";
-export { followLogs, type LogLine, type LogOptions, readLogs } from "./logs.ts";
 export type { NodeTarget } from "./nodes.ts";
 export type { OperationOptions, RolloutOptions } from "./operation.ts";
 export { restart } from "./restart.ts";

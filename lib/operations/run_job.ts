@@ -21,7 +21,7 @@ import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { JobFailedError, type JobResult } from "./job_result.ts";
 import { toJobManifest } from "./job_source.ts";
-import { type LogLine, readLogs } from "./logs.ts";
+import { type LogLine, readLogs } from "../containers/logs.ts";
 
 /** Options of {@link runJob}. */
 export interface RunJobOptions extends WriteOptions {

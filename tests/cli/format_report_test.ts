@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { InputError, KeelsonError } from "../../lib/core/errors.ts";
-import { progressListener } from "../../lib/core/progress_listener.ts";
+import { progressListener } from "../../lib/report/progress_listener.ts";
 import { formatRef } from "../../lib/core/ref.ts";
-import { formatReport } from "../../lib/merge/format_report.ts";
+import { formatReport } from "../../lib/report/format_report.ts";
 
 function result(name, action, more = {}) {
   const ref = { apiVersion: "v1", kind: "ConfigMap", namespace: "shop", name };

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { renewing } from "../../lib/cluster/config/renewing.ts";
 import { connect } from "../../lib/cluster/connect.ts";
 import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
-import { proxyFromEnvironment } from "../../lib/core/net/proxy.ts";
+import { proxyFromEnvironment } from "../../lib/cluster/net/proxy.ts";
 import { tempFolder } from "../support/temp.ts";
 import { assertFails } from "./auth_support.ts";
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { connect } from "../../lib/cluster/connect.ts";
-import { fetchOnce } from "../../lib/core/net/fetch.ts";
-import { certificateFault } from "../../lib/core/net/verify.ts";
+import { fetchOnce } from "../../lib/cluster/net/fetch.ts";
+import { certificateFault } from "../../lib/cluster/net/verify.ts";
 import { runDeno } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";
 import { assertFails, kubeconfigOf } from "./auth_support.ts";

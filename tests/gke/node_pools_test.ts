@@ -6,7 +6,7 @@ import {
   removeNodePool,
   resizeNodePool,
 } from "../../lib/gke/mod.ts";
-import { formatDiff } from "../../lib/merge/format_diff.ts";
+import { formatDiff } from "../../lib/report/format_diff.ts";
 import { refusal, startGke } from "./stand_in.ts";
 
 for (const location of ["us-central1-a", "us-central1"]) {

@@ -7,7 +7,7 @@ import {
 } from "../../lib/core/object.ts";
 import { refOf } from "../../lib/core/ref.ts";
 import { diffObjects } from "../../lib/merge/diff.ts";
-import { formatDiff } from "../../lib/merge/format_diff.ts";
+import { formatDiff } from "../../lib/report/format_diff.ts";
 import { applied, configMap, object, running } from "./fixtures.ts";
 
 const secret = (data: Fields) => applied(object("v1", "Secret", { data }));

@@ -54,10 +54,13 @@ Deno.test("the examples of operations and validation run", async () => {
   const settings = toYaml(configMap("settings"));
   using folder = tempFolder({ "settings.yaml": settings, "deploy/settings.yaml": settings });
   await saveSchemas(folder.join("schemas.json"), await pullSchemas(cluster));
-  await runExamples(examplesIn("lib/operations/*.ts", "lib/manifests/validation/*.ts"), {
-    cluster: { kubeconfig: proxy.kubeconfig, namespace: cluster.namespace },
-    folder,
-  });
+  await runExamples(
+    examplesIn("lib/operations/*.ts", "lib/containers/logs.ts", "lib/validation/*.ts"),
+    {
+      cluster: { kubeconfig: proxy.kubeconfig, namespace: cluster.namespace },
+      folder,
+    },
+  );
 });
 
 Deno.test("the examples of a VM's lifecycle run", async () => {

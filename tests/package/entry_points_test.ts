@@ -24,13 +24,18 @@ async function loadedWith(file) {
 }
 
 for (
-  const [entry, area] of Object.entries({ patch: "merge", kubevirt: "", scheduler: "", gke: "" })
+  const [entry, area] of Object.entries({
+    patch: "patch|merge|report",
+    kubevirt: "",
+    scheduler: "",
+    gke: "",
+  })
 ) {
   Deno.test(`./${entry} loads one area, and the main module exports all of it`, async () => {
     const names = await load(exports[`./${entry}`]);
     assert(Object.keys(names).some((name) => !name.endsWith("Error")));
     for (const name of Object.keys(names)) assert.equal(keelson[name], names[name], name);
-    const own = new RegExp(`^lib/(core|manifests|${area || entry})/`);
+    const own = new RegExp(`^lib/(core|manifests|${area || entry})[/.]`);
     const loaded = await loadedWith(exports[`./${entry}`]);
     assert.deepEqual(
       loaded.filter((file) => !own.test(file) && !file.startsWith("npm:/diff@")),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { stringifyJson } from "../../lib/core/json.ts";
-import { UNENFORCED } from "../../lib/manifests/validation/unenforced.ts";
+import { UNENFORCED } from "../../lib/validation/unenforced.ts";
 import {
   apply,
   connect,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import * as fc from "fast-check";
-import { Findings } from "../../lib/manifests/validation/findings.ts";
+import { Findings } from "../../lib/validation/findings.ts";
 import { loadManifests, loadSchemas, saveSchemas, validateManifests } from "../../mod.ts";
 import { problemsOf } from "../manifests/problems.ts";
 import { runKeelson } from "../support/process.ts";

@@ -1,5 +1,5 @@
 import { InputError } from "../../../lib/core/errors.ts";
-import { buildCronJob } from "../../../lib/manifests/cron_job/build_cron_job.ts";
+import { buildCronJob } from "../../../lib/builders/cron_job/build_cron_job.ts";
 import { toYaml } from "../../../lib/manifests/yaml.ts";
 import { BUILD_FLAGS } from "../../build_flags.ts";
 import { type Command, defineCommand } from "../../command.ts";

@@ -1,4 +1,4 @@
-import { buildSecret } from "../../../lib/manifests/builders/build.ts";
+import { buildSecret } from "../../../lib/builders/build.ts";
 import { BUILD_FLAGS, readBuildOptions } from "../../build_flags.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { printData } from "../../print_data.ts";

@@ -1,4 +1,4 @@
-import type { LogLine } from "../../../lib/operations/logs.ts";
+import type { LogLine } from "../../../lib/containers/logs.ts";
 import { printText } from "../../terminal.ts";
 
 /** Names each line's source if asked to or, by default, if there are several. */

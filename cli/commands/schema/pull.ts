@@ -1,7 +1,7 @@
 import { pullSchemas } from "../../../lib/cluster/pull_schemas.ts";
 import { InputError } from "../../../lib/core/errors.ts";
 import { WRITE_TIMEOUT } from "../../../lib/core/options.ts";
-import { formatSchemas, saveSchemas } from "../../../lib/manifests/validation/schema_file.ts";
+import { formatSchemas, saveSchemas } from "../../../lib/validation/schema_file.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { CLUSTER_FLAGS, TIMEOUT_FLAGS } from "../../flags.ts";
 import { printWarnings } from "../../progress.ts";

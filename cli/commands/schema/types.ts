@@ -3,7 +3,7 @@ import { InputError } from "../../../lib/core/errors.ts";
 import { WRITE_TIMEOUT } from "../../../lib/core/options.ts";
 import { generateKinds } from "../../../lib/kinds/generate_kinds.ts";
 import { loadManifests } from "../../../lib/manifests/load_manifests.ts";
-import { loadSchemas, type Schemas } from "../../../lib/manifests/validation/schema_file.ts";
+import { loadSchemas, type Schemas } from "../../../lib/validation/schema_file.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { CLUSTER_FLAGS, FILE_FLAGS, TIMEOUT_FLAGS } from "../../flags.ts";
 import { printWarnings } from "../../progress.ts";

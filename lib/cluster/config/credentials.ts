@@ -1,5 +1,5 @@
 import { ConnectionError, messageOf } from "../../core/errors.ts";
-import { basicAuth, type Route } from "../../core/net/route.ts";
+import { basicAuth, type Route } from "../net/route.ts";
 import type { Credentials, CredentialSource } from "../endpoint.ts";
 import { readClientKey } from "./client_key.ts";
 import type { Entry } from "./entry.ts";

@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import { Deadline, throwIfAborted, untilAborted } from "../../core/deadline.ts";
 import { type Duration, formatDuration, toMilliseconds } from "../../core/duration.ts";
 import { ConnectionError, messageOf } from "../../core/errors.ts";
-import type { Route } from "../../core/net/route.ts";
+import type { Route } from "../net/route.ts";
 import type { Fields } from "../../core/object.ts";
 import { parseDocuments } from "../../manifests/documents.ts";
 import { readClientKey } from "./client_key.ts";

@@ -1,5 +1,5 @@
-import { parseProxy, proxyFromEnvironment } from "../../core/net/proxy.ts";
-import type { Route } from "../../core/net/route.ts";
+import { parseProxy, proxyFromEnvironment } from "../net/proxy.ts";
+import type { Route } from "../net/route.ts";
 import type { Entry } from "./entry.ts";
 import type { ResolvedContext } from "./kubeconfig.ts";
 

@@ -1,0 +1,142 @@
+import { Buffer } from "node:buffer";
+import { basename, join } from "node:path";
+import { throwIfAborted } from "../core/deadline.ts";
+import { formatProblem, InputError, type Problem } from "../core/errors.ts";
+import { describeType, toArray } from "../core/json.ts";
+import { noteProblem } from "../manifests/limits.ts";
+import type { Origin } from "../core/origin.ts";
+import { readBytes, readText } from "../manifests/read_text.ts";
+import { fileSystem, isFolder, reading, type Source, toSource } from "../manifests/source.ts";
+import { parseEnvFile } from "./env_file.ts";
+import type { BuildConfigMapOptions } from "./options.ts";
+
+const MOST_CONTENT_BYTES = 2 ** 20;
+const DATA_KEY = /^(?!\.$|\.\.)[-.\w]{1,253}$/;
+
+/** The values that the options give, in the order of their keys. Adds to `problems`. */
+export async function readContents(
+  options: BuildConfigMapOptions,
+  problems: Problem[],
+): Promise<[key: string, bytes: Buffer][]> {
+  const { literals = {}, files = [], envFiles = [], signal } = options;
+  const contents = new Contents(options, problems);
+  const steps = [
+    ...Object.entries(literals).map(([key, value]) => () => contents.addValue(key, value, {})),
+    ...toArray(files).map((file) => () => contents.addPath(file)),
+    ...toArray(envFiles).map((file) => () => contents.addEnvFile(file)),
+  ];
+  throwIfAborted(signal);
+  for (const step of steps) await contents.attempt(step);
+  // Applied, the result would empty the live object, and a failed export is the likely cause.
+  if (steps.length > 0 && contents.values.size === 0 && problems.length === 0) {
+    problems.push({ message: "The files hold no key; for an empty object, give no file" });
+  }
+  return [...contents.values].sort(([a], [b]) => a < b ? -1 : 1);
+}
+
+class Contents {
+  readonly values = new Map<string, Buffer>();
+  #bytesLeft = MOST_CONTENT_BYTES;
+  #hasReadStdin = false;
+
+  constructor(readonly options: BuildConfigMapOptions, readonly problems: Problem[]) {}
+
+  /** Notes a failure and goes on, except that nothing more is read once past the limit. */
+  async attempt(step: () => void | Promise<void>): Promise<void> {
+    if (this.#bytesLeft < 0) return;
+    try {
+      await step();
+    } catch (error) {
+      noteProblem(error, this.problems);
+    }
+  }
+
+  addValue(key: string, value: unknown, origin: Origin): void {
+    if (typeof value !== "string" && !(value instanceof Uint8Array)) {
+      refuse(origin, `The value of "${key}" must be text or bytes, not ${describeType(value)}`);
+    }
+    if (typeof value === "string" && !value.isWellFormed()) {
+      refuse(origin, `The value of "${key}" holds half of a Unicode surrogate pair`);
+    }
+    this.#spend(Buffer.byteLength(value), origin);
+    this.#set(key, Buffer.from(value), origin);
+  }
+
+  async addPath(given: string | URL): Promise<void> {
+    const [, key, path] = typeof given === "string" && /^([^=/\\]*)=(.*)$/s.exec(given) || [];
+    const source = this.#open(path ?? given);
+    if (source.type === "stdin" && key === undefined) {
+      refuse({}, "Standard input has no name to use as its key; give KEY=-");
+    }
+    if (!await isFolder(source)) return await this.#addFile(key ?? basename(source.name), source);
+    if (key !== undefined) {
+      refuse(
+        { file: source.name },
+        `Cannot give a folder the key "${key}": its files are the keys`,
+      );
+    }
+    // kubectl takes only a folder's regular files.
+    const entries = await reading(
+      source,
+      () => fileSystem().promises.readdir(source.name, { withFileTypes: true }),
+    );
+    for (const name of entries.filter((entry) => entry.isFile()).map(({ name }) => name).sort()) {
+      const file: Source = { type: "path", name: join(source.name, name) };
+      await this.attempt(() => this.#addFile(name, file));
+    }
+  }
+
+  async addEnvFile(path: string | URL): Promise<void> {
+    const file = this.#open(path).name;
+    const text = await readText(path, this.options);
+    const assignments = parseEnvFile(text, file, this.problems);
+    if (text.trim() === "") this.#warn({ file, message: "It is empty" });
+    for (const { key, value, line, doubt } of assignments) {
+      await this.attempt(() => this.addValue(key, value, { file, line }));
+      // The key is not named: on a line with no "=", it may be part of a secret.
+      if (doubt) this.#warn({ file, line, message: `The value ${doubt}` });
+    }
+  }
+
+  #warn(problem: Problem): void {
+    this.options.onEvent?.({ type: "warning", message: formatProblem(problem) });
+  }
+
+  #open(path: string | URL): Source {
+    const source = toSource(path);
+    if (source.type !== "stdin") return source;
+    if (this.#hasReadStdin) refuse({}, "Standard input can be read only once");
+    this.#hasReadStdin = true;
+    return source;
+  }
+
+  async #addFile(key: string, source: Source): Promise<void> {
+    const origin = { file: source.name };
+    const spend = (count: number): void => this.#spend(count, origin);
+    const { signal } = this.options;
+    const bytes = await reading(source, () => readBytes(source, spend, signal), signal);
+    this.#set(key, Buffer.from(bytes), origin);
+  }
+
+  #set(key: string, bytes: Buffer, origin: Origin): void {
+    if (!DATA_KEY.test(key)) {
+      refuse(
+        origin,
+        `Cannot use the key "${key}": a key has 1 to 253 letters, digits, "-", "_" and ".", ` +
+          'is not "." and does not start with ".."',
+      );
+    }
+    if (this.values.has(key)) refuse(origin, `The key "${key}" is given twice; rename or drop one`);
+    this.values.set(key, bytes);
+  }
+
+  #spend(count: number, origin: Origin): void {
+    this.#bytesLeft -= count;
+    if (this.#bytesLeft >= 0) return;
+    refuse(origin, "The values add up to more than the limit of 1 MiB; split them over objects");
+  }
+}
+
+function refuse(origin: Origin, message: string): never {
+  throw new InputError([{ ...origin, message }]);
+}

@@ -1,0 +1,190 @@
+import { checked } from "../../core/check.ts";
+import { DURATION, toMilliseconds } from "../../core/duration.ts";
+import { toArray } from "../../core/json.ts";
+import type { Fields, KubeObject } from "../../core/object.ts";
+import { type OptionRules, SIGNAL } from "../../core/options.ts";
+import { Problems } from "../../core/problems.ts";
+import {
+  anyOf,
+  closed,
+  DNS_LABEL,
+  DNS_NAME,
+  dnsName,
+  instance,
+  list,
+  TEXT,
+  text,
+} from "../../core/rules.ts";
+import { buildConfigMap } from "../build.ts";
+import { bundle } from "./bundle.ts";
+import type { BuildCronJobOptions } from "./options.ts";
+import { type Grants, parseGrants, type PolicyRule } from "./rules.ts";
+import { SCHEDULE, TIME_ZONE } from "./schedule.ts";
+
+const IMAGE = "denoland/deno:2.9.6";
+/** The user `deno` of that image. */
+const USER = 1993;
+const FOLDER = "/script";
+const MAIN = "main.js";
+const RBAC = "rbac.authorization.k8s.io";
+const DENO_FLAGS = [
+  "--no-prompt",
+  "--no-config",
+  "--cached-only",
+  "--allow-net",
+  "--allow-env",
+  "--allow-sys",
+  "--allow-read",
+  // The kernel limits this to /tmp. With a list, Deno would refuse the links in a `copyFrom`.
+  "--allow-write",
+];
+
+const PATH = anyOf(TEXT, instance("a URL"));
+const OPTIONS: OptionRules<BuildCronJobOptions> = {
+  // The controller adds 11 characters to name a Job, and that name must fit a label.
+  name: dnsName(52),
+  schedule: SCHEDULE,
+  script: PATH,
+  allow: anyOf(TEXT, list(TEXT)),
+  namespace: DNS_LABEL,
+  timeZone: TIME_ZONE,
+  deadline: {
+    ...DURATION,
+    expected: "a duration of 1s or more, such as 90s or 5m",
+    valid: (value) => !!DURATION.valid?.(value) && isDeadline(toMilliseconds(value)),
+  },
+  secrets: anyOf(DNS_NAME, list(DNS_NAME)),
+  files: anyOf(PATH, list(PATH)),
+  image: text("an image, such as denoland/deno:2.9.6", /^\S+$/),
+  signal: SIGNAL,
+};
+
+export async function cronJobObjects(options: BuildCronJobOptions): Promise<KubeObject[]> {
+  const grants = readOptions(options);
+  const { name, namespace, script, files, signal } = options;
+  const literals = script === undefined ? undefined : { [MAIN]: await bundle(script, signal) };
+  const hasFiles = literals !== undefined || toArray(files ?? []).length > 0;
+  const subject = { kind: "ServiceAccount", name, ...namespace && { namespace } };
+  const metadata = (): KubeObject["metadata"] => ({ name, ...namespace && { namespace } });
+  return [
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: metadata() },
+    ...boundRole("Role", metadata(), grants.namespaced, subject),
+    // Its name is shared by all namespaces.
+    ...boundRole("ClusterRole", { name: `${namespace}:${name}` }, grants.clusterWide, subject),
+    ...hasFiles ? [await buildConfigMap({ name, namespace, literals, files, signal })] : [],
+    {
+      apiVersion: "batch/v1",
+      kind: "CronJob",
+      metadata: metadata(),
+      spec: spec(options, hasFiles),
+    },
+  ];
+}
+
+function isDeadline(ms: number): boolean {
+  return ms >= 1000 && Number.isFinite(ms);
+}
+
+/** Throws with every problem at once. */
+function readOptions(options: BuildCronJobOptions): Grants {
+  const problems = new Problems();
+  const rule = closed(OPTIONS, { required: ["name", "schedule"] });
+  const { allow = [] } = checked(options ?? {}, rule, [], problems) ?? {};
+  const grants = parseGrants(toArray(allow), problems);
+  if (options?.script === undefined && options?.image === undefined) {
+    problems.add("Give the script to run, or an image that holds it");
+  }
+  const [clusterWide] = grants.clusterWide;
+  if (clusterWide && options.namespace === undefined) {
+    problems.add(
+      `Cannot allow ${clusterWide.resources} with no namespace: the kind is cluster-scoped, and a ClusterRoleBinding must say where its account is`,
+    );
+  }
+  problems.throwIfAny();
+  return grants;
+}
+
+function boundRole(
+  kind: "Role" | "ClusterRole",
+  metadata: KubeObject["metadata"],
+  rules: PolicyRule[],
+  subject: Fields,
+): KubeObject[] {
+  const apiVersion = `${RBAC}/v1`;
+  // An empty Role takes away what an earlier build allowed.
+  return kind === "ClusterRole" && rules.length === 0 ? [] : [
+    { apiVersion, kind, metadata, rules },
+    {
+      apiVersion,
+      kind: `${kind}Binding`,
+      metadata: { ...metadata },
+      roleRef: { apiGroup: RBAC, kind, name: metadata.name },
+      subjects: [{ ...subject }],
+    },
+  ];
+}
+
+function spec(options: BuildCronJobOptions, hasFiles: boolean): Fields {
+  const { name, schedule, timeZone, deadline = "1h" } = options;
+  const pod = {
+    serviceAccountName: name,
+    restartPolicy: "Never",
+    enableServiceLinks: false,
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: USER,
+      runAsGroup: USER,
+      seccompProfile: { type: "RuntimeDefault" },
+    },
+    containers: [container(options, hasFiles)],
+    volumes: [
+      { name: "tmp", emptyDir: {} },
+      ...hasFiles ? [{ name: "script", configMap: { name } }] : [],
+    ],
+  };
+  return {
+    schedule: schedule.trim(),
+    ...timeZone && { timeZone },
+    concurrencyPolicy: "Forbid",
+    jobTemplate: {
+      spec: {
+        // The next run is the retry.
+        backoffLimit: 0,
+        activeDeadlineSeconds: Math.ceil(toMilliseconds(deadline) / 1000),
+        template: { spec: pod },
+      },
+    },
+  };
+}
+
+function container(options: BuildCronJobOptions, hasFiles: boolean): Fields {
+  const { script, image = IMAGE, timeZone, secrets = [] } = options;
+  const variables = {
+    HOME: "/tmp",
+    DENO_NO_UPDATE_CHECK: "1",
+    NO_COLOR: "1",
+    // An image with a script of its own also has its own cache.
+    ...script && { DENO_DIR: "/tmp/deno" },
+    ...timeZone && { TZ: timeZone },
+  };
+  const envFrom = toArray(secrets).map((name) => ({ secretRef: { name } }));
+  return {
+    name: "script",
+    image,
+    ...script && { command: ["deno", "run", ...DENO_FLAGS, MAIN] },
+    ...hasFiles && { workingDir: FOLDER },
+    env: Object.entries(variables).map(([name, value]) => ({ name, value })),
+    ...envFrom.length > 0 && { envFrom },
+    resources: { requests: { cpu: "100m", memory: "128Mi" }, limits: { memory: "512Mi" } },
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ["ALL"] },
+    },
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    volumeMounts: [
+      { name: "tmp", mountPath: "/tmp" },
+      ...hasFiles ? [{ name: "script", mountPath: FOLDER, readOnly: true }] : [],
+    ],
+  };
+}

@@ -1,0 +1,43 @@
+import { isFields } from "../core/json.ts";
+import { isLabelKey, isLabelValue } from "../core/names.ts";
+import type { Fields } from "../core/object.ts";
+import type { Path } from "../core/paths.ts";
+import { LABEL_KEY, LABEL_VALUE } from "../core/rules.ts";
+import type { Findings } from "./findings.ts";
+
+const BAD_KEY = `Expected ${LABEL_KEY.expected}`;
+
+/** Wrong types are left to the schema. */
+export function checkLabels(labels: unknown, path: Path, findings: Findings): void {
+  for (const [key, value] of Object.entries(isFields(labels) ? labels : {})) {
+    if (!isLabelKey(key)) findings.invalid([...path, key], BAD_KEY);
+    if (typeof value !== "string" || isLabelValue(value)) continue;
+    findings.invalid([...path, key], `Expected ${LABEL_VALUE.expected}`);
+  }
+}
+
+export function checkAnnotations(annotations: unknown, path: Path, findings: Findings): void {
+  for (const key of Object.keys(isFields(annotations) ? annotations : {})) {
+    if (!isLabelKey(key.toLowerCase())) findings.invalid([...path, key], BAD_KEY);
+  }
+}
+
+const SELECTORS = new Map([
+  ["LabelSelector", "matchLabels"],
+  ["PodSpec", "nodeSelector"],
+  ["ServiceSpec", "selector"],
+]);
+
+/** The labels inside a built-in type, which its schema gives as any text. */
+export function checkInnerLabels(
+  type: string,
+  struct: Fields,
+  path: Path,
+  findings: Findings,
+): void {
+  const selector = SELECTORS.get(type);
+  if (selector) checkLabels(struct[selector], [...path, selector], findings);
+  if (type !== "PodTemplateSpec") return;
+  checkLabels(struct.metadata?.labels, [...path, "metadata", "labels"], findings);
+  checkAnnotations(struct.metadata?.annotations, [...path, "metadata", "annotations"], findings);
+}
