@@ -10,6 +10,11 @@ import { tempFolder } from "../support/temp.ts";
 const build = (options) =>
   buildCronJob({ name: "tidy", schedule: "@daily", image: "example.com/tidy:1", ...options });
 const ofKind = (objects, kind) => objects.find((object) => object.kind === kind);
+const filesOf = (objects) =>
+  Object.fromEntries(
+    Object.entries(ofKind(objects, "Secret").data)
+      .map(([name, value]) => [name, Buffer.from(value, "base64").toString()]),
+  );
 const spell = ({ rules }) => rules.map((rule) => Object.values(rule).join(" "));
 
 Deno.test("buildCronJob grants each kind its own verbs, under any of its names", async () => {
@@ -50,7 +55,7 @@ Deno.test("buildCronJob makes a ClusterRole for cluster-scoped kinds alone", asy
 
 Deno.test("buildCronJob leaves an image with no script its own command", async () => {
   const objects = await build({ deadline: "90.5s", secrets: ["a", "b"] });
-  assert.equal(ofKind(objects, "ConfigMap"), undefined);
+  assert.deepEqual(objects.filter(({ kind }) => /Secret|ConfigMap/.test(kind)), []);
   const { activeDeadlineSeconds, template } = ofKind(objects, "CronJob").spec.jobTemplate.spec;
   const [{ command, envFrom }] = template.spec.containers;
   assert.deepEqual([activeDeadlineSeconds, command, envFrom.length], [91, undefined, 2]);
@@ -103,7 +108,7 @@ Deno.test("build cronjob bundles a script as saved on Windows, with its imports 
     env: NPM_ENV,
     check: true,
   });
-  const { data } = ofKind(JSON.parse(built.stdout).items, "ConfigMap");
+  const data = filesOf(JSON.parse(built.stdout).items);
   assert.deepEqual(Object.keys(data), ["a.txt", "main.js"]);
   const { stdout } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
   assert.equal(JSON.parse(stdout), "é\u2028\u001b\u007f\u0085$(HOME)\n");
@@ -154,7 +159,7 @@ Deno.test("buildCronJob leaves client-node out, however the published package na
   using folder = tempFolder({
     "a.ts": `export const loads = [() => import("npm:${client}"), () => import("npm:/${client}")];`,
   });
-  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  const data = filesOf(await build({ script: folder.join("a.ts") }));
   assert(data["main.js"].length < 1000);
 });
 
@@ -162,7 +167,7 @@ Deno.test("buildCronJob finds Keelson for a script that has no deno.json", async
   using folder = tempFolder({
     "a.ts": 'import { toYaml } from "@keelson/keelson"; console.log(toYaml({ a: 1 }));',
   });
-  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  const data = filesOf(await build({ script: folder.join("a.ts") }));
   const { stdout } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
   assert.equal(stdout.trim(), "a: 1");
 });
@@ -174,7 +179,7 @@ Deno.test("buildCronJob bundles CommonJS that requires a node: module", async ()
       'console.log((await import("./b.cjs")).default, require("node:path").sep);',
     "b.cjs": 'module.exports = require("node:path").extname("a.b");',
   });
-  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  const data = filesOf(await build({ script: folder.join("a.ts") }));
   const { stdout, stderr } = await runDeno(["run", folder.write("out.js", data["main.js"])]);
   assert.equal(stdout, ".b /\n", stderr);
 });
@@ -184,6 +189,6 @@ Deno.test("buildCronJob fits a script that uses GKE and a cluster, by leaving ou
   using folder = tempFolder({
     "a.ts": `import { ${calls} } from "@keelson/keelson"; console.log(${calls});`,
   });
-  const { data } = ofKind(await build({ script: folder.join("a.ts") }), "ConfigMap");
+  const data = filesOf(await build({ script: folder.join("a.ts") }));
   assert(data["main.js"].includes('"applyNodePool"') && !data["main.js"].includes('"portForward"'));
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fetchCatalog } from "../../lib/cluster/catalog.ts";
 import { groupOf } from "../../lib/core/ref.ts";
-import { apply, buildCronJob, type Cluster, connect, get, withLock } from "../../mod.ts";
+import { apply, buildCronJob, type Cluster, connect, get, list, withLock } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { configMap, namespace } from "../support/objects.ts";
 import { ROOT, run, scriptArgs } from "../support/process.ts";
@@ -44,6 +44,36 @@ Deno.test("What buildCronJob makes passes the restricted Pod Security level, and
   const { results } = await apply(cluster, objects);
   assert.doesNotMatch(results.flatMap(({ warnings }) => warnings).join(), /PodSecurity/);
   assert.equal((await apply(cluster, objects)).changed, false);
+});
+
+Deno.test("A CronJob's script and files are only in a Secret, also over a build that used a ConfigMap", async () => {
+  using folder = tempFolder({
+    "a.ts": 'import key from "./key.json" with { type: "json" }; console.log(key);',
+    "key.json": '{ "key": "PRIVATE-1" }',
+    "key.pem": "PRIVATE-2",
+  });
+  const [script, files] = [folder.join("a.ts"), folder.join("key.pem")];
+  const objects = await buildCronJob({
+    name: "a",
+    schedule: "@daily",
+    script,
+    files,
+    secrets: "a",
+  });
+  // A large bundle has no last-applied annotation to say which keys were applied.
+  for (const padding of ["", " ".repeat(400_000)]) {
+    const cluster = await sandbox.namespace();
+    await apply(
+      cluster,
+      configMap("a", { "main.js": `PRIVATE-1${padding}`, "key.pem": "PRIVATE-2" }),
+    );
+    await apply(cluster, objects);
+    const viewable = [await list(cluster, "configmaps"), await list(cluster, "cronjobs")];
+    assert(!JSON.stringify(viewable).includes("PRIVATE"));
+    const [{ metadata, data }] = await list(cluster, "secrets");
+    assert.notEqual(metadata.name, "a");
+    assert.match(atob(data["main.js"]) + atob(data["key.pem"]), /PRIVATE-1[^]*PRIVATE-2/);
+  }
 });
 
 Deno.test("buildCronJob judges schedules and time zones as the server does", async () => {

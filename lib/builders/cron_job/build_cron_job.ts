@@ -3,7 +3,7 @@ import type { BuildCronJobOptions } from "./options.ts";
 
 /**
  * Builds the objects that run a script in the cluster on a schedule: an account with just the rules
- * asked for, the bundled script in a ConfigMap, and a locked-down CronJob that downloads nothing.
+ * asked for, the bundled script in a Secret, and a locked-down CronJob that downloads nothing.
  * It runs `deno bundle`, and needs no cluster.
  *
  * @example Scale down every evening

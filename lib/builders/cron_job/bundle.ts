@@ -12,7 +12,7 @@ const MOST_BYTES = 2 ** 20;
 const TOO_LARGE_ADVICE =
   "put the script in an image of your own, and give that image and no script";
 
-// Only `cluster.kubeConfig()` loads this, and it alone is larger than a ConfigMap. Publishing
+// Only `cluster.kubeConfig()` loads this, and it alone is larger than a Secret. Publishing
 // rewrites the first form into the last.
 const LEFT_OUT = [
   "@kubernetes/client-node/dist/config.js",
@@ -57,7 +57,7 @@ async function runBundler(path: string, flags: string[], signal?: AbortSignal): 
 
 function explain(file: string, error: Error & { code?: unknown; stderr?: string }): Error {
   if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
-    const message = `Its bundle is larger than the 1 MiB of a ConfigMap: ${TOO_LARGE_ADVICE}`;
+    const message = `Its bundle is larger than the 1 MiB of a Secret: ${TOO_LARGE_ADVICE}`;
     return new InputError([{ file, message }]);
   }
   if (typeof error.code !== "number") {

@@ -15,7 +15,7 @@ import {
   TEXT,
   text,
 } from "../../core/rules.ts";
-import { buildConfigMap } from "../build.ts";
+import { buildSecret } from "../build.ts";
 import { bundle } from "./bundle.ts";
 import type { BuildCronJobOptions } from "./options.ts";
 import { type Grants, parseGrants, type PolicyRule } from "./rules.ts";
@@ -71,7 +71,13 @@ export async function cronJobObjects(options: BuildCronJobOptions): Promise<Kube
     ...boundRole("Role", metadata(), grants.namespaced, subject),
     // Its name is shared by all namespaces.
     ...boundRole("ClusterRole", { name: `${namespace}:${name}` }, grants.clusterWide, subject),
-    ...hasFiles ? [await buildConfigMap({ name, namespace, literals, files, signal })] : [],
+    ...hasFiles
+      ? [
+        await buildSecret({ name: scriptSecret(name), namespace, literals, files, signal }),
+        // A cluster may still hold the files here, where the `view` role reads them. This empties it.
+        { apiVersion: "v1", kind: "ConfigMap", metadata: metadata() },
+      ]
+      : [],
     {
       apiVersion: "batch/v1",
       kind: "CronJob",
@@ -79,6 +85,11 @@ export async function cronJobObjects(options: BuildCronJobOptions): Promise<Kube
       spec: spec(options, hasFiles),
     },
   ];
+}
+
+/** Not the CronJob's own name, which users tend to give to the Secret with its passwords. */
+function scriptSecret(name: string): string {
+  return `${name}-keelson-script`;
 }
 
 function isDeadline(ms: number): boolean {
@@ -139,7 +150,7 @@ function spec(options: BuildCronJobOptions, hasFiles: boolean): Fields {
     containers: [container(options, hasFiles)],
     volumes: [
       { name: "tmp", emptyDir: {} },
-      ...hasFiles ? [{ name: "script", configMap: { name } }] : [],
+      ...hasFiles ? [{ name: "script", secret: { secretName: scriptSecret(name) } }] : [],
     ],
   };
   return {

@@ -38,7 +38,7 @@ export interface BuildCronJobOptions {
    */
   secrets?: string | readonly string[];
   /**
-   * Files to put beside the script, given as for {@link buildConfigMap}.
+   * Files to put beside the script, given as for {@link buildSecret}.
    * @default none
    */
   files?: string | URL | readonly (string | URL)[];
