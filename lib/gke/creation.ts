@@ -12,22 +12,37 @@ const GENERATED_RANGE = /-pods-[\da-f]{8}$/;
 
 /**
  * The checked request that creates the pool, with only what a user may set. In place of `live`, it
- * keeps whatever `desired` leaves out.
+ * keeps whatever `desired` leaves out, and the size that `targetSizes` tell.
  */
 export function planCreation(
   desired: DesiredNodePool,
   live?: NodePool,
+  targetSizes: readonly number[] = [],
 ): { body: Fields; warnings: string[] } {
   const { nodeCount, ...whole } = overlayPool(live ?? { name: desired.name }, desired);
   const unknown: string[] = [];
   const nodePool = knownPart(whole, NODE_POOL, "", unknown);
   if (!hasCustomImage(nodePool)) delete nodePool.config?.nodeImageConfig;
   if (nodePool.networkConfig) settleNetwork(nodePool.networkConfig, desired.networkConfig ?? {});
-  const count = nodePool.autoscaling?.enabled ? desired.initialNodeCount ?? nodeCount : nodeCount;
+  const count = nodePool.autoscaling?.enabled
+    ? keptSize(nodePool, targetSizes) ?? desired.initialNodeCount ?? nodeCount
+    : nodeCount ?? keptSize(nodePool, targetSizes);
   if (count !== undefined) nodePool.initialNodeCount = count;
   checkCreation(nodePool, live);
   const warning = `The new pool goes without what Keelson does not know: ${unknown.join(", ")}`;
   return { body: { nodePool }, warnings: unknown.length > 0 ? [warning] : [] };
+}
+
+/** A pool starts with one size in all its zones. The largest leaves no zone short of nodes. */
+function keptSize(
+  { locations, autoscaling }: Fields,
+  sizes: readonly number[],
+): number | undefined {
+  if (sizes.length === 0) return undefined;
+  const zones = locations?.length ?? sizes.length;
+  const size = Math.ceil(Math.max(...sizes) * sizes.length / zones);
+  const limit = autoscaling?.maxNodeCount || Math.ceil(autoscaling?.totalMaxNodeCount / zones);
+  return autoscaling?.enabled && limit ? Math.min(size, limit) : size;
 }
 
 function knownPart(value: Untyped, type: FieldType, path: string, unknown: string[]): Untyped {

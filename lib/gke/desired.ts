@@ -59,8 +59,9 @@ export function readDesired(
   if (config.oauthScopes) config.oauthScopes = expandScopes(config.oauthScopes);
   if (isDescription(desired)) dropReserved(config);
   if (config.nodeImageConfig && !hasCustomImage(pool, live)) {
+    const isGkeChoice = isDescription(desired) || /gke/.test(config.nodeImageConfig.imageProject);
+    if (!isGkeChoice) throw new InputError("Cannot use nodeImageConfig without a CUSTOM imageType");
     delete config.nodeImageConfig;
-    if (!isDescription(desired)) warnings.push("The nodeImageConfig needs a CUSTOM imageType");
   }
 
   // GKE ignores the block unless it is to create the range.

@@ -21,11 +21,14 @@ import { compareVersions, isVersionAlias } from "./version.ts";
 /** Options for {@link planNodePool}. */
 export interface PlanNodePoolOptions {
   /**
-   * The `targetSize` of each of the pool's instance groups, which `nodeCount` is compared with.
+   * The `targetSize` of each of the pool's instance groups, which `nodeCount` is compared with and
+   * a re-creation keeps.
    * @default the pool's `initialNodeCount`, with a warning
    */
   targetSizes?: readonly number[];
 }
+
+const SIZE_UNREAD = "The size was taken from initialNodeCount; pass targetSizes to be sure";
 
 const OPTIONS: OptionRules<PlanNodePoolOptions> = { targetSizes: list(COUNT) };
 
@@ -93,10 +96,9 @@ export function planSteps(
 
   const stranded = changes.filter(({ field }) => isImmutable(field));
   if (stranded.length > 0) {
-    const creation = planCreation(
-      { ...wanted, ...target.version && { version: target.version } },
-      live,
-    );
+    const { version } = target;
+    const creation = planCreation({ ...wanted, ...version && { version } }, live, targetSizes);
+    if (!targetSizes && !fixesSize(wanted, live)) warnings.push(SIZE_UNREAD);
     const step = stepOf("recreate", stranded, creation.body, true);
     return { steps: [{ ...step, changes }], warnings: [...warnings, ...creation.warnings] };
   }
@@ -106,22 +108,22 @@ export function planSteps(
   if (target.autoscaling?.enabled) {
     return { steps, warnings: [...warnings, "The nodeCount is ignored while autoscaling is on"] };
   }
-  if (!targetSizes) {
-    warnings.push("The nodeCount was compared with initialNodeCount; pass targetSizes to be sure");
-  }
+  if (!targetSizes) warnings.push(SIZE_UNREAD);
   const size = planSize(targetSizes ?? [live.initialNodeCount ?? 0], nodeCount);
-  return { steps: [...steps, ...size.steps], warnings: [...warnings, ...size.warnings] };
+  return { steps: [...steps, ...size], warnings };
+}
+
+/** Whether `nodeCount` decides the pool's size, which it does not beside an autoscaler. */
+export function fixesSize({ nodeCount, autoscaling }: DesiredNodePool, live: NodePool): boolean {
+  return nodeCount !== undefined && !(autoscaling?.enabled ?? live.autoscaling?.enabled);
 }
 
 /** Each zone is compared, since an average would hide an imbalance. */
-export function planSize(targetSizes: readonly number[], nodeCount: number): NodePoolPlan {
-  if (targetSizes.length === 0) {
-    return { steps: [], warnings: ["The pool has no instance group, so its size is unknown"] };
-  }
-  if (targetSizes.every((size) => size === nodeCount)) return { steps: [], warnings: [] };
-  const before = new Set(targetSizes).size === 1 ? targetSizes[0] : [...targetSizes];
-  const changes = [{ field: "nodeCount", before, after: nodeCount }];
-  return { steps: [stepOf("setSize", changes, { nodeCount })], warnings: [] };
+export function planSize(targetSizes: readonly number[], nodeCount: number): NodePoolStep[] {
+  // A pool with no instance group has no nodes.
+  const before = new Set(targetSizes).size > 1 ? [...targetSizes] : targetSizes[0] ?? 0;
+  if (before === nodeCount) return [];
+  return [stepOf("setSize", [{ field: "nodeCount", before, after: nodeCount }], { nodeCount })];
 }
 
 function versionDrifts(live: NodePool, target: Fields, warnings: string[]): boolean {

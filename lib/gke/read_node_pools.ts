@@ -9,8 +9,8 @@ import type { NodePool } from "./types.ts";
  * @param gke What `connectGke` returned.
  * @param name The pool's name.
  * @param options A signal, a timeout and progress.
- * @returns The pool, or `undefined` if it or its cluster does not exist.
- * @throws {ApiError} If GKE refuses, as it does without permission.
+ * @returns The pool, or `undefined` if the cluster has none of that name.
+ * @throws {ApiError} If the cluster does not exist, or GKE refuses.
  */
 export async function getNodePool(
   gke: Gke,
@@ -18,7 +18,11 @@ export async function getNodePool(
   options: NodePoolReadOptions = {},
 ): Promise<NodePool | undefined> {
   checkPoolName(name);
-  return await read(gke, options, `NodePool ${name}`, (session) => session.getPool(name));
+  return await read(gke, options, `NodePool ${name}`, async (session) => {
+    const pool = await session.getPool(name);
+    if (!pool) await session.checkCluster();
+    return pool;
+  });
 }
 
 /**

@@ -51,10 +51,14 @@ export function hasCustomImage(...pools: (Fields | undefined)[]): boolean {
 }
 
 /** Writes leave GKE's own entries out, and its documentation does not say that it keeps them. */
+export function vanishedKeys(field: SharedField, before: NodePool, after: NodePool): string[] {
+  const kept = keysOf(after.config?.[field]);
+  return keysOf(before.config?.[field]).filter((key) => OWNED[field](key) && !kept.includes(key));
+}
+
 export function vanishedWarnings(before: NodePool, after: NodePool): string[] {
   return SHARED_FIELDS.flatMap((field) =>
-    keysOf(before.config?.[field])
-      .filter((key) => OWNED[field](key) && !keysOf(after.config?.[field]).includes(key))
+    vanishedKeys(field, before, after)
       .map((key) => `GKE's own entry "${key}" is gone from config.${field}; name it to put it back`)
   );
 }

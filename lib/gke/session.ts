@@ -44,8 +44,15 @@ export function checkPoolName(name: unknown): void {
   check("name", name ?? null, GKE_NAME);
 }
 
-export function noSuchPool({ project, location, cluster }: Gke, name: string): ApiError {
-  const message = `There is no NodePool ${name} in the cluster ${project}/${location}/${cluster}`;
+export function clusterName({ project, location, cluster }: Gke): string {
+  return `${project}/${location}/${cluster}`;
+}
+
+export function noSuchPool(gke: Gke, name: string): ApiError {
+  return notFound(`There is no NodePool ${name} in the cluster ${clusterName(gke)}`);
+}
+
+function notFound(message: string): ApiError {
   return new ApiError(message, { status: 404, reason: "NOT_FOUND" });
 }
 
@@ -90,6 +97,14 @@ export class Session implements Disposable {
     const doing = `list the node pools of ${this.gke.cluster}`;
     const request = { doing, path: this.gke.poolsPath, isAnswer: isListOf("nodePools") };
     return (await this.read(request)).nodePools ?? [];
+  }
+
+  /** In a misspelt cluster every pool looks absent. Only a list tells the two apart. */
+  async checkCluster(): Promise<void> {
+    await this.listPools().catch((error) => {
+      if (!hasStatus(error, 404)) throw error;
+      throw notFound(`There is no cluster ${clusterName(this.gke)}`);
+    });
   }
 
   /** The real size in each zone. A group that is gone is left out. */

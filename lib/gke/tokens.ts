@@ -1,3 +1,4 @@
+import { deno } from "../core/environment.ts";
 import { ConnectionError, InputError, KeelsonError, messageOf } from "../core/errors.ts";
 import type { Fields, Untyped } from "../core/object.ts";
 import { type GkeCredentials, readCredentialFile } from "./credentials.ts";
@@ -79,9 +80,14 @@ async function openClient(settings: TokenSettings): Promise<Client> {
  */
 function replaceFetch(client: Untyped, fetchImplementation: typeof fetch): void {
   if (!client) return;
-  const { defaults } = client.transporter;
-  // An agent holds a client certificate, which `fetch` cannot present.
-  if (!defaults.agent) defaults.fetchImplementation = fetchImplementation;
+  // To present a client certificate, the library goes back to `node:https` whatever it was given.
+  if (client.credentialSourceType === "certificate") {
+    if (!deno) return;
+    throw new InputError(
+      "Cannot use X.509 federated credentials under Deno, where Google's library would trust a forged server; give an access token, as from gcloud auth print-access-token",
+    );
+  }
+  client.transporter.defaults.fetchImplementation = fetchImplementation;
   replaceFetch(client.sourceClient, fetchImplementation);
   replaceFetch(client.stsCredential, fetchImplementation);
 }

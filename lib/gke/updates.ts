@@ -18,8 +18,9 @@ function inConfig(names: string): string[] {
 /** In order: the settings that govern a roll of the nodes go ahead of what causes one. */
 export const UPDATE_GROUPS: readonly UpdateGroup[] = [
   ...each(false, "upgradeSettings", "nodeDrainConfig", "maintenancePolicy", "locations"),
-  ...each(false, ...inConfig("labels resourceLabels tags taints taintConfig")),
-  ...each(true, "version"),
+  ...each(false, ...inConfig("labels tags taints taintConfig")),
+  // Google does not promise that the nodes outlive a change of resource labels.
+  ...each(true, "config.resourceLabels", "version"),
   // Together, so that the nodes roll once.
   { fields: inConfig("imageType nodeImageConfig"), replacesNodes: true },
   {

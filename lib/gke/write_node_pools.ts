@@ -5,9 +5,9 @@ import { checkOptions, type OptionRules } from "../core/options.ts";
 import { COUNT, FLAG } from "../core/rules.ts";
 import type { Gke } from "./connection.ts";
 import { evidentProblems, readDesired } from "./desired.ts";
-import { planSize, planSteps } from "./plan_node_pool.ts";
+import { fixesSize, planSize, planSteps } from "./plan_node_pool.ts";
 import { type NodePoolWriteOptions, POOL_WRITE_OPTIONS, PoolWrite } from "./pool_write.ts";
-import { vanishedWarnings } from "./server_owned.ts";
+import { vanishedKeys, vanishedWarnings } from "./server_owned.ts";
 import { noSuchPool } from "./session.ts";
 import type {
   DesiredNodePool,
@@ -75,10 +75,8 @@ export async function applyNodePool(
   const plan = async (pool?: NodePool): Promise<NodePoolPlan> => {
     // The pool as it first was vouches for fields that are new to us, so no write undoes that.
     const { wanted, warnings } = readDesired(desired, write.original);
-    const isSized = wanted.nodeCount !== undefined &&
-      !(wanted.autoscaling?.enabled ?? pool?.autoscaling?.enabled);
-    const targetSizes = pool && isSized ? await write.targetSizes(pool) : undefined;
-    const plan = planSteps(pool, wanted, targetSizes);
+    const isSized = pool && fixesSize(wanted, pool);
+    const plan = planSteps(pool, wanted, isSized ? await write.targetSizes(pool) : undefined);
     const [first] = plan.steps;
     if (first?.call === "recreate" && !options.recreate) {
       if (write.steps.length > 0) throw stillDiffers(write, [first]);
@@ -86,13 +84,16 @@ export async function applyNodePool(
         `Cannot change NodePool ${desired.name} in place; only the option recreate (--recreate), which destroys every node, allows this step: ${first.summary}`,
       );
     }
-    // A missing cluster looks like a missing pool until the pool is created.
-    if (!pool && options.dryRun) await write.listPools();
-    return { steps: plan.steps, warnings: [...warnings, ...plan.warnings] };
+    if (!pool && options.dryRun) await write.checkCluster();
+    const sized = pool && !isSized && first?.call === "recreate"
+      ? planSteps(pool, wanted, await sizesToKeep(write, pool, options))
+      : plan;
+    return { steps: sized.steps, warnings: [...warnings, ...sized.warnings] };
   };
 
   return await write.report(async () => {
     const left = await write.converge(plan);
+    await restoreTaints(write);
     const { original, pool } = write;
     if (original && pool && write.steps.every(({ call }) => call !== "recreate")) {
       for (const warning of vanishedWarnings(original, pool)) write.warnings.add(warning);
@@ -138,7 +139,7 @@ export async function resizeNodePool(
         `Cannot resize NodePool ${name}: its autoscaler may undo that; change its limits, or use the option force (--force)`,
       );
     }
-    return planSize(await write.targetSizes(pool), nodeCount);
+    return { steps: planSize(await write.targetSizes(pool), nodeCount), warnings: [] };
   };
   return await write.report(async () => {
     const left = await write.converge(plan);
@@ -163,8 +164,8 @@ export async function resizeNodePool(
  * @param gke What `connectGke` returned.
  * @param name The pool's name.
  * @param options A dry run, a timeout and the like.
- * @returns What was done: `unchanged` if there was no such pool, with a warning if there is no such
- * cluster either.
+ * @returns What was done: `unchanged` if there was no such pool.
+ * @throws {ApiError} With status 404 if there is no such cluster.
  * @throws {FailedError} If the operation failed.
  */
 export async function removeNodePool(
@@ -181,19 +182,36 @@ export async function removeNodePool(
       Promise.resolve({ steps: pool ? [step] : [], warnings: [] })
     );
     if (left.length > 0) throw stillDiffers(write, left);
-    if (write.steps.length === 0) await noteMissingCluster(write);
+    if (write.steps.length === 0) await write.checkCluster();
   });
 }
 
-/** With a misspelt cluster every pool looks deleted, and the real one goes on costing money. */
-async function noteMissingCluster(write: PoolWrite): Promise<void> {
-  try {
-    await write.listPools();
-  } catch (error) {
-    if (!hasStatus(error, 404)) throw error;
-    const { project, location, cluster } = write.gke;
-    write.warnings.add(`There is no cluster ${project}/${location}/${cluster}`);
-  }
+/** An account that only compares pools need not be allowed to read their sizes. */
+function sizesToKeep(
+  write: PoolWrite,
+  pool: NodePool,
+  { dryRun }: NodePoolWriteOptions,
+): Promise<number[]> {
+  return write.targetSizes(pool).catch((error) => {
+    if (!dryRun || !hasStatus(error, 403)) throw error;
+    write.warnings.add(`A real run would stop here: ${error.message}`);
+    return [];
+  });
+}
+
+/** GKE's own taints keep ordinary pods off GPUs and Arm, so a change of taints must not lose them. */
+async function restoreTaints(write: PoolWrite): Promise<void> {
+  const { gke, original, pool, steps, signal } = write;
+  const fields = steps.flatMap(({ changes }) => changes.map(({ field }) => field));
+  const hasOtherNodes = fields.some((field) => /accelerators|machineType|imageType/.test(field));
+  if (!original || !pool || hasOtherNodes || steps.at(-1)?.call === "recreate") return;
+  const keys = vanishedKeys("taints", original, pool);
+  const lost = original.config?.taints?.filter(({ key }) => keys.includes(key)) ?? [];
+  if (lost.length === 0) return;
+  const desired = { name: pool.name, config: { taints: [...pool.config?.taints ?? [], ...lost] } };
+  const restored = await applyNodePool(gke, desired, { signal, timeout: Infinity });
+  write.pool = restored.object;
+  steps.push(...restored.steps);
 }
 
 /** Waiting does not cure these states, but a change may. */

@@ -164,14 +164,77 @@ Deno.test("limits that clash with the live ones are refused before the pool is d
   assert.deepEqual(standIn.writes, []);
 });
 
-Deno.test("removeNodePool warns when it is the cluster that is missing", async () => {
+Deno.test("a misspelt cluster is an error, and not a pool that is gone", async () => {
   await using standIn = await startGke();
-  const { action, warnings } = await removeNodePool(standIn.connect({ cluster: "mian" }), "web");
-  assert.deepEqual([action, ...warnings], [
-    "unchanged",
-    "There is no cluster demo/us-central1-a/mian",
-  ]);
-  assert.deepEqual((await removeNodePool(standIn.connect(), "web")).warnings, []);
+  const gke = standIn.connect({ cluster: "mian" });
+  const failure = { status: 404, message: "There is no cluster demo/us-central1-a/mian" };
+  await assert.rejects(removeNodePool(gke, "web"), failure);
+  await assert.rejects(removeNodePool(gke, "web", { dryRun: true }), failure);
+  await assert.rejects(getNodePool(gke, "web"), failure);
+  assert.equal((await removeNodePool(standIn.connect(), "web")).action, "unchanged");
+  assert.equal(await getNodePool(standIn.connect(), "web"), undefined);
+});
+
+Deno.test("a re-created pool keeps the size that it has grown to", async () => {
+  const autoscaling = { enabled: true, maxNodeCount: 40 };
+  for (
+    const [live, desired, sizes] of [
+      [{}, {}, [30, 30, 30]],
+      [{}, { initialNodeCount: 1 }, [30, 30, 30]],
+      [{}, { nodeCount: 2 }, [2, 2, 2]],
+      [{}, { locations: ["us-central1-a", "us-central1-b"] }, [45, 45]],
+      [{ autoscaling }, { nodeCount: 1, initialNodeCount: 1 }, [30, 30, 30]],
+      [{ autoscaling }, { autoscaling: { maxNodeCount: 5 } }, [5, 5, 5]],
+      [{ autoscaling }, { autoscaling: { totalMaxNodeCount: 12 } }, [4, 4, 4]],
+    ]
+  ) {
+    await using standIn = await startGke("us-central1");
+    standIn.resize(standIn.seed({ name: "web", initialNodeCount: 1, ...live }), 30);
+    standIn.groups.set("gke-web-us-central1-a", 28);
+    const spot = { name: "web", config: { spot: true }, ...desired };
+    await applyNodePool(standIn.connect(), spot, { recreate: true });
+    assert.deepEqual(standIn.sizes("web"), sizes, JSON.stringify(desired));
+  }
+});
+
+Deno.test("a pool whose size may not be read is not deleted for re-creation", async () => {
+  await using standIn = await startGke();
+  standIn.seed({ name: "web", initialNodeCount: 1 });
+  const needed = "Required 'compute.instanceGroupManagers.get' permission";
+  standIn.inject("group", refusal(403, "PERMISSION_DENIED", needed), Infinity);
+  const recreate = (dryRun) =>
+    applyNodePool(standIn.connect(), { name: "web", config: { spot: true } }, {
+      recreate: true,
+      dryRun,
+    });
+  await assert.rejects(recreate(false), /size of NodePool web.*instanceGroupManagers.get/);
+  assert.match((await recreate(true)).warnings.join(), /instanceGroupManagers.get/);
+  assert.deepEqual(standIn.writes, []);
+});
+
+Deno.test("a pool with no instance group does not pass for having the size asked for", async () => {
+  await using standIn = await startGke();
+  standIn.seed({ name: "web", initialNodeCount: 1 });
+  standIn.groups.clear();
+  assert.equal((await resizeNodePool(standIn.connect(), "web", 3)).changed, true);
+  assert.deepEqual(standIn.sizes("web"), [3]);
+});
+
+Deno.test("a change of taints does not cost a GPU pool the taint that GKE gave it", async () => {
+  await using standIn = await startGke();
+  standIn.seed({ name: "gpu", config: { accelerators: [{ acceleratorType: "l4" }] } });
+  const desired = { name: "gpu", config: { taints: [{ key: "team", effect: "NO_SCHEDULE" }] } };
+  const { object, warnings } = await applyNodePool(standIn.connect(), desired);
+  assert.deepEqual(object.config.taints.map(({ key }) => key), ["team", "nvidia.com/gpu"]);
+  assert.deepEqual(warnings, []);
+  assert.equal((await applyNodePool(standIn.connect(), desired)).changed, false);
+});
+
+Deno.test("an image of one's own is refused without a CUSTOM image type", async () => {
+  await using standIn = await startGke();
+  const config = { nodeImageConfig: { image: "ours", imageProject: "demo" } };
+  await assert.rejects(applyNodePool(standIn.connect(), { name: "web", config }), /CUSTOM/);
+  assert.deepEqual(standIn.writes, []);
 });
 
 Deno.test("a write takes the options of a write to a cluster, but always waits", async () => {

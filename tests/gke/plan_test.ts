@@ -188,7 +188,11 @@ function partsOf(pool, junk = fc.constant(undefined)) {
         Object.entries(value).map(([key, member]) => [key, fc.oneof(part(member), junk)]),
       ),
     );
-  return part(pool).map((some) => ({ ...some, name: "web" }));
+  return part(pool).map((some) => {
+    // An image is refused without its type.
+    if (some.config?.nodeImageConfig) some.config.imageType = pool.config.imageType;
+    return { ...some, name: "web" };
+  });
 }
 
 const created = (desired) =>

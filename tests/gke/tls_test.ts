@@ -47,6 +47,26 @@ Deno.test("no credential goes to a Google endpoint with a forged certificate", a
       assert.deepEqual(forged.requests, []);
     });
   }
+  await t.step("federation by X.509 certificate is refused", async () => {
+    const { cert, key } = issue("workload", { extensions: [LOCAL] });
+    using own = tempFolder({ "cert.pem": cert, "key.pem": key });
+    const workload = { cert_path: own.join("cert.pem"), key_path: own.join("key.pem") };
+    const location = own.join("config.json");
+    await Deno.writeTextFile(location, JSON.stringify({ cert_configs: { workload } }));
+    const x509 = (url) => {
+      const [options, file] = ways.federation(url);
+      const credential_source = { certificate: { certificate_config_location: location } };
+      return [options, { ...file, credential_source }];
+    };
+    const impersonating = (url) => {
+      const [options, file] = ways.impersonation(url);
+      return [options, { ...file, source_credentials: x509(url)[1] }];
+    };
+    for (const way of [x509, impersonating]) {
+      assert.match((await probe(way, forged)).stderr, /Cannot use X.509 federated credentials/);
+      assert.deepEqual(forged.requests, []);
+    }
+  });
   // Its replies are not GKE's, so this one tries until its time is up.
   await probe(ways["the API"], honest, "5s");
   assert.notDeepEqual(honest.requests, []);
