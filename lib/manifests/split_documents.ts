@@ -1,6 +1,7 @@
-import { scanJsonObject } from "./json_text.ts";
+import { findRepeatedKey, scanJsonObject } from "./json_text.ts";
 import { type Allowance, LimitError } from "./limits.ts";
 import { originAt } from "../core/origin.ts";
+import { repeatedKeyFault } from "./repeated_keys.ts";
 
 /** The text of one document, from its first line of content. */
 export interface DocumentText {
@@ -59,9 +60,14 @@ function splitPiece(
       if (span === undefined) break;
       const line = lineAt(offset + at);
       if (typeof span === "string") throw new LimitError(span, originAt(file, line));
-      const jsonLines = span.starts.map((item) => lineAt(offset + item));
-      const json = section.slice(at, span.end);
-      add({ text: json, file, line, jsonLines }, span.objects);
+      const repeat = findRepeatedKey(section, span);
+      if (repeat) {
+        const fault = `Cannot read the JSON: ${repeatedKeyFault(repeat.key)}`;
+        add({ text: "", file, line: lineAt(offset + repeat.start), fault }, 1);
+      } else {
+        const jsonLines = span.starts.map((item) => lineAt(offset + item));
+        add({ text: section.slice(at, span.end), file, line, jsonLines }, span.objects);
+      }
       start = nextToken(section, span.end);
     }
     const yaml = section.slice(start);

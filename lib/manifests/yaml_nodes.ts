@@ -1,7 +1,8 @@
-import { isFields, setOwn } from "../core/json.ts";
+import { isFields, jsonEqual, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { type Allowance, LimitError, MOST_LEVELS, MOST_OBJECTS } from "./limits.ts";
 import { type Origin, originAt, setOrigin } from "../core/origin.ts";
+import { IDENTITY_KEYS, repeatedKeyFault } from "./repeated_keys.ts";
 import { MERGE_TAG, resolvePlain } from "./scalars.ts";
 import type { DocumentText } from "./split_documents.ts";
 import { yamlError } from "./yaml_error.ts";
@@ -50,6 +51,9 @@ export class YamlNodes {
   readonly #keysSinceMerge: (string[] | undefined)[] = [];
   /** By depth: whether the open node is the value of an `items` key. */
   readonly #isItems: boolean[] = [];
+  readonly #identity = new Map<unknown, unknown>();
+  /** The one of `IDENTITY_KEYS` whose value comes next. */
+  #identityKey?: { key: unknown; line: number };
   #finishedAnchors?: Set<unknown>;
   #start = 0;
   #topDepth = 0;
@@ -89,7 +93,24 @@ export class YamlNodes {
       this.#noteKey(state);
     }
     this.#isItems[depth] = result === "items" && isKey(state);
+    if (depth === this.#topDepth) this.#closeTopLevel(state);
+    else if (depth < this.#topDepth) this.#identity.clear();
     if (depth === 1) this.#closeRoot(state);
+  }
+
+  #closeTopLevel(state: NodeState): void {
+    const { result } = state;
+    if (!this.#identityKey) {
+      if (!IDENTITY_KEYS.includes(result) || !isKey(state)) return;
+      this.#identityKey = { key: result, line: state.line };
+      return;
+    }
+    const { key, line } = this.#identityKey;
+    this.#identityKey = undefined;
+    if (this.#identity.has(key) && !jsonEqual(this.#identity.get(key), result)) {
+      this.#fail(line, repeatedKeyFault(key));
+    }
+    this.#identity.set(key, result);
   }
 
   #closePlain(state: NodeState): void {
