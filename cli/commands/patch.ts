@@ -1,4 +1,4 @@
-import { patch, replacedLists } from "../../lib/cluster/patch.ts";
+import { patch } from "../../lib/cluster/patch.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { parseDocuments } from "../../lib/manifests/documents.ts";
@@ -40,12 +40,6 @@ const command: Command = defineCommand({
       const text = inline ?? await readText(file ?? "-", { signal: cluster.signal });
       const [body, ...others] = parseDocuments(text, file ?? "--patch");
       if (!body || others.length > 0) throw new InputError("Expected a patch of one document");
-      // kubectl's default would merge the list by name, and ours would drop the rest of it.
-      if (!flags.type && replacedLists(body.value).length > 0) {
-        throw new InputError(
-          "The patch holds a list: add --type strategic to merge it as kubectl does, or --type merge to replace it whole",
-        );
-      }
       return await patch(cluster, readTarget(words), body.value as Fields, {
         ...common,
         type: flags.type,

@@ -37,10 +37,13 @@ export function parseEnvFile(text: string, file: string, problems: Problem[]): A
       );
     }
     if (content === key) {
-      const variable = globalThis.process.env[key];
-      const value = typeof variable === "string" ? variable : undefined;
-      const doubt = value === undefined ? "is empty: no such variable is set" : undefined;
-      return [{ key, value: value ?? "", line, doubt }];
+      const value = globalThis.process.env[key];
+      if (typeof value === "string") return [{ key, value, line }];
+      // In any other form, the word may be the last line of a secret.
+      const name = /^([A-Z_][A-Z\d_]*|[-._a-z]+)$/.test(key)
+        ? `the variable ${key}`
+        : "a variable of that name";
+      return refuse(`The key has no value, and ${name} is not set; for an empty one, add "="`);
     }
     const value = content.slice(key.length + 1);
     return [{ key, value, line, doubt: DOUBTS.find(([pattern]) => pattern.test(value))?.[1] }];

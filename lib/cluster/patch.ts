@@ -1,23 +1,26 @@
 import { Deadline } from "../core/deadline.ts";
-import { ApiError, hasStatus, InputError } from "../core/errors.ts";
-import { getOwn, isFields } from "../core/json.ts";
+import { ApiError, hasStatus, InputError, throwIfProblems } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
 import type { Diff, Result } from "../core/result.ts";
 import { choice } from "../core/rules.ts";
 import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
+import { unsetValues } from "../core/unset_values.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster } from "./cluster.ts";
+import { refuseIgnoredPart } from "./ignored_part.ts";
 import { withListener } from "./listener.ts";
-import { objectPath, refOfScope } from "./resource.ts";
-import { resolveNamed, type Target } from "./target.ts";
+import { readExisting } from "./read.ts";
+import { refOfScope } from "./resource.ts";
+import { resolveNamed, type Target, withUidOf } from "./target.ts";
 import { BODY_OPTIONS, type BodyOptions, type PatchType, resultOf, sendPatch } from "./write.ts";
 
 /** Options of {@link patch}. */
 export interface PatchOptions extends BodyOptions {
   /**
-   * How the server merges the body. A merge patch replaces lists whole, which gets a warning unless
-   * this option asks for it.
+   * How the server merges the body. It must be given for a body that holds a list of maps, since
+   * `merge` replaces such a list whole where kubectl would merge it.
    * @default "merge"
    */
   type?: PatchType;
@@ -51,6 +54,7 @@ const OPTIONS: OptionRules<PatchOptions> = {
  * @param body The fields to merge or, for the type `json`, a list of RFC 6902 operations.
  * @param options The type of patch, a dry run and the like.
  * @returns What changed, judged by the server's answer.
+ * @throws {InputError} If the body holds a list of maps and no `type` is given.
  * @throws {ApiError} If the object is missing or the server refuses the patch.
  */
 export async function patch<Read = KubeObject, Written extends Fields = Fields>(
@@ -67,19 +71,31 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
       "A patch of type json is a list of operations, and any other is an object",
     );
   }
+  const [list] = options.type ? [] : mergeableLists(body);
+  if (list) {
+    throw new InputError(
+      `The patch holds the list ${list}: give the type strategic (--type strategic) to merge it ` +
+        "as kubectl does, or merge to replace it whole",
+    );
+  }
   using deadline = new Deadline(timeout, options.signal, cluster.signal);
   const bounded = { ...options, signal: deadline.signal };
-  const scope = await resolveNamed(cluster, target, bounded);
-  const { kind, subresources } = scope.resource;
+  const scope = withUidOf(target, await resolveNamed(cluster, target, bounded));
+  const { apiVersion, kind, subresources } = scope.resource;
   if (subresource && !subresources.includes(subresource)) {
     throw new InputError(`The kind ${kind} has no subresource ${subresource}: patch it without`);
   }
-  const read = async (): Promise<KubeObject> => {
-    const { signal, onEvent } = bounded;
-    return (await cluster.request(objectPath(scope, subresource), { signal, onEvent })).body;
-  };
+  refuseIgnoredPart(scope, body, subresource);
+  const unset = Array.isArray(body)
+    ? body.flatMap((step) => unsetInStep({ apiVersion, kind }, step))
+    : unsetValues({ ...body, apiVersion, kind });
+  throwIfProblems(
+    unset.map((fault) => ({ message: `Cannot patch ${kind} ${scope.name}: ${fault}` })),
+  );
+  const read = (): Promise<KubeObject> =>
+    readExisting(cluster, scope, { signal: bounded.signal, onEvent: bounded.onEvent }, subresource);
   const before = await read();
-  const request = { type, body, subresource, live: before };
+  const request = { type, body: onlyForUid(body, scope.uid), subresource, live: before };
   const { body: after, warnings } = await sendPatch(cluster, scope, request, bounded).catch(
     async (error) => {
       if (hasStatus(error, 415) && type === "strategic") {
@@ -97,22 +113,8 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
       throw new ApiError(`${error.message}; ${doubt}`, error, { cause: error });
     },
   );
-  const surprises = [
-    ...options.type
-      ? []
-      : replacedLists(body, before).map((path) =>
-        `The patch replaces the list ${path} whole: use the type strategic to merge it as kubectl does, or merge if that is meant`
-      ),
-    ...subresource !== "status" && touches(body, "status") && subresources.includes("status")
-      ? ["The server ignores status in this patch: use the subresource status"]
-      : [],
-    ...subresource === "status" && touches(body, "spec")
-      ? ["The server ignores spec in a patch of the status"]
-      : [],
-  ];
-  for (const message of surprises) options.onEvent?.({ type: "warning", message });
   const diff = subresource === "status" ? diffStatus(before, after) : undefined;
-  const change = { before, after, diff, warnings: [...warnings, ...surprises] };
+  const change = { before, after, diff, warnings };
   const result = resultOf(refOfScope(scope), change);
   options.onEvent?.({ type: "result", result });
   return result as Result<Read>;
@@ -132,19 +134,27 @@ async function isPatched(now: KubeObject, before: KubeObject, body: Fields): Pro
   }
 }
 
-/** The paths of the lists of maps in a merge patch. With `live`, only those that replace items. */
-export function replacedLists(body: unknown, live?: Fields): string[] {
+/** The paths of the lists in a patch that kubectl would merge item by item. */
+function mergeableLists(body: unknown): string[] {
   if (!isFields(body)) return [];
   return Object.entries(body).flatMap(([key, value]) => {
-    const current = live && (getOwn(live, key) ?? {});
-    if (!Array.isArray(value)) return replacedLists(value, current).map((path) => `${key}.${path}`);
-    return value.some(isFields) && (!live || current.length > 0) ? [key] : [];
+    if (!Array.isArray(value)) return mergeableLists(value).map((path) => `${key}.${path}`);
+    return value.some((item) => isFields(item) || key === "finalizers") ? [key] : [];
   });
 }
 
-function touches(body: Fields, field: string): boolean {
-  if (!Array.isArray(body)) return body[field] !== undefined;
-  return body.some((step) => step?.op !== "test" && `${step?.path}/`.startsWith(`/${field}/`));
+/** The server takes a missing value for `null`, which empties the key of a Secret. */
+function unsetInStep(type: Fields, step: Fields | undefined): string[] {
+  if (step?.op !== "add" && step?.op !== "replace") return [];
+  if (step.value === undefined) return [`the value for ${step.path} is undefined`];
+  return unsetValues({ [String(step.path).slice(1)]: step.value, ...type });
+}
+
+/** Makes the server refuse the patch if the object has been replaced since it was read. */
+function onlyForUid(body: Fields, uid?: string): Fields {
+  if (!uid) return body;
+  if (Array.isArray(body)) return [{ op: "test", path: "/metadata/uid", value: uid }, ...body];
+  return { ...body, metadata: { uid, ...body.metadata } };
 }
 
 /** A diff leaves out an object's own status, so this one is compared a level down. */

@@ -1,5 +1,6 @@
-import { hasStatus } from "../core/errors.ts";
+import { ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
+import { formatRef } from "../core/ref.ts";
 import { retry } from "../core/retry.ts";
 import type { Cluster, RequestOptions } from "./cluster.ts";
 import { forgetDiscovery } from "./discovery.ts";
@@ -7,6 +8,7 @@ import {
   collectionPath,
   type NamedScope,
   objectPath,
+  refOfScope,
   type Scope,
   selectorQuery,
 } from "./resource.ts";
@@ -33,13 +35,21 @@ export function isUnserved(error: unknown): boolean {
   return hasStatus(error, 404) && !provesAbsence(error);
 }
 
-/** Throws the server's 404 for a missing object. */
+/** Throws a 404 for a missing object, and for a namesake of the one with the scope's uid. */
 export async function readExisting(
   cluster: Cluster,
   scope: NamedScope,
   { signal, onEvent, retry, detached }: ReadOptions = {},
+  subresource?: string,
 ): Promise<KubeObject> {
-  return (await cluster.request(objectPath(scope), { signal, onEvent, retry, detached })).body;
+  const path = objectPath(scope, subresource);
+  const { body } = await cluster.request(path, { signal, onEvent, retry, detached });
+  if (!scope.uid || body.metadata.uid === scope.uid) return body;
+  throw new ApiError(
+    `The ${formatRef(refOfScope(scope))} that was read is gone, and another has its name: ` +
+      "read it again, or give only its name",
+    { status: 404, reason: "NotFound", objectName: scope.name },
+  );
 }
 
 export async function readObject(

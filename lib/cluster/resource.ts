@@ -23,6 +23,8 @@ export interface Scope {
   /** Absent for a cluster-scoped kind, and for all namespaces. */
   namespace?: string;
   name?: string;
+  /** Only the object with this uid: reading it counts a namesake as missing. */
+  uid?: string;
   labelSelector?: string;
   fieldSelector?: string;
 }

@@ -129,6 +129,12 @@ export async function resolveNamed(
   return { ...await resolveTarget(cluster, target, options), name };
 }
 
+/** An object that was read from a cluster stands for its uid, so that no write hits a namesake. */
+export function withUidOf(target: Target, scope: NamedScope): NamedScope {
+  const uid = isObjectTarget(target) && target.metadata?.uid;
+  return uid ? { ...scope, uid } : scope;
+}
+
 /** The object's own namespace, then the call's, then the connection's. */
 export function chooseNamespace(
   cluster: Cluster,

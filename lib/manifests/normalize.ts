@@ -5,6 +5,7 @@ import type { OptionRules } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { ANY, closed, type Rule } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
+import { unsetValues } from "../core/unset_values.ts";
 import { Allowance, LimitError, MOST_LEVELS, noteProblem } from "./limits.ts";
 import { type Origin, originOf, setOrigin } from "../core/origin.ts";
 import { toPlainJson } from "./plain_json.ts";
@@ -175,6 +176,9 @@ function findFaults(object: Fields, origin: Origin): string[] {
   }
   expect("text", "apiVersion", object.apiVersion);
   expect("text", "kind", object.kind);
+  if (faults.length === 0) {
+    faults.push(...unsetValues(object).map((fault) => `${subjectOf(object)}: ${fault}`));
+  }
   const { metadata } = object;
   if (!expect("a map", "metadata", metadata)) return faults;
   expect("text", "metadata.name", metadata.name);

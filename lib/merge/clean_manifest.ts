@@ -1,8 +1,10 @@
 import { check } from "../core/check.ts";
+import { throwIfProblems } from "../core/errors.ts";
 import { getOwn, isFields, setOwn, without } from "../core/json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { MAP, map, orNull, TEXT } from "../core/rules.ts";
 import { isSecret } from "../core/secrets.ts";
+import { unsetValues } from "../core/unset_values.ts";
 
 const SERVER_METADATA = [
   "creationTimestamp",
@@ -49,6 +51,7 @@ const MANIFEST = map({
 /** Refuses the arguments that no rule of merging can make sense of. */
 export function checkManifests(byName: Record<string, unknown>): void {
   check("", byName, map({}, { values: MANIFEST }));
+  throwIfProblems(unsetValues(byName.desired ?? {}).map((message) => ({ message })));
 }
 
 /** Anything malformed stays where it is, for the server to refuse. */

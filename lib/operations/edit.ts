@@ -33,13 +33,12 @@ export async function editObject(run: Run, task: Task, decide: Decide): Promise<
   const { scope } = task;
   const known = [task.object ?? await readExisting(cluster, scope, options)];
   let beforeLostReply: KubeObject | undefined;
-  return await readAndWrite<Outcome>({
+  const outcome = await readAndWrite<Outcome | undefined>({
     name: scope.name,
     signal: options.signal,
     read: async () => known.pop() ?? await readObject(cluster, scope, options),
     async write(live) {
-      // For an object that was asked for by name, starting over ends with the server's 404.
-      if (!live) return task.object ? DELETED : await editObject(run, task, decide);
+      if (!live) return task.object && DELETED;
       const edit = await decide(live, beforeLostReply);
       if (!edit) return { before: beforeLostReply ?? live, after: live };
       const skipped = await leftSelection(run, task, live);
@@ -56,6 +55,8 @@ export async function editObject(run: Run, task: Task, decide: Decide): Promise<
       }
     },
   });
+  // For an object that was asked for by name, starting over ends with a 404.
+  return outcome ?? await editObject(run, task, decide);
 }
 
 export function withWarnings(outcome: Outcome, warnings: readonly string[]): Outcome {

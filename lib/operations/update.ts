@@ -1,4 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
+import { refuseIgnoredPart } from "../cluster/ignored_part.ts";
 import type { Target } from "../cluster/target.ts";
 import { check } from "../core/check.ts";
 import { untilAborted } from "../core/deadline.ts";
@@ -10,6 +11,7 @@ import { formatRef, refOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { FUNCTION } from "../core/rules.ts";
 import type { DraftOf, ObjectOf } from "../core/typed_target.ts";
+import { unsetValues } from "../core/unset_values.ts";
 import { Allowance } from "../manifests/limits.ts";
 import { toPlainJson } from "../manifests/plain_json.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
@@ -84,6 +86,7 @@ export function updateStep(
       if (isInDoubt && showsPatch(live, sent)) return void warnings.push(TAKEN_FOR_OURS);
       const body = mergePatch(live, await untilAborted(changed(live, change), run.options.signal));
       if (!body) return undefined;
+      if (body.status) refuseIgnoredPart(task.scope, body);
       if (!isInDoubt) return { body: sent = body };
       throw new KeelsonError(
         `Cannot tell whether ${formatRef(task.ref)} was updated: the reply was lost and another ` +
@@ -107,6 +110,8 @@ async function changed(live: KubeObject, change: Change): Promise<Fields> {
     );
   }
   const wanted = toPlainJson(isWhole ? returned : draft, subject, {}, new Allowance());
+  const [unset] = unsetValues({ ...wanted, apiVersion: live.apiVersion, kind: live.kind });
+  if (unset) throw new KeelsonError(`${subject()}: ${unset}`);
   const { data, stringData } = cleanManifest(wanted);
   return { ...wanted, data, stringData };
 }
@@ -120,11 +125,7 @@ function contains(whole: unknown, part: object): boolean {
 function withStatus(outcome: Outcome): Outcome {
   if ("skipped" in outcome) return outcome;
   const [before, after] = [outcome.before, outcome.after].map((side) => ({ status: side?.status }));
-  if (jsonEqual(before, after)) {
-    return withWarnings(outcome, [
-      'The server ignores status here: patch the subresource "status"',
-    ]);
-  }
+  if (jsonEqual(before, after)) return outcome;
   const diff = diffObjects(outcome.before, outcome.after);
   return {
     ...outcome,

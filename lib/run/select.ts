@@ -1,6 +1,12 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { readList } from "../cluster/read.ts";
-import { resolveTarget, type Target, type TargetOptions, toSelection } from "../cluster/target.ts";
+import {
+  resolveTarget,
+  type Target,
+  type TargetOptions,
+  toSelection,
+  withUidOf,
+} from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
@@ -41,7 +47,7 @@ export async function selectTasks(
           `or select it with the field selector metadata.name=${name}`,
       );
     }
-    if (name) return [taskFor({ resource, namespace, name })];
+    if (name) return [taskFor(withUidOf(target, { resource, namespace, name }))];
     const { items } = await readList(cluster, scope, options);
     const selectors = scope.labelSelector || fieldSelector
       ? { labelSelector: scope.labelSelector, fieldSelector }

@@ -10,7 +10,7 @@ const prune = "app";
 async function adopt(cluster: Cluster, owner: string, dependent: Manifest): Promise<void> {
   const { apiVersion, kind, metadata: { name, uid } } = (await get(cluster, owner))!;
   const ownerReferences = [{ apiVersion, kind, name, uid }];
-  await patch(cluster, dependent, { metadata: { ownerReferences } });
+  await patch(cluster, dependent, { metadata: { ownerReferences } }, { type: "merge" });
 }
 
 Deno.test("the owner of an input is spared until it lets go", async () => {

@@ -195,7 +195,7 @@ Deno.test("a member that was released, replaced or adopted survives", async () =
     uid: results[0].object.metadata.uid,
     controller: true,
   };
-  await patch(cluster, "cm/adopted", { metadata: { ownerReferences: [owner] } });
+  await patch(cluster, "cm/adopted", { metadata: { ownerReferences: [owner] } }, { type: "merge" });
   assert.deepEqual(lines(await apply(cluster, anchor, { prune })), [
     "unchanged anchor",
     "skipped adopted",

@@ -114,7 +114,7 @@ Deno.test("keelson build secret does not echo a value typed in the wrong place",
 });
 
 Deno.test("an env file that was written for a shell keeps its meaning, with warnings", async () => {
-  const stdin = 'A="hunter2"\nB=hunter2 # old\nC=hunter2 \nD=a#b "c"\nNOT_SET_ANYWHERE\n';
+  const stdin = 'A="hunter2"\nB=hunter2 # old\nC=hunter2 \nD=a#b "c"\n';
   const args = ["build", "configmap", "a", "--from-env-file", "-", "-o", "json"];
   const { stdout, stderr } = await runKeelson(args, { stdin, check: true });
   assert.equal(JSON.parse(stdout).data.A, '"hunter2"');
@@ -123,8 +123,16 @@ Deno.test("an env file that was written for a shell keeps its meaning, with warn
     "2: The value includes what follows",
     "3: The value keeps the white",
   ]);
-  assert.match(stderr, /5: The value is empty: no such variable/);
-  assert.doesNotMatch(stderr, /hunter2|NOT_SET/);
+  assert.doesNotMatch(stderr, /hunter2/);
+});
+
+Deno.test("a key whose variable is unset is refused, and named unless it may be a secret", async () => {
+  using folder = tempFolder({ "a.env": "A=1\nNOT_SET_ANYWHERE\nhuNter2\n" });
+  const options = { name: "a", envFiles: folder.join("a.env"), literals: { pass: undefined } };
+  const problems = (await problemsOf(() => buildSecret(options))).join("\n");
+  assert.match(problems, /a.env:2: .*the variable NOT_SET_ANYWHERE is not set/);
+  assert.match(problems, /a.env:3: .*a variable of that name is not set/);
+  assert.match(problems, /"pass" must be text/);
 });
 
 Deno.test("files that give no key are refused, and so is a misuse of standard input", async () => {

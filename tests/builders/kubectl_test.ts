@@ -19,7 +19,7 @@ async function samples() {
     "site/__proto__": "no",
     "site/zz": "blank lines\n\n\n",
     "site/inner/skipped": "a",
-    "a.env": '\ufeff  A=1 \r\n # note\n\nB="q" # b\nC==x\nd.e-f=\nSET\nUNSET\n\u00a0Z=é',
+    "a.env": '\ufeff  A=1 \r\n # note\n\nB="q" # b\nC==x\nd.e-f=\nSET\n\u00a0Z=é',
     "b.env": "LAST=1\n",
   });
   Deno.symlinkSync("bom.txt", folder.join("site/link"));

@@ -54,23 +54,21 @@ Deno.test("a rival's write does not pass for a patch whose reply was lost", asyn
   assert.equal(await world.count(), 3);
 });
 
-Deno.test("patch warns of a list that it replaces unasked, and of a status that is ignored", async () => {
+Deno.test("patch refuses a list of maps with no type, and a status that would be ignored", async () => {
   const cluster = await sandbox.namespace();
   await apply(cluster, deployment("web"));
   const body = { spec: { template: { spec: { containers: [{ name: "other", image: "b" }] } } } };
-  const heard = [];
-  const { warnings, changed } = await patch(cluster, "deploy/web", body, {
-    onEvent: warningsTo(heard),
-  });
-  assert(changed);
-  assert.match(warnings.join(), /replaces the list spec.template.spec.containers whole/);
-  assert.deepEqual(heard, warnings);
-  assert.deepEqual((await patch(cluster, "deploy/web", body, { type: "merge" })).warnings, []);
+  await assert.rejects(patch(cluster, "deploy/web", body), /list spec.template.spec.containers:/);
+  const finalizers = ["example.com/a"];
+  await assert.rejects(patch(cluster, "deploy/web", { metadata: { finalizers } }), /finalizers:/);
+  for (const [type, count] of [["strategic", 2], ["merge", 1]]) {
+    const { object } = await patch(cluster, "deploy/web", body, { type });
+    assert.equal(object.spec.template.spec.containers.length, count);
+  }
 
   const steps = [{ op: "add", path: "/status/replicas", value: 2 }];
   for (const [body, type] of [[{ status: { replicas: 2 } }, "merge"], [steps, "json"]]) {
-    const { warnings } = await patch(cluster, "deploy/web", body, { type });
-    assert.match(warnings.join(), /ignores status/);
+    await assert.rejects(patch(cluster, "deploy/web", body, { type }), /ignores status/);
   }
 });
 
@@ -214,9 +212,8 @@ Deno.test("patch reaches a subresource, and reports a change of status", async (
   assert((await patch(cluster, "deploy/web", body, { ...options, dryRun: true })).changed);
   const { diff, warnings } = await patch(cluster, "deploy/web", body, options);
   assert.deepEqual([diff, warnings], [{ before: { status: {} }, after: body }, []]);
-  const again = await patch(cluster, "deploy/web", { ...body, spec: { paused: true } }, options);
-  assert.equal(again.changed, false);
-  assert.match(again.warnings.join(), /ignores spec/);
+  const both = { ...body, spec: { paused: true } };
+  await assert.rejects(patch(cluster, "deploy/web", both, options), /ignores spec/);
 
   const args = ["patch", "deploy/web", "-n", cluster.namespace, "--subresource=scale", "-p"];
   const { stdout } = await sandbox.keelson([...args, '{"spec":{"replicas":4}}'], { check: true });

@@ -80,7 +80,7 @@ conformanceTest("runStrategy replaces running, and a pool's quantities are no dr
   const objects = [writtenVm(), poolOf(writtenVm())];
   await apply(cluster, objects);
   await patch(cluster, objects[0], { spec: { runStrategy: null, running: false } });
-  await patch(cluster, objects[1], poolOf(writtenVm(canonicalize)));
+  await patch(cluster, objects[1], poolOf(writtenVm(canonicalize)), { type: "merge" });
   const report = await apply(cluster, objects);
   assert.deepEqual(actions(report), ["updated", "unchanged"]);
   const { running, runStrategy } = report.results[0].object.spec;

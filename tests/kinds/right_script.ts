@@ -94,7 +94,7 @@ const containers = [{ name: "a", resources: { limits: { cpu: 1, memory: null } }
 await patch(cluster, web, {
   metadata: { labels: { a: null } },
   spec: { template: { spec: { containers } } },
-});
+}, { type: "strategic" });
 await patch(cluster, web, [{ op: "remove", path: "/spec/paused" }], { type: "json" });
 await keelson.scale(cluster, Deployment.named("web"), 1);
 await keelson.restart(cluster, [Deployment, StatefulSet.named("db")], { all: true });

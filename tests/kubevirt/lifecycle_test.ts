@@ -290,3 +290,13 @@ Deno.test('the text "false" does not select every VM', async () => {
   const stopping = stopVm(sandbox.cluster, {}, { all: "false" });
   await assert.rejects(stopping, /^InputError: Cannot use all: expected true or false/);
 });
+
+Deno.test("no call reaches a later namesake of a VM that was read", async () => {
+  await using kubevirt = await withVms(vm("web"));
+  const live = await kubevirt.read("vm", "web");
+  const earlier = { ...live, metadata: { ...live.metadata, uid: crypto.randomUUID() } };
+  for (const call of [startVm, stopVm, restartVm, pauseVm, unpauseVm, migrateVm]) {
+    await assert.rejects(call(kubevirt.cluster, earlier), /that was read is gone/);
+  }
+  assert((await stopVm(kubevirt.cluster, live)).changed);
+});

@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
 import { annotate, label, setImage, update } from "../../lib/operations/mod.ts";
-import { apply, connect, InputError, list, patch, remove, scale, TimeoutError } from "../../mod.ts";
+import {
+  apply,
+  computeApplyPatch,
+  connect,
+  InputError,
+  list,
+  patch,
+  remove,
+  restart,
+  rollback,
+  scale,
+  TimeoutError,
+} from "../../mod.ts";
 import { shortBackoffs } from "../support/clock.ts";
 import { actions, configMap, crd, deployment, failureOf, job, secret } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -118,16 +130,18 @@ Deno.test("update shows a Secret's values to the function alone", async () => {
   }
 });
 
-Deno.test("update says when the server ignores status, and reports it when not", async () => {
+Deno.test("update refuses a status that the server would ignore, and reports any other", async () => {
   const cluster = await sandbox.namespace();
   const note = { apiVersion: "example.com/v1", kind: "Note", metadata: { name: "a" } };
   await apply(cluster, [crd("Note"), { ...note, big: 2n ** 60n + 1n }, deployment("web")]);
-  const { results } = await update(cluster, [note, "deploy/web"], (object) => {
-    object.status = { ...object.status, replicas: 4 };
-  });
-  assert.deepEqual(results.map(({ action }) => action), ["updated", "unchanged"]);
+  const { report: { results } } = await failureOf(
+    update(cluster, [note, "deploy/web"], (object) => {
+      object.status = { ...object.status, replicas: 4 };
+    }),
+  );
+  assert.deepEqual(results.map(({ action }) => action), ["updated", "failed"]);
   assert.deepEqual(results[0].diff.after, { status: { replicas: 4 } });
-  assert.match(results[1].warnings[0], /ignores status/);
+  assert.match(results[1].error.message, /ignores status/);
   assert.equal((await read(cluster, note)).big, 2n ** 60n + 1n);
 });
 
@@ -257,7 +271,7 @@ Deno.test("an operation's wait goes by the annotation, and quotes a failing log"
   await apply(admin, pod("a"));
   const state = { terminated: { exitCode: 3 } };
   const status = { phase: "Failed", containerStatuses: [{ name: "main", state }] };
-  await patch(admin, "pod/a", { status }, { subresource: "status" });
+  await patch(admin, "pod/a", { status }, { subresource: "status", type: "merge" });
   await using proxy = await startProxy(sandbox, {
     intercept: ({ path }) => path.endsWith("/log") ? { status: 200, body: "no db\n" } : "pass",
   });
@@ -295,4 +309,73 @@ Deno.test("the label, annotate and set image commands pass on their words and fl
     [metadata.labels, metadata.annotations.note, spec.template.spec.containers[0].image],
     [{ by: "cli", tier: "front" }, "a=b-", "app:2"],
   );
+});
+
+Deno.test("no write through an object that was read reaches a later namesake", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, deployment("web"));
+  const old = await read(cluster, "deploy/web");
+  await remove(cluster, "deploy/web");
+  await apply(cluster, deployment("web"));
+  const namesake = await read(cluster, "deploy/web");
+  const writes = [
+    (web) => patch(cluster, web, { spec: { minReadySeconds: 3 } }),
+    (web) => patch(cluster, web, { spec: { replicas: 4 } }, { subresource: "scale" }),
+    (web) =>
+      patch(cluster, web, [{ op: "add", path: "/spec/replicas", value: 5 }], { type: "json" }),
+    (web) => update(cluster, web, ({ spec }) => void spec.replicas++),
+    (web) => label(cluster, web, { a: "b" }),
+    (web) => scale(cluster, web, 0),
+    (web) => setImage(cluster, web, { "*": "other:2" }),
+    (web) => restart(cluster, web),
+  ];
+  for (const write of [...writes, (web) => rollback(cluster, web)]) {
+    await assert.rejects(write(old), /that was read is gone, and another has its name/);
+  }
+  assert.deepEqual(await read(cluster, old), namesake);
+  for (const write of writes) assert((await write(namesake)).changed);
+});
+
+Deno.test("a patch or update spares a namesake that appears between its read and its write", async () => {
+  const admin = await withCounter();
+  const intercept = async ({ method }) => {
+    if (method !== "PATCH") return;
+    await remove(admin, "cm/counter");
+    await apply(admin, configMap("counter", { count: "0" }));
+  };
+  await using proxy = await startProxy(sandbox, { intercept });
+  await using cluster = await connect({ kubeconfig: proxy.kubeconfig });
+  for (
+    const write of [
+      (map) => patch(cluster, map, { data: { count: "1" } }),
+      (map) => patch(cluster, map, [{ op: "remove", path: "/data" }], { type: "json" }),
+      (map) => update(cluster, map, increment),
+    ]
+  ) {
+    await assert.rejects(write(await read(admin, "cm/counter")), /uid|rejected|was read is gone/i);
+    assert.equal(await countIn(admin), "0");
+  }
+});
+
+Deno.test("an undefined value in a Secret or ConfigMap is refused by its key, in every write", async () => {
+  const cluster = await sandbox.namespace();
+  const places = [["Secret", "stringData"], ["Secret", "data"], ["ConfigMap", "data"]];
+  for (const [kind, field] of places) {
+    const object = { apiVersion: "v1", kind, metadata: { name: "db" }, data: { pass: "b2xk" } };
+    await apply(cluster, object);
+    const unset = { [field]: { pass: undefined } };
+    const json = (path, value) =>
+      patch(cluster, object, [{ op: "add", path, value }], { type: "json" });
+    for (
+      const write of [
+        () => apply(cluster, { ...object, ...unset }),
+        () => patch(cluster, object, unset),
+        () => json(`/${field}/pass`, undefined),
+        () => json(`/${field}`, unset[field]),
+        () => update(cluster, object, (live) => ({ ...live, ...unset })),
+        async () => computeApplyPatch(await read(cluster, object), { ...object, ...unset }),
+      ]
+    ) await assert.rejects(write, /[dD]ata.pass is undefined/);
+    assert.deepEqual((await read(cluster, object)).data, { pass: "b2xk" });
+  }
 });

@@ -2,7 +2,7 @@
 import type { Cluster } from "../../../lib/cluster/cluster.ts";
 import { InputError } from "../../../lib/core/errors.ts";
 import type { Report } from "../../../lib/core/result.ts";
-import { toVmSelection, type VmTarget } from "../../../lib/kubevirt/lifecycle/target.ts";
+import { toVmTarget, type VmTarget } from "../../../lib/kubevirt/lifecycle/target.ts";
 import type { VmLifecycleOptions } from "../../../lib/kubevirt/lifecycle/verb.ts";
 import type { Flags, FlagValues } from "../../command.ts";
 import { CLUSTER_WRITE_FLAGS, SELECTOR_FLAGS } from "../../flags.ts";
@@ -27,7 +27,7 @@ export async function runLifecycle(
   if ([names.length > 0, labelSelector !== undefined, all].filter(Boolean).length !== 1) {
     throw new InputError("Choose the VMs in one way: by name, with -l VM_LABELS or with --all");
   }
-  const targets = names.length > 0 ? names.map(toVmSelection) : [{ labelSelector }];
+  const targets = names.length > 0 ? names.map(toVmTarget) : [{ labelSelector }];
   await writeToCluster(
     flags,
     (cluster, common) => call(cluster, targets, { ...common, all, wait, stuckTimeout }),

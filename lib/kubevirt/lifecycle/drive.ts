@@ -14,7 +14,7 @@ import { FLAG } from "../../core/rules.ts";
 import type { ObjectOf } from "../../core/typed_target.ts";
 import { type Machine, readMachine, stateOf } from "./machine.ts";
 import { perform } from "./perform.ts";
-import { toVmSelection, type VmTarget } from "./target.ts";
+import { toVmTarget, type VmTarget } from "./target.ts";
 import type { Stage, Verb, VmLifecycleOptions, VmTask } from "./verb.ts";
 
 export type VmRun = Run<VmLifecycleOptions>;
@@ -37,9 +37,9 @@ export async function drive<Given extends VmTarget | readonly VmTarget[]>(
   options: VmLifecycleOptions,
   step: Step = changeState,
 ): Promise<Report<ObjectOf<Given>>> {
-  const selections = toArray<VmTarget>(targets).map(toVmSelection);
+  const vms = toArray<VmTarget>(targets).map(toVmTarget);
   using run = new Run(cluster, verb.name, options);
-  const tasks = await selectTasks(cluster, selections, run.options) as VmTask[];
+  const tasks = await selectTasks(cluster, vms, run.options) as VmTask[];
   run.plan(tasks);
   await run.handle(tasks, async (task) => {
     task.before = await readMachine(run, task.scope);
