@@ -4,6 +4,8 @@ import { checkOptions, LISTENER, type OptionRules, SIGNAL } from "../core/option
 import type { Problems } from "../core/problems.ts";
 import type { KeelsonEvent } from "../core/result.ts";
 import { anyOf, closed, FLAG, list, orNull, text, WORD } from "../core/rules.ts";
+import { TOKEN } from "../core/scrub.ts";
+import { leavesOf } from "../core/secrets.ts";
 import { stopOnSignals } from "../core/signals.ts";
 import type { ClientNodeConfig, Cluster } from "./cluster.ts";
 import type { Impersonation } from "./config/given.ts";
@@ -93,7 +95,7 @@ const CONNECT_OPTIONS: OptionRules<ConnectOptions> = {
  * ```ts ignore
  * import { connect } from "@keelson/keelson";
  *
- * const { KUBE_URL: server, KUBE_TOKEN: token, KUBE_CA: ca } = Deno.env.toObject();
+ * const { KUBE_URL: server = "", KUBE_TOKEN: token = "", KUBE_CA: ca } = Deno.env.toObject();
  * await using cluster = await connect({ server, token, ca, namespace: "shop" });
  * ```
  *
@@ -102,7 +104,7 @@ const CONNECT_OPTIONS: OptionRules<ConnectOptions> = {
  * @throws {InputError} If there is no configuration, or it is broken.
  */
 export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
-  checkOptions(options, CONNECT_OPTIONS, { check: checkOneCluster });
+  checkOptions(options, CONNECT_OPTIONS, { check: checkTogether });
   seedRandomNumbers();
   const { timeout = Infinity } = options;
   const lifetime = new Deadline(timeout, options.signal ?? undefined);
@@ -118,8 +120,13 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
   }
 }
 
-/** With the server's variable unset, the script must not run against the default cluster. */
-function checkOneCluster(options: ConnectOptions, problems: Problems): void {
+function checkTogether(options: ConnectOptions, problems: Problems): void {
+  // Messages quote these, and a server's name goes to DNS.
+  for (const name of ["server", "context", "namespace", "as"] as const) {
+    if (!leavesOf(options[name]).some((text) => text.trim().search(TOKEN) === 0)) continue;
+    problems.refuse([name], "it looks like a token, which belongs in the option token");
+  }
+  // With the server's variable unset, the script must not run against the default cluster.
   for (const name of ["token", "ca"] as const) {
     if (options[name] === undefined || options.server !== undefined) continue;
     if (!problems.wasDropped(["server"])) problems.refuse([name], "it needs the option server");

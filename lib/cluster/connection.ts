@@ -6,7 +6,7 @@ import { ApiError, ConnectionError, hasStatus, InputError } from "../core/errors
 import { parseJson, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { retry } from "../core/retry.ts";
-import { secretValues } from "../core/secrets.ts";
+import { leavesOf, MASK, secretsOf } from "../core/secrets.ts";
 import { isOutcomeUnknown, NetworkError } from "../core/transient.ts";
 import { isAnswer, type Question } from "./answer.ts";
 import { Attempt } from "./attempt.ts";
@@ -51,6 +51,12 @@ export class Connection implements Cluster {
   async request<T>(path: string, options: RequestOptions = {}): Promise<ClusterResponse<T>> {
     if ("dryRun" in options) {
       throw new InputError('A raw request has no option dryRun: use query: { dryRun: "All" }');
+    }
+    // The server would take a mask for a VM's user data.
+    if (!SECRETS_PATH.test(path) && secretsOf(options.body).includes(MASK)) {
+      throw new InputError(
+        `Cannot write ${MASK} in place of a secret: the object of a report is masked, so read it with get`,
+      );
     }
     const question = questionOf(path, options);
     using call = this.#startCall(options);
@@ -242,6 +248,11 @@ function withQuery(path: string, { query = {} }: RequestOptions): string {
 
 function secretsIn(path: string, options: RequestOptions, { headers }: Credentials): string[] {
   const token = String(headers.authorization ?? "").replace(/^\w+ /, "");
-  const sent = SECRETS_PATH.test(path) ? options.body as Fields : undefined;
-  return [token, ...secretValues(sent, { data: options.redact })];
+  const body = options.body as Fields | undefined;
+  // A patch does not say that it is for a Secret.
+  const data = Array.isArray(body)
+    ? body.map((step) => step?.value)
+    : [body?.data, body?.stringData];
+  const sent = SECRETS_PATH.test(path) ? leavesOf(data) : secretsOf(body);
+  return [token, ...sent, ...options.redact ?? []];
 }

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { ApiError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { scrub } from "../core/secrets.ts";
+import { scrub } from "../core/scrub.ts";
 
 export interface RefusalContext {
   /** `GET https://host/path`, for a reply that does not say what it is about. */

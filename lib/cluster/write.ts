@@ -4,7 +4,7 @@ import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/opti
 import type { ObjectRef } from "../core/ref.ts";
 import type { Action, Diff, Result } from "../core/result.ts";
 import { choice, orNull, TEXT } from "../core/rules.ts";
-import { isSecret, maskSecret, secretValues } from "../core/secrets.ts";
+import { maskSecret, secretsOf } from "../core/secrets.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
 import { type NamedScope, objectPath } from "./resource.ts";
@@ -57,7 +57,7 @@ export function writeRequest(options: BodyOptions, live?: KubeObject): RequestOp
       fieldValidation: VALIDATIONS[validate],
       dryRun: dryRun ? "All" : undefined,
     },
-    redact: live && isSecret(live) ? secretValues(live) : undefined,
+    redact: secretsOf(live),
     retry: "repeatable",
     signal,
     onEvent,

@@ -1,7 +1,7 @@
 import { getOwn, isFields, jsonEqual, setOwn, without } from "../core/json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import type { Diff } from "../core/result.ts";
-import { isSecret, MASK, maskSecret } from "../core/secrets.ts";
+import { MASK, maskSecret, secretsByPlace } from "../core/secrets.ts";
 
 const BOOKKEEPING = ["managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"];
 
@@ -16,8 +16,8 @@ export function diffObjects(
 ): Diff | undefined {
   if (before === after) return undefined;
   if (before && after) {
-    const sides = diffFields(contentOf(before), contentOf(after));
-    return sides && (isSecret(after) ? maskSides(sides) : sides);
+    const [old, now] = [contentOf(before), contentOf(after)];
+    return diffFields(old, now) && diffFields(...maskSides(old, now));
   }
   if (before) return { before: maskSecret(contentOf(before)), after: null };
   return after && { before: null, after: maskSecret(contentOf(after)) };
@@ -54,20 +54,12 @@ function diffFields(before: Fields, after: Fields): TwoSides | undefined {
   return sides;
 }
 
-function maskSides(sides: TwoSides): TwoSides {
-  const mask = (side: Fields): Fields => without(maskSecret({ ...side, kind: "Secret" }), ["kind"]);
-  const masked = { before: mask(sides.before), after: mask(sides.after) };
-  markChanged(masked.before, masked.after);
-  return masked;
-}
-
-/** Two masks would look unchanged. Only `maskSecret`'s fresh maps can hold such a pair. */
-function markChanged(before: Fields, after: Fields): void {
-  for (const [name, old] of Object.entries(before)) {
-    const now = getOwn(after, name);
-    if (isFields(old) && isFields(now)) markChanged(old, now);
-    if (old !== MASK || now !== MASK) continue;
-    setOwn(before, name, `${MASK} (before)`);
-    setOwn(after, name, `${MASK} (after)`);
-  }
+/** Two masks would look unchanged, so a secret that differs is marked with its side. */
+function maskSides(before: Manifest, after: Manifest): [Fields, Fields] {
+  const [old, now] = [secretsByPlace(before), secretsByPlace(after)];
+  const differs = (place: string): boolean =>
+    old.has(place) && now.has(place) && !jsonEqual(old.get(place), now.get(place));
+  const mask = (object: Manifest, side: string): Fields =>
+    maskSecret(object, (_, place) => differs(place) ? `${MASK} (${side})` : MASK);
+  return [mask(before, "before"), mask(after, "after")];
 }

@@ -15,7 +15,7 @@ export async function diagnose(object: KubeObject, related?: RelatedObjects): Pr
   const unready = all.filter((pod) => judgePod(pod).state !== "ready");
   const shown = unready.slice(0, MOST_PODS);
   const subjects = new Set([object, ...replicaSet ? [replicaSet] : [], ...shown]);
-  const events = await Promise.all([...subjects].map((one) => related.warningsAbout(one)));
+  const events = await Promise.all([...subjects].map((one) => warningsAbout(one, related)));
   return [
     ...describeDeletion(object),
     ...shown.map(describePod),
@@ -40,6 +40,16 @@ export async function findStuckPod(
     return stuck || state === "failed" || isLooping;
   });
   return pod && `Pod ${pod.metadata.name}: ${judgePod(pod).reason}`;
+}
+
+/** The event of a failed probe quotes what the container printed. */
+async function warningsAbout(object: KubeObject, related: RelatedObjects): Promise<KubeObject[]> {
+  return await Promise.all((await related.warningsAbout(object)).map(async (event) => {
+    if (event.reason !== "Unhealthy" || object.kind !== "Pod") return event;
+    const { mask, withheld } = await related.maskerOf(object);
+    const text = String(event.message);
+    return { ...event, message: mask?.(text) ?? `${text.split(":")[0]}; ${withheld}` };
+  }));
 }
 
 function describeDeletion(object: KubeObject): string[] {

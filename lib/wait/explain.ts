@@ -26,8 +26,7 @@ export interface Ending {
   stop?: KeelsonError;
   /** Whether the annotation would have had a say. */
   isOverridable: boolean;
-  /** The Secrets of the run. Without them, no log is quoted. */
-  secrets?: readonly KubeObject[];
+  quotesLog?: boolean;
 }
 
 const MOST_OBJECTS_DIAGNOSED = 3;
@@ -78,13 +77,13 @@ function describeReads({ readError, lastError }: Tracker): string[] {
 async function describeObjects(
   tracker: Tracker,
   related: RelatedObjects,
-  { secrets }: Ending,
+  { quotesLog }: Ending,
 ): Promise<string[]> {
   const objects = objectsToDiagnose(tracker);
   const source = tracker.readError ? undefined : related;
   const details = await Promise.all(objects.map((object) => diagnose(object, source)));
   const lines = [...new Set(details.flat())].map(escapeLine);
-  if (!source || !secrets) return lines;
+  if (!source || !quotesLog) return lines;
   const owned = await Promise.all(objects.map((object) => source.podsOf(object)));
-  return [...lines, ...await quoteLog(owned.flatMap(({ all }) => all), source, secrets)];
+  return [...lines, ...await quoteLog(owned.flatMap(({ all }) => all), source)];
 }

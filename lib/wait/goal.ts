@@ -3,7 +3,7 @@ import { isFields } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
 import { anyOf, choice, closed, FLAG, FUNCTION, type Rule, TEXT, WORD } from "../core/rules.ts";
-import { isSecret } from "../core/secrets.ts";
+import { withheldError } from "../core/secrets.ts";
 import { isFinished, readiness } from "./readiness.ts";
 import { conditionOf, describeCondition, staleness, statusOf } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready } from "./verdict.ts";
@@ -91,10 +91,9 @@ function ask(object: KubeObject, predicate: (object: KubeObject) => unknown): Re
   try {
     answer = predicate(object);
   } catch (error) {
-    // What a predicate throws about a Secret may quote any part of it, in any encoding.
-    if (isSecret(object)) throw new KeelsonError(`The predicate threw an error on ${subject}`);
-    const message = `The predicate threw an error on ${subject}: ${messageOf(error)}`;
-    throw new KeelsonError(message, { cause: error });
+    const what = `The predicate threw an error on ${subject}`;
+    throw withheldError(what, object, error) ??
+      new KeelsonError(`${what}: ${messageOf(error)}`, { cause: error });
   }
   if (answer instanceof Promise) {
     answer.catch(() => {});

@@ -4,7 +4,8 @@ import { describeType, getOwn } from "../core/json.ts";
 import type { KubeObject, Manifest, Untyped } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
 import type { Origin } from "../core/origin.ts";
-import { isSecret, scrub, secretValues } from "../core/secrets.ts";
+import { scrub } from "../core/scrub.ts";
+import { secretsOf } from "../core/secrets.ts";
 import { type InternalGoal, isVerdict } from "./goal.ts";
 import type { ReadinessOptions } from "./options.ts";
 import { parseGoal } from "./parse_goal.ts";
@@ -72,7 +73,7 @@ function answerOf(rule: (object: KubeObject) => Untyped, object: KubeObject): bo
       'readyWhen must return a boolean, or the state "ready", "progressing" or "failed"',
     );
   }
-  return { ...answer, reason: scrub(reason, isSecret(object) ? secretValues(object) : []) };
+  return { ...answer, reason: scrub(reason, secretsOf(object)) };
 }
 
 function annotationOf({ metadata }: Manifest): string | undefined {

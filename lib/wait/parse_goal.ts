@@ -1,8 +1,8 @@
 import { InputError } from "../core/errors.ts";
 import { escapeLine } from "../core/escape.ts";
-import { getOwn, stringifyJson } from "../core/json.ts";
+import { getOwn, jsonEqual, stringifyJson } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
-import { isSecret } from "../core/secrets.ts";
+import { isSecret, maskSecret } from "../core/secrets.ts";
 import { textOf } from "../core/status.ts";
 import { type Goal, unmet } from "./goal.ts";
 import { readiness } from "./readiness.ts";
@@ -40,8 +40,7 @@ export async function parseGoal(text: string): Promise<Goal> {
   }
   const { compileJsonPath } = await import("../core/jsonpath.ts");
   const query = compileJsonPath(path);
-  const goal = (object: KubeObject): Readiness =>
-    judgeValues(object, query(object).filter((value) => value !== null), path, expected);
+  const goal = (object: KubeObject): Readiness => judgeValues(object, query, path, expected);
   // A wait takes a verdict from any predicate, though the public type offers only a boolean.
   return goal as unknown as Goal;
 }
@@ -49,16 +48,17 @@ export async function parseGoal(text: string): Promise<Goal> {
 /** There must be a match, and each must have the value. */
 function judgeValues(
   object: KubeObject,
-  values: unknown[],
+  query: (object: KubeObject) => unknown[],
   path: string,
   expected: string | undefined,
 ): Readiness {
   const subject = escapeLine(path);
+  const values = query(object).filter((value) => value !== null);
   if (values.length === 0) return unmet(`${subject} has no value`, readiness(object));
   if (expected === undefined) return ready(`${subject} has a value`);
   const texts = values.map((value) => typeof value === "string" ? value : stringifyJson(value));
   const isMet = texts.every((text) => text === expected);
-  if (isSecret(object)) {
+  if (isSecret(object) || !jsonEqual(query(object), query(maskSecret(object)))) {
     const reason = `${subject} has ${isMet ? "the" : "another"} value`;
     return isMet ? ready(reason) : unmet(reason, readiness(object));
   }

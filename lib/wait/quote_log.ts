@@ -1,7 +1,6 @@
 import { escapeLine } from "../core/escape.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
-import { scrub, secretValues } from "../core/secrets.ts";
-import { entriesOf, textOf } from "../core/status.ts";
+import { textOf } from "../core/status.ts";
 import { containersOf } from "./pod_rules.ts";
 import type { RelatedObjects } from "./related_objects.ts";
 
@@ -13,7 +12,6 @@ const MOST_BYTES = 4 * 2 ** 20;
 export async function quoteLog(
   pods: readonly KubeObject[],
   related: RelatedObjects,
-  secrets: readonly KubeObject[],
 ): Promise<string[]> {
   const unready = pods.flatMap((pod) => containersOf(pod).map((one) => ({ pod, ...one })))
     .filter(({ status }) => !status.ready);
@@ -22,7 +20,7 @@ export async function quoteLog(
   if (!chosen) return [];
 
   const { pod, label, status } = chosen;
-  const [log, ...used] = await Promise.all([
+  const [log, { mask, withheld }] = await Promise.all([
     related.logOf(pod, {
       container: status.name,
       // While it waits to restart, the kubelet gives the last run's log unasked.
@@ -30,17 +28,19 @@ export async function quoteLog(
       tailLines: MOST_LINES,
       limitBytes: MOST_BYTES,
     }),
-    ...secretNamesOf(pod).map((name) => related.secret(pod.metadata.namespace, name)),
+    related.maskerOf(pod),
   ]);
   // What the limit cut off is not the end, and may stop in the middle of a Secret value.
   if (!log || new TextEncoder().encode(log).length >= MOST_BYTES) return [];
+  const subject = `The log of ${label} in Pod ${textOf(pod.metadata.name)}`;
+  if (!mask) return [escapeLine(`${subject} is not quoted: ${withheld}`)];
   // Masked first, since half of a value would no longer be recognised.
-  const lines = scrub(log, secretValues(...secrets, ...used)).split(/\r?\n/)
+  const lines = mask(log).split(/\r?\n/)
     .filter((line) => line.trim() !== "")
     .slice(-MOST_LINES)
     .map((line) => `  ${escapeLine(shorten(line))}`);
   if (lines.length === 0) return [];
-  return [`The log of ${label} in Pod ${textOf(pod.metadata.name)} ends:`, ...lines];
+  return [`${subject} ends:`, ...lines];
 }
 
 function lastExit({ state, lastState }: Fields): Fields | undefined {
@@ -49,20 +49,4 @@ function lastExit({ state, lastState }: Fields): Fields | undefined {
 
 function shorten(line: string): string {
   return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line;
-}
-
-/** The Secrets that a pod's containers can see, and so may print. */
-function secretNamesOf({ spec }: KubeObject): string[] {
-  const containers = entriesOf(spec?.initContainers).concat(entriesOf(spec?.containers));
-  const names = [
-    ...containers.flatMap(({ env, envFrom }) => [
-      ...entriesOf(env).map(({ valueFrom }) => valueFrom?.secretKeyRef?.name),
-      ...entriesOf(envFrom).map(({ secretRef }) => secretRef?.name),
-    ]),
-    ...entriesOf(spec?.volumes).flatMap(({ secret, projected }) => [
-      secret?.secretName,
-      ...entriesOf(projected?.sources).map((source) => source.secret?.name),
-    ]),
-  ];
-  return [...new Set(names.filter(Boolean))];
 }

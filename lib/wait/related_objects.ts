@@ -1,12 +1,13 @@
 import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
 import { resourceOf } from "../cluster/definitions.ts";
-import { readList, readObject, type ReadOptions } from "../cluster/read.ts";
+import { readList, readObject } from "../cluster/read.ts";
 import type { RequestPool } from "../cluster/request_pool.ts";
 import { objectPath, type Scope } from "../cluster/resource.ts";
 import { KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { podSelectorOf } from "../core/pods.ts";
 import { groupKindOf } from "../core/ref.ts";
+import { type LogMasker, logMasker, type MaskerOptions } from "./log_masker.ts";
 
 export interface OwnedPods {
   /** Newest revision first, without those that are being deleted. */
@@ -17,12 +18,11 @@ export interface OwnedPods {
   replicaSet?: KubeObject;
 }
 
-export type ReadRelated = (subjects: KubeObject[], options: ReadOptions) => RelatedObjects;
+export type ReadRelated = (subjects: KubeObject[], options: MaskerOptions) => RelatedObjects;
 
 // Spelt out, so that no discovery is needed once the time is up.
 const PODS = resourceOf("v1", "Pod", true);
 export const EVENTS = resourceOf("v1", "Event", true);
-const SECRETS = resourceOf("v1", "Secret", true);
 const REPLICA_SETS = resourceOf("apps/v1", "ReplicaSet", true);
 const STORAGE_CLASSES = resourceOf("storage.k8s.io/v1", "StorageClass", false);
 const WORKLOADS = /^((Deployment|ReplicaSet|StatefulSet|DaemonSet)\.apps|Job\.batch)$/;
@@ -36,7 +36,7 @@ const MANY_OBJECTS = 5;
 export class RelatedObjects {
   readonly #cluster: Cluster;
   readonly #pool: RequestPool;
-  readonly #options: ReadOptions;
+  readonly #options: MaskerOptions;
   readonly #readWhole = new Set<string | undefined>();
   readonly #reads = new Map<string, Promise<unknown>>();
 
@@ -44,7 +44,7 @@ export class RelatedObjects {
     cluster: Cluster,
     pool: RequestPool,
     subjects: readonly KubeObject[],
-    options: ReadOptions,
+    options: MaskerOptions,
   ) {
     this.#cluster = cluster;
     this.#pool = pool;
@@ -63,8 +63,10 @@ export class RelatedObjects {
     return this.#get({ resource, namespace: metadata.namespace, name: metadata.name });
   }
 
-  secret(namespace: string | undefined, name: string): Promise<KubeObject | undefined> {
-    return this.#get({ resource: SECRETS, namespace, name });
+  async maskerOf(pod: KubeObject): Promise<LogMasker> {
+    const read = (): Promise<LogMasker> => logMasker(this.#cluster, pod, this.#options);
+    return await this.#once({ maskerOf: pod.metadata.uid }, read) ??
+      { withheld: "its Secrets cannot be read" };
   }
 
   logOf({ metadata }: KubeObject, query: RequestOptions["query"]): Promise<string | undefined> {

@@ -7,7 +7,6 @@ import { CancelledError, type KeelsonError, TimeoutError } from "../core/errors.
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { type ObjectRef, refOf } from "../core/ref.ts";
-import { isSecret } from "../core/secrets.ts";
 import { explain, objectsToDiagnose } from "./explain.ts";
 import type { InternalGoal } from "./goal.ts";
 import type { Overrides } from "./overrides.ts";
@@ -92,19 +91,17 @@ export async function waitAll(
   const isAtFault = ({ verdict: { state } }: Tracker): boolean =>
     state === "failed" || (state === "progressing" && stop !== undefined);
   const ending = { goal, elapsed, stop, isOverridable: overrides !== undefined };
-  // A pod that has not been replaced yet may print a value from before the write.
   const replaced = items.flatMap((item) => item.before ?? []);
-  const secrets = [...replaced, ...written, ...trackers.flatMap(({ objects }) => objects)]
-    .filter(isSecret);
+  const known = [...replaced, ...written, ...trackers.flatMap(({ objects }) => objects)];
   let logsLeft = options.quoteLogs ? MOST_LOGS_QUOTED : 0;
   using deadline = new Deadline(LAST_READ_MS);
   const subjects = trackers.filter(isAtFault).flatMap(objectsToDiagnose);
-  const related = readRelated(subjects, { signal: deadline.signal, detached: true });
+  const related = readRelated(subjects, { signal: deadline.signal, detached: true, known });
   return await Promise.all(trackers.map(async (tracker): Promise<WaitResult> => {
     const { objects, isSettled } = tracker;
     if (isAtFault(tracker)) {
-      const quoting = tracker.unmet.some(({ object }) => hasPods(object)) && logsLeft-- > 0;
-      const error = await explain(tracker, related, quoting ? { ...ending, secrets } : ending);
+      const quotesLog = tracker.unmet.some(({ object }) => hasPods(object)) && logsLeft-- > 0;
+      const error = await explain(tracker, related, { ...ending, quotesLog });
       return { objects, error };
     }
     if (!isSettled) return { objects, pending: true };

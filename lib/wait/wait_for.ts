@@ -25,7 +25,6 @@ import {
 } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
-import { maskSecret } from "../core/secrets.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import { GOAL, type Goal } from "./goal.ts";
 import { READINESS_OPTIONS, type ReadinessOptions } from "./options.ts";
@@ -36,7 +35,7 @@ import { LAST_READ_MS, waitAll } from "./wait_all.ts";
 /** Options of {@link waitFor}. */
 export interface WaitOptions<T = KubeObject> extends CallOptions, ReadinessOptions {
   /**
-   * What to wait for. A predicate sees real Secret values.
+   * What to wait for.
    * @default "ready"
    */
   for?: Goal<T>;
@@ -90,7 +89,7 @@ export function waitFor(
  * @param cluster The connection.
  * @param targets A selector, or a list of any targets.
  * @param options The goal, and one time limit for all.
- * @returns The states that met the goal, in the order of the targets, with Secret values masked.
+ * @returns The states that met the goal, in the order of the targets. Secret values are real.
  * @throws {FailedError} As soon as one of them cannot meet the goal.
  */
 export function waitFor<T = KubeObject, Given extends ManyTargets = ManyTargets>(
@@ -119,7 +118,7 @@ export function waitFor<T = KubeObject, Given extends ManyTargets = ManyTargets>
  * @param cluster The connection.
  * @param target An object, `{ kind, name }` or text such as `"deploy/web"`.
  * @param options The goal, and how long to wait.
- * @returns The state that met the goal, with Secret values masked.
+ * @returns The state that met the goal. Secret values are real.
  * @throws {TimeoutError} If the time runs out. It says what is unmet, and what pods and events show.
  * @throws {FailedError} If the goal cannot be met unless someone acts.
  * @throws {CancelledError} If the signal fires.
@@ -180,7 +179,7 @@ export async function waitFor(
   }
   throwIfAny(outcomes.flatMap(({ error }) => error ?? []));
   if (isDeletion) return undefined;
-  const objects = outcomes.flatMap(({ objects }) => objects).map(maskSecret);
+  const objects = outcomes.flatMap(({ objects }) => objects);
   return !Array.isArray(targets) && items[0]?.scope.name !== undefined ? objects[0] : objects;
 }
 

@@ -150,3 +150,31 @@ Deno.test("as replaces the impersonation of a kubeconfig and of a KubeConfig's a
     assert.deepEqual(headers, { authorization: "Bearer abc", "impersonate-user": "jane" });
   }
 });
+
+Deno.test("connect never prints a token that was given in the wrong place", async () => {
+  using folder = tempFolder();
+  const known = ["sha256~Hunter2_abcDEF-ghi", "eyJhbGciOiJ9.Hunter2.c2ln", "ya29.Hunter2"];
+  const cert = { "client-certificate-data": btoa("-----BEGIN CERTIFICATE-----") };
+  const refuses = (options) =>
+    assert.rejects(connect(options), (error: Error) => {
+      assert.equal(error.name, "InputError");
+      assert.doesNotMatch(Deno.inspect(error), /hunter2/i);
+      return true;
+    });
+  for (const token of [...known, "Hunter2", "abcdef.0123hunter2abcde", "a/Hunter2+b/c="]) {
+    await refuses({ server, ca: token });
+    await refuses({ kubeconfig: token });
+    await refuses({ kubeconfig: kubeconfigIn(folder, { "certificate-authority": token }) });
+    await refuses({ kubeconfig: kubeconfigIn(folder, {}, { tokenFile: token }) });
+    await refuses({ kubeconfig: kubeconfigIn(folder, {}, { ...cert, "client-key": token }) });
+  }
+  for (const token of known) {
+    await refuses({ server: token });
+    for (const name of ["context", "namespace", "as"]) {
+      await refuses({ kubeconfig: kubeconfigIn(folder), [name]: token });
+    }
+  }
+  for (const ca of ["ca.crt", "/no/such/ca2", "certs/ca"]) {
+    await assert.rejects(connect({ server, ca }), new RegExp(`: ${ca} does not exist`));
+  }
+});

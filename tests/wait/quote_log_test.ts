@@ -1,18 +1,22 @@
 import assert from "node:assert/strict";
 import type { Fields } from "../../lib/core/object.ts";
+import { logMasker } from "../../lib/wait/log_masker.ts";
 import { quoteLog } from "../../lib/wait/quote_log.ts";
 
 const CRASHED = { state: { waiting: {} }, lastState: { terminated: { exitCode: 1 } } };
-const secret = (value: string) => ({ data: { key: btoa(value) } });
+const secret = (value: string) => ({ kind: "Secret", data: { key: btoa(value) } });
 
-async function quote(log: string, containerStatuses: Fields[], spec = {}, ofRun: Fields[] = []) {
+async function quote(log: string, containerStatuses: Fields[], spec = {}, known: Fields[] = []) {
   const asked: Fields[] = [];
+  const cluster = {
+    request: (path: string) => ({ body: secret(`value-of-${path.split("/").at(-1)}`) }),
+  };
   const related = {
     logOf: (_pod, query) => (asked.push(query), log),
-    secret: (_namespace, name) => secret(`value-of-${name}`),
+    maskerOf: (pod) => logMasker(cluster as never, pod, { known }),
   };
-  const pod = { metadata: { name: "web" }, spec, status: { containerStatuses } };
-  return { lines: await quoteLog([pod as never], related as never, ofRun as never), asked };
+  const pod = { metadata: { name: "web", namespace: "a" }, spec, status: { containerStatuses } };
+  return { lines: await quoteLog([pod as never], related as never), asked };
 }
 
 Deno.test("quoteLog reads one container, the one that crashed, and the run that did", async () => {

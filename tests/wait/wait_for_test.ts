@@ -189,7 +189,7 @@ Deno.test("waitAll takes an unserved kind for deleted only if the object once ex
   assert.match(String(unknown?.error), /404/);
 });
 
-Deno.test("waitFor masks a Secret in results and errors, but not for the predicate", async () => {
+Deno.test("waitFor returns a Secret's real values, and masks them in errors", async () => {
   const cluster = await sandbox.namespace();
   await create(cluster, {
     kind: "Secret",
@@ -199,8 +199,7 @@ Deno.test("waitFor masks a Secret in results and errors, but not for the predica
   const secret = await waitFor(cluster, "secret/s", {
     for: ({ data }) => atob(data.key) === "hunter2",
   });
-  assert.deepEqual(secret.data, { key: "***" });
-  assert.equal(atob((await get(cluster, "secret/s"))?.data.key), "hunter2");
+  assert.equal(atob(secret.data.key), "hunter2");
   const late = await rejection(
     waitFor(cluster, "secret/s", { for: () => false, timeout: 0 }),
     TimeoutError,

@@ -72,7 +72,7 @@ function fixedLogin(user: Entry): Credentials["headers"] | undefined {
 async function tokenFileIssuer(user: Entry): Promise<Issuer> {
   const path = (await user.path("tokenFile"))!;
   const read = async (): Promise<Credentials["headers"]> => {
-    const token = await readConfigText(path, `the token of ${user.label}`);
+    const token = await readConfigText(path, `the token of ${user.label}`, user.text("tokenFile"));
     return bearer(token, (fault) => user.error(`the token in ${path} ${fault}`));
   };
   let headers = user.has("token") ? fixedLogin(user)! : await read();

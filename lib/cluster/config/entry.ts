@@ -63,7 +63,7 @@ export class Entry {
     this.refuseBoth(field, dataField);
     const path = await this.path(field);
     const text = path
-      ? await readConfigText(path, `the ${field} of ${this.label}`)
+      ? await readConfigText(path, `the ${field} of ${this.label}`, this.text(field))
       : this.#base64(dataField);
     if (text === undefined || text.includes("-----BEGIN ")) return text;
     throw this.error(`${path ?? dataField} does not hold PEM text`);

@@ -1,7 +1,7 @@
 import { InputError, listLines } from "../../core/errors.ts";
 import { ACCOUNT_FOLDER, findInClusterAccount } from "./in_cluster.ts";
 import { readKubeconfig, type ResolvedContext, selectContext } from "./kubeconfig.ts";
-import { decidingVariable, fileExists, refuseContents } from "./system.ts";
+import { decidingVariable, fileExists, refuseContents, showPath } from "./system.ts";
 
 export interface LocateOptions {
   context?: string;
@@ -25,10 +25,11 @@ export async function locate(
   if (named.length > 0) {
     const found = named.filter((file) => fileExists(file, "the kubeconfig"));
     if (found.length > 0) return selectContext(await readKubeconfig(found, signal), context);
+    const shown = named.map((file) => showPath(file)).join(", ");
     throw new InputError(
       path
-        ? `Cannot read the kubeconfig: ${path} does not exist`
-        : `Cannot find any file that KUBECONFIG lists: ${named.join(", ")}; correct or unset it`,
+        ? `Cannot read the kubeconfig: ${shown} does not exist`
+        : `Cannot find any file that KUBECONFIG lists: ${shown}; correct or unset it`,
     );
   }
 

@@ -30,7 +30,7 @@ import { VM } from "./vm_rules.ts";
  * ```
  *
  * @param options What the VM is to be. It is neither changed nor shared with the result.
- * @returns A manifest for `apply`. Cloud-init data in it, a password included, is not masked.
+ * @returns A manifest for `apply`. Cloud-init data in it, a password included, is real.
  * @throws {InputError} With every problem, each naming the option at fault.
  */
 export function buildVm(options: BuildVmOptions): VirtualMachine {
