@@ -10,6 +10,7 @@ import { checkOptions } from "../core/options.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { FUNCTION } from "../core/rules.ts";
+import { withheldError } from "../core/secrets.ts";
 import type { DraftOf, ObjectOf } from "../core/typed_target.ts";
 import { unsetValues } from "../core/unset_values.ts";
 import { Allowance } from "../manifests/limits.ts";
@@ -69,7 +70,25 @@ export async function update<Given extends Target | readonly Target[]>(
 ): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, ROLLOUT_OPTIONS);
   check("change", change ?? null, FUNCTION);
-  return await operate(cluster, { verb: "update", targets }, options, updateStep(change as Change));
+  return await operate(
+    cluster,
+    { verb: "update", targets },
+    options,
+    updateStep(discreet(change as Change)),
+  );
+}
+
+function discreet(change: Change): Change {
+  return async (object) => {
+    // The function may remove the secrets before it throws.
+    const given = structuredClone(object);
+    try {
+      return await change(object);
+    } catch (error) {
+      const what = `Cannot update ${formatRef(refOf(given))}: the function threw an error`;
+      throw withheldError(what, given, error) ?? error;
+    }
+  };
 }
 
 /** The step of a run that updates one object. An idempotent change is safe to make twice. */

@@ -2,7 +2,8 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readObject, type ReadOptions } from "../cluster/read.ts";
 import { hasStatus, KeelsonError, messageOf } from "../core/errors.ts";
-import type { Fields, KubeObject, Manifest } from "../core/object.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
+import { type Need, needsOf } from "../core/pod_needs.ts";
 import { scrubber } from "../core/scrub.ts";
 import { secretsOf } from "../core/secrets.ts";
 import { entriesOf } from "../core/status.ts";
@@ -46,17 +47,9 @@ export async function logMasker(
 }
 
 /** The Secrets that a pod's containers can see, and so may print, each with its references. */
-function secretsUsedBy({ spec }: KubeObject): [string, Fields[]][] {
-  const containers = [spec?.initContainers, spec?.containers, spec?.ephemeralContainers];
-  const references = [
-    ...containers.flatMap(entriesOf).flatMap(({ env, envFrom }) => [
-      ...entriesOf(env).map(({ valueFrom }) => valueFrom?.secretKeyRef),
-      ...entriesOf(envFrom).map(({ secretRef }) => secretRef),
-    ]),
-    ...entriesOf(spec?.volumes).flatMap(({ secret, projected }) => [
-      secret && { ...secret, name: secret.secretName },
-      ...entriesOf(projected?.sources).map((source) => source.secret),
-    ]),
-  ];
-  return [...Map.groupBy(references.filter((one) => one?.name), ({ name }) => name)];
+function secretsUsedBy({ spec = {} }: KubeObject): [string, Need[]][] {
+  const containers = [spec.containers, spec.ephemeralContainers].flatMap(entriesOf);
+  const needs = needsOf({ ...spec, containers })
+    .filter(({ kind, isSetting }) => kind === "Secret" && isSetting);
+  return [...Map.groupBy(needs, ({ name }) => name)];
 }

@@ -97,8 +97,8 @@ conformanceTest("a VM that Ansible made ends with one cloud-init volume", async 
   });
   const ansibles = JSON.stringify(built).replaceAll("cloudinitdisk", "ansiblecloudinitdisk");
   await apply(cluster, JSON.parse(ansibles), { strategy: "patch" });
-  const { results: [{ object }] } = await apply(cluster, built);
-  assert.deepEqual(object.spec, built.spec);
+  await apply(cluster, built);
+  assert.deepEqual((await get(cluster, built))?.spec, built.spec);
   assert.deepEqual(actions(await apply(cluster, built)), ["unchanged"]);
 });
 

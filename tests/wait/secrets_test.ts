@@ -1,8 +1,17 @@
 // What a failed wait and a VM's report may show, against a real API server.
 import assert from "node:assert/strict";
 import { parseGoal } from "../../lib/wait/parse_goal.ts";
-import { apply, connect, formatReport, get, patch, TimeoutError, waitFor } from "../../mod.ts";
-import { crd, failureOf, secret } from "../support/objects.ts";
+import {
+  apply,
+  connect,
+  formatReport,
+  get,
+  patch,
+  TimeoutError,
+  update,
+  waitFor,
+} from "../../mod.ts";
+import { configMap, crd, failureOf, secret } from "../support/objects.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { change, create, rejection, through } from "./fixtures.ts";
 
@@ -98,4 +107,15 @@ Deno.test("a VM's user data is in no report, event or error, and a mask is never
 
   await assert.rejects(apply(cluster, updated.results[0].object), /Cannot write \*\*\*/);
   assert.match((await get(cluster, vm("")))?.spec.volumes[0].cloudInitNoCloud.userData, /hunter3/);
+});
+
+Deno.test("an error of update's function is withheld for a Secret, and passed on otherwise", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, [secret("db", { password: "hunter2" }), configMap("a")]);
+  const parse = ({ data }) => JSON.parse(atob(data.password));
+  const error = await failureOf(update(cluster, "secret/db", parse));
+  assert.match(error.message, /the function threw an error; the SyntaxError is left out/);
+  assert.doesNotMatch(Deno.inspect(error, { depth: Infinity }), /hunter2/);
+  const own = new RangeError("mine");
+  await assert.rejects(update(cluster, "cm/a", () => Promise.reject(own)), own);
 });

@@ -1,6 +1,5 @@
 // With no controller running, each test writes the statuses itself and so decides every step.
 import assert from "node:assert/strict";
-import { get } from "../../lib/cluster/get.ts";
 import { resolveTarget } from "../../lib/cluster/target.ts";
 import { mapConcurrently } from "../../lib/core/concurrency.ts";
 import {
