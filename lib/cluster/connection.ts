@@ -28,6 +28,13 @@ export interface GuardedRequest extends RequestOptions {
   upgrade?: Upgrade;
 }
 
+export function isWrite({ method = "GET", upgrade }: GuardedRequest): boolean {
+  return method !== "GET" || !!upgrade;
+}
+
+/** Gives the check for a write that starts now. `withLock` sets it, so only its users load that. */
+export const writeFence: { current?: () => (() => void) | undefined } = {};
+
 /** Gives a transport what every request needs: credentials, time limits, retries, safe errors. */
 export class Connection implements Cluster {
   readonly server: string;
@@ -168,7 +175,9 @@ export class Connection implements Cluster {
       // Without a length, node:http would send the body of a DELETE unframed.
       ...(body && { "content-type": contentType, "content-length": `${body.length}` }),
     };
+    const fence = isWrite(options) ? writeFence.current?.() : undefined;
     const beforeSend = (): void => {
+      fence?.();
       options.beforeSend?.();
       attempt.noteProgress();
     };

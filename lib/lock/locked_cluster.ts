@@ -1,6 +1,6 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { Cluster, ClusterResponse } from "../cluster/cluster.ts";
-import type { GuardedRequest } from "../cluster/connection.ts";
+import { type GuardedRequest, isWrite } from "../cluster/connection.ts";
 import { abortError, Deadline, graceAfter, throwIfAborted } from "../core/deadline.ts";
 import { CancelledError } from "../core/errors.ts";
 import type { Renewal } from "./renewal.ts";
@@ -123,8 +123,4 @@ export class LockedCluster implements Cluster {
       this.#abandonedWrite ||= onTheWire && flight.signal.aborted;
     }
   }
-}
-
-function isWrite({ method = "GET", upgrade }: GuardedRequest): boolean {
-  return method !== "GET" || !!upgrade;
 }

@@ -13,6 +13,7 @@ import {
 import { DNS_LABEL, DNS_NAME, FLAG, FUNCTION } from "../core/rules.ts";
 import { acquire } from "./acquire.ts";
 import type { LockLostError } from "./errors.ts";
+import { fenced, unfenced } from "./fence.ts";
 import { Lease } from "./lease.ts";
 import { LockedCluster } from "./locked_cluster.ts";
 import { release, Renewal, takenAway, warnUnreleased } from "./renewal.ts";
@@ -102,7 +103,7 @@ export async function withLock<T>(
     const holder = await acquire(lease, wait, { signal: getting.signal, onEvent });
     if (holder !== undefined) return { acquired: false, holder };
   } catch (error) {
-    if (lease.inDoubt) await release(lease, onEvent);
+    if (lease.inDoubt) await unfenced(() => release(lease, onEvent));
     throw error;
   }
 
@@ -112,18 +113,24 @@ export async function withLock<T>(
   using grace = graceAfter(stop.signal, () => lease.durationMs + locked.cleanUpMs);
   let value: T;
   let lost: LockLostError | undefined;
+  let checkHeld = (): void => renewal.check();
   try {
     throwIfAborted(stop.signal);
     renewal.check();
-    const running = Promise.resolve(work({ cluster: locked, signal: locked.signal }));
+    const running = Promise.resolve(
+      fenced(() => checkHeld(), () => work({ cluster: locked, signal: locked.signal })),
+    );
     value = await untilAborted(running as Promise<T>, grace.signal);
     renewal.check();
   } finally {
     const stillRunning = grace.signal.aborted && "the work did not stop when told to";
     const obstacle = await locked.close() ? stillRunning : "a write is still unanswered";
+    // A timer that the work leaves behind is free to write, unless the lock was lost or abandoned.
+    if (stillRunning) checkHeld = () => throwIfAborted(stop.signal);
+    else if (!renewal.signal.aborted) checkHeld = () => {};
     renewal[Symbol.dispose]();
     if (obstacle) warnUnreleased(lease, obstacle, onEvent);
-    else if (lease.isOurs) lost = await release(lease, onEvent);
+    else if (lease.isOurs) lost = await unfenced(() => release(lease, onEvent));
     else lost = takenAway(lease);
   }
   if (lost) throw lost;

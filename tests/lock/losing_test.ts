@@ -161,3 +161,44 @@ Deno.test("withLock leaves the Lease to expire while a write may still land", as
   assert.notEqual((await leaseSpec(world.admin)).holderIdentity, "");
   assert.match(warnings.join(), /a write is still unanswered/);
 });
+
+Deno.test("a lost lock stops its work's writes through the outer cluster, and no others", async () => {
+  const admin = await sandbox.namespace();
+  const [lost, done] = [Promise.withResolvers(), Promise.withResolvers()];
+  const unrelated = lost.promise.then(() => create(admin, "unrelated")).finally(done.resolve);
+  const refusals = [];
+  await assert.rejects(
+    withLock(admin, "job", ({ signal }) =>
+      withLock(admin, "inner", async () => {
+        await create(admin, "early");
+        await stealLease(admin);
+        lost.resolve(await fired(signal));
+        await done.promise;
+        refusals.push(await create(admin, "late").catch((error) => error));
+        refusals.push((await failureOf(apply(admin, configMap("late")))).cause);
+        refusals.push(await get(admin, "cm/late"));
+      }), SHORT),
+    LockLostError,
+  );
+  assert.deepEqual(refusals.map((error) => error?.name), [
+    "LockLostError",
+    "LockLostError",
+    undefined,
+  ]);
+  assert.equal((await unrelated).status, 201);
+  assert(!(await leaseSpec(admin, "inner")).holderIdentity);
+  await create(admin, "afterwards");
+});
+
+Deno.test("what a lock's work leaves behind may write once the lock has been released", async () => {
+  const admin = await sandbox.namespace();
+  const released = Promise.withResolvers();
+  let later;
+  await withLock(
+    admin,
+    "job",
+    () => void (later = released.promise.then(() => create(admin, "a"))),
+  );
+  released.resolve();
+  assert.equal((await later).status, 201);
+});
