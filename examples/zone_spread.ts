@@ -29,7 +29,7 @@ console.log(`Zones on:  ${(await podsPerZone({ zonesEnabled: true })).join(" / "
 
 async function podsPerZone({ zonesEnabled }: { zonesEnabled: boolean }): Promise<number[]> {
   const policy = schedulerPolicy({ deploymentType: "origin", version: "3.11", zonesEnabled });
-  const { config } = convertSchedulerPolicy(policy);
+  const { config } = convertSchedulerPolicy(policy, { drop: ["Region"] });
   await using sandbox = await startSandbox({ nodes, schedulerConfig: config });
   await using cluster = await connect({ kubeconfig: sandbox.kubeconfig });
 

@@ -2,7 +2,7 @@ import { InputError } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { OptionRules } from "../core/options.ts";
-import { FLAG, LABEL_KEY, map, orNull } from "../core/rules.ts";
+import { FLAG, LABEL_KEY, list, map, orNull, TEXT } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 import {
   buildConfiguration,
@@ -28,6 +28,11 @@ export interface ConvertSchedulerPolicyOptions extends SchedulerProfileOptions {
    * @default false
    */
   skipUnknown?: boolean;
+  /**
+   * The predicates that may go although nothing can stand in for them, such as `["Region"]`.
+   * @default []
+   */
+  drop?: readonly string[];
 }
 
 /** What {@link convertSchedulerPolicy} returns. */
@@ -42,6 +47,7 @@ const OPTIONS: OptionRules<ConvertSchedulerPolicyOptions> = {
   ...PROFILE_OPTIONS,
   renameLabels: orNull(map({}, { values: LABEL_KEY })),
   skipUnknown: orNull(FLAG),
+  drop: orNull(list(TEXT)),
 };
 
 const POLICY_FIELDS = [
@@ -65,6 +71,7 @@ const POLICY_FIELDS = [
  * const policy = schedulerPolicy({ deploymentType: "origin", version: "3.11" });
  * const { config, warnings } = convertSchedulerPolicy(policy, {
  *   renameLabels: { zone: "topology.kubernetes.io/zone" },
+ *   drop: ["Region"],
  * });
  * const [heaviest] = config.profiles[0]?.plugins.score?.enabled ?? [];
  * assert.deepEqual(heaviest, { name: "PodTopologySpread", weight: 3 });
@@ -74,7 +81,8 @@ const POLICY_FIELDS = [
  * @param policy Any Policy: one from {@link schedulerPolicy}, or a parsed `scheduler.json`.
  * @param options The scheduler's name and kubeconfig, new names for node labels, and what to skip.
  * @returns The configuration, and a warning for whatever it cannot express.
- * @throws {InputError} With every unknown name, and every weight or argument that is out of range.
+ * @throws {InputError} With every unknown name, every weight or argument that is out of range, and
+ * every hard rule that would be lost.
  */
 export function convertSchedulerPolicy(
   policy: Fields,
@@ -83,7 +91,7 @@ export function convertSchedulerPolicy(
   const diagnostics = new Diagnostics();
   const given = diagnostics.options(options, OPTIONS);
   const renames = new Map(Object.entries(given.renameLabels ?? {}));
-  const draft = new Draft(renames, given.skipUnknown ?? false);
+  const draft = new Draft(renames, given.skipUnknown ?? false, given.drop ?? []);
   const fields = readPolicy(policy, diagnostics);
 
   if (fields.priorities.given) convertPriorities(fields.priorities, draft);

@@ -1,5 +1,5 @@
 import type { Draft } from "./draft.ts";
-import { convertEntry, type Converters, type Entry, numbered } from "./entries.ts";
+import { convertEntry, type Converters, dropHardRule, type Entry, numbered } from "./entries.ts";
 import type { Field } from "./field.ts";
 
 const GENERAL = ["NodeResourcesFit", "NodePorts", "NodeAffinity", "NodeName"];
@@ -14,6 +14,7 @@ const NOTICEABLE = [
 ];
 
 const RULES: Converters<Entry> = {
+  areHard: true,
   // Today's filters are all on by default, so a built-in predicate needs no setting.
   names: {
     GeneralPredicates: filteredBy(...GENERAL),
@@ -66,11 +67,13 @@ function requireLabels(argument: Field, _entry: Entry, draft: Draft): void {
   }
 }
 
-function dropServiceAffinity(argument: Field, { whole }: Entry, draft: Draft): void {
+function dropServiceAffinity(argument: Field, entry: Entry, draft: Draft): void {
   const labels = argument.members(["labels"])?.labels.items() ?? [];
   const keys = labels.map((label) => `"${draft.label(label)}"`).join(" and ") || "its labels";
-  whole.warn(
-    `has no equivalent, and is dropped: a Service's pods can now span values of ${keys}; ` +
+  dropHardRule(
+    entry,
+    draft,
+    `with no equivalent, a Service's pods can span values of ${keys}; ` +
       `to keep them together, give them a required pod affinity on ${keys}`,
   );
 }

@@ -29,7 +29,11 @@ export class Draft {
   spreadsByHost = false;
   hardPodAffinityWeight?: number;
 
-  constructor(renames: ReadonlyMap<string, string>, readonly skipsUnknown: boolean) {
+  constructor(
+    renames: ReadonlyMap<string, string>,
+    readonly skipsUnknown: boolean,
+    readonly droppable: readonly string[],
+  ) {
     this.#renames = renames;
   }
 

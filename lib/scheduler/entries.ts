@@ -12,6 +12,8 @@ export interface Entry {
 
 /** What each built-in name, and each key of an `argument`, adds to the draft. */
 export interface Converters<E extends Entry> {
+  /** They keep pods off nodes, where others only rank the nodes. */
+  areHard?: boolean;
   names: Record<string, (entry: E, draft: Draft) => void>;
   arguments: Record<string, (argument: Field, entry: E, draft: Draft) => void>;
 }
@@ -26,13 +28,27 @@ export function numbered(noun: string, list: Field): Field[] {
   });
 }
 
+/** Without a hard rule pods run where they must not, so it goes only if the caller names it. */
+export function dropHardRule({ whole, name }: Entry, draft: Draft, loss: string): void {
+  if (draft.droppable.includes(name.value as string)) return whole.warn(`is dropped: ${loss}`);
+  whole.fail(
+    `cannot be converted: ${loss}. To go without it, name it in --drop or the option drop`,
+  );
+}
+
 export function convertEntry<E extends Entry>(entry: E, rules: Converters<E>, draft: Draft): void {
   const name = entry.name.text();
   if (name === undefined) return;
   const { argument } = entry;
   const builtIn: Converters<E>["names"][string] | undefined = getOwn(rules.names, name);
   if (builtIn) {
-    argument.given?.warn("is dropped, because a built-in name takes none");
+    if (rules.areHard && argument.given) {
+      dropHardRule(
+        entry,
+        draft,
+        "a built-in name takes no argument, so give the rule another name",
+      );
+    } else argument.given?.warn("is dropped, because a built-in name takes none");
     return builtIn(entry, draft);
   }
   if (!argument.given) {

@@ -8,7 +8,8 @@
  * import assert from "node:assert/strict";
  *
  * const policy = schedulerPolicy({ deploymentType: "origin", version: "3.11" });
- * assert.equal(convertSchedulerPolicy(policy).config.kind, "KubeSchedulerConfiguration");
+ * const { config } = convertSchedulerPolicy(policy, { drop: ["Region"] });
+ * assert.equal(config.kind, "KubeSchedulerConfiguration");
  * ```
  *
  * @module

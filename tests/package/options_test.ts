@@ -68,7 +68,7 @@ function soundCalls(cluster, { kubeconfig, server }) {
     ...all("schedulerPolicyFromFacts schedulerPredicatesFromFacts", facts, {}),
     schedulerPrioritiesFromFacts: [facts, {}],
     schedulerProfile: ["NoScoring", {}],
-    convertSchedulerPolicy: [keelson.schedulerPolicy(release), {}],
+    convertSchedulerPolicy: [keelson.schedulerPolicy(release), { drop: ["Region"] }],
     connectGke: [google],
     planNodePool: [undefined, { name: "web" }, {}],
     applyNodePool: [gke, { name: "web" }, {}],

@@ -91,7 +91,7 @@ const CALLS = {
   schedulerPolicyFromFacts: [(call) => call(facts).kind, "Policy"],
   schedulerProfile: [(call) => call("NoScoring").kind, "KubeSchedulerConfiguration"],
   convertSchedulerPolicy: [
-    (call) => call(keelson.schedulerPolicy(release)).config.kind,
+    (call) => call(keelson.schedulerPolicy(release), { drop: ["Region"] }).config.kind,
     "KubeSchedulerConfiguration",
   ],
 

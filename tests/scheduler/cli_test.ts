@@ -39,10 +39,11 @@ Deno.test("scheduler priorities and policy print a release, named by flags or by
 Deno.test("scheduler policy pipes into convert, which keeps its warnings off stdout", async () => {
   const { stdout: stdin } = await scheduler(`policy ${RELEASE_FLAGS}`, { check: true });
   const { stdout, stderr } = await scheduler(
-    "convert --rename-label zone=area --scheduler-name old --scheduler-kubeconfig old.conf",
+    "convert --drop Region --rename-label zone=area --scheduler-name old --scheduler-kubeconfig old.conf",
     { stdin, check: true },
   );
   const { config, warnings } = convertSchedulerPolicy(POLICY, {
+    drop: ["Region"],
     renameLabels: { zone: "area" },
     schedulerName: "old",
     kubeconfig: "old.conf",
@@ -62,8 +63,8 @@ Deno.test("scheduler convert finds the Policy in JSON, in a ConfigMap and among 
   };
   using folder = tempFolder(files);
   for (const name of Object.keys(files)) {
-    const config = await printed(`convert -f ${name} -o json`, { cwd: folder.path });
-    assert.deepEqual(config, convertSchedulerPolicy(POLICY).config, name);
+    const config = await printed(`convert --drop Region -f ${name} -o json`, { cwd: folder.path });
+    assert.deepEqual(config, convertSchedulerPolicy(POLICY, { drop: ["Region"] }).config, name);
   }
 });
 

@@ -19,7 +19,10 @@ const constraint = (topologyKey, maxSkew) => ({
 });
 
 function convert(fields, options) {
-  const { config, warnings } = convertSchedulerPolicy(policyOf(fields), options);
+  const { config, warnings } = convertSchedulerPolicy(policyOf(fields), {
+    drop: ["Region"],
+    ...options,
+  });
   const [{ plugins, pluginConfig }] = config.profiles;
   return {
     config,
@@ -250,7 +253,7 @@ Deno.test("any JSON in any place of a Policy gives plain JSON or an InputError",
       const policy = structuredClone(FULL_POLICY);
       path.slice(0, -1).reduce((parent, key) => parent[key], policy)[path.at(-1)] = value;
       try {
-        const { config } = convertSchedulerPolicy(policy);
+        const { config } = convertSchedulerPolicy(policy, { drop: ["Region"] });
         assert.deepEqual(JSON.parse(JSON.stringify(config)), config);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
@@ -300,4 +303,18 @@ Deno.test("skipUnknown leaves out each custom entry with a warning, and converts
   assert.match(typo.warnings[0], /is skipped; did you mean "NodeAffinityPriority"/);
   const broken = { priorities: [priority("NodeAffinityPriority", 0)] };
   assertRefused(() => convert(broken, { skipUnknown: true }), /weight must be/);
+});
+
+Deno.test("a hard rule with no equivalent is refused unless the option drop names it", () => {
+  const argument = { serviceAffinity: { labels: ["rack"] } };
+  for (const name of ["Rack", "PodFitsResources"]) {
+    const policy = { predicates: [...DEFAULTS.predicates, { name, argument }] };
+    assertRefused(
+      () => convert(policy, { skipUnknown: true }),
+      RegExp(`${name}. cannot be converted`),
+    );
+    const { warnings } = convert(policy, { drop: ["Region", name] });
+    assert.match(warnings.at(-1), RegExp(`${name}. is dropped`));
+  }
+  assertRefused(() => convertSchedulerPolicy(DEFAULTS), /Region.*--drop/);
 });

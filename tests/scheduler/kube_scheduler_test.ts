@@ -52,7 +52,7 @@ async function assertAccepted(configs) {
 }
 
 const convert = (policy) =>
-  convertSchedulerPolicy(policy, { kubeconfig: sandbox.kubeconfig }).config;
+  convertSchedulerPolicy(policy, { kubeconfig: sandbox.kubeconfig, drop: ["Region"] }).config;
 
 Deno.test("kube-scheduler accepts the conversion of every release, zones on and off", async () => {
   const policies = RELEASES.flatMap((release) =>

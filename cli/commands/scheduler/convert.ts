@@ -34,6 +34,7 @@ const command: Command = defineCommand({
       multiple: true,
       help: "What today's nodes call a label of the Policy",
     },
+    drop: { value: "NAME", multiple: true, help: "A predicate with no equivalent that may go" },
     "skip-unknown": { help: "Leave out a custom predicate or priority, with a warning" },
     "scheduler-name": { value: "NAME", help: "The scheduler's name (default default-scheduler)" },
     "scheduler-kubeconfig": { value: "PATH", help: "Where the scheduler will find its kubeconfig" },
@@ -57,7 +58,7 @@ const command: Command = defineCommand({
     }
     const renameLabels = readPairs("--rename-label", renames);
     const convert = (policy: Fields): SchedulerConversion =>
-      convertSchedulerPolicy(policy, { ...options, renameLabels, skipUnknown });
+      convertSchedulerPolicy(policy, { ...options, renameLabels, skipUnknown, drop: flags.drop });
     // A wrong flag must not be blamed on the file.
     convert({ kind: "Policy" });
     const { config, warnings } = await withPolicy(source, convert);

@@ -10,7 +10,7 @@ const command: Command = defineCommand({
   usage: RELEASE_USAGE,
   examples: [
     "keelson scheduler policy --deployment-type origin --version 3.11 -o json > scheduler.json",
-    "keelson scheduler policy --facts master.json | keelson scheduler convert",
+    "keelson scheduler policy --facts master.json | keelson scheduler convert --drop Region",
   ],
   flags: {
     ...RELEASE_FLAGS,
