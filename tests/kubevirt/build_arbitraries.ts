@@ -225,7 +225,8 @@ function makeUnique(options) {
   for (const list of ["disks", "dataVolumes", "interfaces"]) {
     for (const entry of options[list] ?? []) {
       count++;
-      if (entry.name) entry.name = `own${count}`;
+      const needsName = list === "dataVolumes" && entry !== options[list][0];
+      if (entry.name || needsName) entry.name = `own${count}`;
       if (entry.bootOrder) entry.bootOrder = count;
     }
   }

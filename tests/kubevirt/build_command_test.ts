@@ -12,7 +12,7 @@ Deno.test("vm build turns its flags into the options of buildVm", async () => {
   using folder = tempFolder({ "keys.pub": "\ufeff# team\r\nssh-ed25519 A a\r\n\r\nssh-rsa B\r\n" });
   const line = "db -n lab --image a/b --memory 2Gi --cpu-cores 2 --cpu-shares 500m --headless " +
     "--bootloader efi --label app=db --node-selector disk=ssd --pvc one --data-source os/fedora " +
-    "--blank-disk 5Gi --port 22 --port 80 --multus lan --user ops --ssh-key-file keys.pub " +
+    "--blank-disk logs=5Gi --port 22 --port 80 --multus lan --user ops --ssh-key-file keys.pub " +
     "--ssh-secret team --run-strategy Manual";
   assert.deepEqual(await built(line, { cwd: folder.path }), [buildVm({
     name: "db",
@@ -26,7 +26,7 @@ Deno.test("vm build turns its flags into the options of buildVm", async () => {
     labels: { app: "db" },
     nodeSelector: { disk: "ssd" },
     disks: [{ pvc: "one" }],
-    dataVolumes: [{ dataSource: "os/fedora" }, { blank: true, size: "5Gi" }],
+    dataVolumes: [{ dataSource: "os/fedora" }, { name: "logs", blank: true, size: "5Gi" }],
     interfaces: [{ ports: [22, 80] }, { multus: "lan" }],
     cloudInit: { user: "ops", sshKeys: ["ssh-ed25519 A a", "ssh-rsa B"] },
     accessCredentials: [{ sshSecret: "team" }],
@@ -78,4 +78,12 @@ Deno.test("vm build prints a sibling kind, and refuses a flag of another kind", 
   assert.deepEqual(template.parameters, [{ name: "NAME", value: "web" }]);
   assert.equal(template.objects[0].metadata.name, "${NAME}");
   assert.match((await keelson("web --replicas 2")).stderr, /needs --as pool/);
+});
+
+Deno.test("vm build refuses data volumes whose names could shift, and gives the names they had", async () => {
+  const { code, stdout, stderr } = await keelson("db --blank-disk 10Gi --blank-disk 50Gi");
+  assert.deepEqual([code, stdout, stderr.match(/db-dv\d/g)], [2, "", ["db-dv0", "db-dv1"]]);
+  assert.match((await keelson("db --blank-disk a=10Gi --blank-disk 50Gi")).stderr, /"db-dv1"/);
+  const [{ spec }] = await built("db --blank-disk db-dv1=50Gi");
+  assert.deepEqual(spec.dataVolumeTemplates.map(({ metadata }) => metadata.name), ["db-dv1"]);
 });

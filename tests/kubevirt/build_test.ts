@@ -128,7 +128,8 @@ Deno.test("buildVm pairs a default disk with the volume of its name, or else the
 
 Deno.test("buildVm keeps a claim's class and mode, and clones from the VM's namespace", () => {
   const pvc = { storage: "1Gi", storageClassName: "", volumeMode: "Block" };
-  const dataVolumes = [{ clone: "a", pvc }, { snapshot: "os/b" }, {
+  const dataVolumes = [{ clone: "a", pvc }, { name: "b", snapshot: "os/b" }, {
+    name: "c",
     dataSource: "c",
     blank: false,
   }];

@@ -32,8 +32,11 @@ export const VM_FLAGS = {
   headless: { help: "Leave out the display" },
   image: { value: "IMAGE", help: "A container disk to boot from" },
   pvc: { value: "NAME", multiple: true, help: "A disk from an existing claim" },
-  "data-source": { value: "[NAMESPACE/]NAME", help: "A persistent disk copied from a DataSource" },
-  "blank-disk": { value: "SIZE", multiple: true, help: "An empty persistent disk" },
+  "data-source": {
+    value: "[DISK=][NAMESPACE/]NAME",
+    help: "A persistent disk copied from a DataSource",
+  },
+  "blank-disk": { value: "[DISK=]SIZE", multiple: true, help: "An empty persistent disk" },
   port: {
     value: "PORT",
     integer: true,
@@ -95,9 +98,13 @@ export async function readSettings(flags: VmFlags, name: string | undefined): Pr
 
   const { "data-source": dataSource, port: ports, multus: networks = [] } = flags;
   for (const pvc of flags.pvc ?? []) append("pvc", "disks", { pvc });
-  if (dataSource) append("data-source", "dataVolumes", { dataSource });
-  for (const size of flags["blank-disk"] ?? []) {
-    append("blank-disk", "dataVolumes", { blank: true, size });
+  const addDataVolume = (flag: keyof VmFlags, text: string, key: string, more = {}): void => {
+    const [, name, value] = /^(?:([^=]*)=)?(.*)$/s.exec(text)!;
+    append(flag, "dataVolumes", { name, [key]: value, ...more });
+  };
+  if (dataSource) addDataVolume("data-source", dataSource, "dataSource");
+  for (const disk of flags["blank-disk"] ?? []) {
+    addDataVolume("blank-disk", disk, "size", { blank: true });
   }
   if (ports || networks.length > 0) append("port", "interfaces", { ports });
   for (const multus of networks) append("multus", "interfaces", { multus });

@@ -34,12 +34,20 @@ export function addDataVolumes(
   problems: Problems,
 ): void {
   const templates = new NamedList(vm.spec, "dataVolumeTemplates", (entry) => entry.metadata?.name);
+  // Only the first name stays the same as entries come and go, and the name ties a disk to its data.
+  const mayShift = entries.some((entry) =>
+    entry.name === undefined && numbered("dv", entry) !== "dv0"
+  );
   for (const entry of entries) {
     const path = pathOf(entry);
     const diskName = nameOf(entry, numbered("dv", entry));
     // DataVolumes share the namespace, so a made-up name includes the VM's, if that is usable.
     const prefix = VM_NAME.valid?.(vm.metadata.name ?? "") ? `${vm.metadata.name}-` : "";
     const metadata = nameOf(entry, `${prefix}${diskName.name}`);
+    if (mayShift && entry.name === undefined) {
+      const advice = `name it; in a VM that exists, its data is under the name "${metadata.name}"`;
+      problems.refuse(path, `only one data volume, the first, may be unnamed, so ${advice}`);
+    }
     const source = readSource(entry, vm.metadata.namespace, problems);
     const storage = readStorage(entry, problems);
     const inherited = source ? undefined : templates.inherited(metadata.name);

@@ -81,8 +81,9 @@ export interface VmStorage {
 /** A DataVolume with its disk and volume. Give exactly one source. */
 export interface VmDataVolume extends VmDiskDevice, VmStorage {
   /**
-   * The name of all three, which no other DataVolume in the namespace may have.
-   * @default "dv<position>" for the disk and volume, and "<VM>-dv<position>" for the DataVolume
+   * The name of all three, which no other DataVolume in the namespace may have. Only the first
+   * entry may leave it out.
+   * @default "dv0" for the disk and volume, and "<VM>-dv0" for the DataVolume
    */
   name?: string;
   /** Source: the URL of a disk image. */
