@@ -14,7 +14,7 @@ import { readFilesOrTargets } from "../input.ts";
 import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
 import { printAside } from "../terminal.ts";
-import { type DataPrinter, dataPrinter, withoutGenerated } from "./get/data.ts";
+import { type DataPrinter, dataPrinter } from "./get/data.ts";
 import { follow } from "./get/follow.ts";
 import { changedServerRows, readServerRows } from "./get/server_table.ts";
 import { type Row, rowsOf, tablePrinter } from "./get/tables.ts";
@@ -134,11 +134,14 @@ function printFound(query: Query, objects: KubeObject[]): void {
   const { targets, flags, printData, printRows } = query;
   if (!printData) return void printRows(rowsOf(objects));
   const isNamed = targets.every(({ name }) => name !== undefined);
-  const kept = flags.export && !isNamed ? withoutGenerated(objects) : objects;
-  if (kept.length < objects.length) {
-    printAside(`Left out ${objects.length - kept.length} that a copy gets anew`);
+  const shown = flags.export && !isNamed
+    ? exportable(objects, { keepNamespace: flags["all-namespaces"] })
+    : objects.map((object) => asAsked(object, query));
+  if (shown.length < objects.length) {
+    printAside(
+      `Left out ${objects.length - shown.length} that a copy gets anew, or that have ended`,
+    );
   }
-  const shown = kept.map((object) => asAsked(object, query));
   // With -A, one name can stand for several objects.
   if (!isNamed || targets.length !== 1 || shown.length > 1) printData(shown);
   else if (shown[0]) printData(shown[0]);
@@ -156,9 +159,5 @@ function printChanges(query: Query): Promise<void> {
 }
 
 function asAsked(object: KubeObject, { flags }: Query): Manifest {
-  if (!flags.export) return object;
-  return exportable(
-    object,
-    flags["all-namespaces"] ? { namespace: object.metadata.namespace } : {},
-  );
+  return flags.export ? exportable(object, { keepNamespace: flags["all-namespaces"] }) : object;
 }

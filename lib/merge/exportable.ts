@@ -3,9 +3,10 @@ import { isFields, parseJson, stringifyJson, unlessEmpty, without } from "../cor
 import { type Fields, LAST_APPLIED, type Manifest, type Untyped } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { DNS_LABEL, instance, orNull } from "../core/rules.ts";
+import { DNS_LABEL, FLAG, instance, orNull } from "../core/rules.ts";
 import { annotations, assignedIn, inSpec, JOB_LABELS, type Keys } from "./assigned.ts";
 import { cleanManifest } from "./clean_manifest.ts";
+import { isChosen, worthCopying } from "./export_rules.ts";
 
 /** Options of {@link exportable}. */
 export interface ExportableOptions {
@@ -14,9 +15,17 @@ export interface ExportableOptions {
    * @default none, so that `apply` chooses it
    */
   namespace?: string;
+  /**
+   * Without `namespace`, keep each object's own, as for a backup of several namespaces.
+   * @default false
+   */
+  keepNamespace?: boolean;
 }
 
-const OPTIONS: OptionRules<ExportableOptions> = { namespace: orNull(DNS_LABEL) };
+const OPTIONS: OptionRules<ExportableOptions> = {
+  namespace: orNull(DNS_LABEL),
+  keepNamespace: FLAG,
+};
 
 const labels = (...keys: string[]): Keys[] => keys.map((key) => ["metadata", "labels", key]);
 
@@ -25,12 +34,15 @@ const TIES: Keys[] = [
   ...labels("applyset.kubernetes.io/part-of"),
 ];
 
-/** What a copy must lose besides the assigned fields. A path leads through every item of a list. */
+/** What a copy must lose besides the assigned fields. A step into a list is an index. */
 const NOT_COPIED = new Map<string, (object: Manifest) => Keys[]>([
   ["Service", ({ spec }) => [
     ...spec?.clusterIP === "None" ? inSpec("clusterIPs") : inSpec("clusterIP", "clusterIPs"),
     ...inSpec("healthCheckNodePort"),
-    ["spec", "ports", "nodePort"],
+    ...(spec?.ports ?? []).map((
+      _: Fields,
+      index: number,
+    ) => ["spec", "ports", `${index}`, "nodePort"]),
   ]],
   ["Job.batch", ({ spec }) => spec?.manualSelector ? [] : labels(...JOB_LABELS)],
   ["Pod", () => inSpec("ephemeralContainers")],
@@ -53,9 +65,18 @@ const NOT_COPIED = new Map<string, (object: Manifest) => Keys[]>([
 const COPIED = ["spec.storageClassName", "spec.claimRef.name", "spec.claimRef.namespace"];
 
 /**
+ * Exports a list, as `keelson get --export` does. It leaves out what a copy gets anew, such as the
+ * pods of a Deployment in the list, and Jobs and pods that have ended.
+ *
+ * @param objects Objects as `list` gives them.
+ * @param options The namespace of the copies.
+ * @returns A manifest for each object that is worth copying.
+ */
+export function exportable(objects: readonly Manifest[], options?: ExportableOptions): Manifest[];
+/**
  * Turns an object that was read from a cluster into a manifest fit to apply elsewhere. It loses its
  * status, its owners, its prune set, and whatever the cluster gave it, such as a Service's
- * addresses and node ports, or a Job's selector.
+ * addresses and node ports, or a Job's selector. What its author chose stays.
  *
  * @example Copy a Service
  * ```ts
@@ -77,17 +98,29 @@ const COPIED = ["spec.storageClassName", "spec.claimRef.name", "spec.claimRef.na
  * @returns A manifest that shares nothing with `object`. A Secret holds its real values.
  * @throws {InputError} If `object` is no object, or the namespace is not a valid name.
  */
-export function exportable(object: Manifest, options: ExportableOptions = {}): Manifest {
-  check("object", object ?? null, instance("a map"));
+export function exportable(object: Manifest, options?: ExportableOptions): Manifest;
+export function exportable(
+  given: Manifest | readonly Manifest[],
+  options: ExportableOptions = {},
+): Manifest | Manifest[] {
+  for (const object of Array.isArray(given) ? given : [given]) {
+    check("object", object ?? null, instance("a map"));
+  }
   checkOptions(options, OPTIONS);
+  if (!Array.isArray(given)) return exportOne(given as Manifest, options);
+  return worthCopying(given).map((object) => exportOne(object, options));
+}
+
+function exportOne(object: Manifest, options: ExportableOptions): Manifest {
   const kind = groupKindOf(object);
-  const dropped = assignedIn(object).filter((keys) => !COPIED.includes(keys.join(".")))
-    .concat(TIES, NOT_COPIED.get(kind)?.(object) ?? []);
+  const dropped = assignedIn(object).concat(TIES, NOT_COPIED.get(kind)?.(object) ?? [])
+    .filter((keys) => !COPIED.includes(keys.join(".")) && !isChosen(object, keys));
   const copy = dropped.reduce(withoutField, cleanManifest(object));
 
   const { namespace: source, resourceVersion, finalizers } = object.metadata ?? {};
   const isClusterScoped = resourceVersion && !source;
-  const namespace = isClusterScoped ? undefined : options.namespace ?? undefined;
+  const own = options.keepNamespace ? source : undefined;
+  const namespace = isClusterScoped ? undefined : options.namespace ?? own;
   // A controller adds its own finalizer again. Where none runs, the copy could never be deleted.
   const applied = object.metadata?.annotations?.[LAST_APPLIED] ?? "";
   const written = finalizers?.filter((name: string) =>
@@ -112,8 +145,10 @@ export function exportable(object: Manifest, options: ExportableOptions = {}): M
 }
 
 function withoutField(value: Untyped, keys: Keys): Untyped {
-  if (Array.isArray(value)) return value.map((item) => withoutField(item, keys));
   const [name = "", ...rest] = keys;
+  if (Array.isArray(value)) {
+    return value.with(Number(name), withoutField(value[Number(name)], rest));
+  }
   if (!isFields(value) || !Object.hasOwn(value, name)) return value;
   return rest.length === 0
     ? without(value, [name])

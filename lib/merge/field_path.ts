@@ -38,7 +38,7 @@ function withValueAt(parent: Untyped, [step, ...rest]: FieldPath, value: unknown
 }
 
 /** The managers that the server has on record for a field. */
-export function ownersAt(live: Manifest, path: FieldPath): ManagedFieldsEntry[] {
+export function ownersAt(live: Manifest, path: readonly (string | Fields)[]): ManagedFieldsEntry[] {
   const keys = path.map((step) =>
     typeof step === "string" ? `f:${step}` : `k:${JSON.stringify(step)}`
   );

@@ -7,17 +7,21 @@ import { formatRef, refOf } from "../core/ref.ts";
 /** The server's bound on the keys and values of an object's annotations, in bytes. */
 const ANNOTATION_LIMIT = 256 * 1024;
 
-/** The manifest that kubectl or Keelson applied last, as it was recorded. */
-export function readLastApplied(live: Manifest): Manifest | undefined {
-  const text = live.metadata?.annotations?.[LAST_APPLIED];
-  if (!text) return undefined;
+/** The manifest that kubectl or Keelson applied last: `null` for none, `undefined` if corrupt. */
+export function parseLastApplied(live: Manifest): Manifest | null | undefined {
   try {
-    const recorded = parseJson(text);
-    if (recorded === null) return undefined;
+    const recorded = parseJson(live.metadata?.annotations?.[LAST_APPLIED] || "null");
+    if (recorded === null) return null;
     if (isFields(recorded) && typeof (recorded.apiVersion ?? "") === "string") return recorded;
   } catch {
     // The parser's message quotes the text, which for a Secret holds its values.
   }
+}
+
+/** The manifest that was applied last, for a caller that cannot go on without knowing it. */
+export function readLastApplied(live: Manifest): Manifest | undefined {
+  const recorded = parseLastApplied(live);
+  if (recorded !== undefined) return recorded ?? undefined;
   throw new KeelsonError(
     `Cannot tell what was last applied to ${formatRef(refOf(live))}: its ${LAST_APPLIED} ` +
       "annotation is not a manifest in JSON; remove the annotation and apply again",

@@ -174,12 +174,30 @@ Deno.test("--export leaves out what controllers make, and the copy repeats as un
   assert.deepEqual(copied.trim().split("\n").sort(), [
     "deployment.apps/api",
     "deployment.apps/web",
-    "job.batch/migrate",
     "secret/tls",
     "service/web",
     "widget.example.com/gear",
   ]);
   assert.equal(await keelson("apply -f - -q", { stdin }), "");
+});
+
+Deno.test("--export keeps the node port that an author chose, and leaves out a finished Job", async () => {
+  const { cluster, keelson } = await inNamespace();
+  const exposed = (name, nodePort) => ({
+    ...service(name),
+    spec: { type: "NodePort", ports: [{ name: "a", port: 80 }, { name: "b", port: 81, nodePort }] },
+  });
+  await apply(cluster, [exposed("applied", 30011), job("done")], { wait: true });
+  const path = `/api/v1/namespaces/${cluster.namespace}/services`;
+  await cluster.request(path, { method: "POST", body: exposed("created", 30012) });
+  const { items } = JSON.parse(await keelson("get all --export -o json"));
+  assert.deepEqual(
+    items.map((
+      { metadata, spec },
+    ) => [metadata.name, spec.clusterIP, spec.ports?.map((one) => one.nodePort)]),
+    [["applied", undefined, [undefined, 30011]], ["created", undefined, [undefined, 30012]]],
+  );
+  assert.match(await keelson("get job/done --export"), /kind: Job/);
 });
 
 Deno.test("--export leaves out what describes the source, so a copy can have its own set", async () => {

@@ -118,7 +118,7 @@ Deno.test("exportable() moves a RoleBinding's own service accounts with it", () 
 
 Deno.test("exportable() refuses what is no object, and bad options", () => {
   for (
-    const args of [[undefined], [[]], [Promise.resolve({})], [{}, { namespace: "A" }], [{}, {
+    const args of [[undefined], [[[]]], [Promise.resolve({})], [{}, { namespace: "A" }], [{}, {
       ns: "a",
     }]]
   ) {

@@ -1,4 +1,4 @@
-import type { KubeObject, Manifest } from "../../../lib/core/object.ts";
+import type { Manifest } from "../../../lib/core/object.ts";
 import { asDocument, printObjects } from "../../print_objects.ts";
 import { print, printExactly } from "../../terminal.ts";
 
@@ -16,20 +16,4 @@ export async function dataPrinter(format: DataFormat, stream = false): Promise<D
   const { compileTemplate } = await import("./jsonpath_template.ts");
   const template = compileTemplate(format.slice("jsonpath=".length));
   return (objects) => printExactly(template(asDocument(objects)));
-}
-
-/** Leaves out what a copy gets anew, such as the pods of a Deployment in the same list. */
-export function withoutGenerated(objects: readonly KubeObject[]): KubeObject[] {
-  const uids = new Set(objects.map(({ metadata }) => metadata.uid));
-  return objects.filter((object) =>
-    !object.metadata.ownerReferences?.some(({ controller, uid }) => controller && uids.has(uid)) &&
-    !describesSource(object)
-  );
-}
-
-/** A prune set's record, the cluster's certificate or its pods' addresses: wrong anywhere else. */
-function describesSource({ kind, metadata: { name, labels = {} } }: KubeObject): boolean {
-  return /^(ConfigMap|Secret)$/.test(kind) && "applyset.kubernetes.io/id" in labels ||
-    kind === "ConfigMap" && name === "kube-root-ca.crt" ||
-    labels["endpoints.kubernetes.io/managed-by"] === "endpoint-controller";
 }
