@@ -11,6 +11,7 @@ export interface Edit extends Pick<PatchRequest, "subresource"> {
   /** @default "merge" */
   type?: "merge" | "strategic";
   body: Fields;
+  fieldManager?: string;
 }
 
 /**
@@ -47,7 +48,8 @@ export async function editObject(run: Run, task: Task, decide: Decide): Promise<
       const metadata = { ...edit.body.metadata, resourceVersion: live.metadata.resourceVersion };
       const request = { type: "merge" as const, ...edit, body: { ...edit.body, metadata }, live };
       try {
-        const { body: after, warnings } = await sendPatch(cluster, scope, request, options);
+        const writer = { ...options, fieldManager: edit.fieldManager };
+        const { body: after, warnings } = await sendPatch(cluster, scope, request, writer);
         return { before: live, after, warnings };
       } catch (error) {
         beforeLostReply = mayHaveActed(error) && !options.dryRun ? live : undefined;

@@ -1,49 +1,52 @@
 import { provesAbsence } from "../cluster/read.ts";
-import { ApiError } from "../core/errors.ts";
+import { pathSegment } from "../cluster/resource.ts";
+import { hasStatus, KeelsonError } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
+import { needsOf } from "../core/pod_needs.ts";
+import { formatRef, refOf } from "../core/ref.ts";
 import type { Run } from "../run/run.ts";
 
 // Enough to tell whether a Secret exists, without fetching its values.
 const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 
 /**
- * A warning for each ConfigMap or Secret that `template` needs, the workload does not, and is gone.
- * Pruning deletes one with a hashed name as soon as its successor is in use.
+ * Refuses a template that needs an object which is gone, unless the workload needs that already.
+ * An account that may not look can still roll back, and gets a warning for each such object.
  */
-export async function lostReferences(
+export async function refuseLostReferences(
   { cluster, options: { signal } }: Run,
   workload: KubeObject,
   template: Fields,
 ): Promise<string[]> {
+  const { metadata: { namespace }, spec } = workload;
+  // These volumes are replaced by each pod's own claim.
+  const ownClaims = (spec.volumeClaimTemplates ?? []).map((claim: Fields) => claim.metadata?.name);
+  const required = (pod: Fields): Set<string> => {
+    const volumes = pod.volumes?.filter(({ name }: Fields) => !ownClaims.includes(name));
+    // A kubelet goes on without a missing pull secret.
+    const needs = needsOf({ ...pod, volumes, imagePullSecrets: [] }).filter((one) => !one.optional);
+    return new Set(needs.map(({ kind, name }) => `${kind} ${name}`));
+  };
+  const lost: string[] = [];
   const warnings: string[] = [];
-  for (const reference of needsOf(template).difference(needsOf(workload.spec.template))) {
-    const [kind = "", name = ""] = reference.split(" ");
-    const collection = `/api/v1/namespaces/${workload.metadata.namespace}/${kind.toLowerCase()}s`;
+  for (const need of required(template.spec).difference(required(spec.template.spec))) {
+    const [kind = "", name = ""] = need.split(" ");
+    const plural = `${kind.toLowerCase()}s`;
     try {
-      const path = `${collection}/${encodeURIComponent(name)}`;
-      await cluster.request(path, { accept: METADATA_ONLY, signal });
+      const path = `/api/v1/namespaces/${namespace}/${plural}/${pathSegment(name)}`;
+      const { body } = await cluster.request(path, { accept: METADATA_ONLY, signal });
+      if (body.metadata.deletionTimestamp) lost.push(need);
     } catch (error) {
-      // An account that may not look can still roll back.
-      if (!(error instanceof ApiError)) throw error;
-      if (!provesAbsence(error)) continue;
-      warnings.push(`That revision needs ${reference}, which is gone, so its pods cannot start`);
+      if (provesAbsence(error)) lost.push(need);
+      else if (!hasStatus(error, 403)) throw error;
+      else {warnings.push(
+          `That revision needs ${need}; to check that it exists, allow get on ${plural}`,
+        );}
     }
   }
-  return warnings;
-}
-
-function needsOf({ spec }: Fields): Set<string> {
-  const uses: Fields[] = [
-    ...[...spec.initContainers ?? [], ...spec.containers].flatMap(({ env = [], envFrom = [] }) => [
-      ...envFrom,
-      ...env.map(({ valueFrom = {} }: Fields) => valueFrom),
-    ]),
-    ...(spec.volumes ?? []).flatMap((volume: Fields) => volume.projected?.sources ?? volume),
-  ];
-  return new Set(uses.flatMap((use) => {
-    const configMap = use.configMap ?? use.configMapRef ?? use.configMapKeyRef;
-    const source = configMap ?? use.secret ?? use.secretRef ?? use.secretKeyRef;
-    const name = source?.name ?? source?.secretName;
-    return name && !source.optional ? `${configMap ? "ConfigMap" : "Secret"} ${name}` : [];
-  }));
+  if (lost.length === 0) return warnings;
+  throw new KeelsonError(
+    `Cannot roll back ${formatRef(refOf(workload))}: the pods of that revision could not start ` +
+      `without ${lost.join(", ")}; restore what is gone, or apply the earlier manifests`,
+  );
 }

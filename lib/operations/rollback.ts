@@ -8,9 +8,10 @@ import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { COUNT } from "../core/rules.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
+import { recordAfterRollback } from "../merge/rolled_back.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
 import { editObject, withWarnings } from "./edit.ts";
-import { lostReferences } from "./lost_references.ts";
+import { refuseLostReferences } from "./lost_references.ts";
 import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 import { findRevision, hasTemplate, type Revision } from "./revisions.ts";
 import { refuseIfPaused, ROLLING, withStrategyWarning } from "./rollout.ts";
@@ -52,7 +53,8 @@ const BOOKKEEPING = [
  * @param options The revision, waiting for the rollout, a dry run and the like.
  * @returns A result for each object.
  * @throws {InputError} If a target is of another kind, before any write.
- * @throws {ReportError} If any object lacks the revision, is paused or failed, or the time ran out.
+ * @throws {ReportError} If any object lacks the revision or something that its pods need, is paused
+ * or failed, or the time ran out.
  */
 export async function rollback<Given extends Target | readonly Target[]>(
   cluster: Cluster,
@@ -67,7 +69,7 @@ export async function rollback<Given extends Target | readonly Target[]>(
 async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outcome> {
   let first: KubeObject | undefined;
   let revision: Revision | undefined;
-  let lost: string[] = [];
+  let unchecked: string[] = [];
   const change = await editObject(run, task, async (live) => {
     first ??= live;
     // Chosen once: after a write whose reply was lost, "the previous" is the one we just left.
@@ -80,12 +82,18 @@ async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outco
           "so check its history first",
       );
     }
-    lost = await lostReferences(run, live, revision.template);
-    const metadata = { annotations: revision.annotations && restore(live, revision.annotations) };
+    unchecked = await refuseLostReferences(run, live, revision.template);
+    const earlier = revision.annotations && without(revision.annotations, BOOKKEEPING);
+    const annotations = {
+      ...earlier && restore(live, earlier),
+      [LAST_APPLIED]: recordAfterRollback(live, revision.template, earlier),
+    };
     const template = { ...revision.template, $patch: "replace" };
-    return { type: "strategic", body: { metadata, spec: { template } } };
+    const body = { metadata: { annotations }, spec: { template } };
+    // Under apply's name, so that a server-side apply also removes what only this revision has.
+    return { type: "strategic", body, fieldManager: "keelson" };
   });
-  return withWarnings(withStrategyWarning(change), lost);
+  return withWarnings(withStrategyWarning(change), unchecked);
 }
 
 /** The patch that brings back a Deployment's earlier annotations, such as the change cause. */

@@ -100,7 +100,7 @@ Deno.test("patch merges in three ways, and judges change by the answer", async (
     "side",
   ]);
   assert.equal((await patch(cluster, "deploy/web", side, { type: "strategic" })).changed, false);
-  assert.deepEqual(names(await patch(cluster, "deploy/web", side)), ["side"]);
+  assert.deepEqual(names(await patch(cluster, "deploy/web", side, { type: "merge" })), ["side"]);
   const scale = [{ op: "replace", path: "/spec/replicas", value: 4 }];
   const { diff } = await patch(cluster, "deploy/web", scale, { type: "json", dryRun: true });
   assert.deepEqual(diff, { before: { spec: { replicas: 1 } }, after: { spec: { replicas: 4 } } });

@@ -5,7 +5,9 @@ import {
   drain,
   followLogs,
   list,
+  patch,
   readLogs,
+  restart,
   rollback,
   runJob,
   scale,
@@ -48,7 +50,7 @@ Deno.test("release.ts keeps the last release whole until the next has succeeded"
   assert.deepEqual(await release("app:3", "fail"), [1, "app:3"]);
 });
 
-Deno.test("rollback warns of each ConfigMap or Secret that the revision needs and is gone", async () => {
+Deno.test("rollback refuses a revision that needs a ConfigMap, Secret, claim or account that is gone", async () => {
   const cluster = await sandbox.namespace();
   const old = deployment("web");
   const { spec } = old.spec.template;
@@ -63,19 +65,55 @@ Deno.test("rollback warns of each ConfigMap or Secret that the revision needs an
   spec.volumes = [
     { name: "c", secret: { secretName: "c" } },
     { name: "d", projected: { sources: [{ configMap: { name: "d" } }] } },
+    { name: "e", persistentVolumeClaim: { claimName: "e" } },
   ];
+  spec.serviceAccountName = "f";
+  spec.imagePullSecrets = [{ name: "spare" }];
+  old.spec.replicas = 0;
   await apply(cluster, [configMap("kept"), old], { wait: true });
   await apply(cluster, deployment("web"), { wait: true });
-  const { results: [{ warnings }] } = await rollback(cluster, "deploy/web", { dryRun: true });
-  assert.deepEqual(
-    warnings.map((warning) => /needs (.*), which is gone/.exec(warning)[1]),
-    ["ConfigMap a", "Secret b", "Secret c", "ConfigMap d"],
+  await assert.rejects(
+    rollback(cluster, "deploy/web"),
+    /without ConfigMap a, Secret b, Secret c, ConfigMap d, PersistentVolumeClaim e, ServiceAccount f;/,
   );
+  assert.equal((await list(cluster, "deploy"))[0].spec.template.spec.volumes, undefined);
   const { kubeconfig } = await sandbox.account(cluster.namespace, [
     { apiGroups: ["apps"], resources: ["*"], verbs: ["get", "list", "patch"] },
   ]);
   const { stdout } = await sandbox.keelson(["rollback", "deploy/web", "--kubeconfig", kubeconfig]);
   assert.match(stdout, /^updated /);
+});
+
+Deno.test("an apply after a rollback removes what only the earlier revision has", async () => {
+  const runs = [["Deployment"], ["StatefulSet"], ["Deployment", "server-side"]];
+  await Promise.all(runs.map(async ([kind, strategy]) => {
+    const cluster = await sandbox.namespace();
+    const target = `${kind}/web`;
+    const version = (name) => {
+      const web = { ...deployment("web"), kind };
+      web.spec.template.spec.containers.push({ name, image: name });
+      web.spec.template.spec.containers[0].env = [{ name, value: "on" }];
+      return web;
+    };
+    const options = { wait: true, strategy };
+    const template = async () => (await list(cluster, kind))[0].spec.template;
+    await apply(cluster, version("proxy"), options);
+    const containers = [{ name: "injected", image: "foreign" }];
+    await patch(cluster, target, { spec: { template: { spec: { containers } } } }, {
+      type: "strategic",
+    });
+    await restart(cluster, target, { wait: true });
+    const first = await template();
+    await apply(cluster, version("mesh"), options);
+    const second = await template();
+    assert.equal(second.spec.containers.length, 3);
+    for (const [name, wanted] of [["mesh", second], ["proxy", first]]) {
+      await rollback(cluster, target, { wait: true });
+      assert.deepEqual(await template(), first);
+      await apply(cluster, version(name), options);
+      assert.deepEqual(await template(), wanted, `${kind} ${strategy} ${name}`);
+    }
+  }));
 });
 
 Deno.test("runJob takes a list of one, and runs a Job from the cluster again", async () => {

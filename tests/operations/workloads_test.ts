@@ -218,7 +218,9 @@ Deno.test("rollback needs an earlier revision, and finds it straight after a cha
   held.spec.strategy = { type: "Recreate" };
   await apply(cluster, held, wait);
   await assert.rejects(rollback(cluster, held), /no earlier revision/);
-  await patch(cluster, held, { spec: { template: podTemplate("web", { image: "app:2" }) } });
+  await patch(cluster, held, { spec: { template: podTemplate("web", { image: "app:2" }) } }, {
+    type: "merge",
+  });
   await rollback(cluster, held);
   assert.equal(await imageOf(cluster, held), "app:1");
 });
