@@ -10,6 +10,8 @@ export interface Need {
   optional: boolean;
   /** Its containers can read its values, which is not so for a pull secret. */
   isSetting: boolean;
+  /** The keys that it names one by one. */
+  keys: string[];
 }
 
 /** The spec of a Pod, or of the pods or machines that a workload of any kind makes. */
@@ -25,7 +27,8 @@ export function needsOf(spec: Fields = {}): Need[] {
   const needs: Need[] = [];
   const add = (kind: Need["kind"], source: Untyped, isSetting = false): void => {
     const name = source?.name ?? source?.secretName ?? source?.claimName;
-    if (name) needs.push({ kind, name, optional: source.optional === true, isSetting });
+    const keys = itemsOf([source, ...itemsOf(source?.items)]).flatMap(({ key }) => key ?? []);
+    if (name) needs.push({ kind, name, optional: source.optional === true, isSetting, keys });
   };
   const volumes = itemsOf(spec.volumes);
   const variables = [...itemsOf(spec.initContainers), ...itemsOf(spec.containers)]

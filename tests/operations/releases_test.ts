@@ -170,3 +170,23 @@ Deno.test("logs --since-time takes only a time with an offset", async () => {
   const { code, stderr } = await run("2030-01-02T15:04:05+02:00");
   assert.deepEqual([code, stderr], [0, "Warning: Found no pod, and so no logs\n"]);
 });
+
+Deno.test("rollback refuses a revision that needs a key which its ConfigMap has lost", async () => {
+  const cluster = await sandbox.namespace();
+  const version = (variable, file) => {
+    const web = deployment("web", { replicas: 0 });
+    const { spec } = web.spec.template;
+    const valueFrom = { configMapKeyRef: { name: "app", key: variable } };
+    spec.containers[0].env = [{ name: "A", valueFrom }];
+    spec.volumes = [{ name: "v", configMap: { name: "app", items: [{ key: file, path: "f" }] } }];
+    return web;
+  };
+  await apply(cluster, version("a", "b"), { wait: true });
+  await apply(cluster, [configMap("app", { c: "", d: "" }), version("c", "d")], { wait: true });
+  await assert.rejects(
+    rollback(cluster, "deploy/web"),
+    /without the key a of ConfigMap app, the key b of ConfigMap app;/,
+  );
+  await apply(cluster, configMap("app", { a: "", b: "" }));
+  assert((await rollback(cluster, "deploy/web")).changed);
+});
