@@ -128,6 +128,13 @@ async function changed(live: KubeObject, change: Change): Promise<Fields> {
         "to send only some fields, use patch",
     );
   }
+  const version = (isWhole ? returned : draft).metadata?.resourceVersion;
+  if (version && version !== live.metadata.resourceVersion) {
+    throw new KeelsonError(
+      `${subject()}: the function gave a copy from another read, which would undo later changes; ` +
+        "change the object that it is given",
+    );
+  }
   const wanted = toPlainJson(isWhole ? returned : draft, subject, {}, new Allowance());
   const [unset] = unsetValues({ ...wanted, apiVersion: live.apiVersion, kind: live.kind });
   if (unset) throw new KeelsonError(`${subject()}: ${unset}`);

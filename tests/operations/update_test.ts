@@ -379,3 +379,13 @@ Deno.test("an undefined value in a Secret or ConfigMap is refused by its key, in
     assert.deepEqual((await read(cluster, object)).data, { pass: "b2xk" });
   }
 });
+
+Deno.test("update refuses a copy from an earlier read, which would undo another writer's change", async () => {
+  const cluster = await withCounter();
+  const stale = await read(cluster, "cm/counter");
+  await update(cluster, "cm/counter", increment);
+  for (const change of [() => stale, (live) => Object.assign(live, stale)]) {
+    await assert.rejects(update(cluster, stale, change), /a copy from another read/);
+  }
+  assert.equal(await countIn(cluster), "1");
+});
