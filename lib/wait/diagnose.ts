@@ -42,10 +42,10 @@ export async function findStuckPod(
   return pod && `Pod ${pod.metadata.name}: ${judgePod(pod).reason}`;
 }
 
-/** The event of a failed probe quotes what the container printed. */
+/** The event of a failed probe or hook quotes what the container printed. */
 async function warningsAbout(object: KubeObject, related: RelatedObjects): Promise<KubeObject[]> {
   return await Promise.all((await related.warningsAbout(object)).map(async (event) => {
-    if (event.reason !== "Unhealthy" || object.kind !== "Pod") return event;
+    if (!/Unhealthy|Probe|Hook/.test(event.reason) || object.kind !== "Pod") return event;
     const { mask, withheld } = await related.maskerOf(object);
     const text = String(event.message);
     return { ...event, message: mask?.(text) ?? `${text.split(":")[0]}; ${withheld}` };
@@ -81,8 +81,12 @@ function describeContainer({ state, lastState, restartCount }: Fields): string[]
   const restarts = countOf(restartCount);
   const ended = state?.terminated ?? lastState?.terminated;
   const cause = textOf(ended?.reason);
+  // The message of a failed hook quotes what it printed.
+  const waiting = /Hook/.test(state?.waiting?.reason)
+    ? { reason: state.waiting.reason }
+    : state?.waiting;
   return [
-    state?.waiting && `is waiting: ${explanationOf(state.waiting)}`,
+    waiting && `is waiting: ${explanationOf(waiting)}`,
     restarts > 0 && `restarted ${restarts === 1 ? "once" : `${restarts} times`}`,
     ended && `last exited with code ${countOf(ended.exitCode)}${cause && ` (${cause})`}`,
   ].filter(Boolean);

@@ -17,12 +17,12 @@ import { change, create, rejection, through } from "./fixtures.ts";
 
 const sandbox = useSandbox({ controllers: false });
 
-async function crashingPod(cluster, secretRef) {
+async function crashingPod(cluster, secretRef, state = { running: {} }, event = {}) {
   await apply(cluster, { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } });
   const containers = [{ name: "app", image: "app:1", envFrom: [{ secretRef }] }];
   const pod = await create(cluster, { kind: "Pod", metadata: { name: "a" }, spec: { containers } });
   const lastState = { terminated: { exitCode: 1 } };
-  const containerStatuses = [{ name: "app", state: { running: {} }, lastState }];
+  const containerStatuses = [{ name: "app", state, lastState }];
   await change(cluster, "pod/a", { status: { phase: "Running", containerStatuses } }, "status");
   const { namespace, uid } = pod.metadata;
   await create(cluster, {
@@ -33,6 +33,7 @@ async function crashingPod(cluster, secretRef) {
     type: "Warning",
     reason: "Unhealthy",
     message: "Readiness probe failed: denied hunter/2",
+    ...event,
   });
 }
 
@@ -66,6 +67,20 @@ Deno.test("a pod's log and probe are quoted only if its Secrets can be read", as
   assert.doesNotMatch(gone + masked + denied, /hunter/);
 });
 
+Deno.test("what a failed hook printed is masked in its event, and left out of its pod's line", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, secret("db", { password: "hunter/2" }));
+  const message = "Exec lifecycle hook failed: denied hunter/2";
+  const waiting = { reason: "PostStartHookError", message };
+  await crashingPod(cluster, { name: "db" }, { waiting }, {
+    reason: "FailedPostStartHook",
+    message,
+  });
+  const text = await failureThrough(sandbox.kubeconfig, cluster.namespace);
+  assert.match(text, /is waiting: PostStartHookError, [^]*hook failed: denied \*\*\*/);
+  assert.doesNotMatch(text, /hunter/);
+});
+
 Deno.test("an optional Secret that is missing does not keep a log from being quoted", async () => {
   const cluster = await sandbox.namespace();
   await crashingPod(cluster, { name: "extra", optional: true });
@@ -96,9 +111,10 @@ Deno.test("a VM's user data is in no report, event or error, and a mask is never
   const refused = await failureOf(apply(cluster, vm("password: hunter4")));
   const path = "/spec/volumes/0/cloudInitNoCloud/userData";
   const step = { op: "replace", path, value: "password: hunter5" };
+  const goal = await parseGoal("jsonpath={..userData}=x");
   const errors = await Promise.all([
     patch(cluster, vm(""), [step], { type: "json" }),
-    waitFor(cluster, vm(""), { timeout: 0, for: await parseGoal("jsonpath={..userData}=x") }),
+    waitFor(cluster, vm(""), { timeout: 0, for: goal }),
     waitFor(cluster, vm(""), { for: ({ spec }) => assert.fail(JSON.stringify(spec)) }),
   ].map((work) => rejection(work, Error)));
   shown.push(created, updated, markdown, refused, errors);
