@@ -10,6 +10,8 @@ const CHOOSABLE =
   /^spec\.(clusterIPs?|healthCheckNodePort|ports\.\d+\.nodePort|nodeName|volumeName)$/;
 // The control plane's field managers, as Kubernetes and k3s name them.
 const CONTROL_PLANE = /^(kube-|k3s)/;
+const ENDS_BY_PHASE = /^(Pod|VirtualMachine(Instance(Migration)?|Clone\.clone)\.kubevirt\.io)$/;
+const RUNS_ONCE = /^(?!Cron|Schedul)\w*(Run|Job|Workflow|Backup|Restore|Build)\./;
 
 /** Whether the last applied manifest or a field manager shows that someone asked for this value. */
 export function isChosen(live: Manifest, keys: Keys): boolean {
@@ -43,6 +45,9 @@ function describesSource({ kind = "", metadata }: Manifest): boolean {
 function hasEnded(object: Manifest): boolean {
   const kind = groupKindOf(object);
   if (kind === "Job.batch") return ["Complete", "Failed"].some((type) => conditionIf(object, type));
-  return /^(Pod|VirtualMachineInstance(Migration)?\.kubevirt\.io)$/.test(kind) &&
-    ["Succeeded", "Failed"].includes(object.status?.phase);
+  const { phase, complete, completionTime, completionTimestamp, finishedAt } = object.status ?? {};
+  if (ENDS_BY_PHASE.test(kind)) return phase === "Succeeded" || phase === "Failed";
+  // A copy of a finished restore would overwrite the disks again.
+  return RUNS_ONCE.test(kind) &&
+    Boolean(complete || completionTime || completionTimestamp || finishedAt);
 }

@@ -125,3 +125,21 @@ Deno.test("exportable() refuses what is no object, and bad options", () => {
     assert.throws(() => exportable(...args), InputError);
   }
 });
+
+Deno.test("exportable() leaves a custom run out of a list once it has ended", () => {
+  const time = "2030-01-31T12:00:00Z";
+  const list = (apiVersion, kind, status) => exportable([stored(apiVersion, kind, { status })]);
+  for (
+    const [apiVersion, kind, status] of [
+      ["snapshot.kubevirt.io/v1beta1", "VirtualMachineRestore", { complete: true }],
+      ["clone.kubevirt.io/v1beta1", "VirtualMachineClone", { phase: "Succeeded" }],
+      ["velero.io/v1", "Restore", { completionTimestamp: time }],
+      ["tekton.dev/v1", "PipelineRun", { completionTime: time }],
+      ["argoproj.io/v1alpha1", "Workflow", { finishedAt: time }],
+    ]
+  ) {
+    assert.deepEqual(list(apiVersion, kind, status), []);
+    assert.equal(list(apiVersion, kind, {}).length, 1);
+  }
+  assert.equal(list("cdi.kubevirt.io/v1beta1", "DataVolume", { phase: "Succeeded" }).length, 1);
+});
