@@ -11,26 +11,29 @@ import { pathTo } from "./updates.ts";
 const GENERATED_RANGE = /-pods-[\da-f]{8}$/;
 
 /**
- * The checked request that creates the pool, with only what a user may set. In place of `live`, it
- * keeps whatever `desired` leaves out, and the size that `targetSizes` tell.
+ * The checked request that creates the pool. In place of `live`, it keeps whatever `desired` leaves
+ * out, even settings that are newer than Keelson, and the size that `targetSizes` tell.
  */
 export function planCreation(
   desired: DesiredNodePool,
   live?: NodePool,
   targetSizes: readonly number[] = [],
-): { body: Fields; warnings: string[] } {
-  const { nodeCount, ...whole } = overlayPool(live ?? { name: desired.name }, desired);
-  const unknown: string[] = [];
-  const nodePool = knownPart(whole, NODE_POOL, "", unknown);
+): Fields {
+  const { nodeCount, ...nodePool } = overlayPool(live ?? { name: desired.name }, desired);
   if (!hasCustomImage(nodePool)) delete nodePool.config?.nodeImageConfig;
   if (nodePool.networkConfig) settleNetwork(nodePool.networkConfig, desired.networkConfig ?? {});
   const count = nodePool.autoscaling?.enabled
     ? keptSize(nodePool, targetSizes) ?? desired.initialNodeCount ?? nodeCount
     : nodeCount ?? keptSize(nodePool, targetSizes);
   if (count !== undefined) nodePool.initialNodeCount = count;
-  checkCreation(nodePool, live);
-  const warning = `The new pool goes without what Keelson does not know: ${unknown.join(", ")}`;
-  return { body: { nodePool }, warnings: unknown.length > 0 ? [warning] : [] };
+  checkCreation(withoutUnknown(nodePool).nodePool, live);
+  return { nodePool };
+}
+
+/** The pool less the fields that Keelson does not know, and their paths. */
+export function withoutUnknown(pool: Fields): { nodePool: Fields; unknown: string[] } {
+  const unknown: string[] = [];
+  return { nodePool: knownPart(pool, NODE_POOL, "", unknown), unknown };
 }
 
 /** A pool starts with one size in all its zones. The largest leaves no zone short of nodes. */

@@ -69,6 +69,7 @@ export function readDesired(
   if (block && !podRange && block !== live?.networkConfig?.podIpv4CidrBlock) {
     network.createPodRange ??= true;
   }
+  if (!network.createPodRange && isDescription(desired)) delete network.podIpv4CidrBlock;
 
   // GKE leaves out `enabled: false`, so limits in a pool's own description imply nothing.
   const isEcho = isDescription(desired) && jsonEqual(autoscaling, live?.autoscaling);

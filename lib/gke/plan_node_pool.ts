@@ -1,4 +1,5 @@
 import { check } from "../core/check.ts";
+import { InputError } from "../core/errors.ts";
 import { stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
@@ -71,7 +72,7 @@ export function planSteps(
   targetSizes?: readonly number[],
 ): NodePoolPlan {
   if (!live) {
-    const step = stepOf("create", [], planCreation(wanted).body);
+    const step = stepOf("create", [], planCreation(wanted));
     return { steps: [{ ...step, summary: "Create the pool" }], warnings: [] };
   }
 
@@ -86,8 +87,13 @@ export function planSteps(
   for (const { field, isCertain } of findDrift(live, wanted)) {
     const isIgnored = field.endsWith(".podIpv4CidrBlock") && !wanted.networkConfig.createPodRange;
     const what = describeChange(changeOf(field));
-    if (isIgnored) warnings.push(`Only createPodRange would change ${what}`);
-    else if (isCertain) changes.push(changeOf(field));
+    if (isIgnored && target.networkConfig.podRange === live.networkConfig?.podRange) {
+      throw new InputError(
+        `Cannot change ${what}: a range keeps its block; leave the block out, or ask for a new range with createPodRange`,
+      );
+    }
+    if (isIgnored) continue;
+    if (isCertain) changes.push(changeOf(field));
     else warnings.push(`No step changes ${what}, since GKE may mean the same by both`);
   }
   if (changes.some(({ field }) => isWithin(field, "autoscaling"))) checkLimits(target);
@@ -99,8 +105,8 @@ export function planSteps(
     const { version } = target;
     const creation = planCreation({ ...wanted, ...version && { version } }, live, targetSizes);
     if (!targetSizes && !fixesSize(wanted, live)) warnings.push(SIZE_UNREAD);
-    const step = stepOf("recreate", stranded, creation.body, true);
-    return { steps: [{ ...step, changes }], warnings: [...warnings, ...creation.warnings] };
+    const step = stepOf("recreate", stranded, creation, true);
+    return { steps: [{ ...step, changes }], warnings };
   }
   const steps = stepsInPlace(changes, target);
   const { nodeCount } = wanted;

@@ -1,5 +1,5 @@
 import type { Duration } from "../core/duration.ts";
-import { FailedError, hasStatus, KeelsonError } from "../core/errors.ts";
+import { FailedError, hasStatus, KeelsonError, messageOf } from "../core/errors.ts";
 import { stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { OptionRules } from "../core/options.ts";
@@ -8,6 +8,7 @@ import { retry, type RetryRule } from "../core/retry.ts";
 import { FLAG, orNull } from "../core/rules.ts";
 import { isTransient } from "../core/transient.ts";
 import { type Gke, type GkeRequest, isOperation } from "./connection.ts";
+import { withoutUnknown } from "./creation.ts";
 import { isBusy, THROTTLED, TRANSIENT } from "./failures.ts";
 import { resultOf } from "./result.ts";
 import { checkPoolName, type NodePoolReadOptions, READ_OPTIONS, Session } from "./session.ts";
@@ -150,7 +151,7 @@ export class PoolWrite extends Session {
     if (step.call === "recreate") this.#prepareReplacement(step);
     let operation: Fields;
     try {
-      operation = await this.gke.send({ ...request, isAnswer: isOperation }, this.signal);
+      operation = await this.#send({ ...request, isAnswer: isOperation });
     } catch (error) {
       if (isTransient(error) && !THROTTLED.matches(error)) this.#inDoubt = step;
       // On a creation, it is the cluster that is missing.
@@ -171,12 +172,24 @@ export class PoolWrite extends Session {
     );
   }
 
+  /** A field that is new to Keelson may be a setting, or one that only GKE may set. */
+  async #send(request: GkeRequest): Promise<Fields> {
+    try {
+      return await this.gke.send(request, this.signal);
+    } catch (error) {
+      const { nodePool, unknown } = withoutUnknown(request.body?.nodePool);
+      if (isBusy(error) || !hasStatus(error, 400) || unknown.length === 0) throw error;
+      this.warnings.add(`The new pool goes without ${unknown.join(", ")}. ${messageOf(error)}`);
+      return await this.gke.send({ ...request, body: { nodePool } }, this.signal);
+    }
+  }
+
   /** After the deletion this run alone knows the new pool, so it is told first. */
   #prepareReplacement(step: NodePoolStep): void {
     this.#replacement = { ...step, call: "create", changes: [] };
     const { name } = this.ref;
     const advice = `If NodePool ${name} is missing after this run, apply this to create it: ${
-      stringifyJson(step.body?.nodePool)
+      stringifyJson(withoutUnknown(step.body?.nodePool).nodePool)
     }`;
     if (advice !== this.#unrestored) this.onEvent({ type: "warning", message: advice });
     this.#unrestored = advice;

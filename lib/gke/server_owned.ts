@@ -1,19 +1,21 @@
 import type { Fields, Untyped } from "../core/object.ts";
 import type { NodePool } from "./types.ts";
 
-const TAINT_KEYS = [
-  "nvidia.com/gpu",
-  "kubernetes.io/arch",
-  "sandbox.gke.io/runtime",
-  "node.kubernetes.io/os",
-  "google.com/tpu",
-];
+/** GKE's taints, each with what it is about a node's `config` that earns it. */
+const TAINTS: Record<string, (config: Fields) => unknown> = {
+  "nvidia.com/gpu": ({ accelerators }) => accelerators?.length > 0,
+  "kubernetes.io/arch": ({ machineType, taintConfig }) =>
+    /^([a-z]\d+a|a4x)-/.test(machineType) && taintConfig?.architectureTaintBehavior !== "NONE",
+  "sandbox.gke.io/runtime": ({ sandboxConfig }) => sandboxConfig?.type,
+  "node.kubernetes.io/os": ({ imageType }) => /^windows/i.test(imageType),
+  "google.com/tpu": ({ machineType }) => /^(ct|tpu)\d/.test(machineType),
+};
 
 /** The fields of `config` to which GKE adds entries, and how to tell those by their keys. */
 const OWNED = {
   labels: (key: string): boolean => key.startsWith("sandbox.gke.io/"),
   resourceLabels: (key: string): boolean => key.startsWith("goog-gke"),
-  taints: (key: string): boolean => TAINT_KEYS.includes(key),
+  taints: (key: string): boolean => Object.hasOwn(TAINTS, key),
 };
 
 export type SharedField = keyof typeof OWNED;
@@ -51,14 +53,22 @@ export function hasCustomImage(...pools: (Fields | undefined)[]): boolean {
 }
 
 /** Writes leave GKE's own entries out, and its documentation does not say that it keeps them. */
-export function vanishedKeys(field: SharedField, before: NodePool, after: NodePool): string[] {
+function vanishedKeys(field: SharedField, before: NodePool, after: NodePool): string[] {
   const kept = keysOf(after.config?.[field]);
   return keysOf(before.config?.[field]).filter((key) => OWNED[field](key) && !kept.includes(key));
+}
+
+/** GKE's taints that have gone although the nodes are still of the kind that they mark. */
+export function lostTaints(before: NodePool, after: NodePool): Untyped[] {
+  const keys = vanishedKeys("taints", before, after).filter((key) =>
+    TAINTS[key]!(before.config ?? {}) === TAINTS[key]!(after.config ?? {})
+  );
+  return before.config?.taints?.filter(({ key }) => keys.includes(key)) ?? [];
 }
 
 export function vanishedWarnings(before: NodePool, after: NodePool): string[] {
   return SHARED_FIELDS.flatMap((field) =>
     vanishedKeys(field, before, after)
-      .map((key) => `GKE's own entry "${key}" is gone from config.${field}; name it to put it back`)
+      .map((key) => `GKE has dropped its own entry "${key}" from config.${field}`)
   );
 }

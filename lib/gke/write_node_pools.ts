@@ -7,7 +7,7 @@ import type { Gke } from "./connection.ts";
 import { evidentProblems, readDesired } from "./desired.ts";
 import { fixesSize, planSize, planSteps } from "./plan_node_pool.ts";
 import { type NodePoolWriteOptions, POOL_WRITE_OPTIONS, PoolWrite } from "./pool_write.ts";
-import { vanishedKeys, vanishedWarnings } from "./server_owned.ts";
+import { lostTaints, vanishedWarnings } from "./server_owned.ts";
 import { noSuchPool } from "./session.ts";
 import type {
   DesiredNodePool,
@@ -202,11 +202,8 @@ function sizesToKeep(
 /** GKE's own taints keep ordinary pods off GPUs and Arm, so a change of taints must not lose them. */
 async function restoreTaints(write: PoolWrite): Promise<void> {
   const { gke, original, pool, steps, signal } = write;
-  const fields = steps.flatMap(({ changes }) => changes.map(({ field }) => field));
-  const hasOtherNodes = fields.some((field) => /accelerators|machineType|imageType/.test(field));
-  if (!original || !pool || hasOtherNodes || steps.at(-1)?.call === "recreate") return;
-  const keys = vanishedKeys("taints", original, pool);
-  const lost = original.config?.taints?.filter(({ key }) => keys.includes(key)) ?? [];
+  if (!original || !pool || steps.at(-1)?.call === "recreate") return;
+  const lost = lostTaints(original, pool);
   if (lost.length === 0) return;
   const desired = { name: pool.name, config: { taints: [...pool.config?.taints ?? [], ...lost] } };
   const restored = await applyNodePool(gke, desired, { signal, timeout: Infinity });

@@ -69,7 +69,9 @@ export function violations(api, schema, value, path, isRequest) {
     return Object.entries(value).flatMap(([key, member]) => {
       const known = schema.properties?.[key] ?? schema.additionalProperties;
       if (!known) {
-        return !isRequest && key.startsWith("future") ? [] : [`${path}.${key} is unknown`];
+        return (!isRequest || path.includes(".create.")) && key.startsWith("future")
+          ? []
+          : [`${path}.${key} is unknown`];
       }
       if (isRequest && (known.readOnly || known.deprecated)) return [`${path}.${key} is not input`];
       return inside(known, member, key);

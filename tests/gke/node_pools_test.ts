@@ -119,7 +119,7 @@ Deno.test("a pool is re-created only with consent, and keeps what was left out",
   assert.deepEqual([object.config.spot, object.config.machineType], [true, "n2-standard-4"]);
   assert.deepEqual(standIn.sizes("web"), [2]);
 
-  standIn.inject("create", refusal(400, "INVALID_ARGUMENT"));
+  standIn.inject("create", refusal(400, "INVALID_ARGUMENT"), 2);
   const refused = applyNodePool(gke, { name: "web", config: { spot: false } }, { recreate: true });
   await assert.rejects(refused, /Cannot create NodePool web again after deleting it/);
 });
@@ -145,7 +145,7 @@ Deno.test("applyNodePool warns when an entry of GKE's own vanishes", async () =>
   standIn.seed({ name: "web" });
   const desired = { name: "web", config: { resourceLabels: { team: "shop" } } };
   const { warnings } = await applyNodePool(standIn.connect(), desired);
-  assert.match(warnings.join(), /"goog-gke-node-pool-provisioning-model" is gone/);
+  assert.match(warnings.join(), /dropped its own entry "goog-gke-node-pool-provisioning-model"/);
 });
 
 Deno.test("limits that clash with the live ones are refused before the pool is deleted", async () => {
@@ -228,6 +228,32 @@ Deno.test("a change of taints does not cost a GPU pool the taint that GKE gave i
   assert.deepEqual(object.config.taints.map(({ key }) => key), ["team", "nvidia.com/gpu"]);
   assert.deepEqual(warnings, []);
   assert.equal((await applyNodePool(standIn.connect(), desired)).changed, false);
+});
+
+Deno.test("GKE's taint is put back beside a change of machines, unless the GPUs went", async () => {
+  const taints = [{ key: "team", effect: "NO_SCHEDULE" }];
+  for (
+    const [change, keys] of [
+      [{ machineType: "g2-standard-8" }, ["team", "nvidia.com/gpu"]],
+      [{ imageType: "UBUNTU_CONTAINERD" }, ["team", "nvidia.com/gpu"]],
+      [{ accelerators: [{ acceleratorType: "t4" }] }, ["team", "nvidia.com/gpu"]],
+      [{ accelerators: [] }, ["team"]],
+    ]
+  ) {
+    await using standIn = await startGke();
+    standIn.seed({ name: "gpu", config: { accelerators: [{ acceleratorType: "l4" }] } });
+    const desired = { name: "gpu", config: { taints, ...change } };
+    const { object } = await applyNodePool(standIn.connect(), desired);
+    assert.deepEqual(object.config.taints.map(({ key }) => key), keys, JSON.stringify(change));
+  }
+});
+
+Deno.test("a re-created pool keeps a setting that is newer than Keelson", async () => {
+  await using standIn = await startGke();
+  standIn.seed({ name: "web", config: { futureShield: "STRICT" } });
+  const spot = { name: "web", config: { spot: true } };
+  const { object, warnings } = await applyNodePool(standIn.connect(), spot, { recreate: true });
+  assert.deepEqual([object.config.futureShield, warnings], ["STRICT", []]);
 });
 
 Deno.test("an image of one's own is refused without a CUSTOM image type", async () => {

@@ -191,6 +191,8 @@ function partsOf(pool, junk = fc.constant(undefined)) {
   return part(pool).map((some) => {
     // An image is refused without its type.
     if (some.config?.nodeImageConfig) some.config.imageType = pool.config.imageType;
+    // So is a block, unless its range is to be created.
+    if (some.networkConfig?.podIpv4CidrBlock) some.networkConfig.createPodRange = true;
     return { ...some, name: "web" };
   });
 }

@@ -58,7 +58,6 @@ Deno.test("an uncertain difference is a warning, and only a certain one re-creat
       [ssds(2), ssds(0), ssds(1)],
       [account("default"), account("1-compute@developer.gserviceaccount.com"), account("a@demo")],
       [RANGE, network({ subnetwork: "blue" }), network({ podIpv4CidrBlock: "/22" })],
-      [RANGE, network({ podRange: "pods", podIpv4CidrBlock: "/22" }), network({ podRange: "b" })],
       [
         config({ sandboxConfig: { type: "GVISOR" } }),
         config({ sandboxConfig: { type: "UNSPECIFIED" } }),
@@ -70,6 +69,16 @@ Deno.test("an uncertain difference is a warning, and only a certain one re-creat
     assert.deepEqual([steps, warnings.length], [[], 1], JSON.stringify(uncertain));
     assert.equal(plan(live, certain).steps[0].call, "recreate", JSON.stringify(certain));
   }
+});
+
+Deno.test("a block that the pool's range does not have is refused, not passed over", () => {
+  for (const range of [{ podRange: "pods" }, { createPodRange: false }]) {
+    const desired = network({ ...range, podIpv4CidrBlock: "/22" });
+    assert.throws(() => plan(RANGE, desired), /"10.8.0.0\/20" to "\/22": a range keeps its block/);
+  }
+  assert.deepEqual(plan(RANGE, RANGE), { steps: [], warnings: [] });
+  const other = network({ podRange: "b", podIpv4CidrBlock: "/22" });
+  assert.equal(plan(RANGE, other).steps[0].call, "recreate");
 });
 
 Deno.test("a request holds one member of a oneof, and one strategy's settings", () => {
@@ -163,7 +172,7 @@ Deno.test("a re-creation tells the new pool before the deletion, and in any erro
   await using standIn = await startGke();
   const gke = standIn.connect();
   standIn.seed({ name: "web", config: { machineType: "n2-standard-4" } });
-  standIn.inject("create", refusal(400, "INVALID_ARGUMENT"));
+  standIn.inject("create", refusal(400, "INVALID_ARGUMENT"), 2);
   const desired = { name: "web", config: { spot: true, imageType: "UBUNTU_CONTAINERD" } };
   const told = [];
   const onEvent = ({ type, message }) => type === "warning" && told.push([message, standIn.writes]);
@@ -173,9 +182,10 @@ Deno.test("a re-creation tells the new pool before the deletion, and in any erro
   assert(error.message.endsWith(message));
 
   const rescued = JSON.parse(message.slice(message.indexOf("{")));
-  assert.deepEqual(rescued, standIn.received("create")[0].body.nodePool);
+  assert.deepEqual(rescued, standIn.received("create")[1].body.nodePool);
   const { object } = await applyNodePool(gke, rescued);
   assert.deepEqual([object.config.machineType, object.config.spot], ["n2-standard-4", true]);
+  standIn.inject("create", refusal(400, "INVALID_ARGUMENT"));
   const again = await applyNodePool(gke, { name: "web", config: { spot: false } }, {
     recreate: true,
   });
@@ -218,7 +228,9 @@ const POOL = some({
       ),
     }),
   }),
-}).map((pool) => ({ ...pool, name: "web" }));
+}).filter(({ networkConfig: { podIpv4CidrBlock, podRange, createPodRange } = {} }) =>
+  !podIpv4CidrBlock || (createPodRange ?? !podRange)
+).map((pool) => ({ ...pool, name: "web" }));
 
 /** The pool as GKE describes it once it has taken the plan. */
 function applied(live, desired) {
@@ -226,7 +238,14 @@ function applied(live, desired) {
   for (const { call, body } of planNodePool(live, desired).steps) {
     assert.equal(faultOf(body), undefined);
     if (call === "update") update(pool, body);
-    else pool = withDefaults(body.nodePool, ["us-central1-a"]);
+    else {
+      pool = withDefaults(body.nodePool, ["us-central1-a"]);
+      // A range that exists keeps its block.
+      const { podRange, createPodRange } = body.nodePool.networkConfig ?? {};
+      if (podRange && !createPodRange && podRange === live?.networkConfig.podRange) {
+        pool.networkConfig.podIpv4CidrBlock = live.networkConfig.podIpv4CidrBlock;
+      }
+    }
   }
   return onTheWire({ ...pool, ...stamps(), status: "RUNNING" });
 }

@@ -71,7 +71,7 @@ export function faultOf(body) {
   const keys = Object.keys(body).filter((key) => body[key] !== undefined);
   const [both] = RIVALS.filter((names) => names.filter((name) => keys.includes(name)).length > 1);
   if (both) return `Only one of ${both.join(", ")} may be set.`;
-  const stray = keys.find((key) => /^(future|goog-gke|kubeletCertInfo|selfLink)/.test(key));
+  const stray = keys.find((key) => /^(goog-gke|kubeletCertInfo|selfLink)/.test(key));
   if (stray) return `Cannot set "${stray}".`;
   if (body.nodeImageConfig && !/^custom/i.test(body.imageType)) return "An image needs CUSTOM.";
   if (body.strategy === "SURGE" && body.blueGreenSettings) return "SURGE has no such settings.";
