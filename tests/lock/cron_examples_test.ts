@@ -46,7 +46,7 @@ Deno.test("What buildCronJob makes passes the restricted Pod Security level, and
   assert.equal((await apply(cluster, objects)).changed, false);
 });
 
-Deno.test("A CronJob's script and files are only in a Secret, also over a build that used a ConfigMap", async () => {
+Deno.test("A CronJob's script and files are only in a Secret, and a ConfigMap of its name is left alone", async () => {
   using folder = tempFolder({
     "a.ts": 'import key from "./key.json" with { type: "json" }; console.log(key);',
     "key.json": '{ "key": "PRIVATE-1" }',
@@ -60,20 +60,15 @@ Deno.test("A CronJob's script and files are only in a Secret, also over a build 
     files,
     secrets: "a",
   });
-  // A large bundle has no last-applied annotation to say which keys were applied.
-  for (const padding of ["", " ".repeat(400_000)]) {
-    const cluster = await sandbox.namespace();
-    await apply(
-      cluster,
-      configMap("a", { "main.js": `PRIVATE-1${padding}`, "key.pem": "PRIVATE-2" }),
-    );
-    await apply(cluster, objects);
-    const viewable = [await list(cluster, "configmaps"), await list(cluster, "cronjobs")];
-    assert(!JSON.stringify(viewable).includes("PRIVATE"));
-    const [{ metadata, data }] = await list(cluster, "secrets");
-    assert.notEqual(metadata.name, "a");
-    assert.match(atob(data["main.js"]) + atob(data["key.pem"]), /PRIVATE-1[^]*PRIVATE-2/);
-  }
+  const cluster = await sandbox.namespace();
+  await apply(cluster, configMap("a", { cursor: "7" }));
+  await apply(cluster, objects);
+  assert.deepEqual((await get(cluster, "cm/a")).data, { cursor: "7" });
+  const viewable = [await list(cluster, "configmaps"), await list(cluster, "cronjobs")];
+  assert(!JSON.stringify(viewable).includes("PRIVATE"));
+  const [{ metadata, data }] = await list(cluster, "secrets");
+  assert.notEqual(metadata.name, "a");
+  assert.match(atob(data["main.js"]) + atob(data["key.pem"]), /PRIVATE-1[^]*PRIVATE-2/);
 });
 
 Deno.test("buildCronJob judges schedules and time zones as the server does", async () => {

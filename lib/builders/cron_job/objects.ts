@@ -64,6 +64,8 @@ export async function cronJobObjects(options: BuildCronJobOptions): Promise<Kube
   const { name, namespace, script, files, signal } = options;
   const literals = script === undefined ? undefined : { [MAIN]: await bundle(script, signal) };
   const hasFiles = literals !== undefined || toArray(files ?? []).length > 0;
+  // These files replace no live value, so an empty one does no harm.
+  const contents = { namespace, literals, files, signal, strict: false };
   const subject = { kind: "ServiceAccount", name, ...namespace && { namespace } };
   const metadata = (): KubeObject["metadata"] => ({ name, ...namespace && { namespace } });
   return [
@@ -71,13 +73,7 @@ export async function cronJobObjects(options: BuildCronJobOptions): Promise<Kube
     ...boundRole("Role", metadata(), grants.namespaced, subject),
     // Its name is shared by all namespaces.
     ...boundRole("ClusterRole", { name: `${namespace}:${name}` }, grants.clusterWide, subject),
-    ...hasFiles
-      ? [
-        await buildSecret({ name: scriptSecret(name), namespace, literals, files, signal }),
-        // A cluster may still hold the files here, where the `view` role reads them. This empties it.
-        { apiVersion: "v1", kind: "ConfigMap", metadata: metadata() },
-      ]
-      : [],
+    ...hasFiles ? [await buildSecret({ name: scriptSecret(name), ...contents })] : [],
     {
       apiVersion: "batch/v1",
       kind: "CronJob",
