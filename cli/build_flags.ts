@@ -16,6 +16,7 @@ export const BUILD_FLAGS = {
   label: { value: "KEY=VALUE", multiple: true, help: "A label for the object" },
   "append-hash": { help: "Add a hash of the content to the name" },
   immutable: { help: "Have the server refuse any later change to the content" },
+  strict: { help: "With --strict=false, take empty files, quotes and the like as kubectl does" },
   output: { short: "o", choices: ["json", "yaml"], help: "Print in this form (default yaml)" },
 } as const satisfies Flags;
 
@@ -37,5 +38,6 @@ export function readBuildOptions(
     envFiles: flags["from-env-file"]?.flatMap((paths) => paths.split(",")),
     appendHash: flags["append-hash"],
     immutable: flags.immutable,
+    strict: flags.strict,
   };
 }

@@ -12,6 +12,8 @@ import type { BuildConfigMapOptions } from "./options.ts";
 
 const MOST_CONTENT_BYTES = 2 ** 20;
 const DATA_KEY = /^(?!\.$|\.\.)[-.\w]{1,253}$/;
+const EMPTY = "It is empty, as after a failed export";
+const IF_MEANT = "If that is meant, use strict: false (--strict=false)";
 
 /** The values that the options give, in the order of their keys. Adds to `problems`. */
 export async function readContents(
@@ -42,7 +44,7 @@ class Contents {
   constructor(readonly options: BuildConfigMapOptions, readonly problems: Problem[]) {}
 
   /** Notes a failure and goes on, except that nothing more is read once past the limit. */
-  async attempt(step: () => void | Promise<void>): Promise<void> {
+  async attempt(step: () => unknown): Promise<void> {
     if (this.#bytesLeft < 0) return;
     try {
       await step();
@@ -68,7 +70,11 @@ class Contents {
     if (source.type === "stdin" && key === undefined) {
       refuse({}, "Standard input has no name to use as its key; give KEY=-");
     }
-    if (!await isFolder(source)) return await this.#addFile(key ?? basename(source.name), source);
+    if (!await isFolder(source)) {
+      const size = await this.#addFile(key ?? basename(source.name), source);
+      if (size === 0) this.#doubt({ file: source.name, message: EMPTY });
+      return;
+    }
     if (key !== undefined) {
       refuse(
         { file: source.name },
@@ -80,26 +86,36 @@ class Contents {
       source,
       () => fileSystem().promises.readdir(source.name, { withFileTypes: true }),
     );
-    for (const name of entries.filter((entry) => entry.isFile()).map(({ name }) => name).sort()) {
+    const names = entries.filter((entry) => entry.isFile()).map(({ name }) => name).sort();
+    for (const name of names) {
       const file: Source = { type: "path", name: join(source.name, name) };
       await this.attempt(() => this.#addFile(name, file));
     }
+    const links = entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => name).sort();
+    if (links.length === 0 && names.length > 0) return;
+    const message = links.length > 0
+      ? `Its links are left out (${links.join(", ")}); give each file by name`
+      : "It holds no file";
+    this.#doubt({ file: source.name, message });
   }
 
   async addEnvFile(path: string | URL): Promise<void> {
     const file = this.#open(path).name;
     const text = await readText(path, this.options);
     const assignments = parseEnvFile(text, file, this.problems);
-    if (text.trim() === "") this.#warn({ file, message: "It is empty" });
+    if (text.trim() === "") this.#doubt({ file, message: EMPTY });
     for (const { key, value, line, doubt } of assignments) {
       await this.attempt(() => this.addValue(key, value, { file, line }));
       // The key is not named: on a line with no "=", it may be part of a secret.
-      if (doubt) this.#warn({ file, line, message: `The value ${doubt}` });
+      if (doubt) this.#doubt({ file, line, message: `The value ${doubt}` });
     }
   }
 
-  #warn(problem: Problem): void {
-    this.options.onEvent?.({ type: "warning", message: formatProblem(problem) });
+  /** For input that kubectl takes, but that would likely put a wrong value over a live one. */
+  #doubt(problem: Problem): void {
+    const { strict = true, onEvent } = this.options;
+    if (strict) this.problems.push({ ...problem, message: `${problem.message}. ${IF_MEANT}` });
+    else onEvent?.({ type: "warning", message: formatProblem(problem) });
   }
 
   #open(path: string | URL): Source {
@@ -110,12 +126,13 @@ class Contents {
     return source;
   }
 
-  async #addFile(key: string, source: Source): Promise<void> {
+  async #addFile(key: string, source: Source): Promise<number> {
     const origin = { file: source.name };
     const spend = (count: number): void => this.#spend(count, origin);
     const { signal } = this.options;
     const bytes = await reading(source, () => readBytes(source, spend, signal), signal);
     this.#set(key, Buffer.from(bytes), origin);
+    return bytes.length;
   }
 
   #set(key: string, bytes: Buffer, origin: Origin): void {

@@ -12,9 +12,9 @@ const VARIABLE = /^[-._a-zA-Z][-.\w]*$/;
 
 // A shell and dotenv drop these, so a file that was written for them means something else here.
 const DOUBTS: [RegExp, string][] = [
-  [/^(["']).*\1$/, "keeps its quotes; remove them unless they belong to it"],
+  [/^(["']).*\1$/, "keeps its quotes; remove them"],
   [/\s#/, 'includes what follows its "#"; put a comment on a line of its own'],
-  [/^\s|\s$/, "keeps the white space at its start or end; remove that unless it belongs to it"],
+  [/^\s|\s$/, "keeps the white space at its start or end; remove it"],
 ];
 
 /** Reads `KEY=value` lines as kubectl does: quotes, `#` and spaces after the `=` are the value's. */

@@ -54,9 +54,15 @@ export interface BuildConfigMapOptions {
    * @default false
    */
   immutable?: boolean;
+  /**
+   * Refuse an empty file or folder, a folder with links, and a value in an env file that a shell
+   * would read differently. With `false`, each is a warning, and the result is kubectl's.
+   * @default true
+   */
+  strict?: boolean;
   /** Ends the call with a `CancelledError`. */
   signal?: AbortSignal;
-  /** Receives a warning for each value of an env file that a shell would read differently. */
+  /** Receives the warnings of `strict: false`. */
   onEvent?: (event: KeelsonEvent) => void;
 }
 
@@ -83,6 +89,7 @@ export function buildOptionsRule(kind: "ConfigMap" | "Secret", isHashed: boolean
     envFiles: PATHS,
     appendHash: FLAG,
     immutable: FLAG,
+    strict: FLAG,
     signal: SIGNAL,
     onEvent: LISTENER,
   };

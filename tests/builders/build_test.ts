@@ -113,11 +113,14 @@ Deno.test("keelson build secret does not echo a value typed in the wrong place",
   }
 });
 
-Deno.test("an env file that was written for a shell keeps its meaning, with warnings", async () => {
+Deno.test("an env file that was written for a shell is refused, unless --strict=false keeps its values", async () => {
   const stdin = 'A="hunter2"\nB=hunter2 # old\nC=hunter2 \nD=a#b "c"\n';
   const args = ["build", "configmap", "a", "--from-env-file", "-", "-o", "json"];
-  const { stdout, stderr } = await runKeelson(args, { stdin, check: true });
-  assert.equal(JSON.parse(stdout).data.A, '"hunter2"');
+  const kept = await runKeelson([...args, "--strict=false"], { stdin, check: true });
+  assert.equal(JSON.parse(kept.stdout).data.A, '"hunter2"');
+  assert.equal(kept.stderr.match(/Warning/g).length, 3);
+  const { code, stdout, stderr } = await runKeelson(args, { stdin });
+  assert.deepEqual([code, stdout], [2, ""]);
   assert.deepEqual(stderr.match(/\d: The value \w+ \w+ \w*/g), [
     "1: The value keeps its quotes",
     "2: The value includes what follows",
@@ -135,16 +138,37 @@ Deno.test("a key whose variable is unset is refused, and named unless it may be 
   assert.match(problems, /"pass" must be text/);
 });
 
+Deno.test("what a failed export leaves is refused, so that it cannot empty a live key", async () => {
+  using folder = tempFolder({ empty: "", "none/sub/a": "a", "live/README": "a", "cert1.pem": "a" });
+  Deno.symlinkSync("../cert1.pem", folder.join("live/cert.pem"));
+  for (
+    const [sources, message] of [
+      [{ envFiles: folder.join("empty") }, /empty: It is empty/],
+      [{ files: folder.join("empty") }, /empty: It is empty/],
+      [{ files: folder.join("none") }, /none: It holds no file/],
+      [{ files: folder.join("live") }, /live: Its links are left out \(cert.pem\)/],
+    ]
+  ) {
+    const options = { name: "a", literals: { a: "b" }, ...sources };
+    await assert.rejects(buildSecret(options), message);
+    const warnings = [];
+    await buildSecret({ ...options, strict: false, onEvent: (one) => warnings.push(one.message) });
+    assert.match(warnings.join(), message);
+  }
+  for (const flag of ["--from-literal=password=", "--from-file=password=-"]) {
+    const { code, stdout, stderr } = await runKeelson(["build", "secret", "a", flag], {
+      stdin: "",
+    });
+    assert.deepEqual([code, stdout], [2, ""]);
+    assert.match(stderr, /is empty.*--strict=false/);
+  }
+});
+
 Deno.test("files that give no key are refused, and so is a misuse of standard input", async () => {
   using folder = tempFolder({ "a.env": "", "none/sub/a": "a" });
-  const envFiles = folder.join("a.env");
-  for (const sources of [{ envFiles }, { files: folder.join("none") }]) {
-    await assert.rejects(buildSecret({ name: "a", ...sources }), /The files hold no key/);
+  for (const sources of [{ envFiles: folder.join("a.env") }, { files: folder.join("none") }]) {
+    await assert.rejects(buildSecret({ name: "a", strict: false, ...sources }), /hold no key/);
   }
-  const messages = [];
-  const onEvent = ({ message }) => messages.push(message);
-  await buildSecret({ name: "a", envFiles, literals: { a: "b" }, onEvent });
-  assert.deepEqual(messages, [`${envFiles}: It is empty`]);
 
   const build = async (...flags) =>
     (await runKeelson(["build", "secret", "a", ...flags], { stdin: "A=b" })).stderr;

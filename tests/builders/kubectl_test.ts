@@ -29,7 +29,7 @@ async function samples() {
   return folder;
 }
 
-Deno.test("keelson build gives what kubectl create gives", async () => {
+Deno.test("keelson build --strict=false gives what kubectl create gives", async () => {
   using folder = await samples();
   const options = { cwd: folder.path, env: { SET: "from the environment" }, check: true };
   const lines = [
@@ -43,7 +43,7 @@ Deno.test("keelson build gives what kubectl create gives", async () => {
     for (const line of lines) {
       const flags = kind === "secret" && line.length > 2 ? [...line, "--type=a.io/b"] : line;
       const [ours, theirs] = await Promise.all([
-        sandbox.keelson(["build", kind, "x", ...flags], options),
+        sandbox.keelson(["build", kind, "x", "--strict=false", ...flags], options),
         sandbox.kubectl(["create", ...words, "x", ...flags, "--dry-run=client", "-ojson"], options),
       ]);
       assert.deepEqual(parseManifests(ours.stdout), [JSON.parse(theirs.stdout)], flags.join(" "));
@@ -55,7 +55,13 @@ Deno.test("keelson build pipes into apply, which stores every byte and repeats a
   using folder = await samples();
   const files = ["--from-file", folder.join("site")];
   for (const [kind, words] of KINDS) {
-    const { stdout: stdin } = await sandbox.keelson(["build", kind, "ours", ...files]);
+    const { stdout: stdin } = await sandbox.keelson([
+      "build",
+      kind,
+      "ours",
+      "--strict=false",
+      ...files,
+    ]);
     const apply = async () =>
       JSON.parse((await sandbox.keelson(["apply", "-f-", "-ojson"], { stdin })).stdout).changed;
     assert.deepEqual([await apply(), await apply()], [true, false]);

@@ -1,4 +1,5 @@
 import { buildSecret } from "../../../lib/builders/build.ts";
+import { InputError } from "../../../lib/core/errors.ts";
 import { BUILD_FLAGS, readBuildOptions } from "../../build_flags.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { printData } from "../../print_data.ts";
@@ -18,6 +19,13 @@ const command: Command = defineCommand({
   },
   async run(flags, words): Promise<void> {
     const options = { ...readBuildOptions(flags, words), type: flags.type, onEvent: printWarnings };
+    // This is what the shell makes of password=$UNSET.
+    const [empty] = Object.entries(options.literals ?? {}).find(([, value]) => value === "") ?? [];
+    if (empty && flags.strict !== false) {
+      throw new InputError(
+        `The value of "${empty}" is empty, as from an unset variable. If that is meant, use --strict=false`,
+      );
+    }
     printData(await buildSecret(options), flags.output);
   },
 });
