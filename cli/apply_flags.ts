@@ -1,4 +1,4 @@
-import type { DataKind } from "../lib/apply/data_guard.ts";
+import type { DataKind } from "../lib/apply/guards/data.ts";
 import type { ApplyOptions } from "../lib/apply/options.ts";
 import { InputError } from "../lib/core/errors.ts";
 import type { Flags, FlagValues } from "./command.ts";

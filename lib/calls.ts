@@ -29,7 +29,7 @@ export { waitFor, type WaitOptions } from "./wait/wait_for.ts";
 
 // Applying and removing
 export { apply } from "./apply/apply.ts";
-export type { DataKind } from "./apply/data_guard.ts";
+export type { DataKind } from "./apply/guards/data.ts";
 export type { DeleteOptions } from "./run/delete.ts";
 export type { ApplyOptions, InputOptions, Strategy } from "./apply/options.ts";
 export { remove, type RemoveOptions } from "./apply/remove.ts";

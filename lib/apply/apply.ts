@@ -11,7 +11,7 @@ import { reasonToSkipHook } from "./helm.ts";
 import { missingNamespaces } from "./namespaces.ts";
 import { type ManifestTask, planManifests } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
-import { placeOfSet } from "./prune/set_name.ts";
+import { ReadAhead } from "./read_ahead.ts";
 import { readInstances } from "./revert/instances.ts";
 import { Journal } from "./revert/journal.ts";
 import { Run } from "../run/run.ts";
@@ -57,19 +57,22 @@ export async function apply(
     ...plan.problems,
     ...await overrides?.check(tasks) ?? [],
   ]);
-  const place = prune === undefined ? undefined : placeOfSet(prune, cluster.namespace);
+  const served = tasks.filter((task) => task.crd !== "unserved" && !task.unknownKind);
+  const lists = await ReadAhead.start(cluster, served, run.options);
+  const set = prune === undefined ? undefined : await (await import("./prune/locate_set.ts"))
+    .locateSet(run, prune, tasks, () => lists.peekAll(served));
   const namespaces = options.createNamespace
-    ? await missingNamespaces(run, tasks, place?.namespace)
+    ? await missingNamespaces(run, tasks, set?.place.namespace)
     : [];
-  const pruner = place &&
-    await (await import("./prune/pruner.ts")).Pruner.open(run, place, tasks, journal);
+  const pruner = set && (await import("./prune/pruner.ts")).Pruner.open(run, set, tasks, journal);
   journal.readInstances = (crd) => readInstances(run, crd, tasks, pruner);
+  journal.inputs = tasks;
   run.plan([...namespaces, ...plan.tasks]);
   const hooks = plan.tasks.filter((task) => task.skipped);
   await run.handle(hooks, ({ skipped }) => Promise.resolve({ skipped }));
 
   const release = (): Promise<Report> =>
-    carryOut(run, [...namespaces, ...tasks], { journal, pruner, overrides });
+    carryOut(run, [...namespaces, ...tasks], { journal, pruner, overrides, lists });
   if (!atomic || options.dryRun) return await release();
   const { atomically } = await import("./revert/atomic.ts");
   return await atomically(cluster, journal, run.options, release);
@@ -78,10 +81,15 @@ export async function apply(
 async function carryOut(
   run: ApplyRun,
   tasks: ManifestTask[],
-  { journal, pruner, overrides }: { journal: Journal; pruner?: Pruner; overrides?: Overrides },
+  { journal, pruner, overrides, lists }: {
+    lists: ReadAhead;
+    journal: Journal;
+    pruner?: Pruner;
+    overrides?: Overrides;
+  },
 ): Promise<Report> {
   const { wait, stuckTimeout, continueOnError, quoteLogs = true } = run.options;
-  await run.attempt(() => writeInStages(run, tasks, journal, pruner));
+  await run.attempt(() => writeInStages(run, tasks, lists, journal, pruner));
   if (pruner && !run.stopped) await run.attempt(() => pruner.confirmRecord());
   if (wait && (continueOnError || !run.failed)) {
     await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout, { overrides, quoteLogs });

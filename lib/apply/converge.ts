@@ -5,6 +5,7 @@ import { groupKindOf, groupOf } from "../core/ref.ts";
 import type { RetryRule } from "../core/retry.ts";
 import { readAndWrite } from "../run/conflicts.ts";
 import { previewUnserved } from "./dry_run.ts";
+import { refuseLosingClaims, refuseStale } from "./harmful_writes.ts";
 import { refuseLeavingHeadless } from "./headless.ts";
 import { type LiveState, takeLive } from "./live_state.ts";
 import { withNamespaceAdvice } from "./namespaces.ts";
@@ -52,6 +53,10 @@ export async function converge(
     const write = { cluster: entry.recording(cluster), scope, manifest: wanted, live, options };
     try {
       refuseLeavingHeadless(write);
+      const preview = async (): Promise<KubeObject> =>
+        (await send({ ...write, cluster, options: { ...options, dryRun: true } })).body;
+      await refuseStale(write, task.wasRead ?? false, preview);
+      await refuseLosingClaims(write, preview);
       const { body: after, warnings } = await send(write);
       if (after.metadata.deletionTimestamp) warnings.push(TERMINATING);
       // What we read may be our own write, which is still a change to report.
@@ -61,7 +66,7 @@ export async function converge(
       if (!live) throw withNamespaceAdvice(error, scope.namespace);
       if (!hasStatus(error, 422) || isProject(live)) throw error;
       const { recreateIfImmutable } = await import("./recreate.ts");
-      return await recreateIfImmutable(error, { ...write, live }, task);
+      return await recreateIfImmutable(error, { ...write, live }, task, all);
     }
   };
   const rules = task.crd ? [NOT_SERVED_YET] : [];

@@ -6,7 +6,7 @@ import type { LabelSelector } from "../core/selector.ts";
 import { MANIFEST_DEFAULTS, type ManifestDefaults } from "../manifests/normalize.ts";
 import { GOAL, type Goal } from "../wait/goal.ts";
 import { READINESS_OPTIONS, type ReadinessOptions } from "../wait/options.ts";
-import { DATA_KIND_LIST, type DataKind } from "./data_guard.ts";
+import { DATA_KIND_LIST, type DataKind } from "./guards/data.ts";
 import { SET_NAME } from "./prune/set_name.ts";
 
 /** How `apply` and `remove` read the objects that they are given. */
@@ -69,8 +69,8 @@ export interface ApplyOptions extends BodyOptions, InputOptions, ReadinessOption
   wait?: boolean | Goal;
   /**
    * The name of a set. Once all else has succeeded, deletes what an earlier run of that set
-   * applied and this one does not. The set is recorded in the connection's namespace, or in the one
-   * given as `NAMESPACE/NAME`.
+   * applied and this one does not. The set lives in the namespace of `NAMESPACE/NAME`, or else in
+   * the one that the call or its input names.
    * @default none
    */
   prune?: string;

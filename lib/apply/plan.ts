@@ -10,7 +10,7 @@ import type { WriteOptions } from "../core/options.ts";
 import { formatRef, groupKindOf, identityOf } from "../core/ref.ts";
 import { labelMatcher, selectorText } from "../core/selector.ts";
 import { normalizeManifests } from "../manifests/normalize.ts";
-import { originOf } from "../core/origin.ts";
+import { originOf, uidsReadFrom } from "../core/origin.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
 import { isSameManifest } from "../merge/last_applied.ts";
 import type { InputOptions } from "./options.ts";
@@ -31,6 +31,8 @@ export interface ManifestTask extends Task {
   unknownKind?: KeelsonError;
   /** Why it is only reported, and is no part of the run. */
   skipped?: string;
+  /** This process read it from the very place that it is to be written to. */
+  wasRead?: boolean;
   /** If it exists, it is left as it is. */
   createOnly?: boolean;
 }
@@ -65,6 +67,7 @@ export async function planManifests(
     ? (await import("../manifests/append_hash.ts")).appendHash
     : undefined;
 
+  const readHere = uidsReadFrom(cluster.server, input);
   const tasks: ManifestTask[] = [];
   const firstByIdentity = new Map<string, ManifestTask>();
   for (const manifest of manifests) {
@@ -86,6 +89,7 @@ export async function planManifests(
       try {
         const task = toTask(cluster, manifest, lookup, options.namespace, rename);
         task.size = sizes.get(manifest);
+        task.wasRead = readHere.has(manifest.metadata?.uid);
         const first = firstByIdentity.get(identityOf(task.ref));
         if (!first) {
           firstByIdentity.set(identityOf(task.ref), task);

@@ -1,6 +1,9 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import type { ReadOptions } from "../cluster/read.ts";
-import type { Task } from "../run/run.ts";
+import { readObject, type ReadOptions } from "../cluster/read.ts";
+import { mapConcurrently } from "../core/concurrency.ts";
+import { ApiError } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
+import { DEFAULT_CONCURRENCY, type Task } from "../run/run.ts";
 import { type LiveState, readInBulk } from "./live_state.ts";
 
 // Merging fewer takes less time than a round trip, which each further batch would add.
@@ -13,7 +16,12 @@ export class ReadAhead {
   #news = Promise.withResolvers<void>();
   #failure?: { error: unknown };
 
-  private constructor(tasks: readonly Task[]) {
+  readonly #cluster: Cluster;
+  readonly #options: ReadOptions;
+
+  private constructor(cluster: Cluster, tasks: readonly Task[], options: ReadOptions) {
+    this.#cluster = cluster;
+    this.#options = options;
     this.#unread = new Set(tasks);
   }
 
@@ -23,14 +31,14 @@ export class ReadAhead {
     tasks: readonly Task[],
     options: ReadOptions & { concurrency?: number },
   ): Promise<ReadAhead> {
-    const ahead = new ReadAhead(tasks);
+    const ahead = new ReadAhead(cluster, tasks, options);
     const onRead = (read: readonly Task[]): void => ahead.#note(read);
-    const reading = readInBulk(cluster, tasks, options, { state: ahead.state, onRead });
-    if (tasks.length < FEWEST_TO_OVERLAP || options.concurrency) await reading;
-    reading.catch((error) => {
+    const findings = { state: ahead.state, onRead };
+    const reading = readInBulk(cluster, tasks, options, findings).catch((error) => {
       ahead.#failure = { error };
       ahead.#note([]);
     });
+    if (tasks.length < FEWEST_TO_OVERLAP || options.concurrency) await reading;
     return ahead;
   }
 
@@ -55,6 +63,21 @@ export class ReadAhead {
   /** For a task that is handled ahead of its stage. */
   async until(task: Task): Promise<void> {
     if (this.#unread.has(task)) await this.inBatches([task]).next();
+  }
+
+  /** Reads ahead of the writes, which then need no read. What is refused is left for them to report. */
+  peekAll(tasks: readonly Task[]): Promise<(KubeObject | undefined)[]> {
+    return mapConcurrently(tasks, DEFAULT_CONCURRENCY, async (task) => {
+      await this.until(task);
+      try {
+        if (!this.state.has(task)) {
+          this.state.set(task, await readObject(this.#cluster, task.scope, this.#options));
+        }
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+      }
+      return this.state.get(task);
+    });
   }
 
   #note(read: readonly Task[]): void {

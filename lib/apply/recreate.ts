@@ -1,12 +1,15 @@
 import { type Change, resultOf } from "../cluster/write.ts";
 import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
-import type { KubeObject } from "../core/object.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
 import { withAssigned } from "../merge/assigned.ts";
 import { readLastApplied } from "../merge/last_applied.ts";
 import { alreadyMatches } from "../merge/matches.ts";
 import { waitAll } from "../wait/wait_all.ts";
 import { rewrite } from "../run/conflicts.ts";
-import { dataAtRisk } from "./data_guard.ts";
+import { dataAtRisk } from "./guards/data.ts";
+import { requiredBy } from "./guards/in_use.ts";
+import { dataLostWith } from "./guards/owners.ts";
+import { formatRef } from "../core/ref.ts";
 import { deleteObject } from "../run/delete.ts";
 import { predict } from "./dry_run.ts";
 import { respectingSet } from "./prune/membership.ts";
@@ -24,6 +27,7 @@ export async function recreateIfImmutable(
   refusal: ApiError,
   write: Update,
   task: Task,
+  inputs: readonly { manifest: Manifest }[],
 ): Promise<Change> {
   const { live, options } = write;
   const fields = immutableFields(refusal, write);
@@ -37,7 +41,17 @@ export async function recreateIfImmutable(
     const [said] = refusal.message.split("\\n");
     throw refuse(`Undo the change, or use the option recreate. ${said}`);
   }
-  const risk = dataAtRisk(live, options.allowDataLoss);
+  // The claim would linger for as long as its pods, and take its data along long after this run.
+  const user = live.kind === "PersistentVolumeClaim" &&
+    inputs.find(({ manifest }) =>
+      manifest.metadata?.namespace === live.metadata.namespace &&
+      manifest.spec?.replicas !== 0 &&
+      requiredBy(manifest).some(({ kind, name }) =>
+        kind === live.kind && name === live.metadata.name
+      )
+    );
+  const risk = await dataLostWith(live, write) ??
+    (user && `${formatRef(user.manifest)} still needs it: give the new claim another name`);
   if (risk) throw refuse(risk);
 
   // The server validates and admits an object before it finds the name taken.

@@ -88,6 +88,10 @@ export async function remove<Given extends Target | readonly Target[]>(
       try {
         if (task.unknownKind) throw task.unknownKind;
         const live = task.object ?? await takeLive(cluster, task, known, run.options);
+        const uid = task.manifest?.metadata?.uid;
+        if (live && uid && live.metadata.uid !== uid) {
+          return { warnings: ["It is gone, and the object that has its name now was left alone"] };
+        }
         const spare = task.selectors && ((now: KubeObject) => leftSelection(run, task, now));
         return live ? await deleteObject(cluster, task.scope, live, run.options, spare) : {};
       } catch (error) {

@@ -8,8 +8,8 @@ import {
 } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { DNS_LABEL, FLAG, orNull } from "../core/rules.ts";
-import { DATA_KIND_LIST, type DataKind } from "./data_guard.ts";
-import { placeOfSet, SET_NAME } from "./prune/set_name.ts";
+import { DATA_KIND_LIST, type DataKind } from "./guards/data.ts";
+import { SET_NAME } from "./prune/set_name.ts";
 
 /** Options of {@link removeSet}. */
 export interface RemoveSetOptions extends WriteOptions {
@@ -64,9 +64,5 @@ export async function removeSet(
   checkOptions(options, OPTIONS);
   check("the set", name ?? null, SET_NAME);
   const { uninstall } = await import("./prune/uninstall.ts");
-  return await uninstall(
-    cluster,
-    placeOfSet(name, options.namespace ?? cluster.namespace),
-    options,
-  );
+  return await uninstall(cluster, name, options);
 }

@@ -12,7 +12,7 @@ import { forgiveMissing } from "./dry_run.ts";
 import { handleBySize } from "./large_objects.ts";
 import type { ManifestTask } from "./plan.ts";
 import type { Pruner } from "./prune/pruner.ts";
-import { ReadAhead } from "./read_ahead.ts";
+import type { ReadAhead } from "./read_ahead.ts";
 import type { Journal } from "./revert/journal.ts";
 import type { Outcome } from "../run/run.ts";
 import { CRD, inStages } from "./stages.ts";
@@ -21,13 +21,13 @@ import { CRD, inStages } from "./stages.ts";
 export async function writeInStages(
   run: ApplyRun,
   tasks: ManifestTask[],
+  lists: ReadAhead,
   journal: Journal,
   pruner?: Pruner,
 ): Promise<void> {
   const { cluster, options } = run;
   const { dryRun, continueOnError, concurrency } = options;
   const served = tasks.filter((task) => task.crd !== "unserved" && !task.unknownKind);
-  const lists = await ReadAhead.start(cluster, served, options);
   const step = async (task: ManifestTask): Promise<Outcome> => {
     if (task.unknownKind) throw task.unknownKind;
     await lists.until(task);

@@ -1,4 +1,5 @@
 import type { KubeObject } from "../core/object.ts";
+import { noteRead } from "../core/origin.ts";
 import { CALL_OPTIONS, type CallOptions, checkOptions } from "../core/options.ts";
 import type { Served } from "../core/served.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
@@ -33,5 +34,7 @@ export async function get<T = KubeObject, Given extends Target = Target>(
 ): Promise<ObjectOf<Given, Served<NoInfer<T>>> | undefined> {
   checkOptions(options, CALL_OPTIONS);
   const scope = await resolveNamed(cluster, target, options);
-  return await readObject(cluster, scope, options) as ObjectOf<Given, Served<T>> | undefined;
+  const object = await readObject(cluster, scope, options);
+  noteRead(cluster.server, [object]);
+  return object as ObjectOf<Given, Served<T>> | undefined;
 }

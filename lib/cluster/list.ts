@@ -2,6 +2,7 @@ import { mapConcurrently } from "../core/concurrency.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import { CALL_OPTIONS, type CallOptions, checkOptions, type OptionRules } from "../core/options.ts";
+import { noteRead } from "../core/origin.ts";
 import { identityOf, refOf } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
 import type { Served } from "../core/served.ts";
@@ -66,6 +67,7 @@ export async function list<
   const distinct = lists.length === 1
     ? objects
     : [...new Map(objects.map((object) => [identityOf(refOf(object)), object])).values()];
+  noteRead(cluster.server, distinct);
   return distinct as ObjectOf<Given, Served<T>>[];
 }
 

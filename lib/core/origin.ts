@@ -1,3 +1,5 @@
+import type { KubeObject, ObjectMeta, Untyped } from "./object.ts";
+
 /** Where an object was written. */
 export interface Origin {
   /** The file or URL, if the text came from one. */
@@ -27,4 +29,23 @@ export function inheritOrigin<T extends object>(copy: T, original: object): T {
 
 export function originAt(file: string | undefined, line: number): Origin {
   return file === undefined ? { line } : { file, line };
+}
+
+// By `metadata`, which an edited copy of the object shares.
+const reads = new WeakMap<object, string>();
+
+/** Notes where objects were read, since they stand for their uids only there. */
+export function noteRead(server: string, objects: readonly (KubeObject | undefined)[]): void {
+  for (const one of objects) if (one) reads.set(one.metadata, placeOf(server, one.metadata));
+}
+
+/** The uids of those of `values` that were read from `server`, under the names that they have now. */
+export function uidsReadFrom(server: string, values: readonly Untyped[]): Set<string> {
+  const read = values.map((value) => value?.metadata)
+    .filter((metadata) => reads.has(metadata) && reads.get(metadata) === placeOf(server, metadata));
+  return new Set(read.flatMap(({ uid }) => uid ?? []));
+}
+
+function placeOf(server: string, { namespace, name }: ObjectMeta): string {
+  return `${server} ${namespace}/${name}`;
 }

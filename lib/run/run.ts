@@ -16,6 +16,7 @@ import type { Origin } from "../core/origin.ts";
 import type { InternalGoal } from "../wait/goal.ts";
 import type { WaitItem } from "../wait/tracker.ts";
 import type { WaitAllOptions } from "../wait/wait_all.ts";
+import { undoneError } from "./undone.ts";
 
 /** One object that a run handles. */
 export interface Task {
@@ -27,6 +28,8 @@ export interface Task {
   object?: KubeObject;
   /** The state that the write replaced, unmasked. */
   previous?: KubeObject;
+  /** The state that the write left, unmasked. */
+  written?: KubeObject;
   /** The selectors that found it, if any did. */
   selectors?: Pick<Scope, "labelSelector" | "fieldSelector">;
   /** What a wait follows. @default the object, as it was written */
@@ -128,12 +131,20 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     handled.forEach((task, i) => {
       const { objects: [object] = [], error, guesses = [] } = outcomes[i] ?? {};
       if (object?.kind === task.ref.kind && task.result) {
-        task.object = object;
         const warnings = [...task.result.warnings, ...guesses.map(({ reason }) => reason)];
-        task.result = { ...task.result, object: maskSecret(object), warnings };
+        task.result = { ...task.result, warnings };
+        this.notice(task, object, !error && goal !== "deleted" && !task.awaited);
       }
       if (error) this.#fail(task, error);
     });
+  }
+
+  /** Takes a newer state of a handled object. It fails if another writer has undone the write. */
+  notice(task: Task, live: KubeObject, mustHold = true): void {
+    const error = mustHold && task.written && undoneError(task.previous, task.written, live);
+    task.object = live;
+    task.result &&= { ...task.result, object: maskSecret(live) };
+    if (error) this.#fail(task, error);
   }
 
   /** Returns the report, or throws it inside a `ReportError` if the run fell short. */
@@ -158,6 +169,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
     if (outcome.skipped === undefined) {
       task.object = outcome.after ?? outcome.before;
       task.previous = outcome.before;
+      task.written = outcome.after;
       return this.#publish(task, resultOf(ref, outcome));
     }
     const object = outcome.object && maskSecret(outcome.object);

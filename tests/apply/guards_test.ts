@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { dataAtRisk } from "../../lib/apply/data_guard.ts";
+import { dataAtRisk } from "../../lib/apply/guards/data.ts";
 import { namingBlocker } from "../../lib/apply/prune/blockers.ts";
-import { byOwner, reasonToSpare } from "../../lib/apply/prune/guards.ts";
+import { byOwner, reasonToSpare } from "../../lib/apply/guards/rules.ts";
 import { asMember, respectingSet, setOf } from "../../lib/apply/prune/membership.ts";
 import { ApiError } from "../../lib/core/errors.ts";
 import { configMap, crd, namespace, service } from "../support/objects.ts";

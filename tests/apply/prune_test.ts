@@ -42,7 +42,7 @@ Deno.test("the parent is written before any member, by the ApplySet standard, an
   await using proxy = await startProxy(sandbox);
   using cluster = await connect({ kubeconfig: proxy.kubeconfig, namespace: home.namespace });
   const input = [deployment("web"), configMap("far", {}, { namespace: away.namespace })];
-  const { results } = await apply(cluster, input, { prune });
+  const { results } = await apply(cluster, input, { prune: `${home.namespace}/app` });
   const { metadata } = proxy.requests.find(({ method }) => method !== "GET").body;
   const id = `applyset-${
     createHash("sha256").update(`keelson-set-app.${home.namespace}.ConfigMap.`).digest("base64url")

@@ -80,16 +80,14 @@ Deno.test("what a rival has set, deleted or replaced since stays so, with a warn
   await survives(cluster, "cm/new");
 });
 
-Deno.test("a created object is deleted with a warning if a rival has written to it", async () => {
+Deno.test("a created object stays if a rival has put data in it", async () => {
   const cluster = await sandbox.namespace();
   const report = await apply(cluster, [secret("filled", {}), configMap("labelled")]);
   await patch(cluster, "secret/filled", { stringData: { key: "the-rival's" } });
   await patch(cluster, "cm/labelled", { metadata: { labels: { seen: "yes" } } });
   const reverted = await revert(cluster, report);
-  assert.deepEqual(actions(reverted), ["deleted", "deleted"]);
-  assert.deepEqual(warningsOf(reverted), [
-    "What another writer has since put in data goes with it",
-  ]);
+  assert.deepEqual(actions(reverted), ["skipped", "deleted"]);
+  assert.deepEqual(warningsOf(reverted), ["Not deleted. Another writer has since put data in it"]);
 });
 
 Deno.test("a repeated revert leaves a later release alone", async () => {

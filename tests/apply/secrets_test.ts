@@ -83,7 +83,7 @@ for (const strategy of ["three-way", "server-side", "patch", "replace"]) {
   });
 }
 
-Deno.test("patch, waitFor and remove show no Secret value", async () => {
+Deno.test("patch, remove and a wait's events and errors show no Secret value", async () => {
   const cluster = await sandbox.namespace();
   await apply(cluster, marked("s"));
   const patches = [
@@ -105,7 +105,7 @@ Deno.test("patch, waitFor and remove show no Secret value", async () => {
       patch(cluster, "secret/s", { stringData: { more: MARKER } }, common)
     )).changed,
   );
-  assert.equal((await observed((common) => waitFor(cluster, "secret/s", common))).kind, "Secret");
+  await observed((common) => waitFor(cluster, "secret/s", common).then(() => "only its events"));
   assert(
     await observed((common) =>
       waitFor(cluster, "secret/s", { ...common, for: () => false, timeout: 0 })
@@ -169,7 +169,7 @@ Deno.test("a token appears in no error, even when the server echoes it", async (
   );
 });
 
-Deno.test("the command line prints a Secret's value for get alone", async () => {
+Deno.test("the command line prints a Secret's value only when asked for the object", async () => {
   const { namespace } = await sandbox.namespace();
   const keelson = (line, stdin = "") =>
     sandbox.keelson([...line.split(" "), "-n", namespace], { stdin });
@@ -182,7 +182,7 @@ Deno.test("the command line prints a Secret's value for get alone", async () => 
     [2, "apply -f -", `kind: Secret\nstringData:\n  a: "${MARKER}\n b: [`],
     [2, "apply -f -", `kind: Secret\nstringData:\n  a: *${MARKER}\n`],
     [2, "apply -f -", `{"kind": "Secret", "stringData": {"a": "${MARKER}" "b"}}`],
-    [0, "wait secret/s -o json"],
+    [0, "wait secret/s"],
     [0, "get secrets"],
     [0, "delete secret/s -o json --dry-run"],
   ];

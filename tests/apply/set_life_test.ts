@@ -29,7 +29,8 @@ Deno.test("a set over two new namespaces is the same from any context, from inst
   assert.deepEqual(lines(await apply(one, input, options)), installed);
   assert.deepEqual(lines(await apply(other, input[0], options)), ["unchanged a", "deleted b"]);
 
-  const { message } = await failureOf(apply(other, input[0], { prune: "app" }));
+  assert.deepEqual(lines(await apply(other, input[0], { prune: "app" })), ["unchanged a"]);
+  const { message } = await failureOf(apply(other, input[0], { prune: "rival" }));
   assert.match(message, /another set, home\/app, whose record is ConfigMap home\/keelson-set-app/);
 
   const removed = ["deleted a", "deleted keelson-set-app"];

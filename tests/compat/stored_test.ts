@@ -4,7 +4,10 @@ import { apply, connect, get, waitFor, withLock } from "../../mod.ts";
 import { actions, configMap, crd, namespace } from "../support/objects.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import stored from "./0.1.0/stored.json" with { type: "json" };
+import f2a1f85 from "./f2a1f85.json" with { type: "json" };
+import f915068 from "./f915068.json" with { type: "json" };
 
+const ELSEWHERE = { f2a1f85, f915068 };
 const sandbox = useSandbox({ controllers: false });
 
 /** Creates the objects exactly as they were, with nothing of today's added. */
@@ -81,3 +84,23 @@ Deno.test("the JSON report keeps every field that 0.1.0 printed", async () => {
     warnings: [],
   });
 });
+
+for (const [commit, { namespace: home, prune, inputs, objects }] of Object.entries(ELSEWHERE)) {
+  Deno.test(`a set that ${commit} recorded away from its members prunes exactly those`, async () => {
+    await apply(sandbox.cluster, namespace(home));
+    const stdin = objects.map((object) => JSON.stringify(object)).join("\n");
+    await sandbox.kubectl(["create", "-f", "-"], { stdin, check: true });
+    const options = { namespace: home, prune };
+    assert.equal((await apply(sandbox.cluster, inputs, options)).changed, false);
+
+    await using cluster = await connect({ kubeconfig: sandbox.kubeconfig, namespace: home });
+    const { results } = await apply(cluster, inputs[0], { prune });
+    assert.deepEqual(results.map(({ action, ref }) => `${action} ${ref.name}`), [
+      "unchanged kept",
+      "deleted dropped",
+      "deleted login",
+    ]);
+    assert(await get(cluster, "cm/bystander"));
+    assert.equal((await withLock(cluster, "nightly", () => "ran")).value, "ran");
+  });
+}

@@ -53,6 +53,7 @@ export function memberKey({ groupKind, namespace, name }: SetMember): string {
  */
 export class ApplySet {
   readonly id: string;
+  readonly place: SetPlace;
   readonly scope: NamedScope;
   members: readonly SetMember[] = [];
   readonly #cluster: Cluster;
@@ -64,7 +65,8 @@ export class ApplySet {
     { namespace, name }: SetPlace,
     { signal, onEvent, dryRun }: WriteOptions,
   ) {
-    this.scope = { resource: CONFIG_MAPS, namespace, name: PREFIX + name };
+    this.place = { namespace, name };
+    this.scope = { resource: CONFIG_MAPS, namespace, name: recordName(name) };
     const identity = `${this.scope.name}.${namespace}.ConfigMap.`;
     this.id = `applyset-${createHash("sha256").update(identity).digest("base64url")}-v1`;
     this.#cluster = cluster;
@@ -164,34 +166,43 @@ export class ApplySet {
 }
 
 /**
- * Names the set with this id, which is a hash, by finding its parent: anywhere or, for an account
- * that may not look there, in the `likely` namespaces. kubectl's parents are Secrets by default.
+ * Finds the parent of the set with this id, which is a hash: anywhere or, for an account that may
+ * not look there, in the `likely` namespaces. kubectl's parents are Secrets by default.
  */
-export async function describeSet(
+export async function findRecord(
   cluster: Cluster,
   id: string,
   likely: readonly (string | undefined)[],
   options: WriteOptions,
-): Promise<string | undefined> {
+): Promise<KubeObject | undefined> {
   const labelSelector = `${KEY}id=${id}`;
   for (const resource of [CONFIG_MAPS, resourceOf("v1", "Secret", true)]) {
     for (const namespace of new Set([undefined, ...likely])) {
       const found = await readList(cluster, { resource, namespace, labelSelector }, options)
         .catch((error) => error instanceof ApiError ? undefined : Promise.reject(error));
       const [parent] = found?.items ?? [];
-      if (parent) return describeParent(parent);
+      if (parent) return parent;
       if (found && !namespace) break;
     }
   }
 }
 
-function describeParent(parent: KubeObject): string {
-  const { name, namespace, annotations } = parent.metadata;
-  const record = `whose record is ${formatRef(refOf(parent))}`;
-  const tooling = annotations?.[`${KEY}tooling`] ?? "another tool";
-  return tooling.startsWith("keelson/") && name.startsWith(PREFIX)
-    ? `${namespace}/${name.slice(PREFIX.length)}, ${record}`
-    : `one of ${tooling}, ${record}`;
+export function recordName(set: string): string {
+  return PREFIX + set;
+}
+
+/** Nothing for the parent of another tool's set. */
+export function placeOfRecord({ metadata }: KubeObject): SetPlace | undefined {
+  const { name, namespace = "", annotations } = metadata;
+  const isOurs = annotations?.[`${KEY}tooling`]?.startsWith("keelson/") && name.startsWith(PREFIX);
+  return isOurs ? { namespace, name: name.slice(PREFIX.length) } : undefined;
+}
+
+export function describeRecord(parent: KubeObject): string {
+  const place = placeOfRecord(parent);
+  const tooling = parent.metadata.annotations?.[`${KEY}tooling`] ?? "another tool";
+  const set = place ? `${place.namespace}/${place.name}` : `one of ${tooling}`;
+  return `${set}, whose record is ${formatRef(refOf(parent))}`;
 }
 
 function byIdentity(a: SetMember, b: SetMember): number {

@@ -1,22 +1,20 @@
 import type { KubeObject } from "../../core/object.ts";
 import { deleteObject } from "../../run/delete.ts";
 import type { Outcome, Run, Task } from "../../run/run.ts";
-import { dataAtRisk } from "../data_guard.ts";
-import { isKeptByPolicy } from "../helm.ts";
 import type { ApplyOptions } from "../options.ts";
 import type { Journal } from "../revert/journal.ts";
 import { memberOf, type SetMember } from "./apply_set.ts";
-import { byOwner, reasonToSpare } from "./guards.ts";
+import { Guards } from "../guards/guards.ts";
 import type { Leftover } from "./leftovers.ts";
 import { setOf } from "./membership.ts";
 
 export interface Clearance {
   /** The id of the set. */
   id: string;
-  /** What stays. Each member that is spared is added. */
+  /** Each member that is spared is added. */
   staying: SetMember[];
-  /** The objects that stay, for their owners. */
-  kept?: readonly KubeObject[];
+  /** What the run leaves in place. */
+  kept?: readonly Task[];
   /** A reason to spare every member. */
   veto?: string;
   /** What a spared member's warning starts with. */
@@ -30,22 +28,20 @@ export function memberDeleter(
   leftovers: readonly Leftover[],
   { id, staying, kept = [], veto, prefix, journal }: Clearance,
 ): (task: Leftover) => Promise<Outcome> {
-  const { allowDataLoss } = options;
-  const found = objectsOf(leftovers);
-  const guarded = found.filter((one) => dataAtRisk(one, allowDataLoss) || isKeptByPolicy(one));
-  const context = { staying, dependents: byOwner([...kept, ...guarded], found), allowDataLoss };
+  const guards = new Guards({ cluster, options }, kept, objectsOf(leftovers));
   return async (task) => {
     const { object, scope, doubt = "" } = task;
     const entry = journal?.entryFor(task);
-    const spare = (live: KubeObject): string | undefined => {
+    const spare = async (live: KubeObject): Promise<string | undefined> => {
       entry?.observe(live);
-      return setOf(live) !== id ? "It has left the set" : veto ?? reasonToSpare(live, context);
+      return setOf(live) !== id ? "It has left the set" : veto ?? await guards.reasonToSpare(live);
     };
     const outcome: Outcome = object
       ? await deleteObject(entry?.recording(cluster) ?? cluster, scope, object, options, spare)
       : { skipped: doubt };
     if (outcome.skipped === undefined) return outcome;
     staying.push(memberOf(task));
+    guards.keep(task);
     return { ...outcome, skipped: `${prefix}. ${outcome.skipped}` };
   };
 }

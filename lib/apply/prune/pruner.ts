@@ -7,12 +7,19 @@ import type { ApplyOptions } from "../options.ts";
 import type { ManifestTask } from "../plan.ts";
 import type { Journal } from "../revert/journal.ts";
 import { inStages } from "../stages.ts";
-import { ApplySet, describeSet, memberKey, memberOf, type SetMember } from "./apply_set.ts";
+import {
+  type ApplySet,
+  describeRecord,
+  findRecord,
+  memberKey,
+  memberOf,
+  type SetMember,
+} from "./apply_set.ts";
 import { mayHaveBlocker, namingBlocker } from "./blockers.ts";
 import { memberDeleter, objectsOf } from "./delete_members.ts";
 import { findLeftovers, type Leftover } from "./leftovers.ts";
 import { asMember, OtherSetError } from "./membership.ts";
-import type { SetPlace } from "./set_name.ts";
+import { rereadWritten } from "./reread.ts";
 
 /** One run's dealings with its set: record the input first, and delete what it lacks last. */
 export class Pruner {
@@ -49,17 +56,16 @@ export class Pruner {
   }
 
   /** Reads the set, and labels the input as its members. */
-  static async open(
+  static open(
     run: Run<ApplyOptions>,
-    place: SetPlace,
+    set: ApplySet,
     tasks: ManifestTask[],
     journal: Journal,
-  ): Promise<Pruner> {
+  ): Pruner {
     if (tasks.length === 0) {
       throw new InputError("Cannot prune with an empty input: it would delete the whole set");
     }
-    const set = new ApplySet(run.cluster, place, run.options);
-    await set.read();
+    const { place } = set;
     for (const task of tasks) task.manifest = asMember(task.manifest, set.id);
     const pruner = new Pruner(run, set, tasks, journal);
     const known = new Set(set.members.map(memberKey));
@@ -104,7 +110,7 @@ export class Pruner {
       const { cluster, options } = this.#run;
       const likely = [task?.ref.namespace, this.#parent.namespace, cluster.namespace];
       const found = this.#otherSets.get(error.id) ??
-        describeSet(cluster, error.id, likely, options);
+        findRecord(cluster, error.id, likely, options).then((one) => one && describeRecord(one));
       this.#otherSets.set(error.id, found);
       throw new OtherSetError(error.id, await found);
     }
@@ -122,13 +128,15 @@ export class Pruner {
   async prune(): Promise<void> {
     const run = this.#run;
     const { concurrency, dryRun } = run.options;
-    const staying = [this.#parent, ...this.#wanted];
+    const staying: SetMember[] = [];
     const leftovers = await this.#leftovers(this.#dropped);
+    if (leftovers.length > 0) await rereadWritten(run, this.#tasks);
+    if (run.failed) return;
     const skipped = this.#tasks.find(({ result }) => result?.action === "skipped");
     const step = memberDeleter(run, leftovers, {
       id: this.#set.id,
       staying,
-      kept: objectsOf(this.#tasks),
+      kept: [taskFor(this.#set.scope), ...this.#tasks],
       veto: skipped && `${formatRef(skipped.ref)} was skipped, and may be meant to replace it`,
       prefix: "Not pruned",
       journal: this.#journal,

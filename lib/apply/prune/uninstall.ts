@@ -6,19 +6,22 @@ import { deleteOperatorsLast } from "../operators_last.ts";
 import type { ApplyOptions } from "../options.ts";
 import { isProject } from "../projects.ts";
 import { inStages } from "../stages.ts";
-import { ApplySet, memberKey, memberOf, type SetMember } from "./apply_set.ts";
+import { ApplySet, memberKey, type SetMember } from "./apply_set.ts";
 import { memberDeleter } from "./delete_members.ts";
 import { findLeftovers, type Leftover } from "./leftovers.ts";
-import type { SetPlace } from "./set_name.ts";
+import { refuseIfElsewhere } from "./locate_set.ts";
+import { placeOfSet } from "./set_name.ts";
 
 export async function uninstall(
   cluster: Cluster,
-  place: SetPlace,
-  options: Pick<ApplyOptions, "allowDataLoss" | "dryRun"> & { wait?: boolean },
+  given: string,
+  options: Pick<ApplyOptions, "allowDataLoss" | "dryRun" | "namespace"> & { wait?: boolean },
 ): Promise<Report> {
   using run = new Run(cluster, "delete", options);
+  const place = placeOfSet(given, options.namespace ?? cluster.namespace);
   const set = new ApplySet(cluster, place, run.options);
   await set.read();
+  if (!set.parent) await refuseIfElsewhere(run, given);
   const { members } = set;
   const leftovers = await findLeftovers(run, set.id, members);
   const record = taskFor(set.scope);
@@ -30,11 +33,18 @@ export async function uninstall(
   run.plan([...stages.flat(), ...home, record]);
 
   const staying: SetMember[] = [];
-  const step = memberDeleter(run, leftovers, { id: set.id, staying, prefix: "Not deleted" });
+  let step = memberDeleter(run, leftovers, { id: set.id, staying, prefix: "Not deleted" });
   for (const group of [stages, [home]]) {
     for (const stage of group) if (!run.failed) await deleteOperatorsLast(run, stage, step);
     if (options.wait && !run.failed) await run.wait(group.flat(), "deleted");
-    if (staying.length > 0) staying.push(memberOf(record));
+    if (staying.length > 0) {
+      step = memberDeleter(run, home, {
+        id: set.id,
+        staying,
+        kept: [record],
+        prefix: "Not deleted",
+      });
+    }
   }
   const settleRecord = async (): Promise<Outcome> => {
     const { parent } = set;

@@ -1,12 +1,11 @@
 // Deletes one object that a run created.
 import { isUnserved, readObject } from "../../cluster/read.ts";
-import { stringifyJson, without } from "../../core/json.ts";
+import { jsonEqual, without } from "../../core/json.ts";
 import type { KubeObject } from "../../core/object.ts";
-import { formatRef, groupKindOf } from "../../core/ref.ts";
+import { groupKindOf } from "../../core/ref.ts";
 import { deleteObject } from "../../run/delete.ts";
-import type { Outcome } from "../../run/run.ts";
-import { memberOf } from "../prune/apply_set.ts";
-import { byOwner, reasonToSpare } from "../prune/guards.ts";
+import type { Outcome, Task } from "../../run/run.ts";
+import { Guards } from "../guards/guards.ts";
 import { setOf } from "../prune/membership.ts";
 import { CRD } from "../stages.ts";
 import type { Reversal, RevertRun } from "./reversal.ts";
@@ -14,19 +13,15 @@ import { caveatsOfDeleting } from "./revival.ts";
 
 const UNANSWERED =
   "The request to create it had no answer, and may yet arrive: if so, revert again";
-const NEEDED_BY_PODS = ["ConfigMap", "Secret", "ServiceAccount"];
 
 /** The step that deletes created objects, with pruning's guards for what stays so far. */
 export function discarder(
   { cluster, options }: RevertRun,
   all: readonly Reversal[],
+  untouched: readonly Task[],
 ): (task: Reversal) => Promise<Outcome> {
-  const { allowDataLoss, dryRun } = options;
-  const left = all.filter(({ result }) => ["failed", "skipped"].includes(result?.action ?? ""));
-  const stuck = left.filter(({ entry }) => entry.before && entry.after);
-  const staying = left.map(memberOf);
-  const kept = all.flatMap(({ entry, object }) => entry.before && object || []);
-  const context = { staying, dependents: byOwner(kept, []), allowDataLoss };
+  const { dryRun } = options;
+  const guards = new Guards({ cluster, options }, stayingOf(all, untouched), []);
   const isKindGone = (error: unknown): boolean =>
     isUnserved(error) && all.some(({ ref, entry }) => !entry.before && groupKindOf(ref) === CRD);
 
@@ -41,14 +36,16 @@ export function discarder(
     if (live.metadata.uid !== after.metadata.uid) {
       return { skipped: "Another writer has replaced it since", object: live };
     }
-    const spare = (now: KubeObject): string | undefined => {
+    const spare = async (now: KubeObject): Promise<string | undefined> => {
       if ((setOf(now) ?? setOf(after)) !== setOf(after)) return "It has joined another set since";
-      const user = stuck.find((other) => mayNeed(other, task));
-      if (user) return `${formatRef(user.ref)} was not put back, and may need it`;
+      const isFilled = ["data", "binaryData"].some((part) => !jsonEqual(now[part], after[part]));
+      if (isFilled && now.type !== "kubernetes.io/service-account-token") {
+        return "Another writer has since put data in it";
+      }
       // A controller that the manifest itself named has taken nothing over.
       const wasOwned = !entry.mixed && after.metadata.ownerReferences;
       const metadata = wasOwned ? without(now.metadata, ["ownerReferences"]) : now.metadata;
-      return reasonToSpare({ ...now, metadata }, context);
+      return await guards.reasonToSpare({ ...now, metadata });
     };
     const outcome = await deleteObject(cluster, scope, live, options, spare);
     if (outcome.skipped !== undefined) {
@@ -60,8 +57,12 @@ export function discarder(
   };
 }
 
-/** Whether an object that still is as the run wrote it names something that its pods start with. */
-function mayNeed({ ref: user, entry }: Reversal, { ref }: Reversal): boolean {
-  return NEEDED_BY_PODS.includes(groupKindOf(ref)) && user.namespace === ref.namespace &&
-    stringifyJson(entry.after?.spec ?? {}).includes(JSON.stringify(ref.name));
+/** What was put back, what could not be, and what the run never wrote to. */
+function stayingOf(all: readonly Reversal[], untouched: readonly Task[]): Task[] {
+  const reverted = all.flatMap((task): Task[] => {
+    const isLeft = ["failed", "skipped"].includes(task.result?.action ?? "");
+    if (isLeft) return [{ ...task, object: task.result?.object ?? task.entry.after }];
+    return task.entry.before && task.object ? [task] : [];
+  });
+  return [...reverted, ...untouched];
 }

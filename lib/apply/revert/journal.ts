@@ -157,6 +157,7 @@ export class Journal {
   readonly manager: string;
   readonly options: JournalOptions;
   set?: SetChange;
+  inputs: readonly Task[] = [];
   readInstances?: (crd: KubeObject) => Promise<KubeObject[]>;
   /** By uid, custom resources as they read before the run changed their CRD. */
   readonly #instances = new Map<string | undefined, KubeObject>();

@@ -11,7 +11,8 @@ import { readAndWrite } from "../../run/conflicts.ts";
 import { deleteObject } from "../../run/delete.ts";
 import type { Outcome } from "../../run/run.ts";
 import { waitAll } from "../../wait/wait_all.ts";
-import { dataAtRisk } from "../data_guard.ts";
+import { dataLostWith } from "../guards/owners.ts";
+import { claimsAtRisk } from "../harmful_writes.ts";
 import { CRD } from "../stages.ts";
 import { undoChange } from "./inverse.ts";
 import { earlierOwners, fenceOwners, foreignFields, isRevived } from "./owners.ts";
@@ -104,7 +105,11 @@ export class Restorer {
     if (collisions.length > 0) {
       this.#warnings.add(`Left as another writer has since set it: ${collisions.join(", ")}`);
     }
-    return object;
+    const risk = claimsAtRisk(live, object, this.#run.options.allowDataLoss);
+    if (!risk) return object;
+    this.#warnings.add(`Left at its present size. ${risk}`);
+    const { replicas, ordinals } = live.spec;
+    return { ...object, spec: { ...object.spec, replicas, ordinals } };
   }
 
   /** Deletes what the run created in its place. Gives the reason if that has to stay. */
@@ -114,7 +119,7 @@ export class Restorer {
     if (live.metadata.deletionTimestamp) {
       return entry.revival ? undefined : "Another writer has deleted it since";
     }
-    const risk = dataAtRisk(live, options.allowDataLoss);
+    const risk = await dataLostWith(live, this.#run);
     if (risk) return risk;
     const revival = this.#revivalOf(this.#undo(after, live));
     // The server validates and admits an object before it finds the name taken.

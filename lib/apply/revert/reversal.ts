@@ -2,7 +2,7 @@ import type { KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
 import type { Run, Task } from "../../run/run.ts";
 import type { ReadinessOptions } from "../../wait/options.ts";
-import type { DataKind } from "../data_guard.ts";
+import type { DataKind } from "../guards/data.ts";
 import type { JournalEntry } from "./journal.ts";
 
 /** Options of {@link revert}. */

@@ -3,7 +3,7 @@ import { checkOptions, LISTENER, type OptionRules, SIGNAL, TIMEOUT } from "../..
 import type { Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
 import { READINESS_OPTIONS } from "../../wait/options.ts";
-import { DATA_KIND_LIST } from "../data_guard.ts";
+import { DATA_KIND_LIST } from "../guards/data.ts";
 import { Journal } from "./journal.ts";
 import type { RevertOptions } from "./reversal.ts";
 

@@ -2,7 +2,7 @@
 import { jsonEqual, without } from "../../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
-import { lossWith } from "../data_guard.ts";
+import { lossWith } from "../guards/data.ts";
 import { writtenPart } from "./inverse.ts";
 
 const JOB_LABELS = ["controller-uid", "job-name"].flatMap((key) => [

@@ -5,7 +5,7 @@ import { InputError, listLines } from "../../core/errors.ts";
 import type { Fields } from "../../core/object.ts";
 import { formatRef, groupKindOf } from "../../core/ref.ts";
 import { type Report, ReportError } from "../../core/result.ts";
-import { Run } from "../../run/run.ts";
+import { Run, type Task } from "../../run/run.ts";
 import { Overrides } from "../../wait/overrides.ts";
 import { ADMISSION_LAG_MS, isAdmissionRule } from "../admission.ts";
 import { deleteOperatorsLast } from "../operators_last.ts";
@@ -39,6 +39,8 @@ export async function undoRun(
   for (const { entry } of tasks) entry.followRevivals();
   await refuseOtherCluster(run, journal);
   run.plan(tasks);
+  const refs = new Set(tasks.map(({ ref }) => ref));
+  const untouched = journal.inputs.filter(({ ref, object }) => object && !refs.has(ref));
 
   const set = change && !options.dryRun
     ? new ApplySet(cluster, change.place, run.options)
@@ -52,11 +54,11 @@ export async function undoRun(
   await run.attempt(async () => {
     // The record's own namespace or an admission rule may have to be put back first.
     const isRecorded = await recordDropped().then(() => true, () => false);
-    await undoAll(run, tasks, tasks, FIRST_PATIENCE_MS);
+    await undoAll(run, tasks, tasks, untouched, FIRST_PATIENCE_MS);
     if (run.failed && !run.stopped && !options.dryRun) {
       // What was in the way, such as a webhook or the holder of a node port, may have gone now.
       await sleep(ADMISSION_LAG_MS, run.options.signal);
-      await undoAll(run, tasks.filter(({ entry }) => !entry.undone), tasks, Infinity);
+      await undoAll(run, tasks.filter(({ entry }) => !entry.undone), tasks, untouched, Infinity);
     }
     if (!isRecorded) await recordDropped();
     // From now on, it is for later runs to keep or drop them.
@@ -86,6 +88,7 @@ async function undoAll(
   run: RevertRun,
   due: Reversal[],
   all: Reversal[],
+  untouched: readonly Task[],
   patienceMs: number,
 ): Promise<void> {
   const restore = (tasks: Reversal[]): Promise<void> =>
@@ -94,10 +97,10 @@ async function undoAll(
     if (task.entry.before) return dropsVersion(task) ? "late" : "changed";
     return isAdmissionRule(task.ref) ? "early" : "created";
   });
-  await run.handle(early, discarder(run, all));
+  await run.handle(early, discarder(run, all, untouched));
   for (const stage of inStages(changed)) await restore(stage);
   for (const stage of inStages(created).reverse()) {
-    await deleteOperatorsLast(run, stage, discarder(run, all));
+    await deleteOperatorsLast(run, stage, discarder(run, all, untouched));
   }
   await restore(late);
 }

@@ -1,10 +1,10 @@
 import type { KubeObject } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
-import { dataAtRisk } from "../data_guard.ts";
+import { dataAtRisk } from "./data.ts";
 import { isKeptByPolicy } from "../helm.ts";
 import { isProject } from "../projects.ts";
 import { CRD } from "../stages.ts";
-import type { SetMember } from "./apply_set.ts";
+import type { SetMember } from "../prune/apply_set.ts";
 
 export interface GuardContext {
   /** What stays: the input, the set's parent, and whatever a guard has spared so far. */
@@ -58,9 +58,9 @@ const GUARDS = [
 export function byOwner(
   kept: readonly KubeObject[],
   leftovers: readonly KubeObject[],
-): GuardContext["dependents"] {
+): Map<string | undefined, KubeObject> {
   const byUid = new Map(leftovers.map((object) => [object.metadata.uid, object]));
-  const dependents = new Map<string, KubeObject>();
+  const dependents = new Map<string | undefined, KubeObject>();
   const staying = new Set(kept);
   for (const object of staying) {
     for (const { uid } of object.metadata.ownerReferences ?? []) {

@@ -1,7 +1,7 @@
-import type { KubeObject } from "../core/object.ts";
-import { groupKindOf } from "../core/ref.ts";
-import { choice, list, type Rule } from "../core/rules.ts";
-import { CRD } from "./stages.ts";
+import type { KubeObject, Manifest } from "../../core/object.ts";
+import { groupKindOf } from "../../core/ref.ts";
+import { choice, list, type Rule } from "../../core/rules.ts";
+import { CRD } from "../stages.ts";
 
 /** The kinds whose deletion can take data with it. */
 export type DataKind =
@@ -58,4 +58,9 @@ export function dataAtRisk(live: KubeObject, allowed: readonly string[] = []): s
   const loss = lossWith(live);
   if (!loss || allowed.includes(live.kind)) return undefined;
   return `Deleting it would lose ${loss}: to accept that, allow data loss for ${live.kind}`;
+}
+
+export function deletesScaledClaims({ kind, spec }: Manifest): boolean {
+  return kind === "StatefulSet" &&
+    spec?.persistentVolumeClaimRetentionPolicy?.whenScaled === "Delete";
 }
