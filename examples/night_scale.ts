@@ -25,7 +25,10 @@ await waitFor(cluster, workloads, { timeout: "10m" });
 
 async function scaleDown(workload: Workload): Promise<void> {
   const { replicas } = workload.spec;
-  if (replicas === 0) return;
+  // Scaling such a StatefulSet down would delete its claims.
+  const losesData = workload.kind === "StatefulSet" &&
+    workload.spec.persistentVolumeClaimRetentionPolicy?.whenScaled === "Delete";
+  if (replicas === 0 || losesData) return;
   await remember(workload, String(replicas));
   await resize(workload, 0);
 }

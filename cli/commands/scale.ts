@@ -1,5 +1,6 @@
 import { InputError } from "../../lib/core/errors.ts";
 import { scale } from "../../lib/operations/scale.ts";
+import { APPLY_FLAGS, dataKinds } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { readFilesOrTargets } from "../input.ts";
 import { writeToCluster } from "../session.ts";
@@ -16,6 +17,7 @@ const command: Command = defineCommand({
   flags: {
     replicas: { value: "COUNT", integer: true, help: "The wanted count" },
     "current-replicas": { value: "COUNT", integer: true, help: "Scale only from this count" },
+    "allow-data-loss": APPLY_FLAGS["allow-data-loss"],
     ...WORKLOAD_FLAGS,
   },
   async run(flags, words): Promise<void> {
@@ -27,6 +29,7 @@ const command: Command = defineCommand({
         ...common,
         ...rolloutOptions(flags),
         currentReplicas,
+        allowDataLoss: dataKinds(flags["allow-data-loss"]),
       });
     });
   },

@@ -1,3 +1,5 @@
+import { DATA_KIND_LIST, type DataKind } from "../apply/guards/data.ts";
+import { claimsAtRisk } from "../apply/harmful_writes.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { readExisting } from "../cluster/read.ts";
@@ -27,9 +29,18 @@ export interface ScaleOptions extends RolloutOptions {
    * @default any count
    */
   currentReplicas?: number;
+  /**
+   * Name `PersistentVolumeClaim` to scale down a StatefulSet that has `whenScaled: Delete`.
+   * @default none
+   */
+  allowDataLoss?: readonly DataKind[];
 }
 
-const OPTIONS: OptionRules<ScaleOptions> = { ...ROLLOUT_OPTIONS, currentReplicas: COUNT };
+const OPTIONS: OptionRules<ScaleOptions> = {
+  ...ROLLOUT_OPTIONS,
+  currentReplicas: COUNT,
+  allowDataLoss: DATA_KIND_LIST,
+};
 
 const SCALABLE: Kinds = {
   accepts: (resource) => isJob(resource) || resource.subresources.includes("scale"),
@@ -81,7 +92,7 @@ function isJob(type: { apiVersion: string; kind: string }): boolean {
 }
 
 async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): Promise<Outcome> {
-  const { currentReplicas, dryRun } = run.options;
+  const { currentReplicas, allowDataLoss, dryRun } = run.options;
   const change = await editObject(run, task, async (live) => {
     const count = await countReplicas(run, task, live);
     if (count === replicas) return undefined;
@@ -91,6 +102,8 @@ async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): P
           `found ${count ?? "none set"}`,
       );
     }
+    const risk = claimsAtRisk(live, { ...live, spec: { ...live.spec, replicas } }, allowDataLoss);
+    if (risk) throw new KeelsonError(risk);
     return isJob(live)
       ? { body: { spec: { parallelism: replicas } } }
       : { body: { spec: { replicas } }, subresource: "scale" };

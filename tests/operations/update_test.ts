@@ -389,3 +389,18 @@ Deno.test("update refuses a copy from an earlier read, which would undo another 
   }
   assert.equal(await countIn(cluster), "1");
 });
+
+Deno.test("scale deletes a StatefulSet's claims only with consent", async () => {
+  const cluster = await sandbox.namespace();
+  const db = workload("StatefulSet", "db");
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  db.spec.volumeClaimTemplates = [{ metadata: { name: "data" }, spec }];
+  db.spec.persistentVolumeClaimRetentionPolicy = { whenScaled: "Delete" };
+  await apply(cluster, db);
+  await scale(cluster, db, 3);
+  await assert.rejects(scale(cluster, db, 1), /would delete the claims data-db-1, data-db-2/);
+  assert.equal((await read(cluster, db)).spec.replicas, 3);
+  const line = "scale sts/db --replicas 1 --allow-data-loss PersistentVolumeClaim -n";
+  await sandbox.keelson([...line.split(" "), cluster.namespace]);
+  assert.equal((await read(cluster, db)).spec.replicas, 1);
+});
