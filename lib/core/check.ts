@@ -1,6 +1,6 @@
 // Types are checked first, so that later code can rely on them. Values can wait: a VM's are checked
 // once it is merged, where what a higher layer replaced no longer counts.
-import { describeType, getOwn, isFields, setOwn } from "./json.ts";
+import { describeType, getOwn, setOwn } from "./json.ts";
 import type { Fields, Untyped } from "./object.ts";
 import { type Key, type Path, pathOf, setPaths } from "./paths.ts";
 import { alternatives, Problems } from "./problems.ts";
@@ -90,7 +90,7 @@ function formFor(value: unknown, rule: Rule): Form | undefined {
   const type = typeof value === "object" ? describeType(value) : typeof value;
   return formsOf(rule).find((form) => {
     if ("types" in form) return form === ANY || form.types.includes(type);
-    return "items" in form ? Array.isArray(value) : isFields(value);
+    return "items" in form ? Array.isArray(value) : type === "a map";
   });
 }
 

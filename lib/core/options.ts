@@ -1,5 +1,6 @@
 import { check } from "./check.ts";
 import { DURATION, type Duration } from "./duration.ts";
+import { InputError } from "./errors.ts";
 import type { KeelsonEvent } from "./result.ts";
 import {
   closed,
@@ -78,13 +79,18 @@ const ELSEWHERE: Record<string, string> = {
  * a misspelt `dryRun` must not pass for a real run.
  */
 export function checkOptions(
-  options: unknown,
+  options: object,
   rules: Record<string, Rule>,
   more?: Pick<MapRule, "required" | "hints" | "check">,
 ): void {
-  // `texts.map(parseManifests)` passes an index.
-  const canSpread = options && typeof options !== "string" || options === 0 || options === false;
   const isClusterCall = rules.namespace === CALL_OPTIONS.namespace;
   const rule = closed(rules, { hints: isClusterCall ? ELSEWHERE : {}, ...more });
-  check("", canSpread ? { ...options as object } : options ?? null, rule);
+  check("", options ?? null, rule);
+  // Calls copy their options, and a copy would lose it.
+  const inherited = Object.keys(rules).find((key) =>
+    key in options && !Object.hasOwn(options, key)
+  );
+  if (inherited) {
+    throw new InputError(`Cannot use ${inherited}: it is inherited, so set it on the options`);
+  }
 }

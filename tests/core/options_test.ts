@@ -58,10 +58,10 @@ Deno.test("checkOptions lists every problem at once", () => {
   assert.deepEqual(names, ['"colour"', "dryRun", "labels.unset", 'mode "d"', 'labels["a b"]']);
 });
 
-Deno.test("checkOptions passes what is left out, null where that means the same, and map's index", () => {
+Deno.test("checkOptions passes what is left out, and null where that means the same", () => {
   const { signal } = new AbortController();
   const unset = { namespace: null, signal: null, onEvent: null, timeout: null, mode: undefined };
-  for (const options of [{}, 0, 1, unset, { signal, timeout: Infinity, files: "a" }]) {
+  for (const options of [{}, unset, { signal, timeout: Infinity, files: "a" }]) {
     assert.deepEqual(problemsOf(options), []);
   }
 });

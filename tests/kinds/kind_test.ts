@@ -22,7 +22,10 @@ Deno.test("a kind, one name and a filter are targets", () => {
     name: "a",
     namespace: "b",
   });
-  assert.deepEqual(["a", "b"].map(Deployment.named).map(({ name }) => name), ["a", "b"]);
+  assert.deepEqual(["a", "b"].map((name) => Deployment.named(name)).map(({ name }) => name), [
+    "a",
+    "b",
+  ]);
   const filter = { labelSelector: { app: "web" }, fieldSelector: "a=b", namespace: "shop" };
   assert.deepEqual(toSelection(Deployment.where(filter)), { ...type, ...filter });
 });

@@ -149,7 +149,8 @@ Deno.test("loadManifests ends a stalled download when its signal fires", async (
     setTimeout(() => controller.abort(), 20);
     return new Response(new ReadableStream());
   });
-  const loading = loadManifests(`http://127.0.0.1:${server.addr.port}`, controller);
+  const { signal } = controller;
+  const loading = loadManifests(`http://127.0.0.1:${server.addr.port}`, { signal });
   await assert.rejects(loading, CancelledError);
 });
 

@@ -118,6 +118,24 @@ Deno.test("a raw request does not pass for a dry run", async () => {
   assert.equal((await keelson.get(cluster, "cm/web")).metadata.name, "web");
 });
 
+Deno.test("options that are no plain map are refused, and nothing is written", async () => {
+  const cluster = await sandbox.namespace();
+  const dryRun = { dryRun: true };
+  const slips = [
+    Promise.resolve(dryRun),
+    true,
+    1,
+    [dryRun],
+    () => dryRun,
+    new Map([["dryRun", true]]),
+  ];
+  for (const options of [...slips, Object.create(dryRun), "dryRun", null, false]) {
+    await assert.rejects(keelson.apply(cluster, configMap("web"), options), keelson.InputError);
+  }
+  assert.equal(await keelson.get(cluster, "cm/web"), undefined);
+  assert.throws(() => ["", ""].map(keelson.parseManifests), /expected a map, received a number/);
+});
+
 Deno.test("the text false does not pass for consent", async () => {
   const cluster = await sandbox.namespace();
   await keelson.apply(cluster, configMap("web"));
