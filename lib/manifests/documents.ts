@@ -2,7 +2,6 @@ import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, parseJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { Allowance, noteProblem } from "./limits.ts";
-import { lookAhead } from "./look_ahead.ts";
 import { originAt, setOrigin } from "../core/origin.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 import { parseYaml } from "./yaml.ts";
@@ -37,9 +36,7 @@ export function splitText(
   allowance: Allowance,
 ): DocumentText[] {
   allowance.spendBytes(Buffer.byteLength(text), file === undefined ? {} : { file });
-  const documents = splitDocuments([text], file, allowance);
-  lookAhead(documents, allowance);
-  return documents;
+  return splitDocuments([text], file, allowance);
 }
 
 /** The value of one document, which is `null` if it is blank. */

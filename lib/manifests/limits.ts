@@ -27,14 +27,6 @@ export class Allowance {
   #bytes = MOST_BYTES;
   #objects = MOST_OBJECTS;
 
-  /** For a trial run, which must not use up the real one. */
-  copy(): Allowance {
-    const copy = new Allowance();
-    copy.#bytes = this.#bytes;
-    copy.#objects = this.#objects;
-    return copy;
-  }
-
   get bytesLeft(): number {
     return this.#bytes;
   }

@@ -7,7 +7,6 @@ import { FLAG } from "../core/rules.ts";
 import { isBlankText, noteBlankFiles } from "./blank_files.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
 import { type FolderListing, listFolder } from "./list_folder.ts";
-import { lookAhead } from "./look_ahead.ts";
 import { type Checked, MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
 import { addDocuments } from "./parse_manifests.ts";
 import { readPieces } from "./read_text.ts";
@@ -88,8 +87,6 @@ export async function gatherManifests(
     // Everything is read first, so that too much input is refused before any is parsed.
     const inputs: Input[] = [];
     for (const path of given) inputs.push(await readPath(path, allowance, options));
-    const allFiles = inputs.flatMap(({ files }) => files);
-    lookAhead(allFiles.flatMap((file) => file.documents), allowance);
     for (const { files, ifEmpty } of inputs) {
       const before = manifests.length + problems.length;
       for (const file of files) {
@@ -98,7 +95,10 @@ export async function gatherManifests(
       }
       if (ifEmpty && manifests.length + problems.length === before) problems.push(ifEmpty);
     }
-    noteBlankFiles(manifests, allFiles.flatMap((file) => file.blank ?? []));
+    noteBlankFiles(
+      manifests,
+      inputs.flatMap(({ files }) => files).flatMap((file) => file.blank ?? []),
+    );
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     return { manifests: [], problems: [...problems, ...error.problems] };

@@ -117,16 +117,16 @@ const BENCHMARKS: Benchmarks = {
       met: watches === 1 && lag <= 100,
     };
   },
-  async limits({ sandbox }) {
-    const times = await timeRefusals(sandbox.kubeconfig);
-    return times.filter(({ ms }, rank) => rank === 0 || ms > 2000).map((slow) => ({
-      work: `Refusing ${slow.name}`,
-      keelson: ms(slow.ms),
-      beside: `median of ${times.length} inputs ${ms(median(times.map(({ ms }) => ms)))}`,
-      result: "",
-      target: "2000 ms",
-      met: slow.ms <= 2000,
-    }));
+  async limits() {
+    const { valid, times: [slowest] } = await timeRefusals();
+    return {
+      work: `Refusing ${slowest.name}`,
+      keelson: ms(slowest.ms),
+      beside: `55 MB of valid documents ${ms(valid)}`,
+      result: `${(slowest.ms / valid).toFixed(2)}×`,
+      target: "about 1×",
+      met: slowest.ms <= 1.2 * valid,
+    };
   },
 };
 

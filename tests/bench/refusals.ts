@@ -1,23 +1,29 @@
 import assert from "node:assert/strict";
-import { OVERSIZED } from "../manifests/oversized.ts";
-import { runDeno, scriptArgs } from "../support/process.ts";
+import { LARGEST_VALID, OVERSIZED } from "../manifests/oversized.ts";
+import { runDeno } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";
 import { inTurns } from "./rig.ts";
 
-/** How long `keelson apply` takes to refuse each oversized input with a 512 MiB heap, slowest first. */
-export async function timeRefusals(kubeconfig: string) {
-  const deno = scriptArgs("cli/main.ts").toSpliced(1, 0, "--v8-flags=--max-old-space-size=512");
+const LOAD = `import { loadManifests } from "./lib/manifests/load_manifests.ts";
+  await loadManifests(Deno.args).then(() => console.log("read"), (error) => console.log(error.message));`;
+
+async function timeLoading(files: string[], outcome: RegExp): Promise<number> {
+  using folder = tempFolder();
+  files.forEach((content, index) => folder.write(`${index}.yaml`, content));
+  const [ms] = await inTurns(1, async () => {
+    const started = performance.now();
+    assert.match((await runDeno(["eval", LOAD, folder.path])).stdout, outcome);
+    return performance.now() - started;
+  });
+  return ms;
+}
+
+/** How long it takes to read a large valid input, and to refuse each oversized one, slowest first. */
+export async function timeRefusals() {
   const times = [];
   for (const [name, [limit, build]] of Object.entries(OVERSIZED)) {
-    using folder = tempFolder();
-    build().forEach((content, index) => folder.write(`${index}.yaml`, content));
-    const [ms] = await inTurns(3, async () => {
-      const started = performance.now();
-      const args = ["apply", "-f", folder.path, "--kubeconfig", kubeconfig];
-      assert.match((await runDeno([...deno, ...args])).stderr, limit);
-      return performance.now() - started;
-    });
-    times.push({ name, ms });
+    times.push({ name, ms: await timeLoading(build(), limit) });
   }
-  return times.sort((a, b) => b.ms - a.ms);
+  const valid = await timeLoading(LARGEST_VALID(), /^read$/m);
+  return { valid, times: times.sort((a, b) => b.ms - a.ms) };
 }

@@ -27,6 +27,8 @@ const OBJECTS = /limit of 50,000 objects/;
 const LEVELS = /limit of 200 levels/;
 const ALIASES = /aliases expand the input beyond the limit of 64 MiB/;
 
+export const LARGEST_VALID = () => afterDocuments(HEAD);
+
 /** The files of a folder that passes a limit, and the message that names it. */
 export const OVERSIZED: Record<string, [RegExp, () => string[]]> = {
   "one large file": [BYTES, () => ["#".repeat(64 * MIB + 1)]],
