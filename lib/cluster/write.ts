@@ -1,4 +1,3 @@
-import { check } from "../core/check.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
@@ -117,8 +116,4 @@ export function resultOf(ref: ObjectRef, change: Change): Result {
   if (!diff) return { ref, action: "unchanged", changed: false, object, warnings };
   const done = !before ? "created" : !after ? "deleted" : action;
   return { ref, action: done, changed: true, object, diff, warnings };
-}
-
-export function checkBodyOptions({ validate }: BodyOptions): void {
-  check("validate", validate, BODY_OPTIONS.validate);
 }

@@ -3,7 +3,7 @@ import { COMMANDS } from "../../cli/commands.ts";
 import { complete } from "../../cli/complete.ts";
 import { keelsonOnPath, run } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";
-import { PAGE, reference } from "./reference.ts";
+import { PAGE, reference } from "../../.ci/reference.ts";
 
 const CASES = {
   "keelson d": ["diff", "delete", "drain"],

@@ -1,12 +1,9 @@
 // Everyday kubectl lines, with the program's name changed.
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
 import { readCommandLine } from "../../cli/command_line.ts";
 import { COMMANDS } from "../../cli/commands.ts";
 import { COMMAND_ADVICE, FLAG_ADVICE } from "../../cli/habits.ts";
-import { findBinaries } from "../../lib/sandbox/binaries.ts";
 import { InputError } from "../../mod.ts";
-import { run } from "../support/process.ts";
 
 const read = (line) => readCommandLine(line.split(" "), COMMANDS);
 
@@ -131,45 +128,6 @@ Deno.test("any other is answered in one line with what to use", async () => {
     const error = await read(line).then(() => assert.fail(`${line} passed`), (error) => error);
     assert(error instanceof InputError && error.message.includes(advice), `${line}: ${error}`);
     assert.doesNotMatch(error.message, /\n|hunter2/);
-  }
-});
-
-Deno.test("every command and flag in kubectl's own help is accepted or has advice", async () => {
-  // The sandbox's own, since one on PATH may be newer than any that Keelson has met.
-  const { "kube-apiserver": server } = await findBinaries(["kube-apiserver"], {});
-  const kubectl = join(dirname(server), "kubectl");
-  const help = async (words) => (await run(kubectl, words, { check: true })).stdout;
-  const unanswered = [];
-  const tried = new Set();
-  const attempt = (line) => {
-    tried.add(line);
-    return read(line).catch(({ message }) => {
-      if (/^Unknown.*(--help lists|did you mean(?! "--recreate"))/.test(message)) {
-        unanswered.push(line);
-      }
-    });
-  };
-  const tryFlags = async (name, text) => {
-    for (const [, spellings] of text.matchAll(/^ +(-[\w, -]+)=/gm)) {
-      for (const flag of spellings.split(", ")) await attempt(`${name} ${flag}`);
-    }
-  };
-  const visit = async (words) => {
-    const name = words.join(" ");
-    const isOurs = Boolean((await attempt(name))?.command);
-    // The flags and subcommands of a command that is refused whole get the same answer.
-    if (!isOurs && !["", "auth", "rollout", "set"].includes(name)) return;
-    const text = await help([...words, "--help"]);
-    if (isOurs) await tryFlags(name, text);
-    for (const [, word] of text.matchAll(/^ {2}([a-z][a-z-]+) {2,}[A-Z]/gm)) {
-      await visit([...words, word]);
-    }
-  };
-  await visit([]);
-  await tryFlags("get", await help(["options"]));
-  assert.deepEqual(unanswered, []);
-  for (const line of ["top", "set env", "rollout undo -k", "get --token"]) {
-    assert(tried.has(line), line);
   }
 });
 

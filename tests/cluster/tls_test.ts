@@ -96,7 +96,7 @@ Deno.test("with no authority named, the runtime's decide, and a refusal says how
   await using misnamed = await serveTls([leaf(ca, { extensions: [names(dns("other"))] })]);
   const servers = [good, oldLeaf, oldIssuer, misnamed];
   using folder = tempFolder({ ca: ca.cert });
-  const script = `import { fetchOnce } from "./lib/core/net/fetch.ts";
+  const script = `import { fetchOnce } from "./lib/cluster/net/fetch.ts";
     for (const url of Deno.args) await fetchOnce(url).catch(() => {});`;
   for (const variable of ["DENO_CERT", "NODE_EXTRA_CA_CERTS"]) {
     const env = { [variable]: folder.join("ca") };

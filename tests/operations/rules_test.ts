@@ -1,5 +1,6 @@
 // What the operations decide with no server.
 import assert from "node:assert/strict";
+import { readLogs } from "../../lib/containers/logs.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import { containerNames, defaultContainer, podSelectorOf } from "../../lib/core/pods.ts";
 import { podChecker } from "../../lib/operations/drain_rules.ts";
@@ -9,7 +10,7 @@ import { tolerates } from "../../lib/operations/nodes.ts";
 import { judgeScaled } from "../../lib/operations/scale.ts";
 
 Deno.test("an operation lists all that is wrong with its options, before any request", async () => {
-  const { cordon, drain, readLogs, restart, rollback, runJob, scale, taint, uncordon } = operations;
+  const { cordon, drain, restart, rollback, runJob, scale, taint, uncordon } = operations;
   const calls = [
     [(options) => cordon(null, "a", options), { all: 1 }],
     [(options) => uncordon(null, "a", options), { wait: "false" }],
