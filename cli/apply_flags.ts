@@ -1,5 +1,5 @@
-import type { DataKind } from "../lib/apply/guards/data.ts";
-import type { ApplyOptions } from "../lib/apply/options.ts";
+import type { DataKind } from "../lib/apply/input/data_kinds.ts";
+import type { ApplyOptions } from "../lib/apply/input/options.ts";
 import { InputError } from "../lib/core/errors.ts";
 import type { Flags, FlagValues } from "./command.ts";
 import { BODY_FLAGS, DEFAULTS_FLAGS, FILE_FLAGS, SELECTOR_FLAGS, validation } from "./flags.ts";

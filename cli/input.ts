@@ -1,4 +1,4 @@
-import { planManifests } from "../lib/apply/plan.ts";
+import { readInput } from "../lib/apply/input/read_input.ts";
 import type { Cluster } from "../lib/cluster/cluster.ts";
 import type { Target } from "../lib/cluster/target.ts";
 import { check } from "../lib/core/check.ts";
@@ -28,7 +28,7 @@ export async function readFiles(cluster: Cluster, flags: FileFlags): Promise<Man
   // A cluster that is out of reach must not hold up the news about a file.
   using patience = new Deadline("1s");
   const options = { namespace, labelSelector, signal: patience.signal };
-  const plan = await planManifests(cluster, manifests, options).catch((error) => {
+  const plan = await readInput(cluster, manifests, options).catch((error) => {
     if (error instanceof KeelsonError) return { problems: [] };
     throw error;
   });

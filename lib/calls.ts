@@ -29,13 +29,12 @@ export { waitFor, type WaitOptions } from "./wait/wait_for.ts";
 
 // Applying and removing
 export { apply } from "./apply/apply.ts";
-export type { DataKind } from "./apply/guards/data.ts";
+export type { DataKind } from "./apply/input/data_kinds.ts";
 export type { DeleteOptions } from "./run/delete.ts";
-export type { ApplyOptions, InputOptions, Strategy } from "./apply/options.ts";
+export type { ApplyOptions, InputOptions, RevertOptions, Strategy } from "./apply/input/options.ts";
 export { remove, type RemoveOptions } from "./apply/remove.ts";
 export { removeSet, type RemoveSetOptions } from "./apply/remove_set.ts";
-export type { RevertOptions } from "./apply/revert/reversal.ts";
-export { revert } from "./apply/revert/revert.ts";
+export { revert } from "./apply/revert.ts";
 export type { SelectOptions } from "./run/select.ts";
 
 // Areas that keep their own list of exports

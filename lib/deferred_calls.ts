@@ -77,4 +77,4 @@ export const update = /* @__PURE__ */ deferred(() => import("./operations/update
 
 // Not `deferred`, whose copy of the report could not be reverted.
 export const revert: typeof calls.revert = async (cluster, report, options) =>
-  await (await import("./apply/revert/revert.ts")).revert(cluster, report, options);
+  await (await import("./apply/revert.ts")).revert(cluster, report, options);

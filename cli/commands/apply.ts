@@ -1,5 +1,5 @@
 import { apply } from "../../lib/apply/apply.ts";
-import { missingNamespaces } from "../../lib/apply/namespaces.ts";
+import { missingNamespaces } from "../../lib/apply/input/namespaces.ts";
 import type { Cluster } from "../../lib/cluster/cluster.ts";
 import { parseGoal } from "../../lib/wait/parse_goal.ts";
 import { APPLY_FLAGS, applyOptions } from "../apply_flags.ts";

@@ -3,20 +3,20 @@ import { throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
-import { type Report, ReportError } from "../core/result.ts";
+import { type ApplyReport, ReportError } from "../core/result.ts";
 import { blankFileProblems } from "../manifests/blank_files.ts";
-import type { ApplyRun } from "./converge.ts";
-import { APPLY_OPTIONS, type ApplyOptions, checkCombinations } from "./options.ts";
-import { reasonToSkipHook } from "./helm.ts";
-import { missingNamespaces } from "./namespaces.ts";
-import { type ManifestTask, planManifests } from "./plan.ts";
-import type { Pruner } from "./prune/pruner.ts";
-import { ReadAhead } from "./read_ahead.ts";
-import { readInstances } from "./revert/instances.ts";
-import { Journal } from "./revert/journal.ts";
-import { Run } from "../run/run.ts";
+import { ReadAhead } from "../run/read_ahead.ts";
 import { Overrides } from "../wait/overrides.ts";
-import { writeInStages } from "./write_stages.ts";
+import { execute } from "./execute/execute.ts";
+import type { Execution } from "./execute/execution.ts";
+import { reasonToSkipHook } from "./input/helm.ts";
+import { missingNamespaces } from "./input/namespaces.ts";
+import { APPLY_OPTIONS, type ApplyOptions, checkCombinations, startRun } from "./input/options.ts";
+import { readInput } from "./input/read_input.ts";
+import { attachJournal, isWritten, type Journal } from "./journal/journal.ts";
+import type { RecordedTask } from "./journal/recorder.ts";
+import { planApply } from "./plan/plan_apply.ts";
+import type { SetChange } from "./set/apply_set.ts";
 
 /**
  * Makes the cluster hold these objects. It checks the whole input first, writes in stages so that
@@ -43,62 +43,58 @@ export async function apply(
   cluster: Cluster,
   objects: Manifest | readonly Manifest[],
   options: ApplyOptions = {},
-): Promise<Report> {
+): Promise<ApplyReport> {
   checkOptions(options, APPLY_OPTIONS, { check: checkCombinations });
-  const { fieldManager = "keelson", atomic, wait = atomic, prune } = options;
-  using run: ApplyRun = new Run(cluster, "apply", { ...options, fieldManager, wait });
-  const journal = new Journal(cluster, run.options);
-  const input = toArray(objects);
-  const plan = await planManifests(cluster, input, { ...run.options, skips: reasonToSkipHook });
-  const tasks = plan.tasks.filter((task) => !task.skipped);
+  const { atomic, wait = atomic, prune } = options;
+  using run = startRun(cluster, "apply", { ...options, wait });
+  const given = toArray(objects);
+  const read = await readInput(cluster, given, { ...run.options, skips: reasonToSkipHook });
+  const tasks = read.tasks.filter((task) => !task.skipped);
   const overrides = wait && wait !== "deleted" ? new Overrides(options.readyWhen) : undefined;
   throwIfProblems([
-    ...prune === undefined ? [] : blankFileProblems(input),
-    ...plan.problems,
+    ...prune === undefined ? [] : blankFileProblems(given),
+    ...read.problems,
     ...await overrides?.check(tasks) ?? [],
   ]);
   const served = tasks.filter((task) => task.crd !== "unserved" && !task.unknownKind);
   const lists = await ReadAhead.start(cluster, served, run.options);
-  const set = prune === undefined ? undefined : await (await import("./prune/locate_set.ts"))
+  const set = prune === undefined ? undefined : await (await import("./set/locate_set.ts"))
     .locateSet(run, prune, tasks, () => lists.peekAll(served));
+  const change = set && (await import("./set/join_set.ts")).joinSet(set, tasks);
   const namespaces = options.createNamespace
     ? await missingNamespaces(run, tasks, set?.place.namespace)
     : [];
-  const pruner = set && (await import("./prune/pruner.ts")).Pruner.open(run, set, tasks, journal);
-  journal.readInstances = (crd) => readInstances(run, crd, tasks, pruner);
-  journal.inputs = tasks;
-  run.plan([...namespaces, ...plan.tasks]);
-  const hooks = plan.tasks.filter((task) => task.skipped);
+  run.plan([...namespaces, ...read.tasks]);
+  const hooks = read.tasks.filter((task) => task.skipped);
   await run.handle(hooks, ({ skipped }) => Promise.resolve({ skipped }));
 
-  const release = (): Promise<Report> =>
-    carryOut(run, [...namespaces, ...tasks], { journal, pruner, overrides, lists });
-  if (!atomic || options.dryRun) return await release();
-  const { atomically } = await import("./revert/atomic.ts");
-  return await atomically(cluster, journal, run.options, release);
+  const input = [...namespaces, ...tasks];
+  const execution = { run, input, lists, overrides, set, dropped: change?.dropped };
+  let journal: Journal | undefined;
+  const readJournal = (): Journal => journal ??= journalFrom(execution, change);
+  const carryOut = async (): Promise<ApplyReport> => {
+    await execute(execution, planApply(input, change, run.options));
+    try {
+      return attachJournal(run.finish(), readJournal());
+    } catch (error) {
+      if (error instanceof ReportError) attachJournal(error.report, readJournal());
+      throw error;
+    }
+  };
+  if (!atomic || options.dryRun) return await carryOut();
+  const { atomically } = await import("./atomic.ts");
+  return await atomically(cluster, run.options, carryOut, readJournal);
 }
 
-async function carryOut(
-  run: ApplyRun,
-  tasks: ManifestTask[],
-  { journal, pruner, overrides, lists }: {
-    lists: ReadAhead;
-    journal: Journal;
-    pruner?: Pruner;
-    overrides?: Overrides;
-  },
-): Promise<Report> {
-  const { wait, stuckTimeout, continueOnError, quoteLogs = true } = run.options;
-  await run.attempt(() => writeInStages(run, tasks, lists, journal, pruner));
-  if (pruner && !run.stopped) await run.attempt(() => pruner.confirmRecord());
-  if (wait && (continueOnError || !run.failed)) {
-    await run.wait(tasks, wait === true ? "ready" : wait, stuckTimeout, { overrides, quoteLogs });
-  }
-  if (pruner && !run.failed) await run.attempt(() => pruner.prune());
-  try {
-    return journal.close(run.finish());
-  } catch (error) {
-    if (error instanceof ReportError) journal.close(error.report);
-    throw error;
-  }
+function journalFrom({ run, input, leftovers = [] }: Execution, set?: SetChange): Journal {
+  const hasEntry = ({ entry }: RecordedTask): boolean => entry !== undefined && isWritten(entry);
+  const tasks: RecordedTask[] = [...input, ...leftovers];
+  return {
+    server: run.cluster.server,
+    manager: run.options.fieldManager,
+    entries: tasks.filter(hasEntry).flatMap(({ entry }) => entry ?? []),
+    untouched: input.filter((task) => task.object && !hasEntry(task))
+      .map(({ scope, ref, object }) => ({ scope, ref, object })),
+    set: run.options.dryRun ? undefined : set,
+  };
 }

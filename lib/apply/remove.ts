@@ -1,22 +1,21 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { type KindTrace, traceKind } from "../cluster/definitions.ts";
-import { isUnserved } from "../cluster/read.ts";
 import { isObjectTarget, type Target } from "../cluster/target.ts";
 import { InputError, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
-import type { KubeObject, Manifest } from "../core/object.ts";
+import type { Manifest } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
-import { groupKindOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { FLAG } from "../core/rules.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
-import { DELETE_OPTIONS, deleteObject, type DeleteOptions } from "../run/delete.ts";
-import { readInBulk, takeLive } from "./live_state.ts";
-import { INPUT_OPTIONS, type InputOptions } from "./options.ts";
-import { type ManifestTask, planManifests } from "./plan.ts";
-import { type Outcome, Run, type Task } from "../run/run.ts";
-import { distinct, leftSelection, type SelectOptions, selectTasks } from "../run/select.ts";
-import { inStages } from "./stages.ts";
+import { DELETE_OPTIONS, type DeleteOptions } from "../run/delete.ts";
+import { ReadAhead } from "../run/read_ahead.ts";
+import type { Task } from "../run/run.ts";
+import { distinct, type SelectOptions, selectTasks } from "../run/select.ts";
+import { execute } from "./execute/execute.ts";
+import { INPUT_OPTIONS, type InputOptions, startRun } from "./input/options.ts";
+import { type ManifestTask, readInput } from "./input/read_input.ts";
+import { planRemoval } from "./plan/plan_deletion.ts";
 
 /** Options of {@link remove}. */
 export interface RemoveOptions extends DeleteOptions, InputOptions, SelectOptions {
@@ -72,42 +71,18 @@ export async function remove<Given extends Target | readonly Target[]>(
   options: RemoveOptions = {},
 ): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
-  using run = new Run(cluster, "delete", options);
+  using run = startRun(cluster, "delete", options);
   const traces = new Map<string, Promise<KindTrace>>();
   const isKindGone = async (kind: string): Promise<boolean> => {
     if (!traces.has(kind)) traces.set(kind, traceKind(cluster, kind, run.options));
     return (await traces.get(kind))?.gone ?? false;
   };
-  const tasks = await planRemovals(run, toArray<Target>(targets), isKindGone);
+  const tasks = await readTargets(cluster, toArray<Target>(targets), run.options, isKindGone);
   run.plan(tasks);
 
-  await run.attempt(async () => {
-    const unread = tasks.filter((task) => !task.object && !task.unknownKind);
-    const known = await readInBulk(cluster, unread, run.options);
-    const step = async (task: Removal): Promise<Outcome> => {
-      try {
-        if (task.unknownKind) throw task.unknownKind;
-        const live = task.object ?? await takeLive(cluster, task, known, run.options);
-        const uid = task.manifest?.metadata?.uid;
-        if (live && uid && live.metadata.uid !== uid) {
-          return { warnings: ["It is gone, and the object that has its name now was left alone"] };
-        }
-        const spare = task.selectors && ((now: KubeObject) => leftSelection(run, task, now));
-        return live ? await deleteObject(cluster, task.scope, live, run.options, spare) : {};
-      } catch (error) {
-        // A CRD takes its objects along, whether it has gone or is about to.
-        if (task.crd && isUnserved(error)) return {};
-        const mayBeGone = error === task.unknownKind || isUnserved(error);
-        if (!mayBeGone || !await isKindGone(groupKindOf(task.ref))) throw error;
-        return { warnings: [`No CRD defines ${groupKindOf(task.ref)}, so there is none`] };
-      }
-    };
-    for (const stage of inStages(tasks).reverse()) {
-      await run.handle(stage, step);
-      if (run.failed && !options.continueOnError) return;
-    }
-  });
-  if (options.wait && (options.continueOnError || !run.failed)) await run.wait(tasks, "deleted");
+  const unread = tasks.filter((task) => !task.object && !task.unknownKind);
+  const lists = await ReadAhead.start(cluster, unread, run.options);
+  await execute({ run, input: [], lists, isKindGone }, planRemoval(tasks, options));
   return run.finish();
 }
 
@@ -115,9 +90,10 @@ function isManifest(target: Target | undefined): boolean {
   return isObjectTarget(target as Target) || Array.isArray((target as Manifest)?.items);
 }
 
-async function planRemovals(
-  { cluster, options }: Run<RemoveOptions>,
+async function readTargets(
+  cluster: Cluster,
   targets: readonly Target[],
+  options: Omit<RemoveOptions, "wait">,
   excuses: (groupKind: string) => Promise<boolean>,
 ): Promise<Removal[]> {
   if (options.allNamespaces && targets.some(isManifest)) {
@@ -138,7 +114,7 @@ async function planRemovals(
   const plans = await Promise.all(
     groups.map(async (group) =>
       isManifest(group[0])
-        ? await planManifests(cluster, group, { ...options, excuses })
+        ? await readInput(cluster, group, { ...options, excuses })
         : { tasks: await selectTasks(cluster, group, options), problems: [] }
     ),
   );

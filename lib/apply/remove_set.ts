@@ -8,8 +8,8 @@ import {
 } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { DNS_LABEL, FLAG, orNull } from "../core/rules.ts";
-import { DATA_KIND_LIST, type DataKind } from "./guards/data.ts";
-import { SET_NAME } from "./prune/set_name.ts";
+import { DATA_KIND_LIST, type DataKind } from "./input/data_kinds.ts";
+import { SET_NAME } from "./input/set_name.ts";
 
 /** Options of {@link removeSet}. */
 export interface RemoveSetOptions extends WriteOptions {
@@ -63,6 +63,6 @@ export async function removeSet(
 ): Promise<Report> {
   checkOptions(options, OPTIONS);
   check("the set", name ?? null, SET_NAME);
-  const { uninstall } = await import("./prune/uninstall.ts");
+  const { uninstall } = await import("./uninstall.ts");
   return await uninstall(cluster, name, options);
 }

@@ -18,6 +18,7 @@ export type { CallOptions, WriteOptions } from "./options.ts";
 export type { ObjectRef } from "./ref.ts";
 export {
   type Action,
+  type ApplyReport,
   type Diff,
   type KeelsonEvent,
   type Report,

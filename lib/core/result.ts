@@ -48,19 +48,31 @@ export interface Report<T = KubeObject> {
   durationMs: number;
 }
 
+/** The key under which a report holds what `revert` needs. */
+export const JOURNAL: unique symbol = Symbol("journal");
+
+/** The report of `apply`, which `revert` takes. */
+export interface ApplyReport<T = KubeObject> extends Report<T> {
+  /**
+   * No copy of the report has it.
+   * @ignore
+   */
+  readonly [JOURNAL]: () => unknown;
+}
+
 /** Some objects of a write failed. `cause` is the first failure, and `report` has them all. */
 export class ReportError extends KeelsonError {
   /** The name of the class. */
   override name = "ReportError";
-  /** What was done, what failed and what was skipped. */
-  readonly report: Report;
+  /** What was done, what failed and what was skipped. `revert` takes that of an `apply`. */
+  readonly report: ApplyReport;
   /** After an `atomic` apply, the report of undoing it. A failed result there was not undone. */
   declare readonly reverted?: Report;
 
   /** Takes the finished report. */
   constructor(message: string, report: Report, options?: ErrorOptions & { reverted?: Report }) {
     super(message, options);
-    this.report = report;
+    this.report = report as ApplyReport;
     // An uncaught error prints its enumerable fields, and a report can run to megabytes.
     Object.defineProperty(this, "report", { enumerable: false });
     Object.defineProperty(this, "reverted", { value: options?.reverted });

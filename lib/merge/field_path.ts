@@ -9,6 +9,7 @@ export interface ManagedFieldsEntry {
   operation: "Apply" | "Update";
   apiVersion: string;
   subresource?: string;
+  time?: string;
   fieldsV1?: Fields;
 }
 

@@ -1,5 +1,5 @@
-import { DATA_KIND_LIST, type DataKind } from "../apply/guards/data.ts";
-import { claimsAtRisk } from "../apply/harmful_writes.ts";
+import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
+import { claimsAtRisk } from "../apply/guards/in_use.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { readExisting } from "../cluster/read.ts";

@@ -1,13 +1,15 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import { type NamedScope, objectPath } from "../cluster/resource.ts";
-import { writeRequest } from "../cluster/write.ts";
+import { type Change, writeRequest } from "../cluster/write.ts";
 import { type ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
 import { choice, COUNT } from "../core/rules.ts";
 import { rewrite } from "./conflicts.ts";
-import type { Outcome } from "./run.ts";
+
+/** What a step did, or why it left the object alone. */
+export type Outcome = Change & { skipped?: string; object?: KubeObject };
 
 /** What deleting an object takes. */
 export interface DeleteOptions extends WriteOptions {

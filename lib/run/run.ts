@@ -1,7 +1,7 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { withListener } from "../cluster/listener.ts";
 import { type NamedScope, refOfScope, type Scope } from "../cluster/resource.ts";
-import { type Change, resultOf } from "../cluster/write.ts";
+import { resultOf } from "../cluster/write.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { abortError, Deadline } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
@@ -16,6 +16,7 @@ import type { Origin } from "../core/origin.ts";
 import type { InternalGoal } from "../wait/goal.ts";
 import type { WaitItem } from "../wait/tracker.ts";
 import type { WaitAllOptions } from "../wait/wait_all.ts";
+import type { Outcome } from "./delete.ts";
 import { undoneError } from "./undone.ts";
 
 /** One object that a run handles. */
@@ -37,13 +38,16 @@ export interface Task {
   result?: Result;
 }
 
-/** What a step did, or why it left the object alone. */
-export type Outcome = Change & { skipped?: string; object?: KubeObject };
+export type { Outcome };
 
 export const DEFAULT_CONCURRENCY = 24;
 
 export function taskFor(scope: NamedScope, object?: KubeObject): Task {
   return { scope, ref: refOfScope(scope), object };
+}
+
+export function objectsOf(tasks: readonly Task[]): KubeObject[] {
+  return tasks.flatMap(({ object }) => object ?? []);
 }
 
 /** The bookkeeping of a write to many objects: one deadline, a result each, events, the report. */
@@ -66,12 +70,23 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
 
   /** Whether anything has gone wrong so far. */
   get failed(): boolean {
-    return this.stopped || this.#runError !== undefined || this.#tasks.some(isFailed);
+    return this.stopped || this.broken || this.#tasks.some(isFailed);
+  }
+
+  /** Whether a step has failed as a whole. */
+  get broken(): boolean {
+    return this.#runError !== undefined;
   }
 
   /** Whether no further request can succeed. */
   get stopped(): boolean {
     return this.#cutOff || this.#deadline.signal.aborted;
+  }
+
+  /** For another attempt. An object's failure stands until it is handled again. */
+  resume(): void {
+    this.#runError = undefined;
+    this.#cutOff = false;
   }
 
   /** Adds tasks to the report. One that is never handled is reported as skipped. */
@@ -119,8 +134,14 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
       object && result?.action !== "failed" && result?.action !== "skipped"
     );
     if (this.options.dryRun || this.#cutOff || handled.length === 0) return;
-    const { waitAll } = await import("../wait/wait_all.ts");
+    const [{ waitAll }, { deleteStuckPods, mayHaveStuckPods }] = await Promise.all([
+      import("../wait/wait_all.ts"),
+      import("./stuck_pods.ts"),
+    ]);
     const { signal, onEvent } = this.options;
+    if (goal === "ready") {
+      for (const task of handled.filter(mayHaveStuckPods)) await deleteStuckPods(this, task);
+    }
     // What a deletion was sent against shows nothing of its progress.
     const items = handled.map(({ awaited, scope, object, previous: before }) =>
       awaited ??

@@ -49,7 +49,7 @@ Deno.test("members are pruned although discovery leaves out their kinds", async 
   const body = { kind: "APIGroupList", apiVersion: "v1", groups: [] };
   rig.proxy.intercept = ({ path }) => path === "/apis" ? { status: 200, body } : "pass";
   const report = await apply(rig.cluster, anchor, { prune });
-  assert.deepEqual(lines(report), ["unchanged anchor", "deleted web", "deleted t"]);
+  assert.deepEqual(lines(report), ["unchanged anchor", "deleted t", "deleted web"]);
 });
 
 Deno.test("a member stays recorded while its CRD serves no version, and is pruned afterwards", async () => {

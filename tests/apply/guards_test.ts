@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { dataAtRisk } from "../../lib/apply/guards/data.ts";
-import { namingBlocker } from "../../lib/apply/prune/blockers.ts";
+import { dataAtRisk } from "../../lib/apply/input/data_kinds.ts";
+import { namingBlocker } from "../../lib/apply/write/blockers.ts";
 import { byOwner, reasonToSpare } from "../../lib/apply/guards/rules.ts";
-import { asMember, respectingSet, setOf } from "../../lib/apply/prune/membership.ts";
+import { asMember, respectingSet, setOf } from "../../lib/apply/set/membership.ts";
 import { ApiError } from "../../lib/core/errors.ts";
 import { configMap, crd, namespace, service } from "../support/objects.ts";
 

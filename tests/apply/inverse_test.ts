@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { reasonToSkipHook } from "../../lib/apply/helm.ts";
-import { undoChange } from "../../lib/apply/revert/inverse.ts";
-import { revivalOf } from "../../lib/apply/revert/revival.ts";
+import { reasonToSkipHook } from "../../lib/apply/input/helm.ts";
+import { undoChange } from "../../lib/apply/journal/inverse.ts";
+import { revivalOf } from "../../lib/apply/journal/revival.ts";
 import { configMap, deployment } from "../support/objects.ts";
 import { seeded } from "../support/seeded.ts";
 import { drawRelease } from "./revert_support.ts";

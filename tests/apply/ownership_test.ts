@@ -3,7 +3,7 @@ import {
   leftToOtherManager,
   ownsExactly,
   upgradeManagedFields,
-} from "../../lib/apply/ownership.ts";
+} from "../../lib/apply/write/ownership.ts";
 import { LAST_APPLIED } from "../../lib/core/object.ts";
 
 const service = (spec, metadata = {}) => ({

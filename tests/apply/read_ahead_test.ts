@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ReadAhead } from "../../lib/apply/read_ahead.ts";
+import { ReadAhead } from "../../lib/run/read_ahead.ts";
 import { resourceOf } from "../../lib/cluster/definitions.ts";
 import { taskFor } from "../../lib/run/run.ts";
 import { ApiError, ConnectionError } from "../../mod.ts";
@@ -29,10 +29,10 @@ Deno.test("ReadAhead yields a page before the next arrives, and absence only at 
   assert.deepEqual((await batches.next()).value, tasks.slice(0, 100));
   assert.equal(ahead.state.size, 100);
 
-  const last = ahead.until(tasks[299]).then(() => ahead.state.has(tasks[299]));
+  const last = ahead.take(tasks[299]);
   second.resolve(tasks.slice(100, 299));
   assert.deepEqual(await Array.fromAsync(batches), [tasks.slice(100)]);
-  assert(await last);
+  assert.equal(await last, undefined);
   assert.deepEqual(tasks.filter((task) => !ahead.state.get(task)), [tasks[299]]);
 });
 

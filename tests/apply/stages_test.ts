@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { mayLiftRefusal } from "../../lib/apply/admission.ts";
-import { inStages } from "../../lib/apply/stages.ts";
+import { mayLiftRefusal } from "../../lib/apply/write/admission.ts";
+import { inStages } from "../../lib/apply/plan/stages.ts";
 import { ApiError } from "../../lib/core/errors.ts";
 
 function task(type, manifest?) {

@@ -10,6 +10,7 @@ import { CONTAINER_BENCHMARKS } from "./containers.ts";
 import { CUSTOM_AND_LARGE } from "./custom_and_large.ts";
 import { startDelayProxy } from "./delay_proxy.ts";
 import { timeRefusals } from "./refusals.ts";
+import { REVERT } from "./revert.ts";
 import { bothRepeating, inTurns, median, repeating, Rig, type Tool } from "./rig.ts";
 import { type Benchmarks, faster, ms, within } from "./rows.ts";
 import { SCRIPTS } from "./scripts.ts";
@@ -28,6 +29,7 @@ const BENCHMARKS: Benchmarks = {
   ...START_UP,
   ...CUSTOM_AND_LARGE,
   ...TYPE_CHECK,
+  ...REVERT,
   ...CONTAINER_BENCHMARKS,
   async few(rig) {
     return within(

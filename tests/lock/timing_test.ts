@@ -1,7 +1,6 @@
 // The lock's periods, on the fake clock and a Lease kept in memory.
 import assert from "node:assert/strict";
-import { atomically } from "../../lib/apply/revert/atomic.ts";
-import { Journal } from "../../lib/apply/revert/journal.ts";
+import { atomically } from "../../lib/apply/atomic.ts";
 import { sleep } from "../../lib/core/deadline.ts";
 import { ApiError, TimeoutError, withLock } from "../../mod.ts";
 import { fakeClock } from "../support/clock.ts";
@@ -101,11 +100,11 @@ Deno.test("withLock keeps its Lease after a stop for as long as an atomic run ma
   const stop = new AbortController();
   const holders = [];
   const work = ({ cluster }) =>
-    atomically(cluster, new Journal(cluster, {}), { timeout: "1m" }, async () => {
+    atomically(cluster, { timeout: "1m" }, async () => {
       stop.abort();
       await sleep(50_000);
       holders.push(store.record.spec.holderIdentity);
-    });
+    }, () => ({ entries: [] }));
   await time.run(withLock(store, "job", work, { signal: stop.signal })).catch(() => {});
   assert.equal(holders.filter(Boolean).length, 1);
   assert.equal(store.record.spec.holderIdentity, "");

@@ -59,6 +59,26 @@ Deno.test("no import leads round in a circle, and every file is reached from an 
   assert.deepEqual(sources.filter((file) => !done.has(file)), []);
 });
 
+Deno.test("no two folders need each other, at any depth", () => {
+  // An import counts between the two entries of the deepest folder that holds both files.
+  const needs = new Map();
+  for (const [file, imports] of importsOf) {
+    for (const other of imports) {
+      const [from, to] = [file.split("/"), other.split("/")];
+      const depth = from.findIndex((part, i) => part !== to[i]) + 1;
+      const [a, b] = [from, to].map((parts) => parts.slice(0, depth).join("/"));
+      needs.set(a, (needs.get(a) ?? new Set()).add(b));
+    }
+  }
+  const isInCycle = (entry) => {
+    const reached = new Set(needs.get(entry));
+    for (const one of reached) needs.get(one)?.forEach((next) => reached.add(next));
+    return reached.has(entry);
+  };
+  assert(needs.get("lib/apply/execute").has("lib/apply/plan"));
+  assert.deepEqual([...needs.keys()].filter(isInCycle), []);
+});
+
 Deno.test("the library never prints", () => {
   const code = (file) => read(file).replace(/\/\*\*[^]*?\*\//g, "");
   assert.deepEqual(

@@ -4,6 +4,7 @@ import { type Need, needsOf, podSpecOf } from "../../core/pod_needs.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { countOf, entriesOf, wantedReplicas } from "../../core/status.ts";
 import { isFinished } from "../../wait/readiness.ts";
+import { deletesScaledClaims } from "../input/data_kinds.ts";
 
 export type Required = Pick<Need, "kind" | "name">;
 
@@ -44,4 +45,19 @@ export function mayHaveOldPods(workload: KubeObject): boolean {
   const pods = countOf(status.replicas ?? status.currentNumberScheduled);
   const updated = countOf(status.updatedReplicas ?? status.updatedNumberScheduled);
   return pods > 0 && (updated < pods || status.observedGeneration !== metadata.generation);
+}
+
+/** Why a StatefulSet must not go from `live` to `next`, if its controller would delete claims. */
+export function claimsAtRisk(
+  live: KubeObject,
+  next: KubeObject,
+  allowed: readonly string[] = [],
+): string | undefined {
+  const isAllowed = allowed.includes("StatefulSet") || allowed.includes("PersistentVolumeClaim");
+  if (isAllowed || !deletesScaledClaims(next)) return undefined;
+  const kept = new Set(claimsOf(next).map(({ name }) => name));
+  const lost = claimsOf(live).map(({ name }) => name).filter((name) => !kept.has(name));
+  if (lost.length === 0) return undefined;
+  return `Scaling it down would delete the claims ${lost.join(", ")}: to accept that, allow ` +
+    "data loss for PersistentVolumeClaim";
 }

@@ -8,7 +8,7 @@ import type { KubeObject } from "../../core/object.ts";
 import { formatRef, refOf } from "../../core/ref.ts";
 import { DEFAULT_CONCURRENCY } from "../../run/run.ts";
 import { isBuiltIn } from "../../wait/readiness.ts";
-import { dataAtRisk, lossWith } from "./data.ts";
+import { dataAtRisk, lossWith } from "../input/data_kinds.ts";
 
 const CLAIM = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 /** VMs, DataVolumes and StatefulSets hold their data in claims, and are found as their owners. */

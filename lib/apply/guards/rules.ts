@@ -1,10 +1,9 @@
 import type { KubeObject } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
-import { dataAtRisk } from "./data.ts";
-import { isKeptByPolicy } from "../helm.ts";
-import { isProject } from "../projects.ts";
-import { CRD } from "../stages.ts";
-import type { SetMember } from "../prune/apply_set.ts";
+import { dataAtRisk } from "../input/data_kinds.ts";
+import { isKeptByPolicy } from "../input/helm.ts";
+import { CRD, isNamespace } from "../input/kinds.ts";
+import type { SetMember } from "../set/apply_set.ts";
 
 export interface GuardContext {
   /** What stays: the input, the set's parent, and whatever a guard has spared so far. */
@@ -24,7 +23,7 @@ const takenOverByController: Guard = ({ metadata }) => {
 };
 
 const holdsWhatStays: Guard = (live, { staying }) => {
-  if (groupKindOf(live) !== "Namespace" && !isProject(live)) return undefined;
+  if (!isNamespace(live)) return undefined;
   const held = staying.find(({ namespace }) => namespace === live.metadata.name);
   return held && `It still holds ${held.groupKind} ${held.name}`;
 };

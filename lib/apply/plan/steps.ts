@@ -1,0 +1,64 @@
+// A plan is a list of these. Planners make it from plain data, and only the executor acts on it.
+import type { Task } from "../../run/run.ts";
+import type { ManifestTask } from "../input/read_input.ts";
+import type { Reversal } from "../journal/journal.ts";
+import type { SetMember } from "../set/apply_set.ts";
+
+export type Step = Action & {
+  /** A failure skips the later steps, except those that are taken despite it. */
+  despite?: "failedObjects" | "anything";
+};
+
+type Action =
+  | RecordStep
+  | { type: "write"; objects: ManifestTask[] }
+  | { type: "restore"; objects: Reversal[] }
+  | WaitStep
+  | DeleteStep
+  /** Reads which of these are still there, and plans their deletion. */
+  | { type: "prune"; members: readonly SetMember[] }
+  /** Deletes the set's record, or leaves in it just the members that were spared. */
+  | { type: "deleteRecord"; record: Task };
+
+/** Brings the set's record up to date. */
+export interface RecordStep {
+  type: "record";
+  add: readonly SetMember[];
+  /** Each stays on record unless it is proven to be gone. */
+  drop?: readonly SetMember[];
+  /** Read the record again first, if the run has changed anything. */
+  reread?: boolean;
+  deleteIfEmpty?: boolean;
+}
+
+export interface WaitStep {
+  type: "wait";
+  objects: Task[];
+  /**
+   * - `established`: CRDs, whatever the caller waits for.
+   * - `ready`: the caller's goal.
+   * - `finalized`: gone, or else given a head start, after which the run goes on.
+   */
+  until: "established" | "ready" | "finalized" | "deleted";
+}
+
+export interface DeleteStep {
+  type: "delete";
+  objects: Task[];
+  /** The caller named them; they are members of the set; or the reverted run created them. */
+  because: "asked" | "member" | "created";
+}
+
+/** `steps`, each marked to be taken despite a failure, unless `failure` is none. */
+export function despite(failure: Step["despite"] | false, steps: Step[]): Step[] {
+  return failure ? steps.map((step) => ({ ...step, despite: failure })) : steps;
+}
+
+export function waitSteps(objects: Task[], until: WaitStep["until"]): Step[] {
+  return objects.length > 0 ? [{ type: "wait", objects, until }] : [];
+}
+
+/** The objects that `steps` delete, in that order. */
+export function objectsIn(steps: readonly Step[]): Task[] {
+  return steps.flatMap((step) => step.type === "delete" ? step.objects : []);
+}

@@ -1,0 +1,29 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import type { Report } from "../core/result.ts";
+import { taskFor } from "../run/run.ts";
+import { execute } from "./execute/execute.ts";
+import { type ApplyOptions, startRun } from "./input/options.ts";
+import { placeOfSet } from "./input/set_name.ts";
+import { planUninstall } from "./plan/plan_deletion.ts";
+import { objectsIn } from "./plan/steps.ts";
+import { ApplySet } from "./set/apply_set.ts";
+import { findLeftovers } from "./set/leftovers.ts";
+import { refuseIfElsewhere } from "./set/locate_set.ts";
+
+export async function uninstall(
+  cluster: Cluster,
+  given: string,
+  options: Pick<ApplyOptions, "allowDataLoss" | "dryRun" | "namespace"> & { wait?: boolean },
+): Promise<Report> {
+  using run = startRun(cluster, "delete", options);
+  const place = placeOfSet(given, options.namespace ?? cluster.namespace);
+  const set = new ApplySet(cluster, place, run.options);
+  await set.read();
+  if (!set.parent) await refuseIfElsewhere(run, given);
+  const leftovers = await findLeftovers(run, set.id, set.members);
+  const record = taskFor(set.scope);
+  const steps = planUninstall(leftovers, record, options);
+  run.plan([...objectsIn(steps), record]);
+  await execute({ run, input: [], set, dropped: set.members, leftovers }, steps);
+  return run.finish();
+}
