@@ -1,5 +1,6 @@
 import { InputError } from "../core/errors.ts";
 import type { Manifest } from "../core/object.ts";
+import { compareQuantities } from "../core/quantity.ts";
 import { groupKindOf, groupOf } from "../core/ref.ts";
 import { isConfiguration, judgeConfiguration } from "./custom/configuration_kinds.ts";
 import { byStandardConditions, judgeByConvention } from "./custom/conventions.ts";
@@ -13,7 +14,14 @@ import {
   describePhase,
   entriesOf,
 } from "../core/status.ts";
-import { failed, progressing, type Readiness, type ReadinessRule, ready } from "./verdict.ts";
+import {
+  failed,
+  progressing,
+  type Readiness,
+  type ReadinessRule,
+  ready,
+  stuck,
+} from "./verdict.ts";
 import {
   judgeDaemonSet,
   judgeDeployment,
@@ -32,7 +40,7 @@ const RULES = new Map<string, ReadinessRule>([
   ["Pod", judgePod],
   ["Job.batch", judgeJob],
   ["CronJob.batch", () => ready("exists")],
-  ["PersistentVolumeClaim", byPhase("Bound", "Lost")],
+  ["PersistentVolumeClaim", judgeClaim],
   ["Namespace", byPhase("Active")],
   ["Service", judgeService],
   ["Ingress.networking.k8s.io", judgeIngress],
@@ -141,6 +149,20 @@ function byCondition(object: Manifest, type: string): Readiness {
 function byAddress({ status }: Manifest, lack: string): Readiness {
   const hasAddress = entriesOf(status?.loadBalancer?.ingress).length > 0;
   return hasAddress ? ready("has an address") : progressing(lack);
+}
+
+function judgeClaim(claim: Manifest): Readiness {
+  const verdict = byPhase("Bound", "Lost")(claim);
+  const wanted = claim.spec?.resources?.requests?.storage;
+  const capacity = claim.status?.capacity?.storage;
+  if (verdict.state !== "ready" || compareQuantities(wanted, capacity) !== 1) return verdict;
+  const resize = `its resize from ${capacity} to ${wanted} is pending`;
+  const type = ["ControllerResizeError", "NodeResizeError", "FileSystemResizePending"]
+    .find((type) => conditionIf(claim, type));
+  if (!type) return progressing(resize);
+  return (type.endsWith("Error") ? stuck : progressing)(
+    `${resize}; ${describeCondition(claim, type)}`,
+  );
 }
 
 function judgeService(service: Manifest): Readiness {

@@ -17,15 +17,17 @@ export function lacksStatusForGood(object: KubeObject, resource: Resource): bool
     isJudgedByConvention(object);
 }
 
-export function dependsOnRelated({ object, goal, suspected }: TrackedObject): boolean {
-  return suspected !== undefined || goal === "ready" && (isUnclaimed(object) || hasRunOnce(object));
+export function dependsOnRelated({ object, goal, suspected, held }: TrackedObject): boolean {
+  if (suspected || held) return true;
+  return goal === "ready" && (isUnclaimed(object) || hasRunOnce(object));
 }
 
 /** Nothing if the verdict on the object alone stands. */
 export async function judgeByRelated(
-  { object, suspected }: TrackedObject,
+  { object, suspected, held }: TrackedObject,
   related: RelatedObjects,
 ): Promise<Readiness | undefined> {
+  if (held) return await held.settling.judge(object, held.verdict, related);
   if (suspected) {
     const { replicaSet } = await related.podsOf(object);
     const isOld = replicaSet && replicaSet.metadata.name !== timedOutReplicaSet(object);

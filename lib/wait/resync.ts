@@ -44,13 +44,19 @@ export class Resync {
       if (this.#stuckMs < Infinity) await this.#timeStuck(trackers, signal);
       if (this.#isDue) continue;
       using pause = this.#pause = new Deadline(Infinity, signal);
-      await sleep(pauseMs, pause.signal).catch(() => {});
+      const dueAt = unmetOf(trackers)
+        .reduce(
+          (soonest, { tracked }) => Math.min(soonest, tracked.held?.settling.dueAt ?? Infinity),
+          Infinity,
+        );
+      await sleep(Math.min(pauseMs, Math.max(dueAt - clock.now(), SHORTEST_PAUSE_MS)), pause.signal)
+        .catch(() => {});
     }
   }
 
   async readRelated(trackers: readonly Tracker[], options: ReadOptions): Promise<void> {
-    const related = this.#related([], options);
     const open = unmetOf(trackers).filter(({ tracked }) => dependsOnRelated(tracked));
+    const related = this.#related(open.map(({ tracked }) => tracked.object), options);
     await Promise.all(open.map(async ({ tracker, tracked }) => {
       const verdict = await judgeByRelated(tracked, related);
       if (verdict && !options.signal?.aborted) tracker.amend(tracked, verdict);

@@ -13,8 +13,7 @@ export function discountOldStatus(
   object: KubeObject,
   before: KubeObject | undefined,
 ): Readiness {
-  const { uid, generation } = object.metadata;
-  if (before?.metadata.uid !== uid || before?.metadata.generation === generation) return verdict;
+  if (before?.metadata.uid !== object.metadata.uid || !hasNewSpec(object, before)) return verdict;
   const deadline = missedDeadlineOf(object);
   const isOld = deadline
     ? jsonEqual(deadline, conditionOf(before ?? {}, "Progressing"))
@@ -23,6 +22,12 @@ export function discountOldStatus(
   const reason = `${verdict.reason}, but that dates from before this change`;
   if (verdict.state === "failed") return (deadline ? progressing : stuck)(reason);
   return verdict.state === "ready" && !deadline ? guessed(reason) : verdict;
+}
+
+/** Whether the object was made, or given another spec, since `before`. */
+export function hasNewSpec({ metadata }: KubeObject, before: KubeObject | undefined): boolean {
+  return before?.metadata.uid !== metadata.uid ||
+    before?.metadata.generation !== metadata.generation;
 }
 
 /**
@@ -40,7 +45,7 @@ function missedDeadlineOf(object: KubeObject): Fields | undefined {
 }
 
 /** The rules for Kubernetes and KubeVirt know which parts of a status outlast a change. */
-function mayLag(object: KubeObject): boolean {
+export function mayLag(object: KubeObject): boolean {
   return !isBuiltIn(object) && !isConfiguration(object) &&
     !groupOf(object.apiVersion).endsWith("kubevirt.io");
 }

@@ -9,10 +9,12 @@ import { type InternalGoal, judge } from "./goal.ts";
 import type { Overrides } from "./overrides.ts";
 import { isFinished } from "./readiness.ts";
 import { lacksStatusForGood } from "./related_rules.ts";
+import { needsSettling, Settling } from "./settling.ts";
 import { countOf } from "../core/status.ts";
 import { discountOldStatus, timedOutReplicaSet } from "./stale_status.ts";
 import type { TrackedObject } from "./tracked_object.ts";
 import { failed, guessed, progressing, type Readiness, ready } from "./verdict.ts";
+import { hasNewTemplate, judgeOnDelete } from "./workload_rules.ts";
 
 /** One thing to wait for. */
 export interface WaitItem {
@@ -23,11 +25,14 @@ export interface WaitItem {
   earlier?: KubeObject;
   /** What the write replaced, whose status must not pass for news. */
   before?: KubeObject;
+  /** Its pods must be of its template, even if the write left that as it was. */
+  needsNewPods?: boolean;
 }
 
 export interface TrackerOptions extends Pick<CallOptions, "onEvent"> {
   goal: InternalGoal;
   overrides?: Overrides;
+  settle?: boolean;
   /** The tracker is ready or has failed. It changes no more. */
   onSettled(tracker: Tracker): void;
   /** There is a new state that does not meet the goal. */
@@ -53,6 +58,7 @@ export class Tracker {
   readonly #hasManifest: boolean;
   readonly #pinned?: KubeObject;
   readonly #before?: KubeObject;
+  readonly #needsNewPods: boolean;
   readonly #tracked = new Map<string, TrackedObject>();
   readonly #unmet = new Map<string, TrackedObject>();
   /** Objects seen before their deletion began. For `deleted`, those that must go. */
@@ -60,12 +66,14 @@ export class Tracker {
   #absence: string;
   #failure?: TrackedObject;
 
-  constructor({ scope, written, earlier, before }: WaitItem, options: TrackerOptions) {
+  constructor(item: WaitItem, options: TrackerOptions) {
+    const { scope, written, earlier, before, needsNewPods = false } = item;
     this.scope = scope;
     this.ref = refOfScope(scope);
     this.#options = options;
     this.#absence = scope.name === undefined ? "nothing matches" : "not found";
     this.#before = before;
+    this.#needsNewPods = needsNewPods || hasNewTemplate(written, before);
     this.#hasManifest = earlier !== undefined;
     this.#pinned = [written, earlier].find((object) => object?.metadata?.uid);
     if (this.#pinned) this.#uids.add(keyOf(this.#pinned));
@@ -172,9 +180,15 @@ export class Tracker {
     const stuckSince = isSameSpec ? last?.stuckSince : undefined;
     const isSuspect = judged.state === "failed" && !object.metadata.deletionTimestamp &&
       timedOutReplicaSet(object) !== undefined;
-    const verdict = isSuspect ? progressing(judged.reason) : judged;
+    const isHeld = this.#options.settle && goal === "ready" && judged.state === "ready" &&
+      needsSettling(object, this.#before);
+    const ongoing = isSameSpec ? last?.held?.settling : undefined;
+    const held = isHeld
+      ? { verdict: judged, settling: ongoing ?? new Settling(this.#before) }
+      : undefined;
+    const verdict = isSuspect || isHeld ? progressing(judged.reason) : judged;
     const suspected = isSuspect ? judged : undefined;
-    const tracked = { object, goal, suspected, ownVerdict: verdict, verdict, stuckSince };
+    const tracked = { object, goal, suspected, held, ownVerdict: verdict, verdict, stuckSince };
     this.#record(key, tracked);
     if (verdict.state === "progressing") this.#options.onUnmet(tracked);
   }
@@ -196,7 +210,8 @@ export class Tracker {
     if (goal === "ready" && lacksStatusForGood(object, this.scope.resource)) {
       return guessed("it has no status, and its kind has no status subresource");
     }
-    const verdict = judge(object, goal);
+    const outdated = goal === "ready" && this.#needsNewPods ? judgeOnDelete(object) : undefined;
+    const verdict = outdated ?? judge(object, goal);
     // Whoever chose a goal has said what counts as evidence of success.
     if (verdict.state === "ready" && goal !== "ready") return verdict;
     return discountOldStatus(verdict, object, this.#before);

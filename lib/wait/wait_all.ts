@@ -22,6 +22,12 @@ export interface WaitAllOptions extends Pick<CallOptions, "onEvent"> {
   overrides?: Overrides;
   /** @default false */
   quoteLogs?: boolean;
+  /**
+   * Make readiness that proves little last for a while. An item's `before` is needed for an
+   * unchanged object too, which would otherwise pass for a new one.
+   * @default false
+   */
+  settle?: boolean;
   /** Firing with a `TimeoutError` gives a last look and a report; anything else cancels. */
   signal: AbortSignal;
   /** When the caller's clock started, by `clock.now()`, for the time that errors give. */
@@ -49,7 +55,7 @@ export async function waitAll(
   items: readonly WaitItem[],
   options: WaitAllOptions,
 ): Promise<WaitResult[]> {
-  const { for: goal = "ready", startedAt = clock.now(), onEvent, overrides } = options;
+  const { for: goal = "ready", startedAt = clock.now(), onEvent, overrides, settle } = options;
   const pool = new RequestPool();
   const readRelated: ReadRelated = (subjects, read) =>
     new RelatedObjects(cluster, pool, subjects, read);
@@ -64,7 +70,7 @@ export async function waitAll(
   };
   const onUnmet = resync.notice.bind(resync);
   const trackers = items.map((item) => {
-    const tracker = new Tracker(item, { goal, overrides, onEvent, onSettled, onUnmet });
+    const tracker = new Tracker(item, { goal, overrides, settle, onEvent, onSettled, onUnmet });
     if (item.written?.metadata?.uid) tracker.replace([item.written]);
     return tracker;
   });

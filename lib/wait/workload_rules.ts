@@ -1,10 +1,13 @@
+import { jsonEqual } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
+import { groupOf } from "../core/ref.ts";
 import {
   conditionIf,
   conditionOf,
   countOf,
   describeCondition,
   explanationOf,
+  staleness,
   wantedReplicas,
 } from "../core/status.ts";
 import { failed, progressing, type Readiness, ready, stuck } from "./verdict.ts";
@@ -67,6 +70,25 @@ export function judgeDaemonSet({ spec, status }: Manifest): Readiness {
   }
   if (available !== want) return progressing(counts);
   return ready(want === 0 ? "no node is eligible, so it runs no pod" : counts);
+}
+
+export function hasNewTemplate(after?: Manifest, before?: Manifest): boolean {
+  return Boolean(after && before) && !jsonEqual(after?.spec?.template, before?.spec?.template);
+}
+
+/** The failure of a StatefulSet or DaemonSet that will never replace its old pods by itself. */
+export function judgeOnDelete(set: Manifest): Readiness | undefined {
+  const { apiVersion, kind, spec, status } = set;
+  if (groupOf(apiVersion) !== "apps" || spec?.updateStrategy?.type !== "OnDelete") return undefined;
+  if (!status || staleness(set, status)) return undefined;
+  const [total, updated] = kind === "DaemonSet"
+    ? [countOf(status.currentNumberScheduled), countOf(status.updatedNumberScheduled)]
+    : [Math.min(countOf(status.replicas), wantedReplicas(set)), countOf(status.updatedReplicas)];
+  if (updated >= total) return undefined;
+  return failed(
+    `${updated} of ${total} updated; its update strategy is OnDelete, so delete the old pods, ` +
+      'or give it the annotation keelson.dev/wait: "false" not to wait for them',
+  );
 }
 
 export function judgeReplicaSet(set: Manifest): Readiness {

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { resolveNamed } from "../../lib/cluster/target.ts";
+import { Deadline } from "../../lib/core/deadline.ts";
+import { waitAll } from "../../lib/wait/wait_all.ts";
 import { apply, waitFor } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { BUSYBOX, busyboxTemplate, node, realNodeTest } from "../support/real_node.ts";
@@ -42,3 +45,26 @@ realNodeTest(
     );
   },
 );
+
+realNodeTest("a container with no probe settles only by staying up for 10 s", async () => {
+  const cluster = await node.namespace();
+  const settle = async (name: string, script: string, timeout: string) => {
+    const spec = {
+      selector: { matchLabels: { app: name } },
+      template: busyboxTemplate(name, script),
+    };
+    const { results } = await apply(cluster, { kind: "Deployment", metadata: { name }, spec });
+    const written = results[0].object;
+    const items = [{ scope: await resolveNamed(cluster, written), written }];
+    await waitFor(cluster, written, { for: ({ status }) => status?.availableReplicas === 1 });
+    using deadline = new Deadline(timeout);
+    const [result] = await waitAll(cluster, items, { settle: true, signal: deadline.signal });
+    return result!;
+  };
+  const [steady, brief] = await Promise.all([
+    settle("steady", "sleep 3600", "1m"),
+    settle("brief", "sleep 4; exit 3", "20s"),
+  ]);
+  assert.equal(steady.error, undefined);
+  assert.match(String(brief.error), /TimeoutError[^]*(restart|exited with code 3)/);
+});

@@ -207,6 +207,14 @@ const CASES: [expected: string, ...Parameters<typeof verdictOn>][] = [
   ["stuck", "ClusterServiceVersion.operators.coreos.com", { phase: "Failed" }],
   ["progressing", "VolumeSnapshot.snapshot.storage.k8s.io", { boundVolumeSnapshotContentName: "a" }],
   ["progressing", "ScaledObject.keda.sh", has("Active=True")],
+  ["stuck", "Database.postgresql.cnpg.io", { applied: false, message: 'ERROR: role "a" does not exist' }],
+  ["progressing", "Database.postgresql.cnpg.io", { applied: false }],
+  ["ready", "Database.postgresql.cnpg.io", { applied: true }],
+  ["failed", "VirtualMachineSnapshot.snapshot.kubevirt.io", { phase: "Failed", readyToUse: false, ...has("Ready=False Progressing=False") }],
+  ["progressing", "VirtualMachineSnapshot.snapshot.kubevirt.io", { phase: "InProgress", ...has("Ready=False") }],
+  ["failed", "VirtualMachineClone.clone.kubevirt.io", { phase: "Failed", ...has("Ready=False") }],
+  ...([["ready", false], ["progressing", true], ["progressing", undefined]] as const).map(([expected, enabled]): typeof CASES[0] =>
+    [expected, "Application.argoproj.io", { health: { status: "Healthy" }, sync: { status: "OutOfSync" } }, { syncPolicy: { automated: { enabled } } }]),
 
   ...([
     ["ready", "RerunOnFailure", { printableStatus: "Stopped", runStrategy: "RerunOnFailure" }],

@@ -161,3 +161,20 @@ Deno.test("a goal that could never be met is refused", () => {
   }];
   for (const goal of goals) assert.throws(() => check("for", goal, GOAL), InputError);
 });
+
+Deno.test("a bound claim is not ready until it has the size that it asks for", () => {
+  const verdictOn = (storage: string, condition?: string) => {
+    const conditions = condition ? [{ type: condition, status: "True" }] : [];
+    const { state, stuck } = readiness({
+      apiVersion: "v1",
+      kind: "PersistentVolumeClaim",
+      spec: { resources: { requests: { storage: "2Gi" } } },
+      status: { phase: "Bound", capacity: { storage }, conditions },
+    });
+    return stuck ? "stuck" : state;
+  };
+  assert.equal(verdictOn("1Gi"), "progressing");
+  assert.equal(verdictOn("1Gi", "FileSystemResizePending"), "progressing");
+  assert.equal(verdictOn("1Gi", "ControllerResizeError"), "stuck");
+  assert.deepEqual([verdictOn("2048Mi"), verdictOn("3Gi")], ["ready", "ready"]);
+});

@@ -38,7 +38,13 @@ export function byStandardConditions(object: Manifest): Readiness | undefined {
   const stale = staleness(object, condition);
   if (stale) return progressing(`Ready is out of date: ${stale}`);
   const described = describeCondition(object, "Ready");
-  if (!holds(object, "Ready")) return progressing(described);
+  if (!holds(object, "Ready")) {
+    // A run that has failed is not Ready, and never will be.
+    const ending = runsToCompletion(object) ? byEnding(object) : undefined;
+    return ending?.state === "failed"
+      ? failed(`${ending.reason}; ${described}`)
+      : progressing(described);
+  }
   // What was made from an earlier spec stays Ready while the new one cannot be carried out.
   if (!holds(object, "Synced", "False")) return ready(described);
   return stuck(`${described}, but ${describeCondition(object, "Synced")}`);

@@ -12,7 +12,8 @@ const NOT_NOW = anyWord(
   template, events?, backups?`,
 );
 const STATE = /\b(?:phase|state|status|health)$/;
-const FLAG = /^(?:is )?(?:ready|ready to use|healthy|valid|available|synced|success|succeeded)$/;
+const FLAG =
+  /^(?:is )?(?:ready|ready to use|healthy|valid|available|synced|applied|success|succeeded)$/;
 const ERROR = /^(?:errors?|(?:err|error|failure) (?:msg|message|reason))$/;
 const UNDER_WAY = /^(?:running|active|created|submitted|scheduled|started)$/;
 const SUMMARIES = ["phase", "state", "status"];
@@ -49,7 +50,9 @@ export function judgeFields(object: Manifest, part: Fields, path: string[] = [])
 
 /** Whether objects of this kind run to an end, so that running is not yet success. */
 export function runsToCompletion({ kind = "" }: Manifest): boolean {
-  return /(?:Run|Job|Workflow|Experiment|Backup|Restore|Snapshot|Migration|Build)$/.test(kind) &&
+  return /(?:Run|Job|Workflow|Experiment|Backup|Restore|Snapshot|Migration|Clone|Build)$/.test(
+    kind,
+  ) &&
     !/Cron|Schedul|Session|Stream/.test(kind);
 }
 
@@ -69,7 +72,9 @@ function judgeField(
   }
   const flag = statusOf({ status: value }).toLowerCase();
   if (FLAG.test(name) && (flag === "true" || flag === "false")) {
-    return (flag === "true" ? ready : progressing)(`${label} is ${flag}`);
+    if (flag === "true") return ready(`${label} is true`);
+    const isRefused = /\b(?:error|fatal|failed)\b/i.test(textOf(part.message));
+    return (isRefused ? stuck : progressing)(explained(`${label} is false`, part));
   }
   const text = textOf(value);
   const [, have, want] = /^(\d+) ?\/ ?(\d+)$/.exec(text) ?? [];

@@ -94,7 +94,8 @@ function judgeApplication({ spec, status }: Manifest): Readiness {
   const error = entriesOf(status.conditions).find(({ type }) => textOf(type).endsWith("Error"));
   if (error || health === "Degraded") return stuck(explained(described, error));
   // Without automated sync, a difference from Git stays until someone asks for a sync.
-  const isSyncDue = spec?.syncPolicy?.automated && sync !== "Synced" ||
+  const automated = spec?.syncPolicy?.automated;
+  const isSyncDue = automated && automated.enabled !== false && sync !== "Synced" ||
     status.operationState?.phase === "Running";
   return (health === "Healthy" && !isSyncDue ? ready : progressing)(described);
 }
