@@ -41,6 +41,14 @@ export interface Kinds {
   expected: string;
 }
 
+interface Operation {
+  verb: string;
+  targets: Target | readonly Target[];
+  kinds?: Kinds;
+  /** It sets the pod template, so even a repeat that changes nothing waits for pods of that. */
+  needsNewPods?: boolean;
+}
+
 export const OPERATION_OPTIONS: OptionRules<OperationOptions> = {
   ...WRITE_OPTIONS,
   all: FLAG,
@@ -72,7 +80,7 @@ export async function planTargets(
 /** The whole of an operation that handles each object by itself, and may wait until it is ready. */
 export async function operate<T, Options extends RolloutOptions>(
   cluster: Cluster,
-  { verb, targets, kinds }: { verb: string; targets: Target | readonly Target[]; kinds?: Kinds },
+  { verb, targets, kinds, needsNewPods }: Operation,
   options: Options,
   step: (run: Run<Options>, task: Task) => Promise<Outcome>,
 ): Promise<Report<T>> {
@@ -80,6 +88,9 @@ export async function operate<T, Options extends RolloutOptions>(
   const tasks = await planTargets(run, targets, kinds);
   await run.handle(tasks, (task) => step(run, task));
   const { wait, quoteLogs = true } = options;
+  for (const task of needsNewPods ? tasks : []) {
+    task.awaited = { scope: task.scope, written: task.object, before: task.previous, needsNewPods };
+  }
   if (wait) await run.wait(tasks, "ready", undefined, { overrides: new Overrides(), quoteLogs });
   return run.finish() as Report<T>;
 }

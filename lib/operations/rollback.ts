@@ -62,7 +62,7 @@ export async function rollback<Given extends Target | readonly Target[]>(
   options: RollbackOptions = {},
 ): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
-  const what = { verb: "roll back", targets, kinds: ROLLING };
+  const what = { verb: "roll back", targets, kinds: ROLLING, needsNewPods: true };
   return await operate(cluster, what, options, rollBackOne);
 }
 

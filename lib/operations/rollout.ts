@@ -18,7 +18,7 @@ export function refuseIfPaused(verb: string, workload: KubeObject): void {
   );
 }
 
-/** Warns when the new template will not reach every pod, which a wait would not show. */
+/** Warns when the new template will not reach every pod. */
 export function withStrategyWarning(change: Outcome): Outcome {
   if ("skipped" in change) return change;
   const { type, rollingUpdate } = change.after?.spec?.updateStrategy ?? {};

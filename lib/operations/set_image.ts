@@ -49,7 +49,7 @@ export async function setImage<Given extends Target | readonly Target[]>(
   const step = updateStep((object) => putImages(object, images), { idempotent: true });
   return await operate(
     cluster,
-    { verb: "set the image of", targets },
+    { verb: "set the image of", targets, needsNewPods: true },
     options,
     (run, task) => step(run, task).then(withStrategyWarning),
   );

@@ -9,6 +9,7 @@ import {
   restart,
   rollback,
   scale,
+  setImage,
   TimeoutError,
   waitFor,
 } from "../../mod.ts";
@@ -185,6 +186,30 @@ Deno.test("restart and rollback refuse a paused Deployment, and warn of OnDelete
   await apply(cluster, lazy);
   assert.match((await restart(cluster, lazy)).results[0].warnings[0], /OnDelete/);
 });
+
+for (const kind of ["StatefulSet", "DaemonSet"]) {
+  Deno.test(`a wait for the new template of a ${kind} fails under OnDelete, until its pods go`, async () => {
+    const cluster = await sandbox.namespace();
+    const lazy = workload(kind, "lazy");
+    lazy.spec.updateStrategy = { type: "OnDelete" };
+    await apply(cluster, lazy, wait);
+    const why = /Failed after .* 0 of \d updated; its update strategy is OnDelete/;
+    const upgrade = () => setImage(cluster, lazy, { "*": "app:2" }, wait);
+    await assert.rejects(upgrade(), why);
+    await assert.rejects(upgrade(), why);
+    await rollback(cluster, lazy, wait);
+    await assert.rejects(restart(cluster, lazy, wait), why);
+    lazy.spec.template.spec.containers[0].image = "app:2";
+    await assert.rejects(apply(cluster, lazy, wait), why);
+
+    await remove(cluster, await list(cluster, "pods"), wait);
+    await waitFor(cluster, lazy, {
+      for: ({ status }) => (status.updatedReplicas ?? status.updatedNumberScheduled) > 0,
+    });
+    await upgrade();
+    await assert.rejects(rollback(cluster, lazy, wait), why);
+  });
+}
 
 Deno.test("rollback ends where kubectl does, to the previous revision or a given one", async () => {
   const [ours, theirs] = [await sandbox.namespace(), await sandbox.namespace()];
