@@ -211,6 +211,57 @@ for (const kind of ["StatefulSet", "DaemonSet"]) {
   });
 }
 
+Deno.test("rollback, setImage and restart replace the bad pod that a StatefulSet is stuck on", async (t) => {
+  const broken = { annotations: { "sandbox.keelson.dev/simulate": "image-pull-error" } };
+  const cures = {
+    rollback: (cluster, options) => rollback(cluster, "sts/db", options),
+    setImage: (cluster, options) => setImage(cluster, "sts/db", { "*": "app:3" }, options),
+    restart: (cluster, options) => restart(cluster, "sts/db", options),
+  };
+  for (const [name, cure] of Object.entries(cures)) {
+    await t.step(name, async () => {
+      const cluster = await sandbox.namespace();
+      const db = workload("StatefulSet", "db");
+      db.spec.replicas = 2;
+      await apply(cluster, db, wait);
+      await setImage(cluster, db, { "*": "app:2" }, wait);
+      // The first pod is updated last, so the controller would wait for it for ever.
+      await patch(cluster, "pod/db-0", { metadata: broken });
+      await waitFor(cluster, db, { for: ({ status }) => status.readyReplicas === 1 });
+      const { uid } = (await read(cluster, "pod/db-0")).metadata;
+
+      await cure(cluster, { ...wait, dryRun: true });
+      assert.equal((await read(cluster, "pod/db-0")).metadata.uid, uid);
+      await cure(cluster, wait);
+      const { readyReplicas, updatedReplicas } = (await read(cluster, db)).status;
+      assert.deepEqual([readyReplicas, updatedReplicas], [2, 2]);
+    });
+  }
+});
+
+Deno.test("an atomic apply of the fix, or a rollback, mends a StatefulSet with a bad image", async () => {
+  const version = (image, simulate?) => {
+    const db = { ...deployment("db", { image, simulate, replicas: 2 }), kind: "StatefulSet" };
+    db.spec.template.spec.containers[0].readinessProbe = { tcpSocket: { port: 80 } };
+    return db;
+  };
+  const cures = {
+    "app:3": (cluster) => apply(cluster, version("app:3"), { ...wait, atomic: true }),
+    "app:1": (cluster) => rollback(cluster, "sts/db", wait),
+  };
+  await Promise.all(
+    Object.entries(cures).map(async ([image, cure]) => {
+      const cluster = await sandbox.namespace();
+      await apply(cluster, version("app:1"), wait);
+      const bad = version("app:2", "image-pull-error");
+      await assert.rejects(apply(cluster, bad, { ...wait, stuckTimeout: 500 }), /ImagePullBackOff/);
+      await cure(cluster);
+      const pods = await list(cluster, "pods");
+      assert.deepEqual(pods.map(({ spec }) => spec.containers[0].image), [image, image]);
+    }),
+  );
+});
+
 Deno.test("rollback ends where kubectl does, to the previous revision or a given one", async () => {
   const [ours, theirs] = [await sandbox.namespace(), await sandbox.namespace()];
   await Promise.all(KINDS.map(async (kind) => {
