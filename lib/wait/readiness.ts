@@ -157,12 +157,10 @@ function judgeClaim(claim: Manifest): Readiness {
   const capacity = claim.status?.capacity?.storage;
   if (verdict.state !== "ready" || compareQuantities(wanted, capacity) !== 1) return verdict;
   const resize = `its resize from ${capacity} to ${wanted} is pending`;
-  const type = ["ControllerResizeError", "NodeResizeError", "FileSystemResizePending"]
-    .find((type) => conditionIf(claim, type));
-  if (!type) return progressing(resize);
-  return (type.endsWith("Error") ? stuck : progressing)(
-    `${resize}; ${describeCondition(claim, type)}`,
-  );
+  const error = ["ControllerResizeError", "NodeResizeError"].find((one) => conditionIf(claim, one));
+  const type = error ?? "FileSystemResizePending";
+  if (!conditionIf(claim, type)) return progressing(resize);
+  return (error ? stuck : progressing)(`${resize}; ${describeCondition(claim, type)}`);
 }
 
 function judgeService(service: Manifest): Readiness {

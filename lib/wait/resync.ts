@@ -44,13 +44,11 @@ export class Resync {
       if (this.#stuckMs < Infinity) await this.#timeStuck(trackers, signal);
       if (this.#isDue) continue;
       using pause = this.#pause = new Deadline(Infinity, signal);
-      const dueAt = unmetOf(trackers)
-        .reduce(
-          (soonest, { tracked }) => Math.min(soonest, tracked.held?.settling.dueAt ?? Infinity),
-          Infinity,
-        );
-      await sleep(Math.min(pauseMs, Math.max(dueAt - clock.now(), SHORTEST_PAUSE_MS)), pause.signal)
-        .catch(() => {});
+      let waitMs = pauseMs;
+      for (const { tracked: { held } } of unmetOf(trackers)) {
+        if (held) waitMs = Math.min(waitMs, held.settling.dueAt - clock.now());
+      }
+      await sleep(Math.max(waitMs, SHORTEST_PAUSE_MS), pause.signal).catch(() => {});
     }
   }
 

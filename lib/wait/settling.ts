@@ -33,18 +33,16 @@ export function needsSettling(object: KubeObject, before?: KubeObject): boolean 
 export class Settling {
   /** When it is worth looking again, by `clock.now()`. */
   dueAt = Infinity;
-  readonly #before?: KubeObject;
   readonly #endings = new Map<string, number>();
 
-  constructor(before?: KubeObject) {
-    this.#before = before;
-  }
+  constructor(readonly before?: KubeObject) {}
 
   /** The verdict `held`, once nothing is left on trial. */
   async judge(object: KubeObject, held: Readiness, related: RelatedObjects): Promise<Readiness> {
     // A run that was killed has left only the cluster's timestamps. After a write of our own, the
-    // cluster has also told the time, so our clock need not agree with it.
-    const now = hasNewSpec(object, this.#before) && lastWrite(object) || Date.now();
+    // cluster has also told the time, to the second, so our clock need not agree with it.
+    const told = hasNewSpec(object, this.before) && lastWrite(object);
+    const now = told ? told - 1000 : Date.now();
     const open = (await this.#trials(object, related)).flatMap(({ key, startedAt, reason }) => {
       const ageMs = startedAt ? Math.max(now - startedAt, 0) : 0;
       const endsAt = this.#endings.get(key) ?? clock.now() + SETTLING_MS - ageMs;
@@ -65,7 +63,7 @@ export class Settling {
     const pods = (await related.podsOf(object)).all.filter(isRunning);
     if (pods.length > 0) return pods.flatMap((pod) => containerTrials(pod, names));
     // Its pods cannot be read, but a crash would also show in its own status.
-    if (this.#before && startsNoPod(this.#before, object)) return [];
+    if (this.before && startsNoPod(this.before, object)) return [];
     const reason = `with no readiness probe, it must stay ready for ${PERIOD}`;
     return [{ key: "workload", startedAt: lastWrite(object), reason }];
   }

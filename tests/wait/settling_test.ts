@@ -30,8 +30,8 @@ async function settle(cluster, written, before?) {
 }
 
 /** Moves the clock past one period, and sees that the wait needs all of it. */
-async function assertTakesThePeriod(wait, clock) {
-  await clock.advance(9000);
+async function assertTakesThePeriod(wait, clock, spentMs = 0) {
+  await clock.advance(9000 - spentMs);
   await pause(200);
   assert(!wait.isOver);
   await poll(async () => (await clock.advance(250), wait.isOver));
@@ -51,8 +51,10 @@ const KINDS = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"];
 for (const manifest of [...KINDS.map((kind) => ({ ...deployment("a"), kind })), pod]) {
   Deno.test(`a new ${manifest.kind} with no probe must stay up for 10 s, and a repeat need not`, async () => {
     const cluster = await sandbox.namespace();
+    const start = performance.now();
     const written = await create(cluster, manifest);
     await waitFor(cluster, written);
+    const spentMs = performance.now() - start;
     // A clock that runs ahead of the cluster's must not shorten the period.
     using _ = later();
     using clock = fakeClock();
@@ -60,7 +62,7 @@ for (const manifest of [...KINDS.map((kind) => ({ ...deployment("a"), kind })), 
     await first.until(
       /container app of Pod a\S* has no readiness probe, so it must stay up for 10s/,
     );
-    await assertTakesThePeriod(first, clock);
+    await assertTakesThePeriod(first, clock, spentMs);
 
     const live = await get(cluster, written);
     using repeat = await settle(cluster, live, live);

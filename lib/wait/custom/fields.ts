@@ -16,6 +16,7 @@ const FLAG =
   /^(?:is )?(?:ready|ready to use|healthy|valid|available|synced|applied|success|succeeded)$/;
 const ERROR = /^(?:errors?|(?:err|error|failure) (?:msg|message|reason))$/;
 const UNDER_WAY = /^(?:running|active|created|submitted|scheduled|started)$/;
+const RUN = /(?:Run|Job|Workflow|Experiment|Backup|Restore|Snapshot|Migration|Clone|Build)$/;
 const SUMMARIES = ["phase", "state", "status"];
 const DEEPEST = 2;
 
@@ -50,10 +51,7 @@ export function judgeFields(object: Manifest, part: Fields, path: string[] = [])
 
 /** Whether objects of this kind run to an end, so that running is not yet success. */
 export function runsToCompletion({ kind = "" }: Manifest): boolean {
-  return /(?:Run|Job|Workflow|Experiment|Backup|Restore|Snapshot|Migration|Clone|Build)$/.test(
-    kind,
-  ) &&
-    !/Cron|Schedul|Session|Stream/.test(kind);
+  return RUN.test(kind) && !/Cron|Schedul|Session|Stream/.test(kind);
 }
 
 function judgeField(
