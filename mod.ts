@@ -35,12 +35,7 @@ export { toYaml } from "./lib/manifests/yaml.ts";
 // Schemas and offline validation
 export { generateKinds, type GenerateKindsOptions } from "./lib/kinds/generate_kinds.ts";
 export type { ValidationFinding } from "./lib/validation/findings.ts";
-export {
-  loadSchemas,
-  type LoadSchemasOptions,
-  saveSchemas,
-  type Schemas,
-} from "./lib/validation/schema_file.ts";
+export { loadSchemas, saveSchemas, type Schemas } from "./lib/validation/schema_file.ts";
 export {
   validateManifests,
   type ValidateManifestsOptions,

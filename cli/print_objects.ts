@@ -6,7 +6,9 @@ import { print } from "./terminal.ts";
 
 /** One object as itself and several as a `List`, as kubectl prints them. */
 export function asDocument(objects: Manifest | readonly Manifest[]): Manifest {
-  return Array.isArray(objects) ? { apiVersion: "v1", kind: "List", items: objects } : objects;
+  return Array.isArray(objects)
+    ? { apiVersion: "v1", kind: "List", items: objects }
+    : objects as Manifest;
 }
 
 export function printObjects(

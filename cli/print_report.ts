@@ -46,8 +46,8 @@ export async function printOutcome(outcome: Printable, options: PrintOptions): P
   else if (output === "name") print(shown.map(({ ref }) => targetName(ref)));
   else {
     if (diff) { for (const result of all) print(diffLines(await formatDiff(result))); }
-    else print(shown.map((one) => ({ text: resultLine(one, dryRun), style: STYLES[one.action] })));
-    if (!quiet && "results" in outcome) printAside(summaryLine(outcome, dryRun));
+    else print(shown.map((one) => ({ text: resultLine(one), style: STYLES[one.action] })));
+    if (!quiet && "results" in outcome) printAside(summaryLine(outcome));
   }
 }
 

@@ -24,7 +24,7 @@ export type { BodyOptions, PatchType, Validation } from "./cluster/write.ts";
 
 // Waiting
 export type { ConditionGoal, Goal } from "./wait/goal.ts";
-export type { ReadinessOptions } from "./wait/options.ts";
+export type { ReadinessOptions, StuckOptions } from "./wait/options.ts";
 export { waitFor, type WaitOptions } from "./wait/wait_for.ts";
 
 // Applying and removing

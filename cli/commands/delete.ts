@@ -46,6 +46,7 @@ const command: Command = defineCommand({
     "grace-period": { value: "SECONDS", integer: true, help: "How long a pod gets to stop" },
     force: { help: "Remove a pod's record at once, although its containers may still run" },
     wait: { help: "With --wait=false, return once deletion has been asked for" },
+    "stuck-timeout": { value: "DURATION", help: "Fail once a deletion is this late" },
     "continue-on-error": { help: "Go on to the later stages after a failure" },
     ...DEFAULTS_FLAGS,
     ...CLUSTER_WRITE_FLAGS,
@@ -54,7 +55,7 @@ const command: Command = defineCommand({
     if (flags["ignore-not-found"] === false) {
       throw new InputError("A missing object is always unchanged: to test for one, use get");
     }
-    const { set, wait = true } = flags;
+    const { set, wait = true, "stuck-timeout": stuckTimeout } = flags;
     const allowDataLoss = dataKinds(flags["allow-data-loss"]);
     if (set !== undefined) {
       const other = words[0] ??
@@ -62,7 +63,7 @@ const command: Command = defineCommand({
       if (other) {
         throw new InputError(`The flag --set takes a whole set, so it cannot go with ${other}`);
       }
-      const options = { wait, allowDataLoss };
+      const options = { wait, stuckTimeout, allowDataLoss };
       await writeToCluster(
         flags,
         (cluster, common) => removeSet(cluster, set, { ...common, ...options }),
@@ -81,6 +82,7 @@ const command: Command = defineCommand({
           propagationPolicy: flags.cascade && POLICIES[flags.cascade],
           gracePeriodSeconds,
           wait,
+          stuckTimeout,
           continueOnError: flags["continue-on-error"],
           appendHash: flags["append-hash"],
         }),

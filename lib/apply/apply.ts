@@ -4,6 +4,7 @@ import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
 import { type ApplyReport, ReportError } from "../core/result.ts";
+import type { ObjectOf, TypedTarget } from "../core/typed_target.ts";
 import { blankFileProblems } from "../manifests/blank_files.ts";
 import { ReadAhead } from "../run/read_ahead.ts";
 import { Overrides } from "../wait/overrides.ts";
@@ -39,6 +40,17 @@ import type { SetChange } from "./set/apply_set.ts";
  * @throws {InputError} With every problem in the input, before any write.
  * @throws {ReportError} If any object failed or the time ran out. It carries the report.
  */
+export function apply<Given extends TypedTarget & Manifest | readonly (TypedTarget & Manifest)[]>(
+  cluster: Cluster,
+  objects: Given,
+  options?: ApplyOptions & { prune?: undefined; createNamespace?: false },
+): Promise<ApplyReport<ObjectOf<Given>>>;
+/** The same with loose results: for plain manifests, and where other objects can join the report. */
+export function apply(
+  cluster: Cluster,
+  objects: Manifest | readonly Manifest[],
+  options?: ApplyOptions,
+): Promise<ApplyReport>;
 export async function apply(
   cluster: Cluster,
   objects: Manifest | readonly Manifest[],

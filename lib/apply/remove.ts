@@ -20,11 +20,6 @@ import { planRemoval } from "./plan/plan_deletion.ts";
 /** Options of {@link remove}. */
 export interface RemoveOptions extends DeleteOptions, InputOptions, SelectOptions {
   /**
-   * Selections cover every namespace.
-   * @default false
-   */
-  allNamespaces?: boolean;
-  /**
    * Wait until every object is gone. Finalizers are never stripped.
    * @default false
    */

@@ -3,16 +3,18 @@ import { check } from "../core/check.ts";
 import {
   checkOptions,
   type OptionRules,
+  TIMEOUT,
   WRITE_OPTIONS,
   type WriteOptions,
 } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { DNS_LABEL, FLAG, orNull } from "../core/rules.ts";
+import type { StuckOptions } from "../wait/options.ts";
 import { DATA_KIND_LIST, type DataKind } from "./input/data_kinds.ts";
 import { SET_NAME } from "./input/set_name.ts";
 
 /** Options of {@link removeSet}. */
-export interface RemoveSetOptions extends WriteOptions {
+export interface RemoveSetOptions extends WriteOptions, StuckOptions {
   /**
    * Where the set's record is, unless its name says so.
    * @default the connection's namespace
@@ -34,6 +36,7 @@ const OPTIONS: OptionRules<RemoveSetOptions> = {
   ...WRITE_OPTIONS,
   namespace: orNull(DNS_LABEL),
   wait: FLAG,
+  stuckTimeout: TIMEOUT,
   allowDataLoss: DATA_KIND_LIST,
 };
 

@@ -1,7 +1,15 @@
 import { check } from "../core/check.ts";
+import { Deadline } from "../core/deadline.ts";
 import { ConnectionError } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
-import { CALL_OPTIONS, type CallOptions, checkOptions, type OptionRules } from "../core/options.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  READ_LIMITS,
+  type ReadLimits,
+} from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { choice, FLAG, WORD } from "../core/rules.ts";
 import { VERB } from "../core/verbs.ts";
@@ -12,7 +20,7 @@ import type { Resource, Scope } from "./resource.ts";
 import { chooseNamespace, resolveTarget, type Target, toSelection } from "./target.ts";
 
 /** Options of {@link canI}. */
-export interface CanIOptions extends CallOptions {
+export interface CanIOptions extends CallOptions, ReadLimits {
   /**
    * Ask about a subresource, such as `log` or `scale`.
    * @default the objects themselves
@@ -27,6 +35,7 @@ export interface CanIOptions extends CallOptions {
 
 const OPTIONS: OptionRules<CanIOptions> = {
   ...CALL_OPTIONS,
+  ...READ_LIMITS,
   subresource: WORD,
   allNamespaces: FLAG,
 };
@@ -66,6 +75,8 @@ export async function canI(
   options: CanIOptions = {},
 ): Promise<boolean> {
   checkOptions(options, OPTIONS);
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  options = { ...options, timeout: undefined, signal: deadline.signal };
   const { signal, onEvent } = options = withListener(cluster, options);
   const isPath = typeof target === "string" && target.startsWith("/");
   check("verb", verb ?? null, isPath ? HTTP_VERB : VERB);

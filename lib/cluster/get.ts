@@ -1,6 +1,13 @@
+import { Deadline } from "../core/deadline.ts";
 import type { KubeObject } from "../core/object.ts";
 import { noteRead } from "../core/origin.ts";
-import { CALL_OPTIONS, type CallOptions, checkOptions } from "../core/options.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  READ_LIMITS,
+  type ReadLimits,
+} from "../core/options.ts";
 import type { Served } from "../core/served.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import type { Cluster } from "./cluster.ts";
@@ -23,16 +30,18 @@ import { resolveNamed, type Target } from "./target.ts";
  * @typeParam T The shape of the object, for a target that has no type of its own.
  * @param cluster The connection.
  * @param target One object, by name.
- * @param options The namespace and a signal.
+ * @param options The namespace, a timeout and a signal.
  * @returns The object, or `undefined` if there is none.
  * @throws {InputError} If the cluster has no such kind.
  */
 export async function get<T = KubeObject, Given extends Target = Target>(
   cluster: Cluster,
   target: Given,
-  options: CallOptions = {},
+  options: CallOptions & ReadLimits = {},
 ): Promise<ObjectOf<Given, Served<NoInfer<T>>> | undefined> {
-  checkOptions(options, CALL_OPTIONS);
+  checkOptions(options, { ...CALL_OPTIONS, ...READ_LIMITS });
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  options = { ...options, timeout: undefined, signal: deadline.signal };
   const scope = await resolveNamed(cluster, target, options);
   const object = await readObject(cluster, scope, options);
   noteRead(cluster.server, [object]);

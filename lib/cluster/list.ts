@@ -1,7 +1,15 @@
 import { mapConcurrently } from "../core/concurrency.ts";
+import { Deadline } from "../core/deadline.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
-import { CALL_OPTIONS, type CallOptions, checkOptions, type OptionRules } from "../core/options.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  READ_LIMITS,
+  type ReadLimits,
+} from "../core/options.ts";
 import { noteRead } from "../core/origin.ts";
 import { identityOf, refOf } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
@@ -13,7 +21,7 @@ import { readList } from "./read.ts";
 import { resolveTarget, type Selection, type Target, toSelection } from "./target.ts";
 
 /** Options of {@link list}. */
-export interface ListOptions extends CallOptions {
+export interface ListOptions extends CallOptions, ReadLimits {
   /**
    * Look in every namespace.
    * @default false
@@ -22,7 +30,7 @@ export interface ListOptions extends CallOptions {
 }
 
 const LISTS_AT_ONCE = 8;
-const OPTIONS: OptionRules<ListOptions> = { ...CALL_OPTIONS, allNamespaces: FLAG };
+const OPTIONS: OptionRules<ListOptions> = { ...CALL_OPTIONS, ...READ_LIMITS, allNamespaces: FLAG };
 
 /**
  * Reads every object that the targets select. Each kind is read page by page, as one consistent
@@ -55,6 +63,8 @@ export async function list<
   options: ListOptions = {},
 ): Promise<ObjectOf<Given, Served<NoInfer<T>>>[]> {
   checkOptions(options, OPTIONS);
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  options = { ...options, timeout: undefined, signal: deadline.signal };
   const named = toArray<Target>(targets).flatMap(oneForEachKind);
   const kinds = await Promise.all(named.map((one) => expandCategory(cluster, one, options)));
   const scopes = await Promise.all(kinds.flat().map((one) => resolveTarget(cluster, one, options)));

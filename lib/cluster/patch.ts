@@ -3,6 +3,7 @@ import { ApiError, hasStatus, InputError, throwIfProblems } from "../core/errors
 import { isFields } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
+import { markDryRun } from "../core/report.ts";
 import type { Diff, Result } from "../core/result.ts";
 import { choice } from "../core/rules.ts";
 import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
@@ -88,7 +89,7 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
   refuseIgnoredPart(scope, body, subresource);
   const unset = Array.isArray(body)
     ? body.flatMap((step) => unsetInStep({ apiVersion, kind }, step))
-    : unsetValues({ ...body, apiVersion, kind });
+    : unsetValues({ ...body as Fields, apiVersion, kind });
   throwIfProblems(
     unset.map((fault) => ({ message: `Cannot patch ${kind} ${scope.name}: ${fault}` })),
   );
@@ -115,7 +116,7 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
   );
   const diff = subresource === "status" ? diffStatus(before, after) : undefined;
   const change = { before, after, diff, warnings };
-  const result = resultOf(refOfScope(scope), change);
+  const result = markDryRun(resultOf(refOfScope(scope), change), options.dryRun);
   options.onEvent?.({ type: "result", result });
   return result as Result<Read>;
 }

@@ -1,4 +1,5 @@
 import { mapConcurrently } from "../core/concurrency.ts";
+import { Deadline } from "../core/deadline.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { getOwn, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
@@ -7,7 +8,8 @@ import {
   checkOptions,
   LISTENER,
   type OptionRules,
-  SIGNAL,
+  READ_LIMITS,
+  type ReadLimits,
 } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
@@ -20,7 +22,7 @@ import { withListener } from "./listener.ts";
 import type { Resource } from "./resource.ts";
 
 /** Options of {@link pullSchemas}. */
-export interface PullSchemasOptions extends Omit<CallOptions, "namespace"> {
+export interface PullSchemasOptions extends Omit<CallOptions, "namespace">, ReadLimits {
   /**
    * Keep the descriptions of kinds and fields, which {@link generateKinds} writes as doc comments.
    * @default false
@@ -29,7 +31,7 @@ export interface PullSchemasOptions extends Omit<CallOptions, "namespace"> {
 }
 
 const OPTIONS: OptionRules<PullSchemasOptions> = {
-  signal: SIGNAL,
+  ...READ_LIMITS,
   onEvent: LISTENER,
   descriptions: FLAG,
 };
@@ -58,6 +60,8 @@ export async function pullSchemas(
   options: PullSchemasOptions = {},
 ): Promise<Schemas> {
   checkOptions(options, OPTIONS);
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  options = { ...options, timeout: undefined, signal: deadline.signal };
   const { descriptions, ...call } = withListener(cluster, options);
   const [catalog, { body: version }] = await Promise.all([
     fetchCatalog(cluster, call),

@@ -1,11 +1,11 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
-import type { Duration } from "../core/duration.ts";
 import type { KubeObject } from "../core/object.ts";
 import {
   CALL_OPTIONS,
   type CallOptions,
   checkOptions,
   type OptionRules,
+  type ReadLimits,
   TIMEOUT,
 } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
@@ -22,17 +22,12 @@ import type { WatchEvent } from "./watch_stream.ts";
 export type { WatchEvent };
 
 /** Options of {@link watch}. */
-export interface WatchOptions extends CallOptions {
+export interface WatchOptions extends CallOptions, ReadLimits {
   /**
    * Watch every namespace.
    * @default false
    */
   allNamespaces?: boolean;
-  /**
-   * Ends the watch with a `TimeoutError`.
-   * @default no limit
-   */
-  timeout?: Duration;
 }
 
 const OPTIONS: OptionRules<WatchOptions> = {

@@ -14,7 +14,7 @@ export {
   UnfinishedError,
 } from "./errors.ts";
 export type { Fields, KubeObject, Manifest, ObjectMeta, Untyped } from "./object.ts";
-export type { CallOptions, WriteOptions } from "./options.ts";
+export type { CallOptions, ReadLimits, WriteOptions } from "./options.ts";
 export type { ObjectRef } from "./ref.ts";
 export {
   type Action,

@@ -13,12 +13,12 @@ export interface Manifest {
   kind?: string;
   /** Name, namespace, labels and the like. */
   metadata?: {
-    name?: string;
-    namespace?: string;
-    labels?: Record<string, string>;
-    annotations?: Record<string, string>;
-    [field: string]: Untyped;
+    [Field in keyof ObjectMeta]?: Field extends "name" | "namespace" | "labels" | "annotations"
+      ? ObjectMeta[Field]
+      : Untyped;
   };
+  /** Keeps a list from passing for one manifest, with its items unchecked. */
+  [Symbol.iterator]?: never;
   /** `spec`, `data` and whatever else the kind has. */
   [field: string]: Untyped;
 }
@@ -64,9 +64,16 @@ export interface ObjectMeta {
     name: string;
     uid: string;
     controller?: boolean;
+    blockOwnerDeletion?: boolean;
   }[];
-  /** `managedFields` and other rarely read fields. */
-  [field: string]: Untyped;
+  /** The prefix from which the server made the name. */
+  generateName?: string;
+  /** How long it has to stop, once deletion has been asked for. */
+  deletionGracePeriodSeconds?: number;
+  /** Who set which field. */
+  managedFields?: Untyped;
+  /** No longer set by the server. */
+  selfLink?: string;
 }
 
 /** Where kubectl and Keelson both record the manifest that was applied last. */

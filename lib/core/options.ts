@@ -26,6 +26,17 @@ export interface CallOptions {
   onEvent?: (event: KeelsonEvent) => void;
 }
 
+/** What every read takes. */
+export interface ReadLimits {
+  /** Ends the call with a `CancelledError`. */
+  signal?: AbortSignal;
+  /**
+   * Bounds the whole call, retries included.
+   * @default no limit
+   */
+  timeout?: Duration;
+}
+
 /** What every write takes. */
 export interface WriteOptions extends CallOptions {
   /**
@@ -48,6 +59,8 @@ export type OptionRules<Options> = Record<keyof Options, Rule>;
 export const SIGNAL: Rule = orNull(instance("an AbortSignal"));
 export const LISTENER: Rule = orNull(FUNCTION);
 export const TIMEOUT: Rule = orNull(DURATION);
+
+export const READ_LIMITS: OptionRules<ReadLimits> = { signal: SIGNAL, timeout: TIMEOUT };
 
 export const CALL_OPTIONS: OptionRules<CallOptions> = {
   namespace: orNull(TEXT),

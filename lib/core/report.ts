@@ -7,19 +7,26 @@ export interface Ending {
   verb: string;
   results: Result[];
   durationMs: number;
+  dryRun?: boolean;
   /** A failure that belongs to no one object. */
   error?: KeelsonError;
   /** Where the manifest of each result was written. */
   origins?: readonly ({ file?: string; line?: number } | undefined)[];
 }
 
-export function reportOf(results: Result[], durationMs: number): Report {
-  return { changed: results.some((result) => result.changed), results, durationMs };
+export function markDryRun<R extends Result<unknown>>(result: R, dryRun?: boolean): R {
+  return dryRun ? { ...result, dryRun } : result;
+}
+
+export function reportOf(results: Result[], durationMs: number, dryRun = false): Report {
+  return { changed: results.some((result) => result.changed), dryRun, results, durationMs };
 }
 
 /** Returns the report, or throws it inside a `ReportError` if anything failed. */
-export function finishReport({ verb, results, durationMs, error, origins }: Ending): Report {
-  const report = reportOf(results, durationMs);
+export function finishReport(
+  { verb, results, durationMs, dryRun, error, origins }: Ending,
+): Report {
+  const report = reportOf(results, durationMs, dryRun);
   const errors = results.flatMap(({ error }) => error ?? []);
   const cause = errors.find((one) => !(one instanceof TimeoutError)) ?? error ?? errors[0];
   if (!cause) return report;

@@ -28,6 +28,8 @@ export interface Result<T = KubeObject> {
   action: Action;
   /** Whether the object differs from before. It stays true if a later wait fails. */
   changed: boolean;
+  /** Present if this was a dry run, so that nothing was written. */
+  dryRun?: true;
   /** The latest state seen, with Secret values masked. */
   object?: T;
   /** Present when `changed`. */
@@ -42,6 +44,8 @@ export interface Result<T = KubeObject> {
 export interface Report<T = KubeObject> {
   /** Whether any object changed. */
   changed: boolean;
+  /** Whether this was a dry run, so that nothing was written. */
+  dryRun: boolean;
   /** One for each object, in input order. */
   results: Result<T>[];
   /** How long the call took. */

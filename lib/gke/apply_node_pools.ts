@@ -50,7 +50,7 @@ export async function applyNodePools(
     if (event.type === "result") results.push(event.result as Result);
     options.onEvent?.(event);
   };
-  const report = (): Report => reportOf(results, Math.round(clock.now() - started));
+  const report = (): Report => reportOf(results, Math.round(clock.now() - started), options.dryRun);
   try {
     for (const pool of pools) await applyNodePool(gke, pool, { ...shared, onEvent });
   } catch (error) {

@@ -1,15 +1,10 @@
+import { Deadline } from "../core/deadline.ts";
 import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, toArray } from "../core/json.ts";
-import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
+import { checkOptions, READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { originAt, originOf, setOrigin } from "../core/origin.ts";
 import { evidentProblems, repeatedNames } from "./desired.ts";
 import type { DesiredNodePool } from "./types.ts";
-
-/** Options for {@link loadNodePools}. */
-export interface LoadNodePoolsOptions {
-  /** Ends the reading with a `CancelledError`. */
-  signal?: AbortSignal;
-}
 
 /**
  * Reads node pools from YAML or JSON, in which each document is a pool or a list of them. The
@@ -22,9 +17,11 @@ export interface LoadNodePoolsOptions {
  */
 export async function loadNodePools(
   sources: string | URL | readonly (string | URL)[],
-  options: LoadNodePoolsOptions = {},
+  options: ReadLimits = {},
 ): Promise<DesiredNodePool[]> {
-  checkOptions(options, { signal: SIGNAL } satisfies OptionRules<LoadNodePoolsOptions>);
+  checkOptions(options, READ_LIMITS);
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  options = { ...options, timeout: undefined, signal: deadline.signal };
   const [{ readDocuments }, { toSource }] = await Promise.all([
     import("../manifests/read_text.ts"),
     import("../manifests/source.ts"),

@@ -92,11 +92,14 @@ export class PoolWrite extends Session {
       const error = this.explain(thrown, `NodePool ${this.ref.name}`);
       if (error instanceof KeelsonError) {
         if (this.#unrestored) error.message += `. ${this.#unrestored}`;
-        this.onEvent({ type: "result", result: { ...resultOf(this), action: "failed", error } });
+        this.onEvent({
+          type: "result",
+          result: { ...resultOf(this, this.#dryRun), action: "failed", error },
+        });
       }
       throw error;
     }
-    const result = resultOf(this);
+    const result = resultOf(this, this.#dryRun);
     this.onEvent({ type: "result", result });
     return result;
   }

@@ -17,10 +17,14 @@ const ACTIONS: Partial<Record<NodePoolStep["call"], Action>> = {
   delete: "deleted",
 };
 
-export function resultOf({ ref, pool, original, steps, warnings }: Work): NodePoolResult {
+export function resultOf(
+  { ref, pool, original, steps, warnings }: Work,
+  dryRun: boolean,
+): NodePoolResult {
   const last = steps.at(-1);
   const action = last ? ACTIONS[last.call] ?? "updated" : "unchanged";
   const result: NodePoolResult = { ref, action, changed: !!last, steps, warnings: [...warnings] };
+  if (dryRun) result.dryRun = true;
   if (pool) result.object = pool;
   if (action === "created") result.diff = { before: null, after: last?.body?.nodePool };
   else if (action === "deleted") result.diff = { before: original ?? null, after: null };

@@ -1,8 +1,9 @@
 import { mapConcurrently } from "../core/concurrency.ts";
+import { Deadline } from "../core/deadline.ts";
 import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
+import { checkOptions, type OptionRules, READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { FLAG } from "../core/rules.ts";
 import { isBlankText, noteBlankFiles } from "./blank_files.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
@@ -14,7 +15,7 @@ import { isFolder, reading, type Source, toSource } from "./source.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 
 /** Options of {@link loadManifests}. */
-export interface LoadManifestsOptions {
+export interface LoadManifestsOptions extends ReadLimits {
   /**
    * Read subfolders too.
    * @default false
@@ -25,14 +26,12 @@ export interface LoadManifestsOptions {
    * @default none
    */
   defaults?: ManifestDefaults;
-  /** Ends the call with a `CancelledError`. */
-  signal?: AbortSignal;
 }
 
 const OPTIONS: OptionRules<LoadManifestsOptions> = {
   recursive: FLAG,
   defaults: MANIFEST_DEFAULTS,
-  signal: SIGNAL,
+  ...READ_LIMITS,
 };
 
 /**
@@ -64,6 +63,8 @@ export async function loadManifests(
   options: LoadManifestsOptions = {},
 ): Promise<Manifest[]> {
   checkOptions(options, OPTIONS);
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  options = { ...options, timeout: undefined, signal: deadline.signal };
   const { manifests, problems } = await gatherManifests(paths, options);
   throwIfProblems(problems);
   return manifests;

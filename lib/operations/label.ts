@@ -4,6 +4,7 @@ import { check } from "../core/check.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";
 import { describeType, getOwn } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
+import type { Fields } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
@@ -26,7 +27,7 @@ const OPTIONS: OptionRules<LabelOptions> = { ...ROLLOUT_OPTIONS, overwrite: FLAG
 const FIELDS = {
   label: { field: "labels", rule: LABELS },
   annotate: { field: "annotations", rule: ANNOTATIONS },
-};
+} as const;
 
 /**
  * Sets and removes labels, and leaves the others alone. A workload's pods do not get them.
@@ -103,7 +104,7 @@ async function setMetadata<T>(
       );
     }
     const isNeeded = present || entries.some(([, value]) => value !== null);
-    if (isNeeded) object.metadata[field] = { ...present, ...values };
+    if (isNeeded) object.metadata[field] = { ...present, ...values } as Fields;
   };
   return await operate(
     cluster,

@@ -3,26 +3,22 @@ import type { Resource } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
 import { throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
-import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
+import { type OptionRules, TIMEOUT, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { FLAG } from "../core/rules.ts";
 import { type Outcome, Run, type Task } from "../run/run.ts";
 import { type SelectOptions, selectTasks } from "../run/select.ts";
+import type { StuckOptions } from "../wait/options.ts";
 import { Overrides } from "../wait/overrides.ts";
 
 /** What every operation on workloads or nodes takes. */
-export interface OperationOptions extends WriteOptions, SelectOptions {
+export interface OperationOptions extends WriteOptions, SelectOptions, StuckOptions {
   /**
    * Wait until the change has taken effect, for unchanged objects too.
    * @default false
    */
   wait?: boolean;
-  /**
-   * Select in every namespace. A whole kind still needs `all`, and a name is refused.
-   * @default false
-   */
-  allNamespaces?: boolean;
 }
 
 /** What an operation takes whose `wait` may be for pods to start. */
@@ -54,6 +50,7 @@ export const OPERATION_OPTIONS: OptionRules<OperationOptions> = {
   all: FLAG,
   allNamespaces: FLAG,
   wait: FLAG,
+  stuckTimeout: TIMEOUT,
 };
 
 export const ROLLOUT_OPTIONS: OptionRules<RolloutOptions> = {

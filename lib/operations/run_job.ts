@@ -100,6 +100,7 @@ export async function runJob(
   const started = await createJob(cluster, { ...manifest, spec }, call);
   const result: JobResult = {
     ...resultOf(refOfScope(started.scope), started),
+    ...options.dryRun && { dryRun: true },
     outcome: "unfinished",
     logs: [],
   };

@@ -26,18 +26,12 @@ export interface FormatReportOptions {
    * @default false
    */
   quiet?: boolean;
-  /**
-   * Say that the report is that of a dry run.
-   * @default false
-   */
-  dryRun?: boolean;
 }
 
 const OPTIONS: OptionRules<FormatReportOptions> = {
   format: choice("text", "markdown"),
   diff: FLAG,
   quiet: FLAG,
-  dryRun: FLAG,
 };
 
 // GitHub refuses a comment of more than 65,536 characters.
@@ -54,7 +48,7 @@ const LONGEST_COMMENT = 60_000;
  *
  * await using cluster = await connect();
  * const report = await apply(cluster, await loadManifests("deploy/"), { dryRun: true });
- * console.log(formatReport(report, { format: "markdown", dryRun: true }));
+ * console.log(formatReport(report, { format: "markdown" }));
  * ```
  *
  * @param report A report, such as a `ReportError` holds too, or the result for one object.
@@ -72,16 +66,16 @@ export function formatReport(
       `Cannot format the report: expected what a write returns, received ${describeType(report)}`,
     );
   }
-  const { format, diff = format === "markdown", quiet, dryRun } = options;
+  const { format, diff = format === "markdown", quiet } = options;
   const results = resultsOf(report).filter((result) => !quiet || isNews(result));
   if (quiet && results.length === 0) return "";
-  const summary = "results" in report ? [summaryLine(report, dryRun)] : [];
+  const summary = "results" in report ? [summaryLine(report)] : [];
   const diffOf = (result: Result<unknown>): string[] =>
     diff ? unifiedDiff(result).split("\n").slice(0, -1).map(escapeLine) : [];
 
-  if (format === "markdown") return markdown(results, summary, diffOf, dryRun);
+  if (format === "markdown") return markdown(results, summary, diffOf);
   const lines = results.flatMap((result) => [
-    resultLine(result, dryRun),
+    resultLine(result),
     ...remarksOn(result).flatMap(([label, text]) => `${label}: ${text}`.split("\n")).map(indent),
     ...diffOf(result).map(indent),
   ]);
@@ -103,7 +97,6 @@ function markdown(
   results: readonly Result<unknown>[],
   summary: readonly string[],
   diffOf: (result: Result<unknown>) => string[],
-  dryRun = false,
 ): string {
   const shown = new Map<Result<unknown>, string>();
   const leftOut = { object: 0, diff: 0 };
@@ -117,9 +110,9 @@ function markdown(
     results,
     (result) => result.error ? "failed" : isNews(result) ? "news" : "others",
   );
-  for (const result of [...failed, ...news]) append("object", result, listItem(result, dryRun));
+  for (const result of [...failed, ...news]) append("object", result, listItem(result));
   for (const result of [...shown.keys()]) append("diff", result, foldedDiff(diffOf(result)));
-  for (const result of others) append("object", result, listItem(result, dryRun));
+  for (const result of others) append("object", result, listItem(result));
 
   const counts = Object.entries(leftOut).filter(([, count]) => count > 0)
     .map(([part, count]) => `${count} ${part}${count === 1 ? "" : "s"}`);
@@ -130,13 +123,13 @@ function markdown(
   ].filter(Boolean).join("\n\n");
 }
 
-function listItem(result: Result<unknown>, dryRun: boolean): string {
+function listItem(result: Result<unknown>): string {
   const remarks = remarksOn(result).flatMap(([label, text]) =>
     text.includes("\n")
       ? [`- ${label}:`, ...codeBlock("text", text.split("\n")).map(indent)]
       : [`- ${label}: ${codeSpan(text)}`]
   );
-  const line = `- ${result.action} ${codeSpan(formatRef(result.ref))}${noteOn(result, dryRun)}`;
+  const line = `- ${result.action} ${codeSpan(formatRef(result.ref))}${noteOn(result)}`;
   return [line, ...remarks.map(indent), ""].join("\n");
 }
 

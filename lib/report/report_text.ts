@@ -18,17 +18,17 @@ export function resultsOf(outcome: Report<unknown> | Result<unknown>): Result<un
 }
 
 /** `updated    Deployment shop/web` */
-export function resultLine(result: Result<unknown>, dryRun = false): string {
-  return `${result.action.padEnd(9)}  ${formatRef(result.ref)}${noteOn(result, dryRun)}`;
+export function resultLine(result: Result<unknown>): string {
+  return `${result.action.padEnd(9)}  ${formatRef(result.ref)}${noteOn(result)}`;
 }
 
-export function noteOn({ action, changed }: Result<unknown>, dryRun = false): string {
+export function noteOn({ action, changed, dryRun }: Result<unknown>): string {
   if (!changed) return "";
   return dryRun ? " (dry run)" : action === "failed" ? " (was written)" : "";
 }
 
 /** `1 created, 2 unchanged in 1.5s` */
-export function summaryLine({ results, durationMs }: Report<unknown>, dryRun = false): string {
+export function summaryLine({ results, durationMs, dryRun }: Report<unknown>): string {
   const byAction = Map.groupBy(results, (result) => result.action);
   const counts = ACTIONS.filter((action) => byAction.has(action))
     .map((action) => `${byAction.get(action)?.length} ${action}`);

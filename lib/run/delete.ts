@@ -4,15 +4,16 @@ import { type NamedScope, objectPath } from "../cluster/resource.ts";
 import { type Change, writeRequest } from "../cluster/write.ts";
 import { type ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
+import { type OptionRules, TIMEOUT, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
 import { choice, COUNT } from "../core/rules.ts";
+import type { StuckOptions } from "../wait/options.ts";
 import { rewrite } from "./conflicts.ts";
 
 /** What a step did, or why it left the object alone. */
 export type Outcome = Change & { skipped?: string; object?: KubeObject };
 
 /** What deleting an object takes. */
-export interface DeleteOptions extends WriteOptions {
+export interface DeleteOptions extends WriteOptions, StuckOptions {
   /**
    * What happens to the objects that it owns: deleted afterwards, deleted first, or kept.
    * @default "Background"
@@ -29,6 +30,7 @@ export const DELETE_OPTIONS: OptionRules<DeleteOptions> = {
   ...WRITE_OPTIONS,
   propagationPolicy: choice("Background", "Foreground", "Orphan"),
   gracePeriodSeconds: COUNT,
+  stuckTimeout: TIMEOUT,
 };
 
 /** Gives the reason to leave an object alone in the state that it has now. */

@@ -9,11 +9,12 @@ import { ConnectionError, hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
 import type { ObjectRef } from "../core/ref.ts";
-import { finishReport } from "../core/report.ts";
+import { finishReport, markDryRun } from "../core/report.ts";
 import type { Report, Result } from "../core/result.ts";
 import { maskSecret } from "../core/secrets.ts";
 import type { Origin } from "../core/origin.ts";
 import type { InternalGoal } from "../wait/goal.ts";
+import type { StuckOptions } from "../wait/options.ts";
 import type { WaitItem } from "../wait/tracker.ts";
 import type { WaitAllOptions } from "../wait/wait_all.ts";
 import type { Outcome } from "./delete.ts";
@@ -51,7 +52,7 @@ export function objectsOf(tasks: readonly Task[]): KubeObject[] {
 }
 
 /** The bookkeeping of a write to many objects: one deadline, a result each, events, the report. */
-export class Run<Options extends WriteOptions = WriteOptions> implements Disposable {
+export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> implements Disposable {
   readonly cluster: Cluster;
   /** The caller's, with a signal that also carries the deadline. */
   readonly options: Options & { signal: AbortSignal };
@@ -127,7 +128,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
   async wait(
     tasks: readonly Task[],
     goal: InternalGoal,
-    stuckTimeout?: Duration,
+    stuckTimeout: Duration | undefined = this.options.stuckTimeout,
     more?: Pick<WaitAllOptions, "overrides" | "quoteLogs">,
   ): Promise<void> {
     const handled = tasks.filter(({ object, result }) =>
@@ -176,6 +177,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
       verb: this.#verb,
       results: this.#tasks.map((task) => task.result ?? this.#record(task, NOT_REACHED)),
       durationMs,
+      dryRun: this.options.dryRun,
       error: this.#runError ?? (isUnexplained ? abortError(signal) : undefined),
       origins: this.#tasks.map((task) => task.origin),
     }) as Report<T>;
@@ -204,7 +206,7 @@ export class Run<Options extends WriteOptions = WriteOptions> implements Disposa
   }
 
   #publish(task: Task, result: Result): Result {
-    task.result = result;
+    task.result = result = markDryRun(result, this.options.dryRun);
     this.options.onEvent?.({ type: "result", result });
     return result;
   }

@@ -1,12 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { readList } from "../cluster/read.ts";
-import {
-  resolveTarget,
-  type Target,
-  type TargetOptions,
-  toSelection,
-  withUidOf,
-} from "../cluster/target.ts";
+import { resolveTarget, type Target, toSelection, withUidOf } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
@@ -21,13 +15,18 @@ export interface SelectOptions extends CallOptions {
    * @default false
    */
   all?: boolean;
+  /**
+   * Select in every namespace. A whole kind still needs `all`, and a name is refused.
+   * @default false
+   */
+  allNamespaces?: boolean;
 }
 
 /** A task for each object that the targets name or select. Selected ones come with their state. */
 export async function selectTasks(
   cluster: Cluster,
   targets: readonly Target[],
-  options: SelectOptions & TargetOptions,
+  options: SelectOptions,
 ): Promise<Task[]> {
   if (options.allNamespaces && options.namespace) {
     throw new InputError("Ask for either one namespace or all namespaces, not both");

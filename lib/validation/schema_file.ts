@@ -1,7 +1,8 @@
+import { Deadline } from "../core/deadline.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";
 import { describeType, isFields, parseJson, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { checkOptions, type OptionRules, SIGNAL } from "../core/options.ts";
+import { checkOptions, READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { readText } from "../manifests/read_text.ts";
 import { explain, fileSystem, toSource } from "../manifests/source.ts";
 import { toSchema } from "./schema.ts";
@@ -36,12 +37,6 @@ export interface SavedKind {
   namespaced?: boolean;
 }
 
-/** Options of {@link loadSchemas}. */
-export interface LoadSchemasOptions {
-  /** Ends the call with a `CancelledError`. */
-  signal?: AbortSignal;
-}
-
 /**
  * Reads the schemas that {@link saveSchemas} or `keelson schema pull` wrote.
  *
@@ -61,9 +56,11 @@ export interface LoadSchemasOptions {
  */
 export async function loadSchemas(
   path: string | URL,
-  options: LoadSchemasOptions = {},
+  options: ReadLimits = {},
 ): Promise<Schemas> {
-  checkOptions(options, { signal: SIGNAL } satisfies OptionRules<LoadSchemasOptions>);
+  checkOptions(options, READ_LIMITS);
+  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  options = { ...options, timeout: undefined, signal: deadline.signal };
   const text = await readText(path, options);
   const file = toSource(path).name;
   let content: unknown;

@@ -6,13 +6,18 @@ import { anyOf, choice, FLAG, FUNCTION, map } from "../core/rules.ts";
 import { CONDITION_GOAL, type ConditionGoal } from "./goal.ts";
 import type { Readiness } from "./verdict.ts";
 
-/** How a wait judges objects and explains a failure. `waitFor` and `apply` take these. */
-export interface ReadinessOptions {
+/** What every call that waits takes. */
+export interface StuckOptions {
   /**
-   * Fail an object that stays stuck this long, itself or through its current pods.
+   * Fail an object that stays stuck this long, itself or through its current pods. One that is
+   * being deleted is stuck once its grace period has passed.
    * @default no limit
    */
   stuckTimeout?: Duration;
+}
+
+/** How a wait judges objects and explains a failure. `waitFor` and `apply` take these. */
+export interface ReadinessOptions extends StuckOptions {
   /**
    * What ready means for some kinds, in place of Keelson's rules. A key is a kind, as in `Kafka` or
    * `Kafka.kafka.strimzi.io`. A function may return a verdict, to give a reason or to fail the wait.

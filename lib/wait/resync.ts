@@ -20,12 +20,14 @@ const DUE = new CancelledError("Cancelled: the next round is due");
 export class Resync {
   readonly #related: ReadRelated;
   readonly #stuckMs: number;
+  readonly #isDeletion: boolean;
   #pause?: Deadline;
   #isDue = false;
 
   constructor(related: ReadRelated, goal: InternalGoal, stuckMs: number) {
     this.#related = related;
-    this.#stuckMs = goal === "deleted" ? Infinity : stuckMs;
+    this.#stuckMs = stuckMs;
+    this.#isDeletion = goal === "deleted";
   }
 
   /** Brings the next round forward if this state depends on a related object. */
@@ -62,7 +64,7 @@ export class Resync {
   }
 
   async #timeStuck(trackers: readonly Tracker[], signal: AbortSignal): Promise<void> {
-    const objects = unmetOf(trackers).map(({ tracked }) => tracked.object);
+    const objects = unmetOf(this.#isDeletion ? [] : trackers).map(({ tracked }) => tracked.object);
     const related = this.#related(objects, { signal });
     const stuckPods = new Map(
       await Promise.all(objects.map(
@@ -74,13 +76,16 @@ export class Resync {
     for (const { tracker, tracked } of unmetOf(trackers)) {
       const own = tracked.ownVerdict;
       const stuckPod = stuckPods.get(tracked.object.metadata.uid);
-      if (!own.stuck && !stuckPod) {
+      const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = tracked.object.metadata;
+      if (!own.stuck && !stuckPod && !(this.#isDeletion && deletionTimestamp)) {
         if (tracked.stuckSince !== undefined) tracker.amend(tracked, own);
         tracked.stuckSince = undefined;
         continue;
       }
-      const reason = own.stuck ? own.reason : `${own.reason}; ${stuckPod}`;
-      const stuckMs = clock.now() - (tracked.stuckSince ??= clock.now());
+      const reason = own.stuck || !stuckPod ? own.reason : `${own.reason}; ${stuckPod}`;
+      const graceMs = this.#isDeletion ? deletionGracePeriodSeconds * 1000 : 0;
+      const stuckMs = clock.now() - (tracked.stuckSince ??= clock.now() + graceMs);
+      if (stuckMs < 0) continue;
       const verdict = stuckMs >= this.#stuckMs
         ? failed(`stuck for ${formatDuration(stuckMs)}: ${reason}`)
         : stuck(reason);

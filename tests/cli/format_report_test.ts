@@ -39,7 +39,8 @@ Deno.test("formatReport gives a line for each object, its remarks, and the total
 });
 
 Deno.test("formatReport marks a dry run, and when quiet gives only news", () => {
-  const text = formatReport(REPORT, { quiet: true, dryRun: true });
+  const results = REPORT.results.map((result) => ({ ...result, dryRun: true }));
+  const text = formatReport({ ...REPORT, dryRun: true, results }, { quiet: true });
   assert.match(text, /^updated {4}ConfigMap shop\/a \(dry run\)\n[^]*1.5s \(dry run\)$/);
   assert.doesNotMatch(text, /shop\/b/);
   assert.equal(formatReport(reportOf(result("b", "unchanged")), { quiet: true }), "");

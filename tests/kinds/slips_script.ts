@@ -23,6 +23,10 @@ Deployment({ metadata, spec, data: {} }); // data
 Deployment({ metadata, spec, kind: "Deploymnet" }); // kind
 Deployment({ metadata: { name: "web", lables: {} } }); // lables
 Deployment({ metadata: { name: "web", labels: { version: 1 } } }); // version
+await apply(cluster, { kind: "Pod", metadata: { name: "web", lables: {} } }); // lables
+await apply(cluster, [{ kind: "Pod", metadata: { name: "web", lables: {} } }]); // [
+log((await apply(cluster, ConfigMap({ metadata }))).results[0]?.object?.dta); // dta
+log((await get(cluster, "pod/web"))?.metadata.lables); // lables
 Deployment({ metadata: { namespace: "shop" } }); // metadata
 Pod({ metadata, spec: { containers: [{ ...container, imagePullPolicy: "Allways" }] } }); // imagePullPolicy
 Pod({ metadata, spec: { containers: [{ name: "a", env: [{ name: "A", value: 1 }] }] } }); // value

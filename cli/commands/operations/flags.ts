@@ -10,6 +10,7 @@ export const WORKLOAD_FLAGS = {
   ...SELECTION_FLAGS,
   ...ALL_FLAGS,
   wait: { help: "Wait until the change has rolled out" },
+  "stuck-timeout": GOAL_FLAGS["stuck-timeout"],
   "no-logs": GOAL_FLAGS["no-logs"],
   ...CLUSTER_WRITE_FLAGS,
 } as const satisfies Flags;
@@ -27,7 +28,8 @@ export function operationOptions(
 }
 
 export function rolloutOptions(flags: FlagValues<typeof WORKLOAD_FLAGS>): RolloutOptions {
-  return { ...operationOptions(flags), quoteLogs: !flags["no-logs"] };
+  const stuckTimeout = flags["stuck-timeout"];
+  return { ...operationOptions(flags), stuckTimeout, quoteLogs: !flags["no-logs"] };
 }
 
 /** The nodes that are named, or else those that the flags select. */

@@ -5,7 +5,7 @@ import type { Report } from "../../../lib/core/result.ts";
 import { toVmTarget, type VmTarget } from "../../../lib/kubevirt/lifecycle/target.ts";
 import type { VmLifecycleOptions } from "../../../lib/kubevirt/lifecycle/verb.ts";
 import type { Flags, FlagValues } from "../../command.ts";
-import { CLUSTER_WRITE_FLAGS, SELECTOR_FLAGS } from "../../flags.ts";
+import { ALL_NAMESPACES_FLAGS, CLUSTER_WRITE_FLAGS, SELECTOR_FLAGS } from "../../flags.ts";
 import { writeToCluster } from "../../session.ts";
 
 export const LIFECYCLE_USAGE = "(NAME... | -l VM_LABELS | --all) [FLAGS]";
@@ -13,6 +13,7 @@ export const LIFECYCLE_USAGE = "(NAME... | -l VM_LABELS | --all) [FLAGS]";
 export const LIFECYCLE_FLAGS = {
   ...SELECTOR_FLAGS,
   all: { help: "Every VM in the namespace" },
+  ...ALL_NAMESPACES_FLAGS,
   wait: { help: "Wait until each VM has got there" },
   "stuck-timeout": { value: "DURATION", help: "Fail once a VM has been stuck this long" },
   ...CLUSTER_WRITE_FLAGS,
@@ -27,9 +28,11 @@ export async function runLifecycle(
   if ([names.length > 0, labelSelector !== undefined, all].filter(Boolean).length !== 1) {
     throw new InputError("Choose the VMs in one way: by name, with -l VM_LABELS or with --all");
   }
+  const allNamespaces = flags["all-namespaces"];
   const targets = names.length > 0 ? names.map(toVmTarget) : [{ labelSelector }];
   await writeToCluster(
     flags,
-    (cluster, common) => call(cluster, targets, { ...common, all, wait, stuckTimeout }),
+    (cluster, common) =>
+      call(cluster, targets, { ...common, all, allNamespaces, wait, stuckTimeout }),
   );
 }

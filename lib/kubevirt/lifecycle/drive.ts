@@ -3,11 +3,10 @@ import { selectTasks } from "../../run/select.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { readExisting } from "../../cluster/read.ts";
 import { refOfScope } from "../../cluster/resource.ts";
-import { DURATION } from "../../core/duration.ts";
 import { KeelsonError } from "../../core/errors.ts";
 import { toArray } from "../../core/json.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
-import { type OptionRules, WRITE_OPTIONS } from "../../core/options.ts";
+import { type OptionRules, TIMEOUT, WRITE_OPTIONS } from "../../core/options.ts";
 import { formatRef, refOf } from "../../core/ref.ts";
 import type { Diff, Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
@@ -25,8 +24,9 @@ export type Step = (run: VmRun, task: VmTask, verb: Verb) => Promise<Outcome>;
 export const LIFECYCLE_OPTIONS: OptionRules<VmLifecycleOptions> = {
   ...WRITE_OPTIONS,
   all: FLAG,
+  allNamespaces: FLAG,
   wait: FLAG,
-  stuckTimeout: DURATION,
+  stuckTimeout: TIMEOUT,
 };
 
 /** Carries out a verb for every VM that the targets name or select, and then waits if asked to. */
@@ -91,5 +91,5 @@ async function waitThrough(run: VmRun, tasks: readonly VmTask[], stage: Stage): 
   const judge = goal === "deleted"
     ? goal
     : (object: KubeObject) => goal(object, byRef.get(formatRef(refOf(object)))!);
-  await run.wait(followed, judge, run.options.stuckTimeout);
+  await run.wait(followed, judge);
 }

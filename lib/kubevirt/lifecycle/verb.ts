@@ -1,24 +1,19 @@
 import type { Task } from "../../run/run.ts";
 import type { SelectOptions } from "../../run/select.ts";
-import type { Duration } from "../../core/duration.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
+import type { StuckOptions } from "../../wait/options.ts";
 import type { WaitItem } from "../../wait/tracker.ts";
 import type { Readiness } from "../../wait/verdict.ts";
 import { isRunning, type Machine, stateOf } from "./machine.ts";
 
 /** What every lifecycle call of a VM takes. */
-export interface VmLifecycleOptions extends WriteOptions, SelectOptions {
+export interface VmLifecycleOptions extends WriteOptions, SelectOptions, StuckOptions {
   /**
    * Wait until every VM is in the state that was asked for, changed or not.
    * @default false
    */
   wait?: boolean;
-  /**
-   * Fail the wait once a VM has been stuck this long, as in a crash loop or with no node to run on.
-   * @default no limit but `timeout`
-   */
-  stuckTimeout?: Duration;
 }
 
 /** One VM that KubeVirt has been asked about. */
