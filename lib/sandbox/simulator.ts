@@ -11,9 +11,13 @@ import { loadBalancer } from "./load_balancer.ts";
 import { nextNodeStatus } from "./node.ts";
 import type { SandboxOptions } from "./options.ts";
 import { nextPodStatus } from "./pod_status.ts";
+import { provision, reclaim } from "./storage.ts";
 
 /** The status to report next, or `undefined` if there is nothing to add. */
-type NextStatus = (object: KubeObject) => Fields | undefined;
+type NextStatus = (
+  object: KubeObject,
+  signal: AbortSignal,
+) => Fields | undefined | Promise<Fields | undefined>;
 
 const MAX_IN_FLIGHT = 16;
 const FOREVER = { attempts: Infinity, delayMs: (failures: number) => backoffMs(failures, 1000) };
@@ -21,8 +25,8 @@ const ANY_FAILURE: RetryRule = { ...FOREVER, matches: () => true };
 const TRANSIENT_FAILURE: RetryRule = { ...FOREVER, matches: isTransient };
 
 /**
- * Stands in for the kubelets of all nodes and, on request, for a load balancer. It keeps no state
- * but the last addresses handed out.
+ * Stands in for the kubelets of all nodes, a storage driver and, on request, a load balancer. It
+ * keeps no state but the last addresses handed out.
  */
 export class Simulator implements AsyncDisposable {
   readonly #cluster: Cluster;
@@ -32,6 +36,8 @@ export class Simulator implements AsyncDisposable {
   readonly #kinds: [Selection, NextStatus][] = [
     [{ apiVersion: "v1", kind: "Node" }, nextNodeStatus],
     [{ apiVersion: "v1", kind: "Pod" }, (pod) => nextPodStatus(pod, () => this.#newAddress())],
+    [{ kind: "PersistentVolumeClaim" }, (claim, signal) => provision(this.#cluster, claim, signal)],
+    [{ kind: "PersistentVolume" }, (volume, signal) => reclaim(this.#cluster, volume, signal)],
   ];
 
   constructor(cluster: Cluster, { loadBalancers, onProgress }: SandboxOptions) {
@@ -100,7 +106,7 @@ export class Simulator implements AsyncDisposable {
       await this.#cluster.request(path, { method: "DELETE", body, retry: "never", signal });
       return;
     }
-    const status = next(object);
+    const status = await next(object, signal);
     if (!status) return;
     await this.#cluster.request(`${path}/status`, {
       method: "PATCH",

@@ -9,6 +9,7 @@ import { EGRESS_ENV, startEgressProxy } from "./egress.ts";
 import { buildNode } from "./node.ts";
 import { checkSandboxOptions, type SandboxOptions } from "./options.ts";
 import { Simulator } from "./simulator.ts";
+import { STORAGE_CLASS } from "./storage.ts";
 import { Workspace } from "./workspace.ts";
 
 /** A running control plane, from {@link startSandbox}. Disposing of it stops it. */
@@ -94,6 +95,8 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     for (const node of options.nodes ?? [{ name: "node-1" }]) {
       await cluster.request("/api/v1/nodes", { method: "POST", body: buildNode(node), signal });
     }
+    const creation = { method: "POST", body: STORAGE_CLASS, signal } as const;
+    await cluster.request("/apis/storage.k8s.io/v1/storageclasses", creation);
     simulator = cleanup.use(new Simulator(cluster, options));
     simulator.start();
     await startControllers(host, cluster, options.schedulerConfig ?? {}, signal);

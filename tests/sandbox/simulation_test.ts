@@ -215,7 +215,11 @@ Deno.test("the sandbox runs the controllers for endpoints, budgets, quotas and v
     object("ReplicationController", { template: workload("", "web").spec.template }),
     object("Service", { selector: { app: "web" }, ports: [{ port: 80 }] }),
     object("PersistentVolume", { accessModes, capacity: storage, hostPath: { path: "/data" } }),
-    object("PersistentVolumeClaim", { accessModes, resources: { requests: storage } }),
+    object("PersistentVolumeClaim", {
+      accessModes,
+      storageClassName: "",
+      resources: { requests: storage },
+    }),
   );
   await kubectl(cluster, "create pdb web --selector=app=web --max-unavailable=1");
   await kubectl(cluster, "create quota web --hard=services=5");
@@ -224,6 +228,50 @@ Deno.test("the sandbox runs the controllers for endpoints, budgets, quotas and v
   await until(cluster, "quota/web", ({ status }) => status.used?.services === "1");
   await until(cluster, "pvc/web", ({ status }) => status.phase === "Bound");
   await kubectl(cluster, "delete pvc/web pv/web --timeout=60s");
+});
+
+Deno.test("a StatefulSet's claim is bound, grows, and takes its volume with it", async () => {
+  const cluster = await sandbox.namespace();
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const volumeClaimTemplates = [{ metadata: { name: "data" }, spec }];
+  await apply(cluster, workload("StatefulSet", "db", { volumeClaimTemplates }), { wait: true });
+  const claim = await get(cluster, "pvc/data-db-0");
+  assert.equal(claim.spec.storageClassName, "standard");
+  assert.deepEqual([claim.status.phase, claim.status.capacity], ["Bound", { storage: "1Gi" }]);
+
+  const volume = `pv/${claim.spec.volumeName}`;
+  await kubectl(
+    cluster,
+    'patch pvc/data-db-0 -p {"spec":{"resources":{"requests":{"storage":"2Gi"}}}}',
+  );
+  await until(cluster, "pvc/data-db-0", ({ status }) => status.capacity.storage === "2Gi");
+  assert.equal((await get(cluster, volume)).spec.capacity.storage, "2Gi");
+
+  await kubectl(cluster, "delete sts/db pvc/data-db-0 --timeout=60s");
+  await eventually(async () => assert.equal(await get(cluster, volume), undefined));
+});
+
+Deno.test("a retained volume outlives its claim, and another class gets no volume", async () => {
+  const cluster = await sandbox.namespace();
+  const claim = (name, storageClassName?) => ({
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: { name },
+    spec: {
+      storageClassName,
+      accessModes: ["ReadWriteOnce"],
+      resources: { requests: { storage: "1Gi" } },
+    },
+  });
+  await create(cluster, claim("other", "fast"), claim("kept"));
+  const { spec } = await until(cluster, "pvc/kept", ({ status }) => status.phase === "Bound");
+  const volume = `pv/${spec.volumeName}`;
+  await kubectl(cluster, `patch ${volume} -p {"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`);
+  await kubectl(cluster, "delete pvc/kept --timeout=60s");
+  await until(cluster, volume, ({ status }) => status.phase === "Released");
+  await apply(cluster, claim("later"), { wait: true });
+  assert.equal((await get(cluster, volume)).metadata.deletionTimestamp, undefined);
+  assert.equal((await get(cluster, "pvc/other")).status.phase, "Pending");
 });
 
 Deno.test("restartApiServer keeps the data, and a later node runs pods too", async () => {
