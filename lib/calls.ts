@@ -2,6 +2,8 @@
 
 // Loading and building
 export { loadManifests, type LoadManifestsOptions } from "./manifests/load_manifests.ts";
+export type { ChartValues } from "./release/helm_input.ts";
+export { loadChart, type LoadChartOptions } from "./release/load_chart.ts";
 export { buildConfigMap, buildSecret } from "./builders/build.ts";
 export type { BuildConfigMapOptions, BuildSecretOptions } from "./builders/options.ts";
 export { buildCronJob } from "./builders/cron_job/build_cron_job.ts";

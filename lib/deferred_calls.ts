@@ -11,6 +11,10 @@ export const loadManifests = /* @__PURE__ */ deferred(
   () => import("./manifests/load_manifests.ts"),
   "loadManifests",
 );
+export const loadChart = /* @__PURE__ */ deferred(
+  () => import("./release/load_chart.ts"),
+  "loadChart",
+);
 export const pullSchemas = /* @__PURE__ */ deferred(
   () => import("./cluster/pull_schemas.ts"),
   "pullSchemas",

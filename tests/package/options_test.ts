@@ -53,6 +53,7 @@ function soundCalls(cluster, { kubeconfig, server }) {
     withLock: [cluster, "web", () => {}, {}],
     canI: [cluster, "get", "pods", {}],
     buildCronJob: [{ name: "web", schedule: "@daily", image: "web" }],
+    loadChart: [cluster, "web", "./chart", {}],
     pullSchemas: [cluster, {}],
     parseManifests: ["", {}],
     generateKinds: [[], {}],
