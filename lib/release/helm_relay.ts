@@ -27,15 +27,17 @@ export async function startRelay(
   onEvent: RequestOptions["onEvent"],
 ): Promise<Relay> {
   const prefix = `/${crypto.randomUUID()}`;
+  // Helm repeats all of discovery for each object whose kind it does not find.
+  const answers = new Map<string, Promise<{ body: Fields }>>();
   const read = async (path: string): Promise<Fields> => {
     const [route = ""] = path.split("?");
     const coming = relay.coming.filter(({ apiVersion }) => route === `/apis/${apiVersion}`);
-    const { body } = await cluster.request(path, { signal: call.signal, onEvent }).catch(
-      (error) => {
-        if (coming.length === 0 || !hasStatus(error, 404)) throw error;
-        return { body: { kind: "APIResourceList", groupVersion: coming[0]!.apiVersion } as Fields };
-      },
-    );
+    const answer = answers.get(path) ?? cluster.request(path, { signal: call.signal, onEvent });
+    answers.set(path, answer);
+    const body: Fields = await answer.then(({ body }) => structuredClone(body), (error) => {
+      if (coming.length === 0 || !hasStatus(error, 404)) throw error;
+      return { kind: "APIResourceList", groupVersion: coming[0]!.apiVersion };
+    });
     for (const { plural: name, kind, namespaced } of coming) {
       (body.resources ??= []).push({ name, kind, namespaced, verbs: ["get", "list"] });
     }

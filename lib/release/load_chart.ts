@@ -1,5 +1,7 @@
 import { execFile } from "node:child_process";
-import { devNull } from "node:os";
+import { mkdtemp, rm } from "node:fs/promises";
+import { devNull, tmpdir } from "node:os";
+import { join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
 import { placeOfSet, SET_NAME } from "../apply/prune/set_name.ts";
@@ -91,15 +93,23 @@ export async function loadChart(
   const isUpgrade = await isInstalled(cluster, release, namespace, reading);
   const relay = await startRelay(cluster, call, options.onEvent);
 
+  const helm = (...args: string[]): Promise<string> => runHelm(args, input, relay, signal);
+  // Helm 3 takes .Capabilities from the cluster only with this flag, which Helm 4 refuses here.
+  if ((await helm("version", "--short")).startsWith("v3.")) input.flags.unshift(["--validate"]);
   const skipsCrds = input.flags.some(([flag]) => /^--skip-crds(=true)?$/.test(flag!));
   const render = async (coming: Resource[]): Promise<Manifest[]> => {
     relay.coming = coming;
-    const args = [
-      ...["template", "--dry-run=server", "--take-ownership", "--disable-openapi-validation"],
-      ...[`--namespace=${namespace}`, `--is-upgrade=${isUpgrade}`, `--include-crds=${!skipsCrds}`],
-      ...["--values=-", ...input.flags.flat(), "--", release, path],
-    ];
-    return parseRendered(await runHelm(args, input, relay, signal));
+    return parseRendered(
+      await helm(
+        ...["template", "--dry-run=server", "--take-ownership", "--disable-openapi-validation"],
+        ...[
+          `--namespace=${namespace}`,
+          `--is-upgrade=${isUpgrade}`,
+          `--include-crds=${!skipsCrds}`,
+        ],
+        ...["--values=-", ...input.flags.flat(), "--", release, path],
+      ),
+    );
   };
   const unserved = async (crds: Manifest[]): Promise<Resource[]> => {
     const kinds = crds.flatMap(definedBy);
@@ -110,7 +120,7 @@ export async function loadChart(
     if (!(error instanceof InputError) || skipsCrds) throw error;
     // It may need its own CRDs. This list also has those of subcharts that are turned off.
     const flags = input.flags.filter(([flag]) => FINDS_CHART.test(flag!) && flag !== "--set-file");
-    const crds = await runHelm(["show", "crds", ...flags.flat(), "--", path], input, relay, signal)
+    const crds = await helm("show", "crds", ...flags.flat(), "--", path)
       // Helm 3 puts nothing between two files.
       .then((text) => text.replace(/^spec:[^]*?\n(?=apiVersion:|kind:)/gm, "$&---\n"))
       .then(parseManifests).catch(() => []);
@@ -137,21 +147,25 @@ async function runHelm(
   signal: AbortSignal,
 ): Promise<string> {
   const values = toYaml(input.values);
+  // For discovery, which Helm would otherwise leave in ~/.kube under each new port.
+  let cache: string | undefined;
   try {
+    cache = await mkdtemp(join(tmpdir(), "keelson-helm-"));
     const env = {
       ...Object.fromEntries(Object.entries(process.env).filter(([key]) => !/^HELM_KUBE/.test(key))),
-      ...{ HELM_KUBEAPISERVER: relay.url, KUBECONFIG: devNull, KUBECACHEDIR: devNull },
+      ...{ HELM_KUBEAPISERVER: relay.url, KUBECONFIG: devNull, KUBECACHEDIR: cache },
     };
     const running = promisify(execFile)("helm", args, { env, signal, maxBuffer: MOST_BYTES });
     running.child.stdin?.on("error", () => {}).end(values);
     return (await running).stdout;
   } catch (error) {
     throwIfAborted(signal);
-    // The error's own message has the arguments.
-    const { code, signal: ending, stderr = "" } = error as Record<string, string>;
+    // Once Helm has run, the error's message has the arguments.
+    const { code, signal: ending, message, stderr = "" } = error as Record<string, string>;
     if (typeof code !== "number") {
-      const cause = code === "ENOENT" ? "install Helm 3.17 or later, and put it on the PATH" : code;
-      throw new KeelsonError(`Cannot run helm: ${cause ?? ending ?? (error as Error).message}`);
+      const isMissing = cache && code === "ENOENT";
+      const cause = isMissing ? "install Helm 3.17 or later on the PATH" : ending ?? message;
+      throw new KeelsonError(`Cannot run helm: ${cause}`);
     }
     const hide = scrubber([...input.secrets, ...relay.secrets.flat()]);
     const said = stderr.replace(/^[^]*?^Error: /m, "").replace(/^Use --debug.*/m, "").trim()
@@ -159,6 +173,8 @@ async function runHelm(
         isPath % 2 ? part : hide(part)
       );
     throw new InputError(`Helm cannot render the chart: ${said.join("").replace(/\n+/g, "\n  ")}`);
+  } finally {
+    if (cache) await rm(cache, { recursive: true, force: true });
   }
 }
 

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
+import { Deadline } from "../../lib/core/deadline.ts";
+import { startRelay } from "../../lib/release/helm_relay.ts";
 import { apply, connect, get, loadChart, toYaml } from "../../mod.ts";
 import { adminOf, kubeconfigOf } from "../cluster/auth_support.ts";
 import { startTunnel } from "../cluster/auth_tunnels.ts";
@@ -179,6 +181,13 @@ test("a generated password is kept by the next render", async () => {
   assert.deepEqual(await render(), first);
 });
 
+test("Helm's discovery is not repeated for each object", async () => {
+  await using proxy = await startProxy(sandbox);
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig });
+  assert((await loadChart(cluster, "shop", HOOKS_CHART)).length > 20);
+  assert(proxy.requests.filter(({ path }) => path === "/apis").length <= 2);
+});
+
 test("values are merged as Helm merges the same files and flags", async () => {
   using chart = chartOf({
     "values.yaml": "gone: 1\nstays: 1\ndb: { port: 1, host: a }",
@@ -274,7 +283,8 @@ test("helm gets no credentials, leaves no file, and ignores its own cluster sett
     HELM_KUBECONTEXT: "absent",
   };
   const permissions = [
-    `--allow-read=${sandbox.kubeconfig}`,
+    `--allow-read=${sandbox.kubeconfig},${env.TMPDIR}`,
+    `--allow-write=${env.TMPDIR}`,
     "--allow-env",
     "--allow-run=helm",
     "--allow-net=127.0.0.1",
@@ -294,4 +304,39 @@ Deno.test("without helm, the error says what to install", async () => {
   const env = { PATH: folder.path, KUBECONFIG: sandbox.kubeconfig };
   const { stderr } = await runDeno([...scriptArgs(folder.join("script.ts")), HOOKS_CHART], { env });
   assert.match(stderr, /KeelsonError: Cannot run helm: install Helm 3.17 or later/);
+});
+
+test("in a pod, lookup reads as the pod's account", async () => {
+  const admin = await sandbox.namespace();
+  const { namespace } = admin;
+  await apply(admin, secret("db", { key: "hunter2" }));
+  const { token } = await sandbox.account(namespace, READS_SECRETS);
+  const script = `
+    import { Connection } from "${pathToFileURL(ROOT)}lib/cluster/connection.ts";
+    import { resolveEndpoint } from "${pathToFileURL(ROOT)}lib/cluster/resolve_endpoint.ts";
+    import { Deadline } from "${pathToFileURL(ROOT)}lib/core/deadline.ts";
+    import { loadChart } from "${pathToFileURL(ROOT)}mod.ts";
+    const endpoint = await resolveEndpoint({ accountFolder: import.meta.dirname });
+    const cluster = new Connection(endpoint, new Deadline(Infinity));
+    console.log((await loadChart(cluster, "shop", Deno.args[0]))[0].data.password);`;
+  using pod = tempFolder({ token, namespace, "ca.crt": adminOf(sandbox).ca, "script.ts": script });
+  using chart = chartOf(facts({ password: PASSWORD }));
+  const { hostname, port } = new URL(sandbox.running.server);
+  const env = { KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
+  const args = [...scriptArgs(pod.join("script.ts")), chart.path];
+  assert.equal((await runDeno(args, { env, check: true })).stdout, "hunter2\n");
+});
+
+Deno.test("the relay serves only reads, and only behind its path", async () => {
+  using call = new Deadline(Infinity);
+  const { url } = await startRelay(sandbox.cluster, call, undefined);
+  const statusOf = async (target, method = "GET") => {
+    const reply = await fetch(target, { method, headers: { connection: "close" } });
+    await reply.text();
+    return reply.status;
+  };
+  const path = "/api/v1/namespaces/default";
+  assert.equal(await statusOf(url + path), 200);
+  assert.equal(await statusOf(url + path, "DELETE"), 403);
+  assert.equal(await statusOf(new URL(path, url)), 403);
 });
