@@ -41,11 +41,7 @@ export async function startRelay(
     for (const { plural: name, kind, namespaced } of coming) {
       (body.resources ??= []).push({ name, kind, namespaced, verbs: ["get", "list"] });
     }
-    if (route === "/apis") {
-      for (const resource of relay.coming) {
-        addVersion(body.groups, resource);
-      }
-    }
+    for (const kind of route === "/apis" ? relay.coming : []) addVersion(body.groups, kind);
     const kind = body.kind?.replace(/List$/, "");
     for (const item of body.items ?? [body]) {
       relay.secrets.push(secretsOf({ ...body, ...item, kind }));

@@ -1,4 +1,4 @@
-import { ApplySet } from "../apply/prune/apply_set.ts";
+import { ApplySet } from "../apply/set/apply_set.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readList, type ReadOptions } from "../cluster/read.ts";
@@ -17,9 +17,7 @@ export async function isInstalled(
   const labelSelector = `owner=helm,status=deployed,name=${name}`;
   const scope = { resource: resourceOf("v1", "Secret", true), namespace, labelSelector };
   // An account that may not list Secrets can neither use Helm nor take over from it.
-  return await readList(cluster, scope, options)
-    .then(
-      ({ items }) => items.length > 0,
-      (error) => !hasStatus(error, 403) && Promise.reject(error),
-    );
+  const found = await readList(cluster, scope, options)
+    .catch((error) => hasStatus(error, 403) ? undefined : Promise.reject(error));
+  return !!found?.items.length;
 }

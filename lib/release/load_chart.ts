@@ -4,7 +4,7 @@ import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
-import { placeOfSet, SET_NAME } from "../apply/prune/set_name.ts";
+import { placeOfSet, SET_NAME } from "../apply/input/set_name.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { definedBy } from "../cluster/definitions.ts";
 import { findKind } from "../cluster/discovery.ts";
@@ -48,7 +48,13 @@ const OPTIONS = {
   timeout: TIMEOUT,
 };
 const SHARED = "keelson.dev/shared";
-const FINDS_CHART = /^--(version|devel|repo|registry|username|pass|plain-http|insecure|\w+-file)/;
+const TEMPLATE = [
+  "template",
+  "--dry-run=server",
+  "--take-ownership",
+  "--disable-openapi-validation",
+];
+const FINDS_CHART = /^--(version|devel|repo|registry|username|pass|plain|insecure|ca-|cert-|key)/;
 
 /**
  * Renders a chart with your own `helm`, 3.17 or later, which reads the cluster through this
@@ -97,18 +103,16 @@ export async function loadChart(
   // Helm 3 takes .Capabilities from the cluster only with this flag, which Helm 4 refuses here.
   if ((await helm("version", "--short")).startsWith("v3.")) input.flags.unshift(["--validate"]);
   const skipsCrds = input.flags.some(([flag]) => /^--skip-crds(=true)?$/.test(flag!));
-  const render = async (coming: Resource[]): Promise<Manifest[]> => {
+  const own = [
+    `-n=${namespace}`,
+    `--is-upgrade=${isUpgrade}`,
+    `--include-crds=${!skipsCrds}`,
+    "-f-",
+  ];
+  const render = (coming: Resource[]): Promise<Manifest[]> => {
     relay.coming = coming;
-    return parseRendered(
-      await helm(
-        ...["template", "--dry-run=server", "--take-ownership", "--disable-openapi-validation"],
-        ...[
-          `--namespace=${namespace}`,
-          `--is-upgrade=${isUpgrade}`,
-          `--include-crds=${!skipsCrds}`,
-        ],
-        ...["--values=-", ...input.flags.flat(), "--", release, path],
-      ),
+    return helm(...TEMPLATE, ...own, ...input.flags.flat(), "--", release, path).then(
+      parseRendered,
     );
   };
   const unserved = async (crds: Manifest[]): Promise<Resource[]> => {
@@ -119,7 +123,7 @@ export async function loadChart(
   let objects = await render([]).catch(async (error) => {
     if (!(error instanceof InputError) || skipsCrds) throw error;
     // It may need its own CRDs. This list also has those of subcharts that are turned off.
-    const flags = input.flags.filter(([flag]) => FINDS_CHART.test(flag!) && flag !== "--set-file");
+    const flags = input.flags.filter(([flag]) => FINDS_CHART.test(flag!));
     const crds = await helm("show", "crds", ...flags.flat(), "--", path)
       // Helm 3 puts nothing between two files.
       .then((text) => text.replace(/^spec:[^]*?\n(?=apiVersion:|kind:)/gm, "$&---\n"))

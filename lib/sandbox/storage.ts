@@ -26,27 +26,19 @@ export async function provision(
   const isOurs = annotations?.["volume.kubernetes.io/storage-provisioner"] === PROVISIONER &&
     (volumeName ?? volume) === volume;
   if (!isOurs || deletionTimestamp || status.capacity?.storage === capacity.storage) return;
-  const metadata = { name: volume, annotations: { [PROVISIONED_BY]: PROVISIONER } };
-  const source = {
-    claimRef: { name, namespace, uid },
-    csi: { driver: PROVISIONER, volumeHandle: uid },
+  const body = {
+    metadata: { name: volume, annotations: { [PROVISIONED_BY]: PROVISIONER } },
+    spec: {
+      ...{ accessModes, capacity, storageClassName, volumeMode },
+      claimRef: { name, namespace, uid },
+      csi: { driver: PROVISIONER, volumeHandle: uid },
+      persistentVolumeReclaimPolicy: "Delete",
+    },
   };
-  const settings = {
-    accessModes,
-    storageClassName,
-    volumeMode,
-    persistentVolumeReclaimPolicy: "Delete",
-  };
-  const body = volumeName
-    ? { spec: { capacity } }
-    : { metadata, spec: { capacity, ...source, ...settings } };
-  await cluster.request(volumeName ? `${VOLUMES}/${volume}` : VOLUMES, {
-    ...volumeName
-      ? { method: "PATCH", contentType: "application/merge-patch+json" }
-      : { method: "POST" },
-    body,
-    signal,
-  });
+  const contentType = "application/merge-patch+json";
+  const growth = { method: "PATCH", contentType, body: { spec: { capacity } }, signal } as const;
+  if (volumeName) await cluster.request(`${VOLUMES}/${volume}`, growth);
+  else await cluster.request(VOLUMES, { method: "POST", body, signal });
   return status.phase === "Bound" ? { capacity } : undefined;
 }
 
