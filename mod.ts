@@ -36,11 +36,11 @@ export { toYaml } from "./lib/manifests/yaml.ts";
 export { generateKinds, type GenerateKindsOptions } from "./lib/kinds/generate_kinds.ts";
 export type { ValidationFinding } from "./lib/validation/findings.ts";
 export { loadSchemas, saveSchemas, type Schemas } from "./lib/validation/schema_file.ts";
-export {
-  validateManifests,
-  type ValidateManifestsOptions,
-  type ValidationReport,
-} from "./lib/validation/validate_manifests.ts";
+export type {
+  ValidateManifestsOptions,
+  ValidationReport,
+} from "./lib/validation/validate_input.ts";
+export { validateManifests } from "./lib/validation/validate_manifests.ts";
 
 // Readiness
 export { readiness } from "./lib/wait/readiness.ts";

@@ -3,7 +3,7 @@ import { formatRef } from "../../lib/core/ref.ts";
 import { gatherManifests } from "../../lib/manifests/load_manifests.ts";
 import type { ValidationFinding } from "../../lib/validation/findings.ts";
 import { loadSchemas } from "../../lib/validation/schema_file.ts";
-import { validateInput, type ValidationReport } from "../../lib/validation/validate_manifests.ts";
+import { validateInput, type ValidationReport } from "../../lib/validation/validate_input.ts";
 import { type Command, defineCommand, EXIT } from "../command.ts";
 import { DEFAULTS_FLAGS, FILE_FLAGS } from "../flags.ts";
 import { readPairs } from "../input.ts";
@@ -52,9 +52,10 @@ function toLine({ severity, ref, path, message, ...place }: ValidationFinding): 
   return { text, style: severity === "error" ? "red" : "yellow" };
 }
 
-function summarize({ checked, findings }: ValidationReport): string {
+function summarize({ checked, uncheckedRules, findings }: ValidationReport): string {
   const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`;
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const warnings = count(findings.length - errors, "warning");
-  return `Checked ${count(checked, "object")}: ${count(errors, "error")}, ${warnings}`;
+  const unchecked = uncheckedRules > 0 ? `, ${count(uncheckedRules, "rule")} not checked` : "";
+  return `Checked ${count(checked, "object")}: ${count(errors, "error")}, ${warnings}${unchecked}`;
 }

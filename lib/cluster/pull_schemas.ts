@@ -13,7 +13,7 @@ import {
 } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
-import { toSchema } from "../validation/schema.ts";
+import { type Schema, toSchema } from "../validation/schema.ts";
 import { FORMAT, FORMAT_VERSION, type SavedKind, type Schemas } from "../validation/schema_file.ts";
 import { fetchCatalog } from "./catalog.ts";
 import type { Cluster } from "./cluster.ts";
@@ -156,6 +156,8 @@ function addKind(
   // Listing the CRDs instead would need a permission that few users have.
   if (definition === customDefinitionName(resource)) {
     saved.custom = true;
+    // Even an empty list tells this file from one of a release that dropped the rules.
+    (schemas.definitions[definition] as Schema)["x-kubernetes-validations"] ??= [];
     if (subresources.includes("status")) saved.status = true;
   }
   setOwn(schemas.kinds[apiVersion] ??= {}, kind, saved);

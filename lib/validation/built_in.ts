@@ -4,18 +4,12 @@ import type { Fields } from "../core/object.ts";
 import type { Path } from "../core/paths.ts";
 import { parseQuantity } from "../core/quantity.ts";
 import type { Findings } from "./findings.ts";
+import { A_TIME, isDateTime } from "./formats.ts";
 import { checkInnerLabels } from "./labels.ts";
-import {
-  A_TIME,
-  checkEnum,
-  checkRange,
-  INT_OR_STRING,
-  isDateTime,
-  isInteger,
-  TYPES,
-} from "./scalars.ts";
+import { checkEnum, checkRange, INT_OR_STRING, isInteger, TYPES } from "./scalars.ts";
 import type { Schema } from "./schema.ts";
 import { UNENFORCED } from "./unenforced.ts";
+import { CODED_RULES } from "./workloads.ts";
 
 export interface Decoding {
   definitions: Record<string, Schema>;
@@ -71,6 +65,7 @@ function checkStruct(
   decoding: Decoding,
 ): void {
   const { findings, absent = [] } = decoding;
+  const { faultsOfShape } = findings;
   for (const [key, value] of Object.entries(struct)) {
     const field: Schema | undefined = getOwn(properties, key);
     if (field) {
@@ -99,6 +94,8 @@ function checkStruct(
       checkBuiltIn({}, field, [...path, key], { ...decoding, absent: [...absent, name] });
     }
   }
+  if (!name.startsWith("io.k8s.api.") || findings.faultsOfShape > faultsOfShape) return;
+  getOwn(CODED_RULES, lastPart(name))?.(struct, path, findings);
 }
 
 /** Where Go has no pointer, the schema's default is the zero that stands for nothing. */

@@ -2,8 +2,9 @@ import { getOwn, isFields, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import type { Path } from "../core/paths.ts";
 import { Findings } from "./findings.ts";
-import { compilePattern } from "./pattern.ts";
-import { checkEnum, checkRange, FORMATS, INT_OR_STRING, isInteger, TYPES } from "./scalars.ts";
+import { FORMATS } from "./formats.ts";
+import { compilePattern } from "./libraries.ts";
+import { checkEnum, checkRange, INT_OR_STRING, isInteger, TYPES } from "./scalars.ts";
 import { isNumber, type Schema } from "./schema.ts";
 
 /** Judges a value of a custom resource, once unknown fields are gone and defaults are in. */
@@ -27,21 +28,19 @@ export function checkConstraints(
   checkAlternatives(value, schema, path, findings);
 }
 
-const patterns = new WeakMap<Schema, RegExp | undefined>();
-
 function checkText(text: string, schema: Schema, path: Path, findings: Findings): void {
   const { minLength, maxLength, pattern } = schema;
   if (minLength !== undefined || maxLength !== undefined) {
     checkSize([...text].length, [minLength, maxLength], "character", path, findings);
   }
   const format = getOwn(FORMATS, schema.format ?? "");
-  if (format && !format.holds(text)) findings.invalid(path, `Expected ${format.noun}`);
+  if (format && !format.holds(text)) findings.misshapen(path, `Expected ${format.noun}`);
   if (!pattern) return;
-  if (!patterns.has(schema)) patterns.set(schema, compilePattern(pattern));
-  const matches = patterns.get(schema)?.test(text);
-  if (matches === false) findings.invalid(path, `Expected text that matches ${pattern}`);
-  if (matches === undefined) {
-    findings.add("no-schema", path, `Cannot check the pattern ${pattern} offline`, "warning");
+  try {
+    if (compilePattern(pattern).test(text)) return;
+    findings.invalid(path, `Expected text that matches ${pattern}`);
+  } catch {
+    findings.add("unchecked-rule", path, `Cannot check the pattern ${pattern} offline`, "warning");
   }
 }
 
@@ -146,5 +145,6 @@ function checkSize(
 ): void {
   if (size >= least && size <= most) return;
   const [bound, limit] = size < least ? ["least", least] : ["most", most];
-  findings.invalid(path, `Expected at ${bound} ${limit} ${noun}${limit === 1 ? "" : "s"}`);
+  const message = `Expected at ${bound} ${limit} ${noun}${limit === 1 ? "" : "s"}`;
+  findings[size < least ? "invalid" : "misshapen"](path, message);
 }

@@ -4,6 +4,7 @@ import type { Path } from "../core/paths.ts";
 import { checkConstraints } from "./constraints.ts";
 import type { Findings } from "./findings.ts";
 import { checkObjectMeta } from "./metadata.ts";
+import { checkRules, type Mask } from "./rules.ts";
 import type { Schema } from "./schema.ts";
 
 const RESOURCE_FIELDS = ["apiVersion", "kind", "metadata"];
@@ -11,14 +12,19 @@ const RESOURCE_FIELDS = ["apiVersion", "kind", "metadata"];
 /** Checks a custom resource in the server's order: drop unknown fields, fill in defaults, judge. */
 export function checkCustomResource(
   object: Fields,
-  schema: Schema,
-  ignoresStatus: boolean,
+  { schema, status: ignoresStatus }: { schema: Schema; status?: boolean },
+  mask: Mask,
   findings: Findings,
 ): void {
   const root = { ...schema, "x-kubernetes-embedded-resource": true };
   const stored = asStored(object, root, [], findings) as Fields;
   if (ignoresStatus) delete stored.status;
+  const { name, generateName } = stored.metadata ?? {};
+  if (!name && typeof generateName === "string") {
+    stored.metadata = { ...stored.metadata, name: `${generateName.slice(0, 58)}bcdfg` };
+  }
   checkConstraints(stored, root, [], findings);
+  if (findings.faultsOfShape === 0) checkRules(stored, root, mask, findings);
 }
 
 /** A copy of the value as the server would store it. */

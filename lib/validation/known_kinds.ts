@@ -7,6 +7,8 @@ import type { SavedKind, Schemas } from "./schema_file.ts";
 export interface KnownKind extends Omit<SavedKind, "definition"> {
   apiVersion: string;
   schema: Schema;
+  /** It was saved by a release that left CEL rules out. */
+  lacksRules?: boolean;
 }
 
 /** The kinds that the cluster would serve once the CRDs of the input were applied. */
@@ -21,8 +23,10 @@ export class KnownKinds {
     for (const [apiVersion, kinds] of Object.entries(schemas?.kinds ?? {})) {
       for (const [kind, saved] of Object.entries(kinds as Record<string, SavedKind>)) {
         const { definition, custom, status } = saved;
-        const schema = custom ? this.definitions[definition]! : { $ref: definition };
-        this.#byName.set(kind, [...this.#named(kind), { apiVersion, schema, custom, status }]);
+        const schema: Schema = custom ? this.definitions[definition]! : { $ref: definition };
+        const lacksRules = custom && !schema["x-kubernetes-validations"];
+        const known = { apiVersion, schema, custom, status, lacksRules };
+        this.#byName.set(kind, [...this.#named(kind), known]);
       }
     }
     for (const crd of manifests.filter(isCrd)) this.#define(crd);

@@ -36,12 +36,24 @@ export interface Schema {
   "x-kubernetes-embedded-resource"?: boolean;
   "x-kubernetes-list-type"?: string;
   "x-kubernetes-list-map-keys"?: string[];
+  "x-kubernetes-validations"?: Rule[];
+}
+
+/** One CEL rule. */
+export interface Rule {
+  rule: string;
+  message?: string;
+  messageExpression?: string;
+  fieldPath?: string;
+  optionalOldSelf?: boolean;
 }
 
 const isText = (value: unknown): boolean => typeof value === "string";
 const isBoolean = (value: unknown): boolean => typeof value === "boolean";
 const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
 const isMaps = (value: unknown): boolean => Array.isArray(value) && value.every(isFields);
+const isRule = ({ rule, message, messageExpression, fieldPath }: Fields): boolean =>
+  isTexts([rule, message ?? "", messageExpression ?? "", fieldPath ?? ""]);
 
 export function isNumber(value: unknown): value is number | bigint {
   return typeof value === "number" || typeof value === "bigint";
@@ -80,6 +92,7 @@ const KEYWORDS: Record<keyof Schema, (value: unknown) => boolean> = {
   "x-kubernetes-embedded-resource": isBoolean,
   "x-kubernetes-list-type": isText,
   "x-kubernetes-list-map-keys": isTexts,
+  "x-kubernetes-validations": (value) => isMaps(value) && (value as Fields[]).every(isRule),
 };
 
 export interface SchemaListener {

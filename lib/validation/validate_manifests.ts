@@ -1,58 +1,30 @@
-import type { Problem } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { checkOptions, type OptionRules } from "../core/options.ts";
-import { refOf } from "../core/ref.ts";
-import { ANY, FLAG } from "../core/rules.ts";
-import { type Checked, normalizeManifests } from "../manifests/normalize.ts";
-import { originOf } from "../core/origin.ts";
-import { checkBuiltIn } from "./built_in.ts";
-import { checkCrd, isCrd } from "./crd.ts";
-import { checkCustomResource } from "./custom_resource.ts";
-import { Findings, type ValidationFinding } from "./findings.ts";
-import { KnownKinds } from "./known_kinds.ts";
-import { checkNames } from "./metadata.ts";
-import { checkSchemas, type Schemas } from "./schema_file.ts";
+import { normalizeManifests } from "../manifests/normalize.ts";
+import { bundle } from "./libraries.ts";
+import {
+  validateInput,
+  type ValidateManifestsOptions,
+  type ValidationReport,
+} from "./validate_input.ts";
 
-/** Options of {@link validateManifests}. */
-export interface ValidateManifestsOptions {
-  /**
-   * What the target cluster accepts, from {@link loadSchemas} or {@link pullSchemas}.
-   * @default only the CRDs among the manifests
-   */
-  schemas?: Schemas;
-  /**
-   * Whether an unknown field is an error. Otherwise it is a warning.
-   * @default true
-   */
-  strict?: boolean;
-  /**
-   * Make a kind with no schema a warning. Otherwise it is an error.
-   * @default false
-   */
-  allowMissingSchemas?: boolean;
-}
+declare const require: (specifier: string) => unknown;
 
-const OPTIONS: OptionRules<ValidateManifestsOptions> = {
-  schemas: ANY,
-  strict: FLAG,
-  allowMissingSchemas: FLAG,
-};
-
-/** The outcome of {@link validateManifests}. */
-export interface ValidationReport {
-  /** Whether no finding is an error. */
-  valid: boolean;
-  /** How many objects were checked against a schema. */
-  checked: number;
-  /** Errors and warnings: first about malformed input, then about each object in input order. */
-  findings: ValidationFinding[];
+// A bundler follows these calls. They are here so that no other script's bundle grows.
+function requireFromBundle(name: string): unknown {
+  try {
+    if (name === "re2js") return require("npm:re2js@2.12.0");
+    if (name === "@bufbuild/cel") return require("npm:@bufbuild/cel@0.6.2");
+    return require("npm:@bufbuild/cel@0.6.2/ext");
+  } catch {
+    return undefined;
+  }
 }
 
 /**
  * Checks manifests with no cluster, against saved schemas and the CRDs among them. It finds what
- * the server's strict dry run would of keys, types and schema rules, but runs no CEL rule, no
- * admission and few of the rules that the server has in code.
+ * the server's strict dry run would of keys, types, schemas and CEL rules, but runs no admission
+ * and only the commonest of the rules that the server has in code.
  *
  * @example Catch a misspelt field
  * ```ts ignore
@@ -75,39 +47,6 @@ export function validateManifests(
   manifests: Manifest | readonly Manifest[],
   options: ValidateManifestsOptions = {},
 ): ValidationReport {
+  bundle.require = requireFromBundle;
   return validateInput(normalizeManifests(toArray(manifests)), options);
-}
-
-/** `validateManifests` for input that has been read, with what could not be read as findings. */
-export function validateInput(
-  { manifests, problems }: Checked,
-  options: ValidateManifestsOptions,
-): ValidationReport {
-  checkOptions(options, OPTIONS);
-  const { schemas, strict = true, allowMissingSchemas = false } = options;
-  const kinds = new KnownKinds(schemas === undefined ? schemas : checkSchemas(schemas), manifests);
-  const all = problems.map(asFinding);
-  let checked = 0;
-  for (const manifest of manifests) {
-    const findings = new Findings(strict);
-    const kind = kinds.find(manifest);
-    if (typeof kind === "string") {
-      findings.add("no-schema", [], kind, allowMissingSchemas ? "warning" : "error");
-    } else {
-      checked++;
-      const object = { ...manifest, apiVersion: kind.apiVersion };
-      if (kind.custom) checkCustomResource(object, kind.schema, Boolean(kind.status), findings);
-      else checkBuiltIn(object, kind.schema, [], { definitions: kinds.definitions, findings });
-      checkNames(object, Boolean(kind.custom), findings);
-      // Its rules would only repeat a wrong key or type in other words.
-      if (isCrd(object) && !findings.firstError) checkCrd(object, findings);
-    }
-    const place = { ...originOf(manifest), ref: refOf(manifest) };
-    for (const finding of findings.all) all.push({ ...place, ...finding });
-  }
-  return { valid: all.every(({ severity }) => severity !== "error"), checked, findings: all };
-}
-
-function asFinding({ message, ...place }: Problem): ValidationFinding {
-  return { ...place, severity: "error", reason: "malformed", path: "", message };
 }

@@ -16,6 +16,7 @@ import { type Benchmarks, faster, ms, within } from "./rows.ts";
 import { SCRIPTS } from "./scripts.ts";
 import { START_UP } from "./start_up.ts";
 import { TYPE_CHECK } from "./type_check.ts";
+import { VALIDATION } from "./validation.ts";
 
 function bothCreating(rig: Rig, rounds: number, kubeconfig?: string) {
   const file = rig.write(smallObjects(1000));
@@ -30,6 +31,7 @@ const BENCHMARKS: Benchmarks = {
   ...CUSTOM_AND_LARGE,
   ...TYPE_CHECK,
   ...REVERT,
+  ...VALIDATION,
   ...CONTAINER_BENCHMARKS,
   async few(rig) {
     return within(

@@ -40,6 +40,7 @@ conformanceTest("Argo CD has no finding, and its mutations get the server's verd
   assert.deepEqual(validateManifests(manifests, { schemas }), {
     valid: true,
     checked: 59,
+    uncheckedRules: 0,
     findings: [],
   });
 

@@ -19,7 +19,13 @@ spec:
   scope: Namespaced
   names: {kind: Widget, plural: widgets}
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          x-kubernetes-validations: [{rule: "self.metadata.name.matches('^t')", message: Not two}]
 ---
 {apiVersion: example.com/v1, kind: Widget, metadata: {name: one}, colour: red}
 `;
@@ -33,8 +39,9 @@ const CALLS = {
   buildSecret: [async (call) => (await call({ name: "a", literals: { k: "v" } })).data.k, "dg=="],
   validateManifests: [
     (call) =>
-      call(keelson.parseManifests(widgets), { allowMissingSchemas: true }).findings.at(-1).path,
-    "colour",
+      call(keelson.parseManifests(widgets), { allowMissingSchemas: true }).findings.slice(1)
+        .map(({ path, message }) => path || message),
+    ["colour", "Not two"],
   ],
   computeApplyPatch: [(call) => call(call(undefined, settings()), settings()), {}],
   threeWayMerge: [

@@ -106,6 +106,148 @@ export const BUILT_IN_CASES = [
   [pod({}, { containers: [] }), ["template.spec.containers"]],
 ];
 
+const template = (container = {}, spec = {}, labels = { app: "a" }) => ({
+  metadata: { labels },
+  ...pod(container, spec).template,
+});
+const selector = { matchLabels: { app: "a" } };
+const workload = (kind, spec, apiVersion = "apps/v1") => ({ apiVersion, kind, metadata, spec });
+const replicated = (kind, spec) => workload(kind, { selector, template: template(), ...spec });
+const batch = (kind, spec) => workload(kind, spec, "batch/v1");
+const jobSpec = (restartPolicy) => ({ template: template({}, { restartPolicy }) });
+const term = (operator, values?, key = "app") => ({
+  matchExpressions: [{ key, operator, values }],
+});
+const mounting = (name) => ({ volumeMounts: [{ name, mountPath: "/a" }] });
+const volumes = [{ name: "data" }];
+const claim = {
+  metadata: { name: "data" },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+};
+const port = (build, path) => values(build, path, [1, 65535], [-1, 65536]);
+const probe = (action) =>
+  port(
+    (port) => pod({ livenessProbe: { [action]: { port } } }),
+    `${CONTAINER}.livenessProbe.${action}.port`,
+  );
+const service = (fields, type?) =>
+  core("Service", { spec: { type, ports: [{ port: 1, ...fields }] } });
+const networking = (kind, spec) => workload(kind, spec, "networking.k8s.io/v1");
+const policy = (port) =>
+  networking("NetworkPolicy", { podSelector: {}, ingress: [{ ports: [port] }] });
+
+/** For the rules that the server has only in code. */
+export const CODED_CASES = [
+  ...["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"].flatMap((kind) => [
+    ...values(
+      (selector) => replicated(kind, { selector }),
+      "spec.template.metadata.labels.app",
+      [selector, term("In", ["a", "b"]), term("NotIn", ["b"]), term("Exists")],
+      [
+        { matchLabels: { app: "b" } },
+        term("In", ["b"]),
+        term("NotIn", ["a"]),
+        term("DoesNotExist"),
+      ],
+    ),
+    ...values(
+      (selector) => replicated(kind, { selector }),
+      "spec.template.metadata.labels.tier",
+      [term("NotIn", ["a"], "tier"), term("DoesNotExist", undefined, "tier")],
+      [{ matchLabels: { app: "a", tier: "" } }, term("Exists", undefined, "tier")],
+    ),
+    [replicated(kind, { selector: {} }), ["spec.selector.matchLabels"]],
+    ...values(
+      (restartPolicy) => replicated(kind, { template: template({}, { restartPolicy }) }),
+      "spec.template.spec.restartPolicy",
+      ["Always", ""],
+      ["Never"],
+    ),
+    ...values(
+      (name) => replicated(kind, { template: template(mounting(name), { volumes }) }),
+      `spec.${CONTAINER}.volumeMounts[0].name`,
+      ["data"],
+      ["date"],
+    ),
+    [replicated(kind, { template: template({ image: "" }) }), [`spec.${CONTAINER}.image`]],
+  ]),
+  ...values(
+    (selector) => core("ReplicationController", { spec: { selector, template: template() } }),
+    "spec.template.metadata.labels.app",
+    [undefined, {}, { app: "a" }],
+    [{ app: "b" }],
+  ),
+  ...values(
+    (name) =>
+      replicated("StatefulSet", {
+        template: template(mounting(name)),
+        volumeClaimTemplates: [claim],
+      }),
+    `spec.${CONTAINER}.volumeMounts[0].name`,
+    ["data"],
+    ["date"],
+  ),
+  [pod({}, { initContainers: [{ name: "b", ...mounting("data") }] }), [
+    "template.spec.initContainers[0].image",
+  ]],
+  [pod({}, { initContainers: [{ name: "b", image: "b", ...mounting("data") }] }), [
+    "template.spec.initContainers[0].volumeMounts[0].name",
+  ]],
+  ...values(
+    (name) => core("Pod", pod(mounting(name), { volumes }).template),
+    "spec.containers[0].volumeMounts[0].name",
+    ["data"],
+    ["date"],
+  ),
+  ...values(
+    (policy) => batch("Job", jobSpec(policy)),
+    "spec.template.spec.restartPolicy",
+    ["Never", "OnFailure"],
+    ["Always", undefined, "never"],
+  ),
+  ...values(
+    (policy) => batch("CronJob", { schedule: "@daily", jobTemplate: { spec: jobSpec(policy) } }),
+    "spec.jobTemplate.spec.template.spec.restartPolicy",
+    ["Never"],
+    ["Always", undefined],
+  ),
+  ...values(
+    ([request, limit]) =>
+      pod({ resources: { requests: { cpu: request }, limits: { cpu: limit } } }),
+    `${CONTAINER}.resources.requests.cpu`,
+    [["1000m", 1], [0.5, "1"], [2, undefined], [null, 1]],
+    [["1001m", 1], ["1Ki", "1k"], [1, 0], [1, null], [" 2", 1]],
+  ),
+  ...port(
+    (containerPort) => pod({ ports: [{ containerPort }] }),
+    `${CONTAINER}.ports[0].containerPort`,
+  ),
+  ...port(
+    (hostPort) => pod({ ports: [{ containerPort: 1, hostPort }] }),
+    `${CONTAINER}.ports[0].hostPort`,
+  ),
+  ...["httpGet", "tcpSocket", "grpc"].flatMap((action) => [
+    ...probe(action),
+    [pod({ livenessProbe: { [action]: { port: 0 } } }), [
+      `${CONTAINER}.livenessProbe.${action}.port`,
+    ]],
+  ]),
+  [pod({ ports: [{ containerPort: 0 }] }), [`${CONTAINER}.ports[0].containerPort`]],
+  [pod({ ports: [{ containerPort: 1, hostPort: 0 }] }), []],
+  ...port((port) => service({ port }), "spec.ports[0].port"),
+  ...port((targetPort) => service({ targetPort }), "spec.ports[0].targetPort"),
+  [service({ nodePort: 30000 }, "NodePort"), []],
+  [service({ targetPort: 0 }), []],
+  ...port((port) => policy({ port }), "spec.ingress[0].ports[0].port"),
+  [policy({ port: 0 }), ["spec.ingress[0].ports[0].port"]],
+  ...port((endPort) => policy({ port: 1, endPort }), "spec.ingress[0].ports[0].endPort"),
+  ...port(
+    (number) =>
+      networking("Ingress", { defaultBackend: { service: { name: "a", port: { number } } } }),
+    "spec.defaultBackend.service.port.number",
+  ),
+];
+
 const job = { apiVersion: "batch/v1", kind: "Job" };
 
 export const CUSTOM_CASES = [

@@ -13,7 +13,7 @@ import { eventually } from "../support/eventually.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
-import { BUILT_IN_CASES, CUSTOM_CASES } from "./cases.ts";
+import { BUILT_IN_CASES, CODED_CASES, CUSTOM_CASES } from "./cases.ts";
 import { edited, pathsIn, serverRefusal } from "./server.ts";
 
 const sandbox = useSandbox({ controllers: false });
@@ -45,6 +45,17 @@ async function compare(cases, validate) {
 
 Deno.test("validateManifests judges built-in kinds as the server does", async () => {
   await compare(BUILT_IN_CASES, (object, strict) => validateManifests(object, { schemas, strict }));
+});
+
+Deno.test("validateManifests judges selectors, images, mounts, ports and requests as the server does", async () => {
+  await compare(CODED_CASES, (object, strict) => validateManifests(object, { schemas, strict }));
+});
+
+Deno.test("a nodePort out of range is refused, as by the server when it is no dry run", async () => {
+  const spec = { type: "NodePort", ports: [{ port: 1, nodePort: 65536 }] };
+  const service = { apiVersion: "v1", kind: "Service", metadata: { name: "a" }, spec };
+  await assert.rejects(apply(sandbox.cluster, service), /nodePort/);
+  assert.equal(validateManifests(service, { schemas }).findings[0].path, "spec.ports[0].nodePort");
 });
 
 Deno.test("validateManifests judges custom resources by pulled schemas as the server does", async () => {

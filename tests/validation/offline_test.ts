@@ -14,6 +14,9 @@ const saved = await Deno.readTextFile(FORMAT_1);
 const schemas = await loadSchemas(FORMAT_1);
 const [crd] = await loadManifests(new URL("widget_crd.yaml", import.meta.url));
 
+const PULL_AGAIN = "warning : Cannot check CEL rules of this kind: an earlier release saved the " +
+  "schemas without them; run keelson schema pull again";
+
 const named = (apiVersion, kind, others?) => ({
   apiVersion,
   kind,
@@ -36,6 +39,7 @@ Deno.test("loadSchemas opens a file of format 1, and each of its parts keeps its
       named("metrics.k8s.io/v1beta1", "PodMetrics"),
     ]),
     [
+      PULL_AGAIN,
       "error spec.size: Expected at most 9007199254740993",
       "error spec.size: Missing required field",
       "error data.b: Expected base64 text, with its padding",
@@ -101,18 +105,25 @@ Deno.test("a CRD in the input replaces every saved version of its kind", () => {
 
 Deno.test("a misspelt required field is one error, and when lenient is missed too", () => {
   const gadget = named("example.com/v1", "Gadget", { spec: { szie: 1 } });
-  assert.deepEqual(found(gadget), ['error spec.szie: Unknown field; did you mean "size"?']);
-  assert.deepEqual(found(gadget, { strict: false }), [
+  assert.deepEqual(found(gadget).slice(1), [
+    'error spec.szie: Unknown field; did you mean "size"?',
+  ]);
+  assert.deepEqual(found(gadget, { strict: false }).slice(1), [
     'warning spec.szie: Unknown field, which the server drops; did you mean "size"?',
     "error spec.size: Missing required field",
   ]);
 });
 
-Deno.test("a pattern that JavaScript cannot express is a warning, not a pass", () => {
-  const odd = structuredClone(crd);
-  odd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.code.pattern = "\\Qa\\E";
-  const widget = named("example.com/v1", "Widget", { spec: { code: "a" } });
-  assert.match(found([widget, odd])[0], /^warning spec.code: Cannot check the pattern/);
+Deno.test("a pattern has Go's syntax and takes linear time, and a broken one is a warning", () => {
+  const judge = (pattern, code) => {
+    const odd = structuredClone(crd);
+    odd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.code.pattern = pattern;
+    return found([named("example.com/v1", "Widget", { spec: { code } }), odd]).slice(0, -1).join();
+  };
+  assert.equal(judge("^\\Qa.\\E$", "a."), "");
+  assert.match(judge("^\\Qa.\\E$", "ab"), /^error spec.code: Expected text that matches/);
+  assert.match(judge("^(a+)+$", `${"a".repeat(200)}!`), /^error spec.code/);
+  assert.match(judge("(?=a)", "a"), /^warning spec.code: Cannot check the pattern/);
 });
 
 Deno.test("validateManifests refuses wrong options", async () => {
@@ -175,6 +186,7 @@ Deno.test("keelson validate --strict=false -o json exits 0 with the warnings as 
   assert.deepEqual(JSON.parse(stdout), {
     valid: true,
     checked: 1,
+    uncheckedRules: 0,
     findings: [{
       file: "<stdin>",
       line: 1,
