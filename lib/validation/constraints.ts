@@ -33,7 +33,7 @@ function checkText(text: string, schema: Schema, path: Path, findings: Findings)
   if (minLength !== undefined || maxLength !== undefined) {
     checkSize([...text].length, [minLength, maxLength], "character", path, findings);
   }
-  const format = getOwn(FORMATS, schema.format ?? "");
+  const format = getOwn(FORMATS, schema.format?.replaceAll("-", "") ?? "");
   if (format && !format.holds(text)) findings.misshapen(path, `Expected ${format.noun}`);
   if (!pattern) return;
   try {

@@ -94,6 +94,9 @@ function checkListKeys(schema: Schema, path: Path, findings: Findings): void {
 function checkTypelessAlternatives(schema: Schema, path: Path, findings: Findings): void {
   for (const keyword of ["anyOf", "oneOf", "allOf"] as const) {
     const alternatives = schema[keyword] ?? [];
+    if (alternatives.some((it) => it["x-kubernetes-validations"]?.length)) {
+      findings.invalid([...path, keyword], "An alternative cannot have CEL rules");
+    }
     const isIntOrString = jsonEqual(alternatives, [{ type: "integer" }, { type: "string" }]);
     if ((keyword === "anyOf" && isIntOrString) || !alternatives.some(({ type }) => type)) continue;
     const message = "An alternative cannot have a type, except in anyOf: [integer, string]";

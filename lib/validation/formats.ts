@@ -40,11 +40,17 @@ export function goDuration(text: string): string {
 
 export const A_TIME = "a time such as 2030-01-31T12:00:00Z";
 
-function matching(noun: string, pattern: RegExp | string): Test<string> {
-  return { noun, holds: (text) => new RegExp(pattern, "u").test(text) };
+/** In the pattern, `X` is a hexadecimal digit. */
+function matching(noun: string, pattern: string): Test<string> {
+  return { noun, holds: (text) => RegExp(pattern.replaceAll("X", "\\p{AHex}"), "u").test(text) };
 }
 
-const DATE_TIME: Test<string> = { noun: A_TIME, holds: (text) => isDateTime(text.toUpperCase()) };
+const uuid = (version = "X", variant = "X"): Test<string> =>
+  matching(
+    version === "X" ? "a UUID" : `a UUID of version ${version}`,
+    `^X{8}-?X{4}-?${version}X{3}-?${variant}X{3}-?X{12}$`,
+  );
+
 const LABEL: Test<string> = { noun: "a DNS label such as my-name", holds: isDnsLabel };
 const SUBDOMAIN: Test<string> = { noun: "a DNS name such as example.com", holds: isDnsSubdomain };
 const LETTER_LABEL: Test<string> = {
@@ -61,28 +67,31 @@ const prefixOf = ({ noun, holds }: Test<string>): Test<string> => ({
 // As on the server, a name with no dot may have a dash only in second place.
 const HOSTNAME = /^(?=.{1,255}$)(C-?C{0,62}|(C((C|-){0,61}C)?\.)+\p{L}{2,63})$/u.source
   .replaceAll("C", "[\\d\\p{S}\\p{L}]");
-const MAC = /^(XX([:-])XX((\2XX){4}|(\2XX){6}|(\2XX){18})|XXXX((\.XXXX){2,3}|(\.XXXX){9}))$/.source
-  .replaceAll("X", "[\\da-fA-F]");
+const MAC = /^(XX([:-])XX((\2XX){4}|(\2XX){6}|(\2XX){18})|XXXX((\.XXXX){2,3}|(\.XXXX){9}))$/;
 
 const SHARED: Record<string, Test<string>> = {
   byte: { noun: "base64", holds: (text) => text !== "" && isBase64(text) },
   date: { noun: "a date such as 2030-01-31", holds: isDate },
-  datetime: DATE_TIME,
+  datetime: { noun: A_TIME, holds: (text) => isDateTime(text.toUpperCase()) },
   uri: { noun: "a URL or an absolute path", holds: (text) => Boolean(parseUrl(text)) },
-  uuid: matching("a UUID", /^\p{AHex}{8}(-?\p{AHex}{4}){3}-?\p{AHex}{12}$/u),
+  uuid: uuid(),
 };
 
-/** The formats of custom resources that are checked. The server ignores one it does not know. */
+/** The formats of a schema, without their dashes. The server ignores one that it does not know. */
 export const FORMATS: Record<string, Test<string>> = {
   ...SHARED,
-  "date-time": DATE_TIME,
-  "duration": { noun: "a duration such as 90s", holds: (text) => goDuration(text) !== "" },
-  "ipv4": { noun: "an IPv4 address", holds: isIpv4 },
-  "ipv6": { noun: "an IPv6 address", holds: isIpv6 },
-  "cidr": { noun: "an address range such as 10.0.0.0/8", holds: isCidr },
-  "email": matching("an email address", /^[^@]+@[^\s@,;]+\s*(\(.*\))?$/),
-  "hostname": matching("a host name", HOSTNAME),
-  "mac": matching("a MAC address", MAC),
+  duration: { noun: "a duration such as 90s", holds: (text) => goDuration(text) !== "" },
+  ipv4: { noun: "an IPv4 address", holds: (it) => isIpv4(it) || (isIpv6(it) && it.includes(".")) },
+  ipv6: { noun: "an IPv6 address", holds: isIpv6 },
+  cidr: { noun: "an address range such as 10.0.0.0/8", holds: isCidr },
+  email: matching("an email address", /^[^@]+@[^\s@,;]+\s*(\(.*\))?$/.source),
+  hostname: matching("a host name", HOSTNAME),
+  mac: matching("a MAC address", MAC.source),
+  uuid3: uuid("3"),
+  uuid4: uuid("4", "[89abAB]"),
+  uuid5: uuid("5", "[89abAB]"),
+  k8sshortname: LABEL,
+  k8slongname: SUBDOMAIN,
 };
 
 /** The formats that a CEL rule can name. */

@@ -8,7 +8,7 @@ import type { Findings } from "./findings.ts";
 const BAD_KEY = `Expected ${LABEL_KEY.expected}`;
 
 /** Wrong types are left to the schema. */
-export function checkLabels(labels: unknown, path: Path, findings: Findings): void {
+function checkLabels(labels: unknown, path: Path, findings: Findings): void {
   for (const [key, value] of Object.entries(isFields(labels) ? labels : {})) {
     if (!isLabelKey(key)) findings.invalid([...path, key], BAD_KEY);
     if (typeof value !== "string" || isLabelValue(value)) continue;
@@ -16,9 +16,11 @@ export function checkLabels(labels: unknown, path: Path, findings: Findings): vo
   }
 }
 
-export function checkAnnotations(annotations: unknown, path: Path, findings: Findings): void {
-  for (const key of Object.keys(isFields(annotations) ? annotations : {})) {
-    if (!isLabelKey(key.toLowerCase())) findings.invalid([...path, key], BAD_KEY);
+/** The labels, and the keys of the annotations. */
+export function checkMetadataKeys(meta: Fields | undefined, path: Path, findings: Findings): void {
+  checkLabels(meta?.labels, [...path, "labels"], findings);
+  for (const key of Object.keys(isFields(meta?.annotations) ? meta.annotations : {})) {
+    if (!isLabelKey(key.toLowerCase())) findings.invalid([...path, "annotations", key], BAD_KEY);
   }
 }
 
@@ -37,7 +39,7 @@ export function checkInnerLabels(
 ): void {
   const selector = SELECTORS.get(type);
   if (selector) checkLabels(struct[selector], [...path, selector], findings);
-  if (type !== "PodTemplateSpec") return;
-  checkLabels(struct.metadata?.labels, [...path, "metadata", "labels"], findings);
-  checkAnnotations(struct.metadata?.annotations, [...path, "metadata", "annotations"], findings);
+  if (type === "PodTemplateSpec") {
+    checkMetadataKeys(struct.metadata, [...path, "metadata"], findings);
+  }
 }

@@ -1,11 +1,11 @@
 import { isDnsSubdomain, isPathSegment } from "../core/names.ts";
-import type { Manifest } from "../core/object.ts";
+import type { Fields, Manifest } from "../core/object.ts";
 import type { Path } from "../core/paths.ts";
 import { groupOf } from "../core/ref.ts";
 import { DNS_NAME } from "../core/rules.ts";
 import { checkBuiltIn } from "./built_in.ts";
 import type { Findings } from "./findings.ts";
-import { checkAnnotations, checkLabels } from "./labels.ts";
+import { checkMetadataKeys } from "./labels.ts";
 import type { Schema } from "./schema.ts";
 
 const TEXT: Schema = { type: "string" };
@@ -51,8 +51,10 @@ const OBJECT_META: Schema = {
 };
 
 /** The keys and types in the metadata of a custom resource, or of an object embedded in one. */
-export function checkObjectMeta(metadata: unknown, path: Path, findings: Findings): void {
+export function checkObjectMeta(metadata: Fields, path: Path, findings: Findings): void {
   checkBuiltIn(metadata, OBJECT_META, path, { definitions: {}, findings });
+  // `checkNames` sees to the labels of the outermost object.
+  if (path.length > 1) checkMetadataKeys(metadata, path, findings);
 }
 
 // Other built-in groups have kinds with freer names, such as the role `system:node`.
@@ -60,7 +62,7 @@ const GROUPS_WITH_DNS_NAMES = ["", "apps", "batch", "autoscaling"];
 
 /** The rules for names and labels, which no schema states. */
 export function checkNames(manifest: Manifest, isCustom: boolean, findings: Findings): void {
-  const { name, generateName, labels, annotations } = manifest.metadata ?? {};
+  const { name, generateName } = manifest.metadata ?? {};
   const needsDnsName = isCustom ||
     (GROUPS_WITH_DNS_NAMES.includes(groupOf(manifest.apiVersion)) && manifest.kind !== "Event");
   if (!name) {
@@ -71,6 +73,5 @@ export function checkNames(manifest: Manifest, isCustom: boolean, findings: Find
     const rule = needsDnsName ? `of ${DNS_NAME.expected}` : 'with no "/" or "%"';
     findings.invalid(["metadata", "name"], `Expected a name ${rule}`);
   }
-  checkLabels(labels, ["metadata", "labels"], findings);
-  checkAnnotations(annotations, ["metadata", "annotations"], findings);
+  checkMetadataKeys(manifest.metadata, ["metadata"], findings);
 }

@@ -32,20 +32,12 @@ export function checkRules(stored: Fields, schema: Schema, mask: Mask, findings:
   let secrets: string[] | undefined;
   const holdsSecret = (): boolean => (secrets ??= secretsOf(stored)).length > 0;
   const judging = { findings, mask, holdsSecret, costLeft: COST_OF_OBJECT, converted: new Map() };
-  visit(stored, schema, [schema], [], judging);
+  visit(stored, schema, [], judging);
 }
 
-/** `schema` gives the value its type. Rules may also come from what an `allOf` says of it. */
-function visit(
-  value: unknown,
-  schema: Schema,
-  ruled: Schema[],
-  path: Path,
-  judging: Judging,
-): void {
+function visit(value: unknown, schema: Schema, path: Path, judging: Judging): void {
   if (value === null) return;
-  ruled = ruled.flatMap((it) => [it, ...it.allOf ?? []]);
-  for (const rule of ruled.flatMap((it) => it["x-kubernetes-validations"] ?? [])) {
+  for (const rule of schema["x-kubernetes-validations"] ?? []) {
     if (judging.costLeft < 0) return;
     try {
       judge(rule, toValue(value, schema, judging), path, judging);
@@ -57,8 +49,8 @@ function visit(
   }
   if (typeof value !== "object") return;
   for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    const inner = ruled.flatMap((it) => schemaAt(it, key) ?? []);
-    if (inner.length > 0) visit(member, inner[0]!, inner, [...path, key], judging);
+    const inner = schemaAt(schema, key);
+    if (inner) visit(member, inner, [...path, key], judging);
   }
 }
 

@@ -117,7 +117,7 @@ export function formatSchemas({ kinds, definitions, ...header }: Schemas): strin
 }
 
 // Spares a script that validates many times from checking the same schemas again.
-const sound = new WeakSet<object>();
+const sound = new WeakMap<object, Schemas>();
 
 /** The schemas, once every part that validation reads is known to have the right shape. */
 export function checkSchemas(content: unknown, file?: string): Schemas {
@@ -129,7 +129,7 @@ export function checkSchemas(content: unknown, file?: string): Schemas {
       }`,
     );
   }
-  if (sound.has(content)) return content as Schemas;
+  if (sound.has(content)) return sound.get(content)!;
   const { formatVersion, kubernetesVersion, unavailable, kinds, definitions } = content;
   if (Number.isInteger(formatVersion) && formatVersion > FORMAT_VERSION) {
     const message = `Cannot use the schemas: they have format ${formatVersion}, and this release ` +
@@ -160,7 +160,7 @@ export function checkSchemas(content: unknown, file?: string): Schemas {
     ];
   });
   const schemas = { ...content, definitions: Object.fromEntries(checked) } as Schemas;
-  sound.add(schemas);
+  sound.set(content, schemas).set(schemas, schemas);
   return schemas;
 }
 

@@ -289,6 +289,7 @@ export const CUSTOM_CASES = [
   ...field("embedded", [job, { ...job, metadata }], [{ apiVersion: "v1" }], ".kind"),
   ...field("embedded", [], [{ ...job, spec: {} }], ".spec"),
   ...field("embedded", [], [{ ...job, metadata: { nme: "a" } }], ".metadata.nme"),
+  ...field("embedded", [], [{ ...job, metadata: { labels: { a: "b c" } } }], ".metadata.labels.a"),
   ...field("source", [{ git: "a" }], [{}, { git: "a", url: "a" }, { git: "a", old: "a" }]),
   [widget(null), []],
   [widget({}, { status: { phase: 1 } }), []],
