@@ -90,8 +90,6 @@ export const FORMATS: Record<string, Test<string>> = {
   uuid3: uuid("3"),
   uuid4: uuid("4", "[89abAB]"),
   uuid5: uuid("5", "[89abAB]"),
-  k8sshortname: LABEL,
-  k8slongname: SUBDOMAIN,
 };
 
 /** The formats that a CEL rule can name. */

@@ -29,8 +29,7 @@ export function memoize<T>(compute: (text: string) => T): (text: string) => T {
   const results = new Map<string, T>();
   return (text) => {
     if (results.size > 5000) results.clear();
-    if (!results.has(text)) results.set(text, compute(text));
-    return results.get(text)!;
+    return results.get(text) ?? results.set(text, compute(text)).get(text)!;
   };
 }
 

@@ -48,9 +48,9 @@ function visit(value: unknown, schema: Schema, path: Path, judging: Judging): vo
     }
   }
   if (typeof value !== "object") return;
-  for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
     const inner = schemaAt(schema, key);
-    if (inner) visit(member, inner, [...path, key], judging);
+    if (inner) visit((value as Fields)[key], inner, [...path, key], judging);
   }
 }
 
@@ -68,16 +68,19 @@ function toValue(value: unknown, schema: Schema = {}, judging: Judging): Value {
   }
   if (typeof value === "string") return fromText(value, schema.format);
   if (typeof value !== "object" || value === null) return value ?? null;
-  if (judging.converted.has(value)) return judging.converted.get(value);
-  const result = Array.isArray(value)
-    ? cel().celList(value.map((item) => toValue(item, schema.items, judging)))
-    : cel().celMap(
-      new Map(
-        // A field that is null is absent, but a map keeps such a key.
-        Object.entries(value).filter(([, member]) => member !== null || !schema.properties)
-          .map(([key, member]) => [key, toValue(member, schemaAt(schema, key), judging)]),
-      ),
-    );
+  let result = judging.converted.get(value);
+  if (result) return result;
+  if (Array.isArray(value)) {
+    result = cel().celList(value.map((item) => toValue(item, schema.items, judging)));
+  } else {
+    const members = new Map();
+    for (const [key, member] of Object.entries(value)) {
+      // A field that is null is absent, but a map keeps such a key.
+      if (member === null && schema.properties) continue;
+      members.set(key, toValue(member, schemaAt(schema, key), judging));
+    }
+    result = cel().celMap(members);
+  }
   schemaOf.set(result, schema);
   judging.converted.set(value, result);
   return result;
@@ -96,12 +99,15 @@ function fromText(text: string, format?: string): Value {
 
 const compile = memoize((source: string) => {
   const tree = parseRule(source);
-  return { run: cel().plan(environment(), tree), isTransition: mentions(tree, "oldSelf") };
+  // A new object has no old self.
+  const oldSelf: Value = mentions(tree, "oldSelf") && optional();
+  return { run: cel().plan(environment(), tree), oldSelf };
 });
 
 function evaluate(source: string, self: Value, judging: Judging): Value {
   const allowed = budget.left = Math.min(COST_OF_RULE, judging.costLeft);
-  const result = compile(source).run({ self, oldSelf: optional() as Value });
+  const { run, oldSelf } = compile(source);
+  const result = run({ self, oldSelf });
   judging.costLeft = budget.left < 0 ? -1 : judging.costLeft - (allowed - budget.left);
   const isUnknown = result instanceof Error && result.message === "unresolved attribute";
   if (isUnknown) throw new Unsupported("a name is unknown");
@@ -109,9 +115,10 @@ function evaluate(source: string, self: Value, judging: Judging): Value {
 }
 
 function judge(rule: Rule, self: Value, path: Path, judging: Judging): void {
-  if (compile(rule.rule).isTransition && !rule.optionalOldSelf) return;
+  if (compile(rule.rule).oldSelf && !rule.optionalOldSelf) return;
   const { findings } = judging;
   const result = evaluate(rule.rule, self, judging);
+  if (result === true && judging.costLeft >= 0) return;
   const name = oneLine(rule.message || rule.rule);
   if (judging.costLeft < 0) {
     const limits = `${COST_OF_RULE} for a rule or ${COST_OF_OBJECT} for an object`;
@@ -121,7 +128,7 @@ function judge(rule: Rule, self: Value, path: Path, judging: Judging): void {
       ? ` (${result.message.slice(SHOWN.length)})`
       : "";
     findings.invalid(path, `The rule fails on this value${cause}: ${name}`);
-  } else if (result !== true) {
+  } else {
     const message = ownMessage(rule, self, judging) ??
       (rule.message ? name : `Failed rule: ${name}`);
     findings.invalid([...path, ...keysOf(rule.fieldPath ?? "")], message);

@@ -135,11 +135,9 @@ Deno.test("CEL rules give the server's messages and fields, from a CRD or from p
 const UUIDS = ["3aaa-7", "4aaa-7", "4aaa-B", "5aaa-8"].map((it) =>
   `123e4567-e89b-${it}456-426614174000`
 );
-const NAMES = ["a", "a.b", "A", "a-", "", "a".repeat(64)];
 const SAMPLES = {
   ...Object.fromEntries(["uuid", "uuid3", "uuid4", "uuid5"].map((it) => [it, [...UUIDS, "a"]])),
-  "k8s-short-name": NAMES,
-  "k8s-long-name": NAMES,
+  "k8s-short-name": ["Kubernetes 1.34 ignores this format"],
   ipv4: ["1.2.3.4", "01.2.3.4", "::ffff:1.2.3.4", "::1", "1.2.3"],
   duration: ["1s", "2 days", "1x", "", "5"],
   datetime: ["2030-01-31T12:00:00Z", "2030"],
