@@ -12,14 +12,12 @@
 import { seedRandomNumbers } from "../lib/cluster/seed.ts";
 import { Deadline } from "../lib/core/deadline.ts";
 import { toMilliseconds } from "../lib/core/duration.ts";
-import { CancelledError, InputError, KeelsonError, TimeoutError } from "../lib/core/errors.ts";
-import { escapeMessage } from "../lib/core/escape.ts";
-import { ReportError } from "../lib/core/result.ts";
+import { KeelsonError } from "../lib/core/errors.ts";
 import { stopOnSignals } from "../lib/core/signals.ts";
 import { EXIT } from "./command.ts";
 import { readCommandLine } from "./command_line.ts";
 import { COMMANDS } from "./commands.ts";
-import { LockHeld } from "./lock_held.ts";
+import { exitCodeOf, failureLines, LockHeld, wasStopped } from "./failure.ts";
 import { flushProgress, flushResults, limitOutput, stdout } from "./output.ts";
 import { print, printAside } from "./terminal.ts";
 
@@ -48,16 +46,9 @@ export async function main(args: readonly string[]): Promise<number> {
 /** Prints the error, and returns its exit code. */
 function explain(error: unknown): number {
   if (error instanceof LockHeld) return EXIT.locked;
-  const expected = error instanceof KeelsonError || error instanceof Deno.errors.NotCapable;
-  const lines = escapeMessage(`Error: ${expected ? error.message : Deno.inspect(error)}`).split(
-    "\n",
-  );
-  printAside(lines.map((text) => ({ text, style: "red" })));
-
-  if (error instanceof InputError) return EXIT.badInput;
-  const cause = error instanceof ReportError ? error.cause : error;
-  if (cause instanceof CancelledError || cause instanceof TimeoutError) limitOutput(0);
-  return cause instanceof TimeoutError ? EXIT.timedOut : EXIT.failed;
+  printAside(failureLines(error).map((text) => ({ text, style: "red" })));
+  if (wasStopped(error)) limitOutput(0);
+  return exitCodeOf(error);
 }
 
 async function dispatch(args: string[]): Promise<number | void> {

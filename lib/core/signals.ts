@@ -20,6 +20,11 @@ export function stopOnSignals(deadline: Deadline): void {
   deadline.signal.addEventListener("abort", () => holds > 0 ? heldBack.push(release) : release());
 }
 
+/** Whether a clean-up that {@link holdSignals} protects may still be running. */
+export function isCleaningUp(): boolean {
+  return holds > 0;
+}
+
 /** For a clean-up that outlasts a timeout: until it is over, only a second signal ends the process. */
 export function holdSignals(): Disposable {
   holds++;
