@@ -3,13 +3,13 @@ import { resultLine, resultsOf, summaryLine } from "../lib/report/report_text.ts
 import type { Action, Report, Result } from "../lib/core/result.ts";
 import { formatDiff } from "../lib/report/format_diff.ts";
 import { printData } from "./print_data.ts";
-import { type Line, print, printAside, printWarning, type Style } from "./terminal.ts";
+import { type Line, print, printAside, printText, printWarning, type Style } from "./terminal.ts";
 
 /** A call's outcome: a report of many objects, or the result for one. */
 export type Printable = Report<unknown> | Result<unknown>;
 
 export interface PrintOptions {
-  output?: "json" | "yaml" | "name";
+  output?: "json" | "yaml" | "name" | "markdown";
   quiet?: boolean;
   dryRun?: boolean;
   /** Print each change as a unified diff, in place of a line. */
@@ -43,7 +43,11 @@ export async function printOutcome(outcome: Printable, options: PrintOptions): P
     for (const warning of warnings) printWarning(`${formatRef(ref)}: ${warning}`);
   }
   if (output === "json" || output === "yaml") printData(outcome, output);
-  else if (output === "name") print(shown.map(({ ref }) => targetName(ref)));
+  else if (output === "markdown") {
+    const { formatReport } = await import("../lib/report/format_report.ts");
+    const comment = formatReport(outcome, { format: "markdown", quiet, dryRun });
+    if (comment) printText(comment);
+  } else if (output === "name") print(shown.map(({ ref }) => targetName(ref)));
   else {
     if (diff) { for (const result of all) print(diffLines(await formatDiff(result))); }
     else print(shown.map((one) => ({ text: resultLine(one), style: STYLES[one.action] })));

@@ -2,11 +2,13 @@ import type { WriteOptions } from "../lib/core/options.ts";
 import { ReportError } from "../lib/core/result.ts";
 import type { FlagValues } from "./command.ts";
 import type { WRITE_FLAGS } from "./flags.ts";
-import { type Printable, printOutcome } from "./print_report.ts";
+import { type Printable, type PrintOptions, printOutcome } from "./print_report.ts";
 import { showProgress } from "./progress.ts";
 import { print } from "./terminal.ts";
 
-export type ReportFlags = FlagValues<typeof WRITE_FLAGS> & { diff?: boolean };
+export type ReportFlags =
+  & Omit<FlagValues<typeof WRITE_FLAGS>, "output">
+  & Pick<PrintOptions, "output" | "diff">;
 
 /**
  * Runs a write with progress showing, then prints what was done, even if it fell short. A write

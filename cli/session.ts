@@ -23,11 +23,12 @@ export function connectWith(
 
 /** Connects, runs one write under the run's deadline and lock, and prints its outcome. */
 export async function writeToCluster<T extends Printable>(
-  flags: FlagValues<typeof CLUSTER_WRITE_FLAGS> & ReportFlags,
+  flags: Omit<FlagValues<typeof CLUSTER_WRITE_FLAGS>, "output"> & ReportFlags & {
+    "create-namespace"?: boolean;
+  },
   write: (cluster: Cluster, options: WriteOptions) => Promise<T>,
-  beforeLock?: (cluster: Cluster) => Promise<void>,
 ): Promise<T> {
-  const { namespace, lock, "wait-for-lock": wait } = flags;
+  const { namespace, lock, "wait-for-lock": wait, "create-namespace": createNamespace } = flags;
   if (wait && lock === undefined) {
     throw new InputError("The flag --wait-for-lock needs --lock NAME");
   }
@@ -40,12 +41,11 @@ export async function writeToCluster<T extends Printable>(
       const { checkLockName, withLock } = await import("../lib/lock/with_lock.ts");
       checkLockName(lock);
       if (options.dryRun) return await write(cluster, options);
-      await beforeLock?.(cluster);
       const run = await withLock(
         cluster,
         lock,
         async ({ cluster }) => keep(await write(cluster, options)),
-        { wait, timeout: Infinity, onEvent: options.onEvent },
+        { wait, createNamespace, timeout: Infinity, onEvent: options.onEvent },
       );
       if (run.acquired) return run.value;
       const holder = JSON.stringify(run.holder);

@@ -1,6 +1,4 @@
 import { apply } from "../../lib/apply/apply.ts";
-import { missingNamespaces } from "../../lib/apply/input/namespaces.ts";
-import type { Cluster } from "../../lib/cluster/cluster.ts";
 import { parseGoal } from "../../lib/wait/parse_goal.ts";
 import { APPLY_FLAGS, applyOptions } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
@@ -41,14 +39,7 @@ const command: Command = defineCommand({
       flags,
       async (cluster, common) =>
         apply(cluster, await readFiles(cluster, flags), { ...common, ...options }),
-      options.createNamespace ? createOwnNamespace : undefined,
     );
   },
 });
 export default command;
-
-/** The lock's Lease is in the connection's namespace, so that cannot wait for the run. */
-async function createOwnNamespace(cluster: Cluster): Promise<void> {
-  const missing = await missingNamespaces({ cluster, options: {} }, [], cluster.namespace);
-  await apply(cluster, missing.map(({ manifest }) => manifest), { strategy: "patch" });
-}

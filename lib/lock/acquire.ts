@@ -87,6 +87,8 @@ function explain(error: unknown, { title }: Lease, seen: ObservedRecord | undefi
     return new TimeoutError(`${error.message} waiting for ${title}${detail}`);
   }
   if (!(error instanceof ApiError)) return error;
-  const advice = error.objectName && error.status === 404 ? "; create the namespace first" : "";
+  const advice = error.objectName && error.status === 404
+    ? "; create the namespace first, or use the option createNamespace"
+    : "";
   return new ApiError(`Cannot take ${title}: ${error.message}${advice}`, error);
 }

@@ -3,6 +3,7 @@ import { withListener } from "../cluster/listener.ts";
 import { check } from "../core/check.ts";
 import { Deadline, graceAfter, throwIfAborted, untilAborted } from "../core/deadline.ts";
 import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";
+import { hasStatus } from "../core/errors.ts";
 import {
   CALL_OPTIONS,
   type CallOptions,
@@ -26,6 +27,11 @@ export interface WithLockOptions extends CallOptions {
    */
   namespace?: string;
   /**
+   * Create the Lease's namespace if it is missing.
+   * @default false
+   */
+  createNamespace?: boolean;
+  /**
    * Wait for a lock that is held, in place of skipping the work.
    * @default false
    */
@@ -46,6 +52,7 @@ export interface WithLockOptions extends CallOptions {
 const OPTIONS: OptionRules<WithLockOptions> = {
   ...CALL_OPTIONS,
   namespace: DNS_LABEL,
+  createNamespace: FLAG,
   wait: FLAG,
   timeout: DURATION,
   leaseDuration: { ...DURATION, expected: "whole seconds, from 1s to 24h", valid: fitsLease },
@@ -100,7 +107,13 @@ export async function withLock<T>(
   using stop = new Deadline(Infinity, options.signal, cluster.signal);
   try {
     using getting = new Deadline(timeout, stop.signal);
-    const holder = await acquire(lease, wait, { signal: getting.signal, onEvent });
+    const call = { signal: getting.signal, onEvent };
+    const holder = await acquire(lease, wait, call).catch(async (error) => {
+      const lacksNamespace = hasStatus(error, 404) && error.objectName === namespace;
+      if (!options.createNamespace || !lacksNamespace) throw error;
+      await createNamespace(cluster, namespace, call);
+      return await acquire(lease, wait, call);
+    });
     if (holder !== undefined) return { acquired: false, holder };
   } catch (error) {
     if (lease.inDoubt) await unfenced(() => release(lease, onEvent));
@@ -135,6 +148,17 @@ export async function withLock<T>(
   }
   if (lost) throw lost;
   return { acquired: true, value };
+}
+
+async function createNamespace(cluster: Cluster, name: string, call: CallOptions): Promise<void> {
+  const body = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
+  await cluster.request("/api/v1/namespaces", {
+    ...call,
+    method: "POST",
+    body,
+    retry: "repeatable",
+  })
+    .catch((error) => hasStatus(error, 409) || Promise.reject(error));
 }
 
 export function checkLockName(name: string): void {

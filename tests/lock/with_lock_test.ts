@@ -134,3 +134,11 @@ Deno.test("withLock refuses bad arguments before any request", async () => {
   for (const args of cases) await assert.rejects(withLock(world.cluster, ...args), InputError);
   assert.deepEqual(world.proxy.requests, []);
 });
+
+Deno.test("withLock creates a missing namespace only with createNamespace, even in a race", async () => {
+  const lock = (name, createNamespace?) =>
+    withLock(sandbox.cluster, name, () => name, { namespace: "fresh", createNamespace });
+  await assert.rejects(lock("fresh"), /use the option createNamespace/);
+  const runs = await Promise.all([lock("fresh", true), lock("other", true)]);
+  assert.deepEqual(runs.map(({ value }) => value), ["fresh", "other"]);
+});
