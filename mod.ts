@@ -30,6 +30,7 @@ export { formatReport, type FormatReportOptions } from "./lib/report/format_repo
 export { appendHash } from "./lib/manifests/append_hash.ts";
 export type { ManifestDefaults } from "./lib/manifests/normalize.ts";
 export { parseManifests, type ParseManifestsOptions } from "./lib/manifests/parse_manifests.ts";
+export { parseQuantity, secretText } from "./lib/core/values.ts";
 export { toYaml } from "./lib/manifests/yaml.ts";
 
 // Schemas and offline validation

@@ -9,7 +9,7 @@ const MOST_DIGITS = 100;
  * The exact value of a quantity such as `500m`, `1Gi` or `0.5`, in billionths, or `undefined` for
  * anything else. What is finer than a billionth is rounded away from zero, as the server does.
  */
-export function parseQuantity(quantity: unknown): bigint | undefined {
+export function toBillionths(quantity: unknown): bigint | undefined {
   if (!["string", "number", "bigint"].includes(typeof quantity)) return undefined;
   const [, sign, whole = "", fraction = "", binary, exponent, decimal] =
     QUANTITY.exec(String(quantity)) ?? [];
@@ -27,8 +27,8 @@ export function parseQuantity(quantity: unknown): bigint | undefined {
 
 /** -1, 0 or 1 as `a` is less than, equal to or more than `b`; `undefined` if either is no quantity. */
 export function compareQuantities(a: unknown, b: unknown): -1 | 0 | 1 | undefined {
-  const left = parseQuantity(a);
-  const right = parseQuantity(b);
+  const left = toBillionths(a);
+  const right = toBillionths(b);
   if (left === undefined || right === undefined) return undefined;
   return left === right ? 0 : left < right ? -1 : 1;
 }

@@ -2,7 +2,7 @@ import { getOwn, isFields } from "../core/json.ts";
 import { isBase64, unwrapBase64 } from "../core/names.ts";
 import type { Fields } from "../core/object.ts";
 import type { Path } from "../core/paths.ts";
-import { parseQuantity } from "../core/quantity.ts";
+import { toBillionths } from "../core/quantity.ts";
 import type { Findings } from "./findings.ts";
 import { A_TIME, isDateTime } from "./formats.ts";
 import { checkInnerLabels } from "./labels.ts";
@@ -127,7 +127,7 @@ type Decoder = (value: unknown, path: Path, decoding: Decoding, name: string) =>
 /** Types that decode themselves, so that their schema tells only part of the truth. */
 const DECODERS: Record<string, Decoder> = {
   Quantity(value, path, { findings }): void {
-    if (parseQuantity(typeof value === "string" ? value.trim() : value) !== undefined) return;
+    if (toBillionths(typeof value === "string" ? value.trim() : value) !== undefined) return;
     findings.invalid(path, "Expected a quantity such as 500m, 2 or 1Gi");
   },
   IntOrString(value, path, { findings }): void {

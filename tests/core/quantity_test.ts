@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { compareQuantities, parseQuantity } from "../../lib/core/quantity.ts";
+import { compareQuantities, toBillionths } from "../../lib/core/quantity.ts";
 
 const ONE = 1_000_000_000n;
 
-Deno.test("parseQuantity() reads every suffix and notation exactly", () => {
+Deno.test("toBillionths() reads every suffix and notation exactly", () => {
   const cases: [unknown, bigint][] = [
     ["1n", 1n],
     ["1u", 1000n],
@@ -21,17 +21,17 @@ Deno.test("parseQuantity() reads every suffix and notation exactly", () => {
     ["1Ei", 2n ** 60n * ONE],
     [9007199254740993n, 9007199254740993n * ONE],
   ];
-  for (const [text, value] of cases) assert.equal(parseQuantity(text), value, String(text));
+  for (const [text, value] of cases) assert.equal(toBillionths(text), value, String(text));
 });
 
-Deno.test("parseQuantity() rounds what is finer than a billionth away from zero", () => {
-  assert.deepEqual(["0.1n", "-0.1n", "0.0n"].map(parseQuantity), [1n, -1n, 0n]);
+Deno.test("toBillionths() rounds what is finer than a billionth away from zero", () => {
+  assert.deepEqual(["0.1n", "-0.1n", "0.0n"].map(toBillionths), [1n, -1n, 0n]);
 });
 
-Deno.test("parseQuantity() gives undefined for what is no quantity", () => {
+Deno.test("toBillionths() gives undefined for what is no quantity", () => {
   const texts = ["", ".", "Gi", "1K", "1ki", "1GB", "1 Gi", "1\n", "0x10", "1e", "1e999999999"];
   for (const value of [...texts, NaN, Infinity, null, undefined, true, ["1"]]) {
-    assert.equal(parseQuantity(value), undefined, String(value));
+    assert.equal(toBillionths(value), undefined, String(value));
   }
 });
 

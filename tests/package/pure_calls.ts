@@ -76,6 +76,8 @@ const CALLS = {
     const text = await call({ ref, action: "updated", changed: true, warnings: [], diff });
     return text.match(/^[-+] .*/gm);
   }, ["-  mode: slow", "+  mode: fast"]],
+  parseQuantity: [(call) => call("250m"), 0.25],
+  secretText: [(call) => call({ kind: "Secret", metadata: {}, data: { a: "w6k=" } }, "a"), "é"],
   readiness: [(call) => call(settings()).state, "ready"],
 
   buildVm: [(call) => call({ name: "web" }).kind, "VirtualMachine"],

@@ -1,7 +1,7 @@
 import type { Fields, Untyped } from "../../core/object.ts";
 import { type Path, pathOf } from "../../core/paths.ts";
 import { type Problems, quote } from "../../core/problems.ts";
-import { compareQuantities, parseQuantity } from "../../core/quantity.ts";
+import { compareQuantities, toBillionths } from "../../core/quantity.ts";
 import { given } from "./layers.ts";
 
 const MOST_ENTRIES = 256;
@@ -50,7 +50,7 @@ function checkSize(domain: Fields, problems: Problems): void {
 
   const [memory] = memorySettings(domain);
   const [page] = setting(domain.memory?.hugepages, "pageSize");
-  const [bytes, pageBytes] = [parseQuantity(memory?.value), parseQuantity(page?.value)];
+  const [bytes, pageBytes] = [toBillionths(memory?.value), toBillionths(page?.value)];
   if (!memory || !page || !bytes || !pageBytes || bytes % pageBytes === 0n) return;
   if (problems.wasDropped(memory.path)) return;
   const reason = `${memory.value} is not a whole number of ${page.value} pages; make it a multiple`;

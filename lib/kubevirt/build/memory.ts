@@ -1,9 +1,9 @@
 import type { Fields } from "../../core/object.ts";
-import { parseQuantity } from "../../core/quantity.ts";
+import { toBillionths } from "../../core/quantity.ts";
 import { derived, moved } from "./layers.ts";
 
 const DEFAULT_MEMORY = "512Mi";
-const ONE_BYTE = parseQuantity("1")!;
+const ONE_BYTE = toBillionths("1")!;
 
 /** The guest memory that KubeVirt's common preferences insist on, where it exceeds the default. */
 const REQUIRED_MEMORY: [preference: RegExp, memory: string][] = [
@@ -39,7 +39,7 @@ function requiredBy(preference: Fields | undefined): string {
 }
 
 function inWholePages(amount: string, pageSize: string | undefined): string {
-  const [wanted, page = 0n] = [parseQuantity(amount)!, parseQuantity(pageSize)];
+  const [wanted, page = 0n] = [toBillionths(amount)!, toBillionths(pageSize)];
   if (page < ONE_BYTE || wanted % page === 0n) return amount;
   const pages = wanted / page + 1n;
   const bytes = pages * page / ONE_BYTE;
