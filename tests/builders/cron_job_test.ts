@@ -15,6 +15,7 @@ const filesOf = (objects) =>
     Object.entries(ofKind(objects, "Secret").data)
       .map(([name, value]) => [name, Buffer.from(value, "base64").toString()]),
   );
+const podOf = (objects) => ofKind(objects, "CronJob").spec.jobTemplate.spec.template.spec;
 const spell = ({ rules }) => rules.map((rule) => Object.values(rule).join(" "));
 
 Deno.test("buildCronJob grants each kind its own verbs, under any of its names", async () => {
@@ -53,11 +54,60 @@ Deno.test("buildCronJob makes a ClusterRole for cluster-scoped kinds alone", asy
   assert.deepEqual(subjects, [{ kind: "ServiceAccount", name: "tidy", namespace: "shop" }]);
 });
 
+Deno.test("buildCronJob grants cluster-wide what is cluster-scoped but not stored", async () => {
+  const allow = [
+    "list:nodes.metrics.k8s.io,pods.metrics.k8s.io",
+    "create:tokenreviews.authentication.k8s.io,subjectaccessreviews",
+    "get:nodes/metrics,nodes/stats,*.scheduling.k8s.io",
+    "approve:signers.certificates.k8s.io",
+    "impersonate:users,userextras/scopes",
+  ];
+  const objects = await build({ namespace: "shop", allow });
+  assert.deepEqual(spell(ofKind(objects, "Role")), ["metrics.k8s.io pods list"]);
+  assert.deepEqual(spell(ofKind(objects, "ClusterRole")), [
+    "metrics.k8s.io nodes list",
+    "authentication.k8s.io tokenreviews create",
+    "authorization.k8s.io subjectaccessreviews create",
+    " nodes/metrics get",
+    " nodes/stats get",
+    "scheduling.k8s.io * get",
+    "certificates.k8s.io signers approve",
+    " users impersonate",
+    "authentication.k8s.io userextras/scopes impersonate",
+  ]);
+});
+
+Deno.test("build cronjob runs the pod as the user asked for, or names none for the cluster to choose", async () => {
+  const ids = async (...flags) => {
+    const args = "build cronjob a --schedule @daily --image a -o json".split(" ");
+    const { stdout } = await runKeelson([...args, ...flags], { check: true });
+    const { runAsNonRoot, runAsUser, runAsGroup, fsGroup } =
+      podOf(JSON.parse(stdout).items).securityContext;
+    assert(runAsNonRoot);
+    return [runAsUser, runAsGroup, fsGroup];
+  };
+  assert.deepEqual(await ids("--run-as", "999", "--claim", "a:/a"), [999, 999, 999]);
+  assert.deepEqual(await ids("--run-as", "cluster", "--claim", "a:/a"), Array(3).fill(undefined));
+  // The group of a claim that is only read must not change.
+  assert.deepEqual(await ids("--claim", "a:/a:ro"), [1993, 1993, undefined]);
+});
+
+Deno.test("buildCronJob's default resources give way to those asked for", async () => {
+  const of = async (resources) => podOf(await build({ resources })).containers[0].resources;
+  assert.deepEqual(await of({ requests: { memory: "1Gi" } }), {
+    requests: { cpu: "100m", memory: "1Gi" },
+    limits: { memory: "1Gi" },
+  });
+  assert.deepEqual(await of({ limits: { cpu: "50m", memory: "2Gi" } }), {
+    requests: { cpu: "50m", memory: "128Mi" },
+    limits: { cpu: "50m", memory: "2Gi" },
+  });
+});
+
 Deno.test("buildCronJob leaves an image with no script its own command", async () => {
   const objects = await build({ deadline: "90.5s", secrets: ["a", "b"] });
   assert.deepEqual(objects.filter(({ kind }) => /Secret|ConfigMap/.test(kind)), []);
-  const { activeDeadlineSeconds, template } = ofKind(objects, "CronJob").spec.jobTemplate.spec;
-  const [{ command, envFrom }] = template.spec.containers;
+  const { activeDeadlineSeconds, containers: [{ command, envFrom }] } = podOf(objects);
   assert.deepEqual([activeDeadlineSeconds, command, envFrom.length], [91, undefined, 2]);
 });
 
@@ -82,6 +132,16 @@ Deno.test("buildCronJob names every mistake", async () => {
     [{ deadline: 30 }, /1s or more/],
     [{ deadline: Infinity }, /1s or more/],
     [{ secrets: ["A_B"] }, /secrets\[0\]/],
+    [{ claims: "dumps" }, /CLAIM:\/PATH/],
+    [{ claims: "dumps:dumps" }, /CLAIM:\/PATH/],
+    [{ claims: "dumps:/tmp/" }, /path is taken/],
+    [{ claims: ["a:/x", "b:/x"] }, /Cannot mount b at \/x/],
+    [{ env: { "A B": "c" } }, /a name such as DB_HOST/],
+    [{ env: { A: undefined } }, /env.A/],
+    [{ resources: { limits: { mem: "1Gi" } } }, /mem/],
+    [{ resources: { limits: { memory: "1GB" } } }, /a quantity/],
+    [{ resources: { requests: { cpu: "2" }, limits: { cpu: "1" } } }, /its limit is 1/],
+    [{ runAs: 0 }, /runAs/],
     [{ image: undefined }, /Give the script/],
     [{ script: "https://example.com/a.ts" }, /must be a local file/],
     [{ script: "missing.ts" }, /missing.ts: Cannot read it: no such file/],

@@ -3,6 +3,7 @@ import { buildCronJob } from "../../../lib/builders/cron_job/build_cron_job.ts";
 import { toYaml } from "../../../lib/manifests/yaml.ts";
 import { BUILD_FLAGS } from "../../build_flags.ts";
 import { type Command, defineCommand } from "../../command.ts";
+import { readPairs } from "../../input.ts";
 import { printData } from "../../print_data.ts";
 import { printText } from "../../terminal.ts";
 
@@ -12,7 +13,7 @@ const command: Command = defineCommand({
   positionals: true,
   examples: [
     "keelson build cronjob tidy --script tidy.ts --schedule @hourly --allow list,delete:pods | keelson apply -f -",
-    "keelson build cronjob backup --script backup.ts --schedule '0 3 * * *' --time-zone Europe/Paris --secret bucket",
+    "keelson build cronjob backup --script backup.ts --schedule '0 3 * * *' --claim dumps:/dumps --env DB=shop --limits memory=1Gi",
   ],
   flags: {
     script: { value: "FILE", help: "The script, which is bundled with what it imports" },
@@ -28,6 +29,18 @@ const command: Command = defineCommand({
     "from-file": {
       ...BUILD_FLAGS["from-file"],
       help: "A file, or a folder's files, to put beside the script",
+    },
+    env: { value: "KEY=VALUE", multiple: true, help: "A plain variable" },
+    claim: { value: "CLAIM:/PATH[:ro]", multiple: true, help: "Mount a PersistentVolumeClaim" },
+    requests: {
+      value: "AMOUNTS",
+      multiple: true,
+      help: "To ask for (default cpu=100m,memory=128Mi)",
+    },
+    limits: { value: "AMOUNTS", multiple: true, help: "The most to use (default memory=512Mi)" },
+    "run-as": {
+      value: "UID",
+      help: "The pod's user, or cluster to have one assigned (default 1993)",
     },
     image: { value: "IMAGE", help: "An image with deno; with no --script, one that does the work" },
     namespace: BUILD_FLAGS.namespace,
@@ -47,6 +60,13 @@ const command: Command = defineCommand({
       deadline: flags.deadline,
       secrets: flags.secret,
       files: flags["from-file"]?.flatMap((paths) => paths.split(",")),
+      env: readPairs("--env", flags.env),
+      claims: flags.claim,
+      resources: {
+        requests: readAmounts("--requests", flags.requests),
+        limits: readAmounts("--limits", flags.limits),
+      },
+      runAs: readUser(flags["run-as"]),
       image: flags.image,
     });
     if (flags.output === "json") printData({ apiVersion: "v1", kind: "List", items }, "json");
@@ -54,3 +74,16 @@ const command: Command = defineCommand({
   },
 });
 export default command;
+
+function readAmounts(
+  flag: string,
+  values: string[] | undefined,
+): Record<string, string> | undefined {
+  return readPairs(flag, values?.flatMap((amounts) => amounts.split(",")));
+}
+
+function readUser(text: string | undefined): number | "cluster" | undefined {
+  if (text === undefined || text === "cluster") return text;
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InputError(`Cannot use --run-as "${text}": expected a user id, or cluster`);
+}

@@ -4,40 +4,16 @@ import { toArray } from "../../core/json.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import { type OptionRules, SIGNAL } from "../../core/options.ts";
 import { Problems } from "../../core/problems.ts";
-import {
-  anyOf,
-  closed,
-  DNS_LABEL,
-  DNS_NAME,
-  dnsName,
-  instance,
-  list,
-  TEXT,
-  text,
-} from "../../core/rules.ts";
+import { anyOf, closed, DNS_LABEL, dnsName, instance, list, TEXT } from "../../core/rules.ts";
 import { buildSecret } from "../build.ts";
 import { bundle } from "./bundle.ts";
 import type { BuildCronJobOptions } from "./options.ts";
+import { checkPodOptions, MAIN, POD_OPTIONS, podSpec } from "./pod.ts";
 import { type Grants, parseGrants, type PolicyRule } from "./rules.ts";
 import { SCHEDULE, TIME_ZONE } from "./schedule.ts";
 
-const IMAGE = "denoland/deno:2.9.6";
-/** The user `deno` of that image. */
-const USER = 1993;
-const FOLDER = "/script";
-const MAIN = "main.js";
 const RBAC = "rbac.authorization.k8s.io";
-const DENO_FLAGS = [
-  "--no-prompt",
-  "--no-config",
-  "--cached-only",
-  "--allow-net",
-  "--allow-env",
-  "--allow-sys",
-  "--allow-read",
-  // The kernel limits this to /tmp. With a list, Deno would refuse the links in a `copyFrom`.
-  "--allow-write",
-];
+const SCHEDULING_SECONDS = 600;
 
 const PATH = anyOf(TEXT, instance("a URL"));
 const OPTIONS: OptionRules<BuildCronJobOptions> = {
@@ -53,9 +29,8 @@ const OPTIONS: OptionRules<BuildCronJobOptions> = {
     expected: "a duration of 1s or more, such as 90s or 5m",
     valid: (value) => !!DURATION.valid?.(value) && isDeadline(toMilliseconds(value)),
   },
-  secrets: anyOf(DNS_NAME, list(DNS_NAME)),
   files: anyOf(PATH, list(PATH)),
-  image: text("an image, such as denoland/deno:2.9.6", /^\S+$/),
+  ...POD_OPTIONS,
   signal: SIGNAL,
 };
 
@@ -78,7 +53,7 @@ export async function cronJobObjects(options: BuildCronJobOptions): Promise<Kube
       apiVersion: "batch/v1",
       kind: "CronJob",
       metadata: metadata(),
-      spec: spec(options, hasFiles),
+      spec: spec(options, hasFiles ? scriptSecret(name) : undefined),
     },
   ];
 }
@@ -96,8 +71,9 @@ function isDeadline(ms: number): boolean {
 function readOptions(options: BuildCronJobOptions): Grants {
   const problems = new Problems();
   const rule = closed(OPTIONS, { required: ["name", "schedule"] });
-  const { allow = [] } = checked(options ?? {}, rule, [], problems) ?? {};
-  const grants = parseGrants(toArray(allow), problems);
+  const usable = checked(options ?? {}, rule, [], problems) ?? {};
+  const grants = parseGrants(toArray(usable.allow ?? []), problems);
+  checkPodOptions(usable, problems);
   if (options?.script === undefined && options?.image === undefined) {
     problems.add("Give the script to run, or an image that holds it");
   }
@@ -131,24 +107,9 @@ function boundRole(
   ];
 }
 
-function spec(options: BuildCronJobOptions, hasFiles: boolean): Fields {
-  const { name, schedule, timeZone, deadline = "1h" } = options;
-  const pod = {
-    serviceAccountName: name,
-    restartPolicy: "Never",
-    enableServiceLinks: false,
-    securityContext: {
-      runAsNonRoot: true,
-      runAsUser: USER,
-      runAsGroup: USER,
-      seccompProfile: { type: "RuntimeDefault" },
-    },
-    containers: [container(options, hasFiles)],
-    volumes: [
-      { name: "tmp", emptyDir: {} },
-      ...hasFiles ? [{ name: "script", secret: { secretName: scriptSecret(name) } }] : [],
-    ],
-  };
+function spec(options: BuildCronJobOptions, filesSecret: string | undefined): Fields {
+  const { schedule, timeZone, deadline = "1h" } = options;
+  const seconds = Math.ceil(toMilliseconds(deadline) / 1000);
   return {
     schedule: schedule.trim(),
     ...timeZone && { timeZone },
@@ -157,41 +118,10 @@ function spec(options: BuildCronJobOptions, hasFiles: boolean): Fields {
       spec: {
         // The next run is the retry.
         backoffLimit: 0,
-        activeDeadlineSeconds: Math.ceil(toMilliseconds(deadline) / 1000),
-        template: { spec: pod },
+        // A Job's deadline deletes the pod and its log, so it is only for a pod that finds no node.
+        activeDeadlineSeconds: seconds + SCHEDULING_SECONDS,
+        template: { spec: { ...podSpec(options, filesSecret), activeDeadlineSeconds: seconds } },
       },
     },
-  };
-}
-
-function container(options: BuildCronJobOptions, hasFiles: boolean): Fields {
-  const { script, image = IMAGE, timeZone, secrets = [] } = options;
-  const variables = {
-    HOME: "/tmp",
-    DENO_NO_UPDATE_CHECK: "1",
-    NO_COLOR: "1",
-    // An image with a script of its own also has its own cache.
-    ...script && { DENO_DIR: "/tmp/deno" },
-    ...timeZone && { TZ: timeZone },
-  };
-  const envFrom = toArray(secrets).map((name) => ({ secretRef: { name } }));
-  return {
-    name: "script",
-    image,
-    ...script && { command: ["deno", "run", ...DENO_FLAGS, MAIN] },
-    ...hasFiles && { workingDir: FOLDER },
-    env: Object.entries(variables).map(([name, value]) => ({ name, value })),
-    ...envFrom.length > 0 && { envFrom },
-    resources: { requests: { cpu: "100m", memory: "128Mi" }, limits: { memory: "512Mi" } },
-    securityContext: {
-      allowPrivilegeEscalation: false,
-      readOnlyRootFilesystem: true,
-      capabilities: { drop: ["ALL"] },
-    },
-    terminationMessagePolicy: "FallbackToLogsOnError",
-    volumeMounts: [
-      { name: "tmp", mountPath: "/tmp" },
-      ...hasFiles ? [{ name: "script", mountPath: FOLDER, readOnly: true }] : [],
-    ],
   };
 }

@@ -43,6 +43,27 @@ export interface BuildCronJobOptions {
    */
   files?: string | URL | readonly (string | URL)[];
   /**
+   * Plain environment variables. They win over those of `secrets`.
+   * @default none
+   */
+  env?: Record<string, string>;
+  /**
+   * PersistentVolumeClaims to mount, each as `CLAIM:/PATH`, or `CLAIM:/PATH:ro` to only read it.
+   * @default none
+   */
+  claims?: string | readonly string[];
+  /**
+   * What the pod asks for and may use, such as `{ limits: { memory: "2Gi" } }`.
+   * @default requests of 100m of CPU and 128Mi of memory, and a limit of 512Mi
+   */
+  resources?: { requests?: Record<string, string>; limits?: Record<string, string> };
+  /**
+   * The id of the pod's user and group, or `"cluster"` where the cluster assigns one, as OpenShift
+   * does.
+   * @default 1993, the user `deno` of the default image
+   */
+  runAs?: number | "cluster";
+  /**
    * An image that has `deno` on its path.
    * @default "denoland/deno:2.9.6"
    */

@@ -71,7 +71,11 @@ function readKind(typed: string): RuleTarget | string {
   const inGroup = KNOWN_RESOURCES.filter((known) => group === undefined || known.group === group);
   const known = inGroup.find(({ names }) => names.includes(name.toLowerCase()));
   if (known) {
-    if (subresource === undefined || SUBRESOURCES.includes(subresource)) {
+    // Below `userextras` comes the name of any extra field.
+    if (
+      subresource === undefined || SUBRESOURCES.includes(subresource) ||
+      known.plural === "userextras"
+    ) {
       return { group: known.group, resource: known.plural + below, namespaced: known.namespaced };
     }
     const advice = didYouMean(subresource, SUBRESOURCES) || "; a rule here is about a whole kind";
@@ -86,7 +90,9 @@ function readKind(typed: string): RuleTarget | string {
   const isOpen = group !== undefined && isDnsSubdomain(group) &&
     (group.includes(".") || name === "*" && inGroup.length > 0);
   if (isPlural && isOpen && (subresource === undefined || isDnsLabel(subresource))) {
-    return { group, resource: name + below, namespaced: true };
+    const isClusterWide = name === "*" && inGroup.length > 0 &&
+      inGroup.every(({ namespaced }) => !namespaced);
+    return { group, resource: name + below, namespaced: !isClusterWide };
   }
   return `"${typed}" is no built-in kind${
     advice || "; name any other as PLURAL.GROUP, such as certificates.cert-manager.io"
