@@ -1,6 +1,8 @@
+import { KNOWN_RESOURCES } from "../builders/cron_job/resources.ts";
 import { check } from "../core/check.ts";
 import { Deadline } from "../core/deadline.ts";
 import { ConnectionError } from "../core/errors.ts";
+import { isDnsSubdomain } from "../core/names.ts";
 import type { Fields } from "../core/object.ts";
 import {
   CALL_OPTIONS,
@@ -15,9 +17,16 @@ import { choice, FLAG, WORD } from "../core/rules.ts";
 import { VERB } from "../core/verbs.ts";
 import type { Cluster } from "./cluster.ts";
 import { resourceOf } from "./definitions.ts";
+import { findKind } from "./discovery.ts";
 import { withListener } from "./listener.ts";
 import type { Resource, Scope } from "./resource.ts";
-import { chooseNamespace, resolveTarget, type Target, toSelection } from "./target.ts";
+import {
+  chooseNamespace,
+  resolveTarget,
+  type Selection,
+  type Target,
+  toSelection,
+} from "./target.ts";
 
 /** Options of {@link canI}. */
 export interface CanIOptions extends CallOptions, ReadLimits {
@@ -41,6 +50,7 @@ const OPTIONS: OptionRules<CanIOptions> = {
 };
 
 const REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+const SIGNER = /^signers\.certificates\.k8s\.io\/(.+)$/;
 const HTTP_VERB = choice("get", "post", "put", "patch", "delete", "head", "options", "*");
 /** What rules can name although discovery does not list it. */
 const UNLISTED: Resource[] = [
@@ -66,7 +76,8 @@ const UNLISTED: Resource[] = [
  * such as `/metrics`.
  * @param options The namespace or subresource to ask about.
  * @returns Whether it is allowed.
- * @throws {InputError} For an unknown verb or kind, so that a slip does not pass for "no".
+ * @throws {InputError} For an unknown verb or kind, so that a slip does not pass for "no". A kind
+ * that is given as `PLURAL.GROUP` is asked about even if the cluster does not list it.
  */
 export async function canI(
   cluster: Cluster,
@@ -121,9 +132,30 @@ async function attributesOf(
 }
 
 async function scopeOf(cluster: Cluster, target: Target, options: CanIOptions): Promise<Scope> {
-  const { kind, name, namespace: own } = toSelection(target);
-  const resource = UNLISTED.find(({ plural }) => plural === kind);
+  // A signer's name has a slash, which that of no stored object may have.
+  const signer = typeof target === "string" ? SIGNER.exec(target)?.[1] : undefined;
+  const selection = toSelection(signer ? "signers.certificates.k8s.io" : target);
+  const { name = signer, namespace: own } = selection;
+  const resource = UNLISTED.find(({ plural }) => plural === selection.kind) ??
+    await unlistedInGroup(cluster, selection, options);
   if (!resource) return await resolveTarget(cluster, target, options);
   if (options.allNamespaces && !own) return { resource, name };
   return { resource, name, namespace: chooseNamespace(cluster, resource, own, options.namespace) };
+}
+
+/** Rules can name a `PLURAL.GROUP` that discovery does not list, such as KubeVirt's subresources. */
+async function unlistedInGroup(
+  cluster: Cluster,
+  { apiVersion, kind }: Selection,
+  options: CanIOptions,
+): Promise<Resource | undefined> {
+  const [, plural, group = ""] = /^(\*|[a-z0-9-]+)\.(.+)$/.exec(kind) ?? [];
+  if (apiVersion || !plural || !isDnsSubdomain(group)) return undefined;
+  if (await findKind(cluster, { kind }, options)) return undefined;
+  const known = KNOWN_RESOURCES.find((one) => one.group === group && one.plural === plural);
+  if (!known && plural !== "*") {
+    const message = `The cluster lists no kind "${kind}", so it is asked about as given`;
+    options.onEvent?.({ type: "warning", message });
+  }
+  return { ...resourceOf(`${group}/*`, plural, known?.namespaced ?? true), plural };
 }

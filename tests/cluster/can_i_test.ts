@@ -57,6 +57,27 @@ Deno.test("canI answers as the server would act", async () => {
   await assert.rejects(canI(cluster, "list", "/metrics"), /expected get, post/);
 });
 
+Deno.test("canI asks about a PLURAL.GROUP that discovery does not list, as it is given", async () => {
+  const { namespace } = await sandbox.namespace();
+  const { kubeconfig } = await sandbox.account(namespace, [
+    rule("subresources.kubevirt.io", "virtualmachines/start", "update"),
+    rule("certificates.k8s.io", "signers", "approve"),
+  ]);
+  const warnings = [];
+  using cluster = await connect({ kubeconfig, onEvent: ({ message }) => warnings.push(message) });
+  const machines = "virtualmachines.subresources.kubevirt.io";
+  assert.equal(await canI(cluster, "update", machines, { subresource: "start" }), true);
+  assert.equal(await canI(cluster, "update", machines, { subresource: "stop" }), false);
+  assert.match(warnings.splice(0)[0], /lists no kind .* as given/);
+  for (const signer of ["", "/kubernetes.io/kube-apiserver-client"]) {
+    const target = `signers.certificates.k8s.io${signer}`;
+    // Signers are cluster-scoped, so the Role grants nothing.
+    assert.equal(await canI(cluster, "approve", target), false);
+    assert.equal(await canI(sandbox.cluster, "approve", target), true);
+  }
+  assert.deepEqual(warnings, []);
+});
+
 Deno.test("auth can-i prints and exits as kubectl does", async () => {
   const env = { KUBECONFIG: (await limitedAccount()).kubeconfig };
   for (const line of ["list pods", "list pods -A", "get pods/a --subresource=log", "get cm -q"]) {
