@@ -14,6 +14,7 @@ import { readFilesOrTargets } from "../input.ts";
 import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
 import { printAside } from "../terminal.ts";
+import { readRuns } from "./get/cron_jobs.ts";
 import { type DataPrinter, dataPrinter } from "./get/data.ts";
 import { follow } from "./get/follow.ts";
 import { changedServerRows, readServerRows } from "./get/server_table.ts";
@@ -94,7 +95,7 @@ async function printOnce(query: Query): Promise<void> {
     found = rows;
   } else {
     const objects = await readEach((target) => readObjects(cluster, target, options));
-    printFound(query, objects.flatMap((objects) => objects ?? []));
+    await printFound(query, objects.flatMap((objects) => objects ?? []));
     found = objects;
   }
   if (!printData && found.every((one) => one?.length === 0)) {
@@ -130,9 +131,9 @@ async function readObjects(
   return object && [object];
 }
 
-function printFound(query: Query, objects: KubeObject[]): void {
-  const { targets, flags, printData, printRows } = query;
-  if (!printData) return void printRows(rowsOf(objects));
+async function printFound(query: Query, objects: KubeObject[]): Promise<void> {
+  const { cluster, targets, flags, printData, printRows } = query;
+  if (!printData) return void printRows(rowsOf(objects, await readRuns(cluster, objects)));
   const isNamed = targets.every(({ name }) => name !== undefined);
   const shown = flags.export && !isNamed
     ? exportable(objects, { keepNamespace: flags["all-namespaces"] })
@@ -154,7 +155,8 @@ function printChanges(query: Query): Promise<void> {
     if (printData) return events.every(({ object }) => printData(asAsked(object, query)));
     if (flags.output === "wide") return printRows(await wideRows(events, target));
     const deleted = events.filter(({ type }) => type === "deleted").map(({ object }) => object);
-    return printRows(rowsOf(events.map(({ object }) => object), new Set(deleted)));
+    const objects = events.map(({ object }) => object);
+    return printRows(rowsOf(objects, await readRuns(cluster, objects), new Set(deleted)));
   });
 }
 

@@ -15,7 +15,7 @@ const command: Command = defineCommand({
   examples: ["keelson run cronjob/backup --timeout 1h", "keelson run -f migrate.yaml --tail 50"],
   flags: {
     filename: FILE_FLAGS.filename,
-    name: { value: "NAME", help: "The Job's name (default the manifest's, or a new one)" },
+    name: { value: "NAME", help: "Run once under this name; a repeat gets that run's outcome" },
     tail: { value: "LINES", integer: true, help: "Only each container's last lines; 0 for none" },
     wait: { help: "With --wait=false, return once the Job exists" },
     "stuck-timeout": GOAL_FLAGS["stuck-timeout"],
@@ -28,7 +28,9 @@ const command: Command = defineCommand({
       result = await writeToCluster(flags, async (cluster, common) => {
         const isName = words.length === 1 && !flags.filename;
         const job = isName ? words : await readFilesOrTargets(cluster, flags, words);
-        return await runJob(cluster, job, { ...common, name, tail, wait, stuckTimeout });
+        // Without -o, the whole log of a failed Job is printed below.
+        const quoteLogs = output !== undefined && tail !== 0;
+        return await runJob(cluster, job, { ...common, name, tail, wait, stuckTimeout, quoteLogs });
       });
     } catch (error) {
       if (!(error instanceof JobFailedError)) throw error;

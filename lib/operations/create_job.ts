@@ -12,7 +12,7 @@ import { drawName } from "./job_source.ts";
 
 export type StartedJob = Change & { scope: NamedScope; after: KubeObject };
 
-/** Creates the Job once. One of the same name that does the same work is taken up instead. */
+/** Creates the Job once. With the option `name`, one that exists and does the same work is taken up. */
 export async function createJob(
   cluster: Cluster,
   manifest: Manifest,
@@ -44,11 +44,13 @@ export async function createJob(
       const isTaken = hasStatus(error, 409) && error.reason === "AlreadyExists";
       if (!isOurs && !isTaken) throw error;
       if (!isOurs && fixedName === undefined) return await createJob(cluster, manifest, options);
+      if (!isOurs && !options.name) throw nameIsTaken(scope);
       live = await readObject(cluster, scope, options);
       if (!live) throw error;
       if (isOurs) return { scope, after: live };
     }
   }
+  if (!options.name) throw nameIsTaken(scope);
   // Only the server can fill in the defaults that make the two comparable.
   const { body: twin } = await post(named(drawName(scope.name)), true);
   if (!jsonEqual(twin.spec.template.spec, live.spec.template.spec)) {
@@ -58,4 +60,11 @@ export async function createJob(
     );
   }
   return { scope, before: live, after: live, warnings: ["It exists, so it was not run again"] };
+}
+
+function nameIsTaken(scope: NamedScope): KeelsonError {
+  return new KeelsonError(
+    `Cannot run ${formatRef(refOfScope(scope))}: it exists from an earlier run; delete it, use ` +
+      "generateName, or give its name as the option name (--name) to get that run's outcome",
+  );
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { readExisting } from "../cluster/read.ts";
-import { isObjectTarget, resolveNamed, type Target } from "../cluster/target.ts";
+import { isObjectTarget, resolveNamed, type Target, withUidOf } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
 import { toArray, without } from "../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../core/object.ts";
@@ -19,11 +19,11 @@ const OWN_LABELS = ["controller-uid", "job-name"]
   .flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
 
 /** The Job that a manifest describes, or that a CronJob on the cluster would start. */
-export async function toJobManifest(
+export async function readJobSource(
   cluster: Cluster,
   sources: Target | readonly Target[],
   options: CallOptions & { name?: string },
-): Promise<Manifest> {
+): Promise<{ manifest: Manifest; cronJob?: KubeObject }> {
   const [source, ...others] = toArray(sources);
   if (!source || others.length > 0) throw new InputError("Expected one Job or one CronJob");
   if (typeof source === "string" && !source.includes("/")) {
@@ -31,7 +31,7 @@ export async function toJobManifest(
   }
   if (isObjectTarget(source) && String(source.kind).toLowerCase() === "job") {
     if (options.name || source.metadata?.name || source.metadata?.generateName) {
-      return { apiVersion: "batch/v1", ...withoutIdentity(source), kind: "Job" };
+      return { manifest: { apiVersion: "batch/v1", ...withoutIdentity(source), kind: "Job" } };
     }
     const message = "The Job needs a metadata.name or a metadata.generateName";
     throw new InputError([{ ...originOf(source), message }]);
@@ -40,7 +40,8 @@ export async function toJobManifest(
   if (groupKindOf(scope.resource) !== "CronJob.batch") {
     throw new InputError(`Cannot run ${scope.resource.kind} ${scope.name}: ${EXPECTED}`);
   }
-  return fromCronJob(await readExisting(cluster, scope, options));
+  const cronJob = await readExisting(cluster, withUidOf(source, scope), options);
+  return { manifest: fromCronJob(cronJob), cronJob };
 }
 
 /** Drawn here and not by the server, so that a request sent twice cannot start two Jobs. */

@@ -1,9 +1,8 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { withListener } from "../cluster/listener.ts";
-import { provesAbsence } from "../cluster/read.ts";
 import { refOfScope } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
-import { resultOf, sendPatch } from "../cluster/write.ts";
+import { resultOf } from "../cluster/write.ts";
 import { Deadline } from "../core/deadline.ts";
 import { DURATION, type Duration } from "../core/duration.ts";
 import { FailedError, KeelsonError } from "../core/errors.ts";
@@ -19,14 +18,17 @@ import type { KeelsonEvent } from "../core/result.ts";
 import { COUNT, FLAG, orNull, TEXT } from "../core/rules.ts";
 import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
+import { heldJob, releaseJob } from "./job_hold.ts";
+import { markActive, refuseOverlap, runsAlone } from "./job_overlap.ts";
 import { JobFailedError, type JobResult } from "./job_result.ts";
-import { toJobManifest } from "./job_source.ts";
+import { readJobSource } from "./job_source.ts";
 import { type LogLine, readLogs } from "../containers/logs.ts";
 
 /** Options of {@link runJob}. */
 export interface RunJobOptions extends WriteOptions {
   /**
-   * The Job's name.
+   * The Job's name, for a run that is to happen once: if that Job exists with the same pods, its
+   * outcome is returned, so a script that was killed can be run again.
    * @default the manifest's; or its `generateName`, or the CronJob's name, with a random suffix
    */
   name?: string;
@@ -45,6 +47,11 @@ export interface RunJobOptions extends WriteOptions {
    * @default all
    */
   tail?: number;
+  /**
+   * Quote the end of a failing container's log in the error, with Secret values masked.
+   * @default true, unless `tail` is 0
+   */
+  quoteLogs?: boolean;
 }
 
 const OPTIONS: OptionRules<RunJobOptions> = {
@@ -53,17 +60,14 @@ const OPTIONS: OptionRules<RunJobOptions> = {
   wait: FLAG,
   stuckTimeout: orNull(DURATION),
   tail: COUNT,
+  quoteLogs: FLAG,
 };
 
 type Call = RunJobOptions & { signal: AbortSignal };
 
-// A shorter time to live is raised to this until the outcome and logs have been read. Unlike a
-// finalizer, it cleans up by itself if we are killed.
-const HOLD_SECONDS = 300;
-
 /**
- * Runs a Job, or a CronJob now, and waits for its outcome and logs. If a Job with the same name and
- * pods exists, that one is waited for, so a script that was killed can be run again.
+ * Runs a Job, or a CronJob now, and waits for its outcome and logs. It refuses a name that is
+ * taken, unless the option `name` gave it, and a CronJob that is running and allows no overlap.
  *
  * @example Take a backup now
  * ```ts ignore
@@ -91,25 +95,27 @@ export async function runJob(
   options = withListener(cluster, options);
   using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
-  const manifest = await toJobManifest(cluster, job, call);
+  const { manifest, cronJob } = await readJobSource(cluster, job, call);
+  if (runsAlone(cronJob)) await refuseOverlap(cluster, cronJob, call);
   const waits = (options.wait ?? true) && !options.dryRun;
-  const ttl = manifest.spec?.ttlSecondsAfterFinished;
-  const holds = waits && Number.isInteger(ttl) && ttl >= 0 && ttl < HOLD_SECONDS;
-  const spec = holds ? { ...manifest.spec, ttlSecondsAfterFinished: HOLD_SECONDS } : manifest.spec;
+  const held = waits ? heldJob(manifest, cronJob) : undefined;
 
-  const started = await createJob(cluster, { ...manifest, spec }, call);
+  const started = await createJob(cluster, held ?? manifest, call);
   const result: JobResult = {
     ...resultOf(refOfScope(started.scope), started),
     ...options.dryRun && { dryRun: true },
     outcome: "unfinished",
     logs: [],
   };
+  if (runsAlone(cronJob) && result.changed && !options.dryRun) {
+    result.warnings.push(...await markActive(cluster, cronJob, started.after, call));
+  }
   options.onEvent?.({ type: "result", result });
   if (!waits) return result;
   try {
     return await awaitOutcome(cluster, started, result, call);
   } finally {
-    if (holds) await restoreTtl(cluster, started, ttl, result.warnings);
+    if (held) result.warnings.push(...await releaseJob(cluster, started, manifest));
   }
 }
 
@@ -120,9 +126,9 @@ async function awaitOutcome(
   call: Call,
 ): Promise<JobResult> {
   const { waitAll } = await import("../wait/wait_all.ts");
-  const { stuckTimeout, signal, onEvent } = call;
+  const { stuckTimeout, quoteLogs = call.tail !== 0, signal, onEvent } = call;
   const items = [{ scope, written: after }];
-  const [waited] = await waitAll(cluster, items, { stuckTimeout, signal, onEvent });
+  const [waited] = await waitAll(cluster, items, { stuckTimeout, quoteLogs, signal, onEvent });
   const error = waited?.error;
   const object = waited?.objects[0] ?? (error instanceof FailedError && error.object || after);
   if (error && judgeJob(object).state !== "failed") throw error;
@@ -150,23 +156,5 @@ async function readJobLogs(
     if (!(error instanceof KeelsonError)) throw error;
     warnings.push(`Cannot read its logs: ${error.message}`);
     return [];
-  }
-}
-
-async function restoreTtl(
-  cluster: Cluster,
-  { scope, after }: StartedJob,
-  ttlSecondsAfterFinished: number,
-  warnings: string[],
-): Promise<void> {
-  using patience = new Deadline("5s");
-  const body = { metadata: { uid: after.metadata.uid }, spec: { ttlSecondsAfterFinished } };
-  try {
-    await sendPatch(cluster, scope, { type: "merge", body }, { signal: patience.signal });
-  } catch (error) {
-    if (!(error instanceof KeelsonError)) throw error;
-    // With a time to live of 0, a try whose reply was lost has the Job deleted before the next.
-    if (provesAbsence(error)) return;
-    warnings.push(`It will be kept for ${HOLD_SECONDS} s after it ends: ${error.message}`);
   }
 }

@@ -12,6 +12,7 @@ import {
   list,
   patch,
   readLogs,
+  remove,
   runJob,
   TimeoutError,
 } from "../../mod.ts";
@@ -56,12 +57,12 @@ async function standIn() {
   };
 }
 
-function cronJob(name) {
+function cronJob(name, more = {}, simulate?) {
   const jobTemplate = {
     metadata: { labels: { a: "b" }, annotations: { c: "d" } },
-    spec: job("x").spec,
+    spec: job("x", { simulate }).spec,
   };
-  const spec = { schedule: "0 0 1 1 *", suspend: true, jobTemplate };
+  const spec = { schedule: "0 0 1 1 *", suspend: true, jobTemplate, ...more };
   return { apiVersion: "batch/v1", kind: "CronJob", metadata: { name }, spec };
 }
 
@@ -101,9 +102,87 @@ Deno.test("runJob gives the outcome and logs of a Job that lives 0 s, and of one
   ], []]);
   const error = await runJob(test.cluster, bad).catch((error) => error);
   assert(error instanceof JobFailedError && error instanceof FailedError);
-  assert.match(error.message, /BackoffLimitExceeded/);
+  assert.match(error.message, /BackoffLimitExceeded[^]*ends:\n +from main/);
   assert.deepEqual([error.result.outcome, texts(error.result.logs)], ["failed", ["from main"]]);
   await eventually(async () => assert.deepEqual(await list(test.admin, "jobs"), []));
+});
+
+Deno.test("runJob gives the log of a CronJob that keeps no history, and then lets its Job go", async () => {
+  await using test = await standIn();
+  const limits = { successfulJobsHistoryLimit: 0, failedJobsHistoryLimit: 0 };
+  await apply(test.admin, [cronJob("good", limits), cronJob("bad", limits, "fail")]);
+  // Slow enough for the controller to delete a Job that it controls.
+  test.proxy.intercept = async (request) => {
+    if (request.path.endsWith("/pods") && !request.query.watch) {
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+    return serveLogs(request);
+  };
+  const { logs, warnings } = await runJob(test.cluster, "cronjob/good");
+  assert.deepEqual([texts(logs), warnings], [["from main"], []]);
+  const { result } = await runJob(test.cluster, "cronjob/bad").catch((error) => error);
+  assert.deepEqual(texts(result.logs), ["from main"]);
+  await eventually(async () => assert.deepEqual(await list(test.admin, "jobs"), []));
+});
+
+Deno.test("runJob starts no run beside another of a CronJob that allows no overlap", async () => {
+  await using test = await standIn();
+  const { admin, cluster } = test;
+  for (const concurrencyPolicy of ["Forbid", "Replace", "Allow"]) {
+    const name = concurrencyPolicy.toLowerCase();
+    await apply(admin, cronJob(name, { concurrencyPolicy, suspend: false }, "run"));
+    const start = (options?) => runJob(cluster, `cronjob/${name}`, { wait: false, ...options });
+    const { warnings } = await start({ name });
+    if (concurrencyPolicy === "Allow") assert((await start()).changed);
+    else {
+      assert.match(warnings.join(), /A scheduled run may start beside it: .*cronjobs\/status/);
+      await assert.rejects(start(), new RegExp(`may not overlap, and Job ${name} has not ended`));
+      assert.equal((await start({ name })).changed, false);
+    }
+  }
+  assert.equal((await list(admin, "jobs")).length, 4);
+});
+
+Deno.test("a Forbid CronJob's schedule holds off until a run by hand has ended", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, cronJob("a", { concurrencyPolicy: "Forbid", schedule: "@every 1s" }, "run"));
+  await runJob(cluster, "cronjob/a", { name: "by-hand", wait: false });
+  await patch(cluster, "cronjob/a", { spec: { suspend: false } });
+  const reasons = async () => (await list(cluster, "events")).map(({ reason }) => reason);
+  await eventually(async () => assert((await reasons()).includes("JobAlreadyActive")));
+  assert.equal((await list(cluster, "jobs")).length, 1);
+  await remove(cluster, "job/by-hand");
+  await eventually(async () => assert((await read(cluster, "cronjob/a")).status.lastScheduleTime));
+});
+
+Deno.test("get shows a CronJob's last run and last success, with or without its Jobs", async () => {
+  await using test = await standIn();
+  const { admin } = test;
+  const row = async () => (await test.keelson("get cronjob/a --no-headers")).stdout;
+  await apply(admin, cronJob("a"));
+  assert.match(await row(), / ready .* suspended; no run yet$/m);
+  await runJob(test.cluster, "cronjob/a");
+  assert.match(await row(), / ready .* last run \S+ ago succeeded; last success \S+ ago$/m);
+  await apply(admin, cronJob("a", {}, "fail"));
+  // Runs are ordered by times that have whole seconds.
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  await assert.rejects(runJob(test.cluster, "cronjob/a", { name: "b" }), JobFailedError);
+  assert.match(
+    await row(),
+    / failed .* last run \S+ ago failed \(job\/b\); last success \S+ ago$/m,
+  );
+  // Applying a fix must not fail for the last run's sake.
+  await apply(admin, cronJob("a"), { wait: true });
+
+  const hoursAgo = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
+  const status = { lastScheduleTime: hoursAgo(6), lastSuccessfulTime: hoursAgo(30) };
+  await apply(admin, cronJob("c"));
+  await patch(admin, "cronjob/c", { status }, { subresource: "status" });
+  test.proxy.intercept = ({ path }) => path.endsWith("/jobs") ? { status: 403 } : "pass";
+  assert.match(
+    (await test.keelson("get cronjob/c")).stdout,
+    / failed .* last run 6h\S* ago recorded no success; last success (30h|1d6h)/,
+  );
 });
 
 Deno.test("runJob starts one Job when a reply is lost, and logs that fail are a warning", async () => {
@@ -126,7 +205,7 @@ Deno.test("runJob reports what a lost reply did, whatever the resend is answered
     return (await runJob(test.cluster, manifest, { wait: false })).action;
   };
   assert.equal(await start(job("named"), refuseResend()), "created");
-  assert.equal(await start(job("named"), dropFirstReply("POST")), "unchanged");
+  await assert.rejects(start(job("named"), dropFirstReply("POST")), /exists from an earlier run/);
   const generated = { ...job("x"), metadata: { generateName: "x-" } };
   assert.equal(await start(generated, refuseResend()), "created");
   const faults = ["reset", { status: 403 }];
@@ -145,13 +224,20 @@ Deno.test("readLogs does not take a proxy's page for a log", async () => {
   assert.deepEqual(texts(await readLogs(test.cluster, "a")), ["from main"]);
 });
 
-Deno.test("runJob takes up a Job of its name only if that runs the same pods", async () => {
+Deno.test("runJob takes up a Job only under the option name, and only if that runs the same pods", async () => {
   await using test = await standIn();
   const { cluster } = test;
   assert.equal((await runJob(cluster, job("migrate"), { wait: false })).outcome, "unfinished");
-  const again = await runJob(cluster, { ...job("migrate"), kind: "job" });
+  const name = "migrate";
+  await assert.rejects(runJob(cluster, job(name), { dryRun: true }), /exists from an earlier run/);
+  const second = await test.keelson("run -f -", JSON.stringify(job(name)));
+  assert.deepEqual([second.code, second.stdout], [3, ""]);
+  const again = await runJob(cluster, { ...job(name), kind: "job" }, { name });
   assert.deepEqual([again.changed, again.outcome], [false, "succeeded"]);
-  await assert.rejects(runJob(cluster, job("migrate", { image: "app:2" })), /runs other pods/);
+  await assert.rejects(
+    runJob(cluster, job("migrate", { image: "app:2" }), { name }),
+    /runs other pods/,
+  );
   for (
     const slip of [
       "job/migrate",
@@ -172,7 +258,7 @@ Deno.test("runJob leaves a Job running when it gives up, and says what holds it"
     runJob(test.cluster, stuck, { stuckTimeout: "1s" }),
     (error) => !(error instanceof JobFailedError) && /ImagePullBackOff/.test(error.message),
   );
-  await assert.rejects(runJob(test.cluster, stuck, { timeout: "2s" }), TimeoutError);
+  await assert.rejects(runJob(test.cluster, stuck, { name: "stuck", timeout: "2s" }), TimeoutError);
   assert(await get(test.admin, stuck));
 });
 

@@ -1,10 +1,11 @@
 // Keelson's own tables: one of how ready objects are, and one of events.
-import { formatDuration } from "../../../lib/core/duration.ts";
 import type { KubeObject } from "../../../lib/core/object.ts";
 import { groupKindOf, refOf } from "../../../lib/core/ref.ts";
 import { readiness } from "../../../lib/wait/readiness.ts";
 import { targetName } from "../../print_report.ts";
 import { columns, print } from "../../terminal.ts";
+import { age } from "./age.ts";
+import { describeRuns, isCronJob } from "./cron_jobs.ts";
 
 /** One object's line. Rows with the same heading make a table. */
 export interface Row {
@@ -26,14 +27,18 @@ export function tablePrinter({ headers = true } = {}): (rows: readonly Row[]) =>
     });
 }
 
-/** Events come last, in the order that they were last seen. */
-export function rowsOf(objects: readonly KubeObject[], deleted?: ReadonlySet<KubeObject>): Row[] {
+/** Events come last, in the order that they were last seen. `jobs` are those of any CronJobs. */
+export function rowsOf(
+  objects: readonly KubeObject[],
+  jobs: readonly KubeObject[],
+  deleted?: ReadonlySet<KubeObject>,
+): Row[] {
   const { events = [], others = [] } = Object.groupBy(
     objects,
     (object) => isEvent(object) ? "events" : "others",
   );
   const rows = [
-    ...others.map((object) => readinessRow(object, deleted?.has(object))),
+    ...others.map((object) => readinessRow(object, jobs, deleted?.has(object))),
     ...events.filter((event) => !deleted?.has(event))
       .sort((a, b) => Date.parse(lastSeen(a)) - Date.parse(lastSeen(b))).map(eventRow),
   ];
@@ -41,8 +46,12 @@ export function rowsOf(objects: readonly KubeObject[], deleted?: ReadonlySet<Kub
   return rows.map(({ heading, cells }) => ({ heading: heading.slice(1), cells: cells.slice(1) }));
 }
 
-function readinessRow(object: KubeObject, isDeleted = false): Row {
-  const { state, reason } = isDeleted ? { state: "deleted", reason: "" } : readiness(object);
+function readinessRow(object: KubeObject, jobs: readonly KubeObject[], isDeleted = false): Row {
+  const { state, reason } = isDeleted
+    ? { state: "deleted", reason: "" }
+    : isCronJob(object)
+    ? describeRuns(object, jobs)
+    : readiness(object);
   const { namespace = "", creationTimestamp } = object.metadata;
   return {
     heading: ["NAMESPACE", "NAME", "STATE", "AGE", "REASON"],
@@ -80,9 +89,4 @@ function eventRow(event: KubeObject): Row {
 function lastSeen(event: KubeObject): string {
   return event.series?.lastObservedTime ?? event.lastTimestamp ?? event.deprecatedLastTimestamp ??
     event.eventTime ?? event.metadata.creationTimestamp;
-}
-
-function age(time = ""): string {
-  const seconds = Math.max(1, Math.round((Date.now() - Date.parse(time)) / 1000));
-  return Number.isNaN(seconds) ? "" : formatDuration(seconds * 1000);
 }
