@@ -45,7 +45,7 @@ export async function printOutcome(outcome: Printable, options: PrintOptions): P
   if (output === "json" || output === "yaml") printData(outcome, output);
   else if (output === "markdown") {
     const { formatReport } = await import("../lib/report/format_report.ts");
-    const comment = formatReport(outcome, { format: "markdown", quiet, dryRun });
+    const comment = formatReport(outcome, { format: "markdown", quiet });
     if (comment) printText(comment);
   } else if (output === "name") print(shown.map(({ ref }) => targetName(ref)));
   else {

@@ -204,6 +204,7 @@ export class Connection implements Cluster {
         retryAfter: reply.headers["retry-after"],
         redirect: next && status < 400 ? next.origin + next.pathname : undefined,
         secrets: secretsIn(path, options, credentials),
+        dryRun: /[?&]dryRun=/.test(path),
         aboutSecret: SECRETS_PATH.test(path),
       });
     }

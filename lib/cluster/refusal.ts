@@ -14,6 +14,7 @@ export interface RefusalContext {
   secrets?: readonly string[];
   /** The request was about a Secret, so no value that the server quotes is safe. */
   aboutSecret?: boolean;
+  dryRun?: boolean;
 }
 
 const LONGEST_PLAIN_REPLY = 300;
@@ -39,7 +40,7 @@ export function toApiError(status: number, body: unknown, context: RefusalContex
   } else if (message) {
     text = `${reason || "Refused"} (${status}): ${
       clean(message).replace(DENIED_OBJECT, "").trim()
-    }${status === 403 ? missingRule(clean(message)) : ""}`;
+    }${status === 403 ? adviceOnDenial(clean(message), context.dryRun) : ""}`;
   } else {
     const reply = typeof body === "string" && !aboutSecret ? clean(body).trim() : "";
     text = `The server answered ${request} with ${status}` +
@@ -60,7 +61,11 @@ export function toApiError(status: number, body: unknown, context: RefusalContex
 }
 
 /** For a service account, the rule that it lacks, as `build cronjob --allow` spells it. */
-function missingRule(denial: string): string {
+function adviceOnDenial(denial: string, dryRun = false): string {
+  if (dryRun && /User ".*" cannot /.test(denial)) {
+    return "; a preview is a dry run on the server, which needs the write verbs although it " +
+      "writes nothing";
+  }
   const [, home, verb, resource, subresource = "", group, namespace] =
     DENIED_ACCOUNT.exec(denial) ?? [];
   if (!verb) return "";

@@ -148,7 +148,7 @@ function codeSpan(text: string): string {
   return text.includes("`") ? `${ticks} ${text} ${ticks}` : `${ticks}${text || " "}${ticks}`;
 }
 
-function codeBlock(language: string, lines: readonly string[]): string[] {
+export function codeBlock(language: string, lines: readonly string[]): string[] {
   const ticks = fenceFor(lines.join("\n"), 3);
   return [ticks + language, ...lines, ticks];
 }
