@@ -13,6 +13,7 @@ import { seedRandomNumbers } from "../lib/cluster/seed.ts";
 import { Deadline } from "../lib/core/deadline.ts";
 import { toMilliseconds } from "../lib/core/duration.ts";
 import { KeelsonError } from "../lib/core/errors.ts";
+import { checkRuntime } from "../lib/core/runtime.ts";
 import { stopOnSignals } from "../lib/core/signals.ts";
 import { EXIT } from "./command.ts";
 import { readCommandLine } from "./command_line.ts";
@@ -52,6 +53,7 @@ function explain(error: unknown): number {
 }
 
 async function dispatch(args: string[]): Promise<number | void> {
+  checkRuntime();
   const { name, command, wantsHelp, values, positionals } = await readCommandLine(args, COMMANDS);
   if (command && !wantsHelp) {
     limitOutput(values.timeout && toMilliseconds(values.timeout));

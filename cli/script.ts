@@ -25,6 +25,7 @@ import { isFields } from "../lib/core/json.ts";
 import { formatRef } from "../lib/core/ref.ts";
 import { type KeelsonEvent, ReportError } from "../lib/core/result.ts";
 import { FLAG, FUNCTION } from "../lib/core/rules.ts";
+import { checkRuntime } from "../lib/core/runtime.ts";
 import { isCleaningUp } from "../lib/core/signals.ts";
 import { progressListener } from "../lib/report/progress_listener.ts";
 import { resultLine } from "../lib/report/report_text.ts";
@@ -66,6 +67,7 @@ export async function script<T>(
   options: ScriptOptions = {},
 ): Promise<T> {
   try {
+    checkRuntime();
     const { quiet = false, onEvent, ...connection } = options;
     check("work", work ?? null, FUNCTION);
     check("quiet", quiet, FLAG);

@@ -1,5 +1,6 @@
 import type { Untyped } from "./object.ts";
 import { inheritOrigin } from "./origin.ts";
+import { checkRuntime } from "./runtime.ts";
 
 /**
  * Stands for an async function of a module that loads on the first call. Deno spends a third of a
@@ -13,6 +14,7 @@ export function deferred<Module, Name extends keyof Module>(
   let module: Untyped;
   return named(name, async (...args: unknown[]) => {
     if (!module) {
+      checkRuntime();
       // The caller may change its options for the next call, while this one is still loading.
       args = args.map(shallowCopy);
       module = await load();

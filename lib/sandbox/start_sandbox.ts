@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { connect } from "../cluster/connect.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import { KeelsonError } from "../core/errors.ts";
+import { checkRuntime } from "../core/runtime.ts";
 import { ApiServer, type Component, type Host, startEtcd } from "./api_server.ts";
 import { findBinaries } from "./binaries.ts";
 import { startControllers } from "./controllers.ts";
@@ -56,6 +57,7 @@ const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
  * ```
  */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  checkRuntime();
   checkSandboxOptions(options);
   if (Deno.build.os === "windows") {
     throw new KeelsonError("The sandbox needs Linux or macOS: on Windows, run it in WSL");
