@@ -1,5 +1,5 @@
 import type { ClientRequest } from "node:http";
-// @ts-types="@types/ws"
+// @ts-types="npm:@types/ws@8.18.2"
 import type { WebSocket } from "ws";
 import { ConnectionError, messageOf } from "../core/errors.ts";
 import { isBun, notOnBun } from "./net/bun.ts";
@@ -25,7 +25,7 @@ export async function openWebSocket(
   { signal, onEvent }: CallOptions,
 ): Promise<WebSocket> {
   requireWebSockets();
-  // @ts-types="@types/ws"
+  // @ts-types="npm:@types/ws@8.18.2"
   const { WebSocket } = await import("ws");
   let latest: WebSocket | undefined;
   let failure: unknown = "the reply was no upgrade";

@@ -1,4 +1,4 @@
-// @ts-types="@types/js-yaml"
+// @ts-types="npm:@types/js-yaml@4.0.9"
 import { dump, FAILSAFE_SCHEMA, loadAll, Schema, Type, YAMLException } from "js-yaml";
 import { InputError } from "../core/errors.ts";
 import type { Untyped } from "../core/object.ts";

@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { promisify, stripVTControlCharacters } from "node:util";
+import project from "../../../deno.json" with { type: "json" };
 import { throwIfAborted } from "../../core/deadline.ts";
 import { InputError, KeelsonError, messageOf } from "../../core/errors.ts";
 import { isFolder, toSource, unreadable } from "../../manifests/source.ts";
@@ -32,10 +33,9 @@ export async function bundle(script: string | URL, signal?: AbortSignal): Promis
   const path = resolve(source.name);
   try {
     return await runBundler(path, [], signal).catch((error) => {
-      if (typeof error.code !== "number" || OWN_CONFIG.protocol !== "file:") throw error;
-      // A lone script has no deno.json to say where Keelson is, so it may borrow that of a clone.
+      if (typeof error.code !== "number") throw error;
       const lacksKeelson = /Import "@keelson\/keelson.*not a dependency/.test(error.stderr);
-      return runBundler(path, ["--config", fileURLToPath(OWN_CONFIG)], signal).catch((second) =>
+      return runBundler(path, findingKeelson(), signal).catch((second) =>
         Promise.reject(typeof second.code === "number" && !lacksKeelson ? error : second)
       );
     });
@@ -43,6 +43,14 @@ export async function bundle(script: string | URL, signal?: AbortSignal): Promis
     throwIfAborted(signal);
     throw explain(source.name, error as Error);
   }
+}
+
+/** The flags that give this very Keelson to a lone script, which has no deno.json to name one. */
+function findingKeelson(): string[] {
+  if (OWN_CONFIG.protocol === "file:") return ["--config", fileURLToPath(OWN_CONFIG)];
+  const { name, version } = project;
+  const imports = { [name]: `jsr:${name}@${version}`, [`${name}/`]: `jsr:/${name}@${version}/` };
+  return ["--import-map", `data:application/json,${JSON.stringify({ imports })}`];
 }
 
 async function runBundler(path: string, flags: string[], signal?: AbortSignal): Promise<string> {
