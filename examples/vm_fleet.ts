@@ -1,6 +1,7 @@
 // Keeps three virtual machines defined and running. It needs a cluster with KubeVirt and CDI.
 //   deno run -A examples/vm_fleet.ts [NAMESPACE]
-import { apply, buildVm, connect, startVm } from "@keelson/keelson";
+import { apply, buildVm, startVm } from "@keelson/keelson";
+import { script } from "@keelson/keelson/script";
 
 // With this run strategy, a start or a stop leaves the spec alone, so an apply never undoes one.
 const common = {
@@ -16,12 +17,13 @@ const fleet = [
   buildVm({ ...common, name: "db", memory: "4Gi", dataVolumes: [{ blank: true, size: "20Gi" }] }),
 ];
 
-await using cluster = await connect({ namespace: Deno.args[0] });
-const applied = await apply(cluster, fleet);
-const started = await startVm(cluster, fleet, { wait: true, timeout: "10m", stuckTimeout: "2m" });
+await script(async (cluster) => {
+  const applied = await apply(cluster, fleet);
+  const started = await startVm(cluster, fleet, { wait: true, timeout: "10m", stuckTimeout: "2m" });
 
-applied.results.forEach(({ ref, action, changed }, i) => {
-  const outcome = !changed && started.results[i]?.changed ? "started" : action;
-  console.log(`${outcome.padEnd(9)}  ${ref.name}`);
-});
-console.log(`${fleet.length} VMs are ready`);
+  applied.results.forEach(({ ref, action, changed }, i) => {
+    const outcome = !changed && started.results[i]?.changed ? "started" : action;
+    console.log(`${outcome.padEnd(9)}  ${ref.name}`);
+  });
+  console.log(`${fleet.length} VMs are ready`);
+}, { namespace: Deno.args[0] });

@@ -2,15 +2,12 @@
 //   keelson build cronjob shop-sync --script sync.ts --from-file manifests/ --schedule '*/10 * * * *' \
 //     --allow get,create,update:leases --allow get,list,create,patch,delete:configmaps |
 //     keelson apply -n shop -f -
-import { apply, connect, loadManifests, withLock } from "@keelson/keelson";
+import { apply, loadManifests, withLock } from "@keelson/keelson";
+import { script } from "@keelson/keelson/script";
 
-const objects = await loadManifests(".");
-await using cluster = await connect({ timeout: "5m", handleSignals: true });
-// The lock also keeps out runs by hand, which the CronJob cannot.
-const run = await withLock(
-  cluster,
-  "shop",
-  ({ cluster }) => apply(cluster, objects, { prune: "shop" }),
-);
-if (!run.acquired) console.log(`Skipped: ${run.holder} has the lock`);
-else for (const { action, ref } of run.value.results) console.log(action, ref.kind, ref.name);
+// The lock also keeps out runs by hand.
+await script((cluster) =>
+  withLock(cluster, "shop", async ({ cluster }) => {
+    const { results } = await apply(cluster, await loadManifests("."), { prune: "shop" });
+    for (const { action, ref } of results) console.log(action, ref.kind, ref.name);
+  }), { timeout: "5m" });

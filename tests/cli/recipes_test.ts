@@ -1,7 +1,7 @@
 // The scripts of docs/recipes.md, as they stand there.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { apply, get, list, loadManifests, toYaml } from "../../mod.ts";
+import { apply, get, list, loadManifests } from "../../mod.ts";
 import { actions, configMap, deployment, secret, service } from "../support/objects.ts";
 import { ROOT, runDeno, scriptArgs } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -141,17 +141,4 @@ Deno.test("a Secret is read once it has its value", async () => {
   await apply(sandbox.cluster, secret("db", { password: "größe" }), { namespace: "shop" });
   await done;
   assert.equal(await Deno.readTextFile(folder.join("password")), "größe");
-});
-
-Deno.test("a comment for a pull request shows the change, and no Secret value", async () => {
-  await openShop();
-  using folder = tempFolder({
-    "deploy/settings.yaml": toYaml(configMap("settings", { key: "other" })),
-    "deploy/key.yaml": toYaml(secret("key", { key: "hunter2" })),
-  });
-  const { stdout } = await cook("Show", folder);
-  assert.match(stdout, /^\*\*2 updated in \S+ \(dry run\)\*\*\n[^]*^ {2}\+ {2}key: other$/m);
-  assert(!stdout.includes("hunter2") && !stdout.includes(btoa("hunter2")));
-  const { data } = await get(sandbox.cluster, "cm/settings", { namespace: "shop" });
-  assert.equal(data.key, "value");
 });

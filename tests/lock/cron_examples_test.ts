@@ -40,6 +40,9 @@ Deno.test("What buildCronJob makes passes the restricted Pod Security level, and
     script: join(EXAMPLES, "sync.ts"),
     schedule: "@daily",
     allow: "get:nodes",
+    claims: ["a:/a", "a:/b:ro", "c:/c:ro"],
+    env: { A: "b" },
+    resources: { requests: { memory: "1Gi" }, limits: { cpu: "50m" } },
   });
   const { results } = await apply(cluster, objects);
   assert.doesNotMatch(results.flatMap(({ warnings }) => warnings).join(), /PodSecurity/);
@@ -93,11 +96,10 @@ Deno.test("buildCronJob judges schedules and time zones as the server does", asy
   }
 });
 
-Deno.test("buildCronJob knows each kind that the server stores, as the server names it", async () => {
+Deno.test("buildCronJob knows each kind that the server serves, as the server names it", async () => {
   const { resources } = await fetchCatalog(sandbox.cluster, {});
-  const stored = resources.filter(({ verbs }) => verbs.includes("list"));
-  assert(stored.length > 50);
-  for (const { apiVersion, plural, aliases, namespaced } of stored) {
+  assert(resources.length > 50);
+  for (const { apiVersion, plural, aliases, namespaced } of resources) {
     if (apiVersion.startsWith("events.")) continue;
     const allow = `get:${[plural, ...aliases]}`;
     const options = { name: "a", namespace: "a", schedule: "@daily", image: "a", allow };
