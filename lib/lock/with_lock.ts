@@ -111,7 +111,10 @@ export async function withLock<T>(
     const holder = await acquire(lease, wait, call).catch(async (error) => {
       const lacksNamespace = hasStatus(error, 404) && error.objectName === namespace;
       if (!options.createNamespace || !lacksNamespace) throw error;
-      await createNamespace(cluster, namespace, call);
+      const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } };
+      const request = { ...call, method: "POST", body, retry: "repeatable" } as const;
+      await cluster.request("/api/v1/namespaces", request)
+        .catch((error) => hasStatus(error, 409) || Promise.reject(error));
       return await acquire(lease, wait, call);
     });
     if (holder !== undefined) return { acquired: false, holder };
@@ -148,17 +151,6 @@ export async function withLock<T>(
   }
   if (lost) throw lost;
   return { acquired: true, value };
-}
-
-async function createNamespace(cluster: Cluster, name: string, call: CallOptions): Promise<void> {
-  const body = { apiVersion: "v1", kind: "Namespace", metadata: { name } };
-  await cluster.request("/api/v1/namespaces", {
-    ...call,
-    method: "POST",
-    body,
-    retry: "repeatable",
-  })
-    .catch((error) => hasStatus(error, 409) || Promise.reject(error));
 }
 
 export function checkLockName(name: string): void {

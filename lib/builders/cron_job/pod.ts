@@ -22,8 +22,6 @@ const IMAGE = "denoland/deno:2.9.6";
 /** The user `deno` of that image. */
 const USER = 1993;
 const FOLDER = "/script";
-const REQUESTS = { cpu: "100m", memory: "128Mi" };
-const LIMITS = { memory: "512Mi" };
 const DENO_FLAGS = [
   "--no-prompt",
   "--no-config",
@@ -148,19 +146,15 @@ function container(options: BuildCronJobOptions): Fields {
 
 /** A default gives way to what was asked for, since a request may not pass its limit. */
 function resourcesOf({ resources }: BuildCronJobOptions): Fields {
-  const asked = { requests: givenIn(resources?.requests), limits: givenIn(resources?.limits) };
-  const requests: Fields = { ...REQUESTS, ...asked.requests };
-  const limits: Fields = { ...LIMITS, ...asked.limits };
+  const { cpu = "100m", memory = "128Mi" } = resources?.requests ?? {};
+  const requests: Fields = { ...resources?.requests, cpu, memory };
+  const limits: Fields = { ...resources?.limits, memory: resources?.limits?.memory ?? "512Mi" };
   for (const name of Object.keys(limits)) {
     if (compareQuantities(requests[name], limits[name]) !== 1) continue;
-    if (name in asked.requests) limits[name] = requests[name];
+    if (resources?.requests?.[name]) limits[name] = requests[name];
     else requests[name] = limits[name];
   }
   return { requests, limits };
-}
-
-function givenIn(values: Record<string, string> = {}): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 }
 
 function readClaim(given: string): { claimName: string; mountPath: string; readOnly?: true } {

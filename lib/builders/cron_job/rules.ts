@@ -72,13 +72,10 @@ function readKind(typed: string): RuleTarget | string {
   const known = inGroup.find(({ names }) => names.includes(name.toLowerCase()));
   if (known) {
     // Below `userextras` comes the name of any extra field.
-    if (
-      subresource === undefined || SUBRESOURCES.includes(subresource) ||
-      known.plural === "userextras"
-    ) {
+    if (SUBRESOURCES.includes(subresource ?? "*") || known.plural === "userextras") {
       return { group: known.group, resource: known.plural + below, namespaced: known.namespaced };
     }
-    const advice = didYouMean(subresource, SUBRESOURCES) || "; a rule here is about a whole kind";
+    const advice = didYouMean(subresource!, SUBRESOURCES) || "; a rule here is about a whole kind";
     return `"${subresource}" is no subresource${advice}`;
   }
   if (name === "*" && group === undefined) {
