@@ -3,7 +3,10 @@ import type { Cluster } from "../../../lib/cluster/cluster.ts";
 import { list } from "../../../lib/cluster/list.ts";
 import { hasStatus } from "../../../lib/core/errors.ts";
 import type { KubeObject } from "../../../lib/core/object.ts";
+import { POD } from "../../../lib/core/pods.ts";
 import { groupKindOf } from "../../../lib/core/ref.ts";
+import { conditionIf } from "../../../lib/core/status.ts";
+import { containersOf } from "../../../lib/wait/pod_rules.ts";
 import { readiness } from "../../../lib/wait/readiness.ts";
 import { age } from "./age.ts";
 
@@ -13,36 +16,36 @@ interface Run {
   text: string;
 }
 
+const FAILED_PODS = { ...POD, labelSelector: "job-name", fieldSelector: "status.phase=Failed" };
+
 export function isCronJob(object: KubeObject): boolean {
   return groupKindOf(object) === "CronJob.batch";
 }
 
-/** The Jobs that may be runs of the CronJobs among `objects`, where the account may list them. */
+/** The Jobs beside the CronJobs among `objects`, and their failed pods, if they may be listed. */
 export async function readRuns(
   cluster: Cluster,
   objects: readonly KubeObject[],
 ): Promise<KubeObject[]> {
   const namespaces = new Set(objects.filter(isCronJob).map(({ metadata }) => metadata.namespace));
-  const lists = [...namespaces].map((namespace) =>
-    list(cluster, { apiVersion: "batch/v1", kind: "Job", namespace })
-      .catch((error) => hasStatus(error, 403) ? [] : Promise.reject(error))
-  );
+  const lists = [...namespaces].flatMap((namespace) => [
+    list(cluster, { kind: "Job.batch", namespace }),
+    list(cluster, { ...FAILED_PODS, namespace }),
+  ]).map((read) => read.catch((error) => hasStatus(error, 403) ? [] : Promise.reject(error)));
   return (await Promise.all(lists)).flat();
 }
 
 /** The state is that of the last run that ended. */
 export function describeRuns(
   cronJob: KubeObject,
-  jobs: readonly KubeObject[],
+  related: readonly KubeObject[],
 ): { state: string; reason: string } {
-  const { metadata: { uid }, spec, status = {} } = cronJob;
-  const own = jobs.filter(({ metadata }) =>
-    metadata.ownerReferences?.some((owner) => owner.uid === uid)
-  );
+  const { spec, status = {} } = cronJob;
+  const own = ownedBy(cronJob, related);
   // The server writes times in UTC, so they sort as text.
   const lastSuccess = [status.lastSuccessfulTime, ...own.map((job) => job.status?.completionTime)]
     .filter(Boolean).sort().at(-1);
-  const runs = own.map(runOf);
+  const runs = own.map((job) => runOf(job, related));
   const due = status.lastScheduleTime;
   if (due && !runs.some(({ startedAt }) => startedAt >= due)) {
     runs.push(runWithoutJob(due, status.active?.length > 0, lastSuccess));
@@ -66,12 +69,29 @@ export function describeRuns(
   };
 }
 
-function runOf(job: KubeObject): Run {
+function ownedBy(owner: KubeObject, objects: readonly KubeObject[]): KubeObject[] {
+  return objects.filter(({ metadata }) =>
+    metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid)
+  );
+}
+
+function runOf(job: KubeObject, related: readonly KubeObject[]): Run {
   const { name, creationTimestamp: startedAt = "" } = job.metadata;
   const { state } = readiness(job);
   if (state === "ready") return { startedAt, outcome: "succeeded", text: "succeeded" };
   if (state !== "failed") return { startedAt, outcome: "running", text: "" };
-  return { startedAt, outcome: "failed", text: `failed (job/${name})` };
+  return { startedAt, outcome: "failed", text: `failed (job/${name}: ${causeOf(job, related)})` };
+}
+
+/** A deadline, an eviction or a lack of memory leaves nothing in the log. */
+function causeOf(job: KubeObject, related: readonly KubeObject[]): string {
+  const pod = ownedBy(job, related).at(-1);
+  const exit = containersOf(pod ?? {}).map(({ status }) => status.state?.terminated)
+    .find((ended) => ended?.exitCode);
+  const ownCause = (conditionIf(job, "Failed") ?? conditionIf(job, "FailureTarget"))?.reason;
+  if (ownCause === "DeadlineExceeded") return ownCause;
+  return pod?.status.reason ??
+    (exit?.reason === "Error" ? `exit code ${exit.exitCode}` : exit?.reason ?? ownCause);
 }
 
 /** The last scheduled run, when its Job is gone or cannot be read. */

@@ -27,7 +27,7 @@ export function tablePrinter({ headers = true } = {}): (rows: readonly Row[]) =>
     });
 }
 
-/** Events come last, in the order that they were last seen. `jobs` are those of any CronJobs. */
+/** Events come last, in the order that they were last seen. `jobs` comes from `readRuns`. */
 export function rowsOf(
   objects: readonly KubeObject[],
   jobs: readonly KubeObject[],
