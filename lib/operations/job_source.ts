@@ -45,8 +45,9 @@ export async function readJobSource(
 }
 
 /** Drawn here and not by the server, so that a request sent twice cannot start two Jobs. */
-export function drawName(prefix: string): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(SUFFIX_LENGTH));
+export function drawName(prefix: string, seed?: Uint8Array): string {
+  const bytes = seed?.slice(0, SUFFIX_LENGTH) ??
+    crypto.getRandomValues(new Uint8Array(SUFFIX_LENGTH));
   const suffix = Array.from(bytes, (byte) => ALPHABET[byte % ALPHABET.length]).join("");
   return String(prefix).slice(0, LONGEST_NAME - SUFFIX_LENGTH) + suffix;
 }

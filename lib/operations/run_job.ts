@@ -19,6 +19,7 @@ import { COUNT, FLAG, orNull, TEXT } from "../core/rules.ts";
 import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { heldJob, releaseJob } from "./job_hold.ts";
+import { LogCopy } from "./job_logs.ts";
 import { markActive, refuseOverlap, runsAlone } from "./job_overlap.ts";
 import { JobFailedError, type JobResult } from "./job_result.ts";
 import { readJobSource } from "./job_source.ts";
@@ -96,11 +97,15 @@ export async function runJob(
   using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const { manifest, cronJob } = await readJobSource(cluster, job, call);
-  if (runsAlone(cronJob)) await refuseOverlap(cluster, cronJob, call);
+  const name = runsAlone(cronJob) ? await refuseOverlap(cluster, cronJob, call) : undefined;
+  if (name) manifest.metadata!.name = name;
   const waits = (options.wait ?? true) && !options.dryRun;
   const held = waits ? heldJob(manifest, cronJob) : undefined;
 
-  const started = await createJob(cluster, held ?? manifest, call);
+  const started = await createJob(cluster, held ?? manifest, call).catch(async (error) => {
+    if (name) await refuseOverlap(cluster, cronJob!, call);
+    throw error;
+  });
   const result: JobResult = {
     ...resultOf(refOfScope(started.scope), started),
     ...options.dryRun && { dryRun: true },
@@ -126,6 +131,7 @@ async function awaitOutcome(
   call: Call,
 ): Promise<JobResult> {
   const { waitAll } = await import("../wait/wait_all.ts");
+  using copy = new LogCopy(cluster, after, call.tail);
   const { stuckTimeout, quoteLogs = call.tail !== 0, signal, onEvent } = call;
   const items = [{ scope, written: after }];
   const [waited] = await waitAll(cluster, items, { stuckTimeout, quoteLogs, signal, onEvent });
@@ -133,11 +139,16 @@ async function awaitOutcome(
   const object = waited?.objects[0] ?? (error instanceof FailedError && error.object || after);
   if (error && judgeJob(object).state !== "failed") throw error;
 
-  const logs = call.tail === 0 ? [] : await readJobLogs(cluster, object, call, sofar.warnings);
+  const warnings: string[] = [];
+  const read = call.tail === 0 ? [] : await readJobLogs(cluster, object, call, warnings);
+  const copied = error ? await copy.lines() : [];
+  const logs = copied.length > read.length ? copied : read;
+  if (logs === read) sofar.warnings.push(...warnings);
   if (!error) return { ...sofar, object, outcome: "succeeded", logs };
   const result = { ...sofar, action: "failed", object, outcome: "failed", logs, error } as const;
   onEvent?.({ type: "result", result });
-  throw new JobFailedError(error.message, result);
+  const quoted = quoteLogs && !error.message.includes("\n  The log of") ? await copy.quote() : [];
+  throw new JobFailedError([error.message, ...quoted].join("\n  "), result);
 }
 
 /** The outcome matters more than the logs, so a failure to read them is only a warning. */

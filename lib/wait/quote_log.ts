@@ -11,7 +11,7 @@ const MOST_BYTES = 4 * 2 ** 20;
 /** The end of the log of one container that is failing, as lines of a message. */
 export async function quoteLog(
   pods: readonly KubeObject[],
-  related: RelatedObjects,
+  related: Pick<RelatedObjects, "logOf" | "maskerOf">,
 ): Promise<string[]> {
   const unready = pods.flatMap((pod) => containersOf(pod).map((one) => ({ pod, ...one })))
     .filter(({ status }) => !status.ready);

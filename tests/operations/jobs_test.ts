@@ -143,6 +143,15 @@ Deno.test("runJob starts no run beside another of a CronJob that allows no overl
   assert.equal((await list(admin, "jobs")).length, 4);
 });
 
+Deno.test("of two runs of a Forbid CronJob that are asked for at once, one starts", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, cronJob("a", { concurrencyPolicy: "Forbid" }, "run"));
+  const start = () => runJob(cluster, "cronjob/a", { wait: false }).then(() => "started", String);
+  const [refused, started] = (await Promise.all([start(), start()])).sort();
+  assert.match(refused, /may not overlap/);
+  assert.deepEqual([started, (await list(cluster, "jobs")).length], ["started", 1]);
+});
+
 Deno.test("a Forbid CronJob's schedule holds off until a run by hand has ended", async () => {
   const cluster = await sandbox.namespace();
   await apply(cluster, cronJob("a", { concurrencyPolicy: "Forbid", schedule: "@every 1s" }, "run"));
@@ -169,7 +178,7 @@ Deno.test("get shows a CronJob's last run and last success, with or without its 
   await assert.rejects(runJob(test.cluster, "cronjob/a", { name: "b" }), JobFailedError);
   assert.match(
     await row(),
-    / failed .* last run \S+ ago failed \(job\/b\); last success \S+ ago$/m,
+    / failed .* last run \S+ ago failed \(job\/b: exit code \d+\); last success \S+ ago$/m,
   );
   // Applying a fix must not fail for the last run's sake.
   await apply(admin, cronJob("a"), { wait: true });

@@ -44,6 +44,24 @@ realNodeTest("runJob gives what a real Job wrote, whether it succeeds or fails",
   await waitFor(cluster, "job/good", { for: "deleted" });
 });
 
+realNodeTest("runJob gives the log of a failed Job whose pod Kubernetes deletes", async () => {
+  const cluster = await node.namespace();
+  const script = "echo no table for $PASSWORD; trap 'exit 3' TERM; sleep $PAUSE & wait; exit 3";
+  const stringData = { PASSWORD: "hunter2" };
+  await apply(cluster, { apiVersion: "v1", kind: "Secret", metadata: { name: "db" }, stringData });
+  const crashing = job("crashing", script.replace("$PAUSE", "1"), { backoffLimit: 1 });
+  crashing.spec.template.spec.restartPolicy = "OnFailure";
+  const late = job("late", script.replace("$PAUSE", "600"), { activeDeadlineSeconds: 20 });
+  await Promise.all([crashing, late].map(async (manifest) => {
+    manifest.spec.template.spec.containers[0].envFrom = [{ secretRef: { name: "db" } }];
+    const { message, result } = await runJob(cluster, manifest, { tail: 1 }).catch((error) =>
+      error
+    );
+    assert.match(message, /ends:\n +no table for \*\*\*/);
+    assert.deepEqual([texts(result.logs), result.warnings], [["main: no table for hunter2"], []]);
+  }));
+});
+
 realNodeTest("readiness reads the statuses that a real kubelet writes", async () => {
   const cluster = await node.namespace();
   const withMain = (name, fields, script?, spec?) => {
