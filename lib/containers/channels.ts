@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-// @ts-types="@types/ws"
+// @ts-types="npm:@types/ws@8.18.2"
 import type { WebSocket } from "ws";
 import { abortError } from "../core/deadline.ts";
 
