@@ -28,14 +28,15 @@ const command: Command = defineCommand({
       result = await writeToCluster(flags, async (cluster, common) => {
         const isName = words.length === 1 && !flags.filename;
         const job = isName ? words : await readFilesOrTargets(cluster, flags, words);
-        // Without -o, the whole log of a failed Job is printed below.
-        const quoteLogs = output !== undefined && tail !== 0;
-        return await runJob(cluster, job, { ...common, name, tail, wait, stuckTimeout, quoteLogs });
+        return await runJob(cluster, job, { ...common, name, tail, wait, stuckTimeout });
       });
     } catch (error) {
       if (!(error instanceof JobFailedError)) throw error;
       await printOutcome(error.result, flags);
-      if (!output) printLogs(error.result.logs);
+      if (output) throw error;
+      printLogs(error.result.logs);
+      // Its end need not be shown twice.
+      error.message = error.message.replace(/\n {2}The log of [^]*/, "");
       throw error;
     }
     if (!output && !quiet) printLogs(result.logs);

@@ -120,7 +120,7 @@ Deno.test("runJob takes a list of one, and runs a Job from the cluster again", a
   const cluster = await sandbox.namespace();
   const quiet = { tail: 0 };
   const { object } = await runJob(cluster, [job("first")], quiet);
-  assert.equal((await runJob(cluster, object, quiet)).action, "unchanged");
+  await assert.rejects(runJob(cluster, object, quiet), /exists from an earlier run/);
   const again = await runJob(cluster, object, { ...quiet, name: "again" });
   assert.deepEqual([again.action, again.outcome], ["created", "succeeded"]);
   await assert.rejects(runJob(cluster, [job("a"), job("b")]), /Expected one Job or one CronJob/);
