@@ -2,7 +2,7 @@
 // CRD, so no function checks which of them it was given.
 
 import { getOwn } from "../../core/json.ts";
-import { parseQuantity } from "../../core/quantity.ts";
+import { toBillionths } from "../../core/quantity.ts";
 import {
   type Address,
   contains,
@@ -112,7 +112,7 @@ const NO_INTEGER = /[mun]$|\.\d+(.i)?$|[PE]i$|\d{3}Ti$|\d{6}Gi$/;
 
 /** A bare unit, such as `Gi`, is zero. */
 const billionths = (text: string): bigint | undefined =>
-  parseQuantity(text.replace(/^(?=[a-z])/i, "0"));
+  toBillionths(text.replace(/^(?=[a-z])/i, "0"));
 
 const QUANTITIES: Functions = {
   "quantity(string)": (text: string) =>
