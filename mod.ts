@@ -28,9 +28,11 @@ export { formatReport, type FormatReportOptions } from "./lib/report/format_repo
 
 // Manifests
 export { appendHash } from "./lib/manifests/append_hash.ts";
+export { type ParsedDocument, parseDocuments } from "./lib/manifests/documents.ts";
 export type { ManifestDefaults } from "./lib/manifests/normalize.ts";
 export { parseManifests, type ParseManifestsOptions } from "./lib/manifests/parse_manifests.ts";
 export { parseQuantity, secretText } from "./lib/core/values.ts";
+export { stringifyJson } from "./lib/core/json.ts";
 export { toYaml } from "./lib/manifests/yaml.ts";
 
 // Schemas and offline validation

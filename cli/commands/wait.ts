@@ -2,7 +2,7 @@ import { isObjectTarget } from "../../lib/cluster/target.ts";
 import { toMilliseconds } from "../../lib/core/duration.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
-import { formatRef, refOf } from "../../lib/core/ref.ts";
+import { formatRef } from "../../lib/core/ref.ts";
 import { parseGoal } from "../../lib/wait/parse_goal.ts";
 import { LAST_READ_MS } from "../../lib/wait/wait_all.ts";
 import { waitFor } from "../../lib/wait/wait_for.ts";
@@ -65,7 +65,7 @@ const command: Command = defineCommand({
     if (flags.output) printObjects(objects, flags.output);
     else if (!flags.quiet) {
       const word = typeof goal === "string" ? goal : "met";
-      print(objects.map((object) => `${word}  ${formatRef(refOf(object))}`));
+      print(objects.map((object) => `${word}  ${formatRef(object)}`));
     }
   },
 });

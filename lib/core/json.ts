@@ -99,7 +99,21 @@ export function parseJson(text: string): Untyped {
   });
 }
 
-/** Like `JSON.stringify`, but writes a bigint as its digits. */
+/**
+ * Like `JSON.stringify`, which throws on the `bigint` that a large int64 arrives as.
+ *
+ * @example Keep every digit
+ * ```ts
+ * import { stringifyJson } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * assert.equal(stringifyJson([9007199254740993n]), "[9007199254740993]");
+ * ```
+ *
+ * @param value Any JSON value, or a report. Secret values are not masked.
+ * @param indent The spaces for each level.
+ * @returns The JSON text.
+ */
 export function stringifyJson(value: unknown, indent?: number): string {
   const json = JSON as JSON & { rawJSON(text: string): unknown };
   return JSON.stringify(

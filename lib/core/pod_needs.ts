@@ -1,6 +1,7 @@
 import { isFields } from "./json.ts";
 import type { Fields, Manifest, Untyped } from "./object.ts";
 import { groupKindOf } from "./ref.ts";
+import { entriesOf } from "./status.ts";
 
 /** An object in a pod's own namespace that the pod names. */
 export interface Need {
@@ -27,13 +28,15 @@ export function needsOf(spec: Fields = {}): Need[] {
   const needs: Need[] = [];
   const add = (kind: Need["kind"], source: Untyped, isSetting = false): void => {
     const name = source?.name ?? source?.secretName ?? source?.claimName;
-    const keys = itemsOf([source, ...itemsOf(source?.items)]).flatMap(({ key }) => key ?? []);
+    const keys = entriesOf([source, ...entriesOf(source?.items)]).flatMap(({ key }) => key ?? []);
     if (name) needs.push({ kind, name, optional: source.optional === true, isSetting, keys });
   };
-  const volumes = itemsOf(spec.volumes);
-  const variables = [...itemsOf(spec.initContainers), ...itemsOf(spec.containers)]
-    .flatMap(({ env, envFrom }) => [...itemsOf(envFrom), ...itemsOf(env).map((v) => v.valueFrom)]);
-  const projected = volumes.flatMap((volume) => itemsOf(volume.projected?.sources));
+  const volumes = entriesOf(spec.volumes);
+  const variables = [...entriesOf(spec.initContainers), ...entriesOf(spec.containers)]
+    .flatMap((
+      { env, envFrom },
+    ) => [...entriesOf(envFrom), ...entriesOf(env).map((v) => v.valueFrom)]);
+  const projected = volumes.flatMap((volume) => entriesOf(volume.projected?.sources));
   for (const use of [...variables, ...volumes, ...projected]) {
     add("ConfigMap", use?.configMap ?? use?.configMapRef ?? use?.configMapKeyRef, true);
     add("Secret", use?.secret ?? use?.secretRef ?? use?.secretKeyRef, true);
@@ -47,11 +50,7 @@ export function needsOf(spec: Fields = {}): Need[] {
       if (/secretRef$/i.test(key)) add("Secret", value);
     }
   }
-  for (const secret of itemsOf(spec.imagePullSecrets)) add("Secret", secret);
+  for (const secret of entriesOf(spec.imagePullSecrets)) add("Secret", secret);
   add("ServiceAccount", { name: spec.serviceAccountName ?? spec.serviceAccount });
   return needs;
-}
-
-function itemsOf(list: unknown): Fields[] {
-  return Array.isArray(list) ? list.filter(isFields) : [];
 }

@@ -1,21 +1,42 @@
+import { check } from "../core/check.ts";
 import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, parseJson } from "../core/json.ts";
-import type { Fields } from "../core/object.ts";
+import type { Fields, Untyped } from "../core/object.ts";
+import { TEXT } from "../core/rules.ts";
 import { Allowance, noteProblem } from "./limits.ts";
 import { originAt, setOrigin } from "../core/origin.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 import { parseYaml } from "./yaml.ts";
 
-export interface Document {
-  value: unknown;
+/** One document of a YAML or JSON stream. */
+export interface ParsedDocument {
+  /** What it holds. */
+  value: Untyped;
   /** Where its content starts, counted from 1. */
   line: number;
 }
 
-/** Reads a YAML or JSON stream by kubectl's rules, leaving out blank documents. */
-export function parseDocuments(text: string, file?: string): Document[] {
+/**
+ * Reads YAML or JSON that holds no manifests, such as a scheduler Policy, by kubectl's rules.
+ *
+ * @example Read the options of a VM
+ * ```ts
+ * import { parseDocuments } from "@keelson/keelson";
+ * import assert from "node:assert/strict";
+ *
+ * assert.deepEqual(parseDocuments("running: no"), [{ value: { running: false }, line: 1 }]);
+ * ```
+ *
+ * @param text Any number of documents.
+ * @param file The name to give in errors.
+ * @returns The documents that are not blank.
+ * @throws {InputError} With every syntax error and its line.
+ */
+export function parseDocuments(text: string, file?: string): ParsedDocument[] {
+  check("text", text ?? null, TEXT);
+  check("file", file, TEXT);
   const allowance = new Allowance();
-  const documents: Document[] = [];
+  const documents: ParsedDocument[] = [];
   const problems: Problem[] = [];
   for (const document of splitText(text, file, allowance)) {
     try {

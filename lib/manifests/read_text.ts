@@ -1,7 +1,7 @@
 import { Deadline } from "../core/deadline.ts";
 import { ApiError } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
-import { type Document, parseDocuments } from "./documents.ts";
+import { type ParsedDocument, parseDocuments } from "./documents.ts";
 import { Allowance } from "./limits.ts";
 import { fileSystem, reading, type Source, toSource, unreadable } from "./source.ts";
 
@@ -19,7 +19,7 @@ export async function readText(source: string | URL, options: Cancellable = {}):
 export async function readDocuments(
   source: string | URL,
   options?: Cancellable,
-): Promise<Document[]> {
+): Promise<ParsedDocument[]> {
   return parseDocuments(await readText(source, options), toSource(source).name);
 }
 

@@ -1,6 +1,7 @@
 // What KubeVirt's webhooks, its controllers and their neighbours add to a VM, and an apply keeps.
 import { isFields, without } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
+import { entriesOf } from "../core/status.ts";
 import { keepOnlyDesired, oneOf } from "./adjustments.ts";
 import {
   type Adjustment,
@@ -72,21 +73,17 @@ function leaveFallbackMemory(patch: Fields, { desired, live }: Sides): void {
 /** KubeVirt allows one cloud-init volume, so ours displaces one of another name, with its disk. */
 function displaceCloudInit(patch: Fields, { desired, live }: Sides): void {
   const cloudInitIn = (volumes: unknown): unknown[] =>
-    itemsOf(volumes).filter((volume) => volume.cloudInitNoCloud || volume.cloudInitConfigDrive)
+    entriesOf(volumes).filter((volume) => volume.cloudInitNoCloud || volume.cloudInitConfigDrive)
       .map(({ name }) => name);
   const ours = cloudInitIn(desired.volumes);
   const displaced = cloudInitIn(patch.volumes).filter((name) => !ours.includes(name));
   if (ours.length === 0 || displaced.length === 0) return;
   const stays = ({ name }: Fields): boolean => !displaced.includes(name);
-  patch.volumes = itemsOf(patch.volumes).filter(stays);
+  patch.volumes = entriesOf(patch.volumes).filter(stays);
   const { disks } = { ...live.domain?.devices, ...patch.domain?.devices };
   if (!disks) return;
-  const devices = { ...patch.domain?.devices, disks: itemsOf(disks).filter(stays) };
+  const devices = { ...patch.domain?.devices, disks: entriesOf(disks).filter(stays) };
   patch.domain = { ...patch.domain, devices };
-}
-
-function itemsOf(list: unknown): Fields[] {
-  return Array.isArray(list) ? list.filter(isFields) : [];
 }
 
 const RESOURCES = fields(alike(QUANTITY_MAP, "requests", "limits"));

@@ -4,18 +4,19 @@ import { refOfScope } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
 import { resultOf } from "../cluster/write.ts";
 import { Deadline } from "../core/deadline.ts";
-import { DURATION, type Duration } from "../core/duration.ts";
 import { FailedError, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import {
   checkOptions,
   type OptionRules,
+  TIMEOUT,
   WRITE_OPTIONS,
   WRITE_TIMEOUT,
   type WriteOptions,
 } from "../core/options.ts";
 import type { KeelsonEvent } from "../core/result.ts";
 import { COUNT, FLAG, orNull, TEXT } from "../core/rules.ts";
+import type { StuckOptions } from "../wait/options.ts";
 import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { heldJob, releaseJob } from "./job_hold.ts";
@@ -26,7 +27,7 @@ import { readJobSource } from "./job_source.ts";
 import { type LogLine, readLogs } from "../containers/logs.ts";
 
 /** Options of {@link runJob}. */
-export interface RunJobOptions extends WriteOptions {
+export interface RunJobOptions extends WriteOptions, StuckOptions {
   /**
    * The Job's name, for a run that is to happen once: if that Job exists with the same pods, its
    * outcome is returned, so a script that was killed can be run again.
@@ -38,11 +39,6 @@ export interface RunJobOptions extends WriteOptions {
    * @default true
    */
   wait?: boolean;
-  /**
-   * Give up once the Job has been stuck this long, as on an image that cannot be pulled.
-   * @default no limit
-   */
-  stuckTimeout?: Duration;
   /**
    * Only this many of each container's last lines. With 0, no log is read.
    * @default all
@@ -59,7 +55,7 @@ const OPTIONS: OptionRules<RunJobOptions> = {
   ...WRITE_OPTIONS,
   name: orNull(TEXT),
   wait: FLAG,
-  stuckTimeout: orNull(DURATION),
+  stuckTimeout: TIMEOUT,
   tail: COUNT,
   quoteLogs: FLAG,
 };

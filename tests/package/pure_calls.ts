@@ -33,6 +33,8 @@ spec:
 /** By export: a use of it, which is handed the export itself, and what that must give. */
 const CALLS = {
   parseManifests: [(call) => call(yaml)[0].data, { mode: "fast" }],
+  parseDocuments: [(call) => call("a: no")[0].value.a, false],
+  stringifyJson: [(call) => call([2n ** 60n]), "[1152921504606846976]"],
   toYaml: [(call) => call({ mode: "fast" }), "mode: fast\n"],
   appendHash: [(call) => /^web-\w{10}$/.test(call(settings()).metadata.name), true],
   buildConfigMap: [async (call) => (await call({ name: "a", literals: { k: "v" } })).data.k, "v"],

@@ -1,7 +1,8 @@
 import type { Cluster } from "../../../lib/cluster/cluster.ts";
+import type { ListOptions } from "../../../lib/cluster/list.ts";
 import { PAGE_SIZE, provesAbsence } from "../../../lib/cluster/read.ts";
 import { collectionPath, objectPath, selectorQuery } from "../../../lib/cluster/resource.ts";
-import { resolveTarget, type Selection, type TargetOptions } from "../../../lib/cluster/target.ts";
+import { resolveTarget, type Selection } from "../../../lib/cluster/target.ts";
 import type { WatchEvent } from "../../../lib/cluster/watch.ts";
 import { KeelsonError } from "../../../lib/core/errors.ts";
 import { isFields, stringifyJson } from "../../../lib/core/json.ts";
@@ -12,7 +13,7 @@ import type { Row } from "./tables.ts";
 
 const TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
 
-type TableOptions = TargetOptions & { showKind: boolean };
+type TableOptions = ListOptions & { showKind: boolean };
 type ServerRow = Row & { uid: string };
 
 /** What `kubectl get -o wide` shows of a target; `undefined` if it names a missing object. */

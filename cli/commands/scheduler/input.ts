@@ -1,7 +1,7 @@
 import { formatProblem, InputError } from "../../../lib/core/errors.ts";
 import { getOwn, isFields } from "../../../lib/core/json.ts";
 import type { Fields, Untyped } from "../../../lib/core/object.ts";
-import { type Document, parseDocuments } from "../../../lib/manifests/documents.ts";
+import { type ParsedDocument, parseDocuments } from "../../../lib/manifests/documents.ts";
 import { readDocuments } from "../../../lib/manifests/read_text.ts";
 import { toSource } from "../../../lib/manifests/source.ts";
 
@@ -25,13 +25,13 @@ export async function withPolicy<T>(source: string, use: (policy: Fields) => T):
   return placed({ file, line }, () => use(unwrap(value)));
 }
 
-function listItems(document: Document): Document[] {
+function listItems(document: ParsedDocument): ParsedDocument[] {
   const { kind, items } = document.value as Fields;
   if (kind !== "List" || !Array.isArray(items)) return [document];
   return items.map((value) => ({ value, line: document.line }));
 }
 
-function holdsPolicy({ value }: Document): boolean {
+function holdsPolicy({ value }: ParsedDocument): boolean {
   if (!isFields(value)) return false;
   return value.kind === "Policy" || (value.kind === "ConfigMap" && getOwn(value.data, POLICY_KEY));
 }
@@ -47,7 +47,7 @@ function unwrap(object: Untyped): Fields {
   return only(parseDocuments(text, key), `Policy under the key ${key}`).value as Fields;
 }
 
-function only(documents: readonly Document[], what: string): Document {
+function only(documents: readonly ParsedDocument[], what: string): ParsedDocument {
   if (documents.length === 1) return documents[0]!;
   throw new InputError(`Expected one ${what}, found ${documents.length || "none"}`);
 }

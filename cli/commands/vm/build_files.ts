@@ -3,15 +3,16 @@ import { describeType, isFields } from "../../../lib/core/json.ts";
 import type { Fields } from "../../../lib/core/object.ts";
 import { parseDocument, splitText } from "../../../lib/manifests/documents.ts";
 import { Allowance, noteProblem } from "../../../lib/manifests/limits.ts";
-import type { Origin } from "../../../lib/core/origin.ts";
 import { readSource } from "../../../lib/manifests/read_text.ts";
 import { toSource } from "../../../lib/manifests/source.ts";
 import type { DocumentText } from "../../../lib/manifests/split_documents.ts";
 
+type Place = Omit<Problem, "message">;
+
 /** The options of one VM, and where each was written. */
 export interface OptionSet {
   options: Fields;
-  placeOf(option?: string): Origin;
+  placeOf(option?: string): Place;
 }
 
 /** One set for each document. What cannot be read is added to `problems`. */
@@ -49,7 +50,7 @@ function toOptionSet(document: DocumentText, allowance: Allowance): OptionSet {
     throw new InputError([{ file, line, message }]);
   }
   let offsets: Map<string, number> | undefined;
-  const placeOf = (option = ""): Origin => {
+  const placeOf = (option = ""): Place => {
     offsets ??= optionLines(text);
     return { file, line: line + (offsets.get(option) ?? 0) };
   };
