@@ -121,6 +121,7 @@ export class Transport implements Disposable {
   }
 
   async *readPieces(reply: IncomingMessage): AsyncGenerator<string> {
+    ensureBackPressure(reply.socket);
     try {
       yield* reply.setEncoding("utf8");
     } catch (error) {
