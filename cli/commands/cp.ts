@@ -10,10 +10,11 @@ import { type Command, defineCommand } from "../command.ts";
 import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
 import { CONTAINER_FLAGS } from "./containers/flags.ts";
+import { isClosedPipe, passThrough } from "./containers/pass_through.ts";
 import { readPlace } from "./containers/place.ts";
 
 const command: Command = defineCommand({
-  summary: "Copy a file or a folder to or from a container",
+  summary: "Copy a file or a folder to or from a container; - is standard input or output",
   usage: "SOURCE DESTINATION [FLAGS]",
   positionals: true,
   examples: [
@@ -35,6 +36,23 @@ const command: Command = defineCommand({
       container: flags.container,
       onEvent: printWarnings,
     };
+    if (from && destination === "-") {
+      const cat = ["cat", from.path.replace(/^-/, "./-")];
+      return void await exec(cluster, target, cat, { ...options, stdout: passThrough(1) })
+        .catch((error) => isClosedPipe(error) || Promise.reject(error));
+    }
+    if (to && source === "-") {
+      // An archive gives a file's size before its bytes.
+      const folder = await Deno.makeTempDir();
+      try {
+        await Deno.writeFile(join(folder, "input"), Deno.stdin.readable, {
+          signal: cluster.signal,
+        });
+        return void await copyTo(cluster, target, join(folder, "input"), to.path, options);
+      } finally {
+        await Deno.remove(folder, { recursive: true });
+      }
+    }
     const copy = (path: string): Promise<unknown> =>
       from
         ? copyFrom(cluster, target, from.path, path, options)

@@ -8,6 +8,8 @@ import { abortError } from "../core/deadline.ts";
  * collections, so that V8 makes them rarer: 256 KiB here costs 60 MiB at the peak.
  */
 const BUFFERED_BYTES = 1 << 15;
+/** The code of a WebSocket that ended with no closing frame. */
+const CUT = 1006;
 const END_OF_CHANNEL = 255;
 const LARGEST_MESSAGE_BYTES = 1 << 18;
 /** Load balancers commonly drop a connection after a minute of silence. */
@@ -23,6 +25,10 @@ export class Channels implements Disposable {
   #outgoing = Buffer.alloc(0);
   /** Whether the last `send` is unfinished, or was cut short. */
   hasUnsent = false;
+  /** Whether `end` was called, after which nothing more is sent. */
+  hasEnded = false;
+  /** Whether either end said goodbye. A connection that is cut ends without that. */
+  wasClosed = false;
 
   /** Takes over a socket that is open and paused. */
   constructor(socket: WebSocket, signal: AbortSignal) {
@@ -37,7 +43,10 @@ export class Channels implements Disposable {
       queue.enqueue(message);
       if (queue.desiredSize! <= 0) socket.pause();
     };
-    const close = (): void => queue.close();
+    const close = (code = CUT): void => {
+      this.wasClosed ||= code !== CUT;
+      queue.close();
+    };
     const abort = (): void => {
       this[Symbol.dispose]();
       queue.error(abortError(signal));
@@ -65,6 +74,7 @@ export class Channels implements Disposable {
   async send(channel: number, data: Uint8Array): Promise<boolean> {
     this.hasUnsent = true;
     for (let start = 0; start < data.length; start += LARGEST_MESSAGE_BYTES) {
+      if (this.hasEnded) return false;
       const piece = data.subarray(start, start + LARGEST_MESSAGE_BYTES);
       if (this.#outgoing.length <= piece.length) this.#outgoing = Buffer.alloc(1 + piece.length);
       const message = this.#outgoing.subarray(0, 1 + piece.length);
@@ -78,11 +88,13 @@ export class Channels implements Disposable {
 
   /** Tells the other end that a channel has no more to come. Only v5 has this. */
   end(channel: number): void {
-    this.#socket.send(Uint8Array.of(END_OF_CHANNEL, channel), () => {});
+    if (!this.hasEnded) this.#socket.send(Uint8Array.of(END_OF_CHANNEL, channel), () => {});
+    this.hasEnded = true;
   }
 
   /** Says goodbye after all that was sent. What is already on its way here still arrives. */
   close(): void {
+    this.wasClosed = true;
     this.#socket.close();
   }
 

@@ -3,18 +3,17 @@ import { withListener } from "../cluster/listener.ts";
 import { check } from "../core/check.ts";
 import { Deadline } from "../core/deadline.ts";
 import { checkOptions } from "../core/options.ts";
-import { map, text } from "../core/rules.ts";
-import { CONTAINER_OPTIONS, type ContainerOptions } from "./options.ts";
+import { map } from "../core/rules.ts";
+import { CONTAINER_OPTIONS, type ContainerOptions, PATH } from "./options.ts";
 import { type Container, pickContainer, type PodTarget } from "./pick_pod.ts";
 import { streamError } from "./run_command.ts";
 import { type CopyResult, Tally } from "./tally.ts";
 import type { Transfer } from "./transfer.ts";
 
-const PATH = text("a path", /^[^\0]+$/);
 const PATHS = map({ remote: PATH, local: PATH });
 
 /**
- * Copies a file or a folder out of a container, with its modes. It appears whole or not at all.
+ * Copies a file or a folder out of a container, with its modes less the umask. It appears whole or not at all.
  *
  * @example Fetch a backup
  * ```ts ignore
@@ -27,7 +26,7 @@ const PATHS = map({ remote: PATH, local: PATH });
  * @param cluster The connection.
  * @param target A pod, or a workload or Service, of which a ready pod is picked.
  * @param remote The path in the container, which needs `tar`.
- * @param local The copy's own path. A file there is replaced, but never a folder that holds anything.
+ * @param local The copy's own path. What is there keeps its mode and owner. A folder must be empty.
  * @param options The container, and what ends the call.
  * @returns How much was copied, and what was left out.
  * @throws {FailedError} If the container cannot give a whole archive of that path.
@@ -46,7 +45,8 @@ export function copyFrom(
 }
 
 /**
- * Copies a file or a folder into a container, with its modes.
+ * Copies a file or a folder into a container, with its modes. Nothing is put in place until all of
+ * it has arrived, and what is there keeps its mode and owner.
  *
  * @example Send the files of a migration
  * ```ts ignore
@@ -59,10 +59,11 @@ export function copyFrom(
  * @param cluster The connection.
  * @param target A pod, or a workload or Service, of which a ready pod is picked.
  * @param local The path on this machine.
- * @param remote The copy's own path in the container, which needs `tar`. A folder there is added to.
+ * @param remote The copy's own path in the container, which needs `tar` and `sh`. A folder there is
+ * added to.
  * @param options The container, and what ends the call.
  * @returns How much was copied, and what was left out.
- * @throws {FailedError} If the container cannot unpack it. A part may then have arrived.
+ * @throws {FailedError} If the container cannot unpack it.
  */
 export function copyTo(
   cluster: Cluster,

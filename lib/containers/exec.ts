@@ -1,16 +1,23 @@
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import type { Cluster } from "../cluster/cluster.ts";
 import { withListener } from "../cluster/listener.ts";
 import { check } from "../core/check.ts";
 import { Deadline, untilAborted } from "../core/deadline.ts";
 import { FailedError, InputError } from "../core/errors.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
-import { anyOf, FLAG, list, type ScalarRule, TEXT, text } from "../core/rules.ts";
+import { anyOf, FLAG, instance, list, type ScalarRule, TEXT, text } from "../core/rules.ts";
 import { CommandFailedError, type ExecResult } from "./exec_result.ts";
-import { CONTAINER_OPTIONS, type ContainerOptions } from "./options.ts";
-import { Outputs } from "./outputs.ts";
+import { CONTAINER_OPTIONS, type ContainerOptions, PATH } from "./options.ts";
+import { hidesErrors, Outputs } from "./outputs.ts";
 import { pickContainer, type PodTarget } from "./pick_pod.ts";
-import { describeExit, programOf, runCommand, type Sink, streamError } from "./run_command.ts";
+import {
+  askShell,
+  describeExit,
+  programOf,
+  runCommand,
+  type Sink,
+  streamError,
+} from "./run_command.ts";
 
 /** Options of {@link exec}. */
 export interface ExecOptions extends ContainerOptions {
@@ -20,10 +27,11 @@ export interface ExecOptions extends ContainerOptions {
    */
   stdin?: ReadableStream<Uint8Array> | Uint8Array | string;
   /**
-   * Takes the output as it comes. It is closed at the end, or aborted if the call throws.
-   * @default up to 16 MiB is returned as text, and more is an error
+   * A file's path or URL, which is replaced only by the whole output of a command that exits with 0.
+   * Or a stream, which is closed at the end, or aborted if the call throws.
+   * @default up to 16 MiB of UTF-8 is returned as text, and anything else is an error
    */
-  stdout?: WritableStream<Uint8Array>;
+  stdout?: string | URL | WritableStream<Uint8Array>;
   /**
    * Takes stderr as it comes, and is closed at the end.
    * @default the last 1 MiB is returned as text
@@ -55,24 +63,21 @@ const OPTIONS: OptionRules<ExecOptions> = {
     { types: ["a Uint8Array"], expected: "bytes" },
     TEXT,
   ),
-  stdout: unlocked("a WritableStream"),
+  stdout: anyOf(PATH, instance("a URL"), unlocked("a WritableStream")),
   stderr: unlocked("a WritableStream"),
   preventClose: FLAG,
   check: FLAG,
 };
 
 /**
- * Runs a command in a container. It meets no shell, and is never sent twice.
+ * Runs a command in a container. No shell interprets its arguments, and it is never sent twice.
  *
  * @example Dump a database to a file
  * ```ts ignore
- * import { createWriteStream } from "node:fs";
- * import { Writable } from "node:stream";
  * import { connect, exec } from "@keelson/keelson";
  *
  * await using cluster = await connect({ namespace: "shop" });
- * const stdout = Writable.toWeb(createWriteStream("shop.sql"));
- * await exec(cluster, "sts/db", ["pg_dump", "shop"], { stdout });
+ * await exec(cluster, "sts/db", ["pg_dump", "shop"], { stdout: "shop.sql" });
  * ```
  *
  * @param cluster The connection.
@@ -91,6 +96,13 @@ export async function exec(
 ): Promise<ExecResult> {
   checkOptions(options, OPTIONS);
   checkCommand(command);
+  const { stdout } = options;
+  const [stream, path] = stdout instanceof WritableStream ? [stdout] : [undefined, stdout];
+  if (stream && hidesErrors(stream)) {
+    throw new InputError(
+      "Cannot use a Deno.FsFile's writable as stdout, since it hides a full disk: give its path",
+    );
+  }
   using deadline = new Deadline(options.timeout ?? Infinity, options.signal, cluster.signal);
   const call = { ...withListener(cluster, options), signal: deadline.signal };
   const program = programOf(command);
@@ -98,22 +110,30 @@ export async function exec(
   using outputs = new Outputs(options.preventClose);
   const streams = {
     stdin: inputOf(options.stdin, deadline.signal),
-    stdout: outputs.sinkFor(options.stdout) ?? captureIn(captured, program),
+    stdout: outputs.sinkFor(stream) ?? captureIn(captured, program),
     stderr: outputs.sinkFor(options.stderr),
   };
   try {
     const container = await pickContainer(cluster, target, call);
-    const exit = await runCommand(cluster, container, command, { ...call, ...streams });
-    const result = { ...exit, stdout: Buffer.concat(captured).toString() };
+    await using dump = path ? await (await import("./dump.ts")).openDump(path) : undefined;
+    if (dump) streams.stdout = dump.write;
+    // A missing program is left for the runtime to report.
+    const { shell } = streams.stdin &&
+        await askShell(cluster, container, ['command -v "$1"', command[0]!], call) || {};
+    const exit = await runCommand(cluster, container, command, { ...call, ...streams, shell });
+    const output = Buffer.concat(captured);
+    const result = { ...exit, stdout: output.toString() };
     if (exit.code !== 0 && options.check !== false) {
       const message = `The command ${program} in ${container.label} ${describeExit(exit)}`;
       throw new CommandFailedError(message, result);
     }
+    if (!isUtf8(output)) throw uncaptured(program, "is not UTF-8");
     await untilAborted(outputs.close(), deadline.signal);
+    if (exit.code === 0) await dump?.commit();
     return options.stderr ? { ...result, stderr: "" } : result;
   } catch (cause) {
     const error = streamError(`write the output of ${program}`, cause);
-    outputs.fail(error, options.stdout);
+    outputs.fail(error, stream);
     throw error;
   }
 }
@@ -141,8 +161,12 @@ function captureIn(pieces: Buffer[], program: string): Sink {
   return (data) => {
     size += data.length;
     if (size <= MOST_CAPTURED_MIB << 20) return pieces.push(data);
-    throw new FailedError(
-      `The output of ${program} is over ${MOST_CAPTURED_MIB} MiB: give the option stdout a stream`,
-    );
+    throw uncaptured(program, `is over ${MOST_CAPTURED_MIB} MiB`);
   };
+}
+
+function uncaptured(program: string, why: string): FailedError {
+  return new FailedError(
+    `The output of ${program} ${why}: give the option stdout a path or a stream`,
+  );
 }

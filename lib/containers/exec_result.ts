@@ -4,7 +4,7 @@ import { FailedError } from "../core/errors.ts";
 export interface ExecResult {
   /** The exit code. */
   code: number;
-  /** The output as UTF-8, or `""` if a stream took it. */
+  /** The output as UTF-8, or `""` if a file or a stream took it. */
   stdout: string;
   /** The same for stderr. */
   stderr: string;

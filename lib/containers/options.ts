@@ -1,6 +1,6 @@
 import type { Duration } from "../core/duration.ts";
 import { CALL_OPTIONS, type CallOptions, type OptionRules, TIMEOUT } from "../core/options.ts";
-import { WORD } from "../core/rules.ts";
+import { FLAG, type ScalarRule, text, WORD } from "../core/rules.ts";
 
 /** What `exec`, `copyFrom` and `copyTo` share. */
 export interface ContainerOptions extends CallOptions {
@@ -10,14 +10,22 @@ export interface ContainerOptions extends CallOptions {
    */
   container?: string;
   /**
+   * Looks for the pods that a selector matches in every namespace.
+   * @default false
+   */
+  allNamespaces?: boolean;
+  /**
    * Bounds the whole call. A command that is given up on may keep running in the container.
    * @default none but the connection's
    */
   timeout?: Duration;
 }
 
+export const PATH: ScalarRule = text("a path", /^[^\0]+$/);
+
 export const CONTAINER_OPTIONS: OptionRules<ContainerOptions> = {
   ...CALL_OPTIONS,
   container: WORD,
+  allNamespaces: FLAG,
   timeout: TIMEOUT,
 };

@@ -3,6 +3,19 @@ import type { Sink } from "./run_command.ts";
 
 type Stream = WritableStream<Uint8Array>;
 
+/**
+ * The `writable` of a `Deno.FsFile` keeps the last bytes until it is closed, and then ignores a
+ * failure to write them. It is the only one of Deno's own streams that has a buffer.
+ */
+export function hidesErrors(stream: Stream): boolean {
+  const isDenos = Object.getOwnPropertySymbols(stream)
+    .some(({ description }) => description === "[[resourceBacking]]");
+  const writer = stream.getWriter();
+  const hasBuffer = (writer.desiredSize ?? 0) > 1;
+  writer.releaseLock();
+  return isDenos && hasBuffer;
+}
+
 /** The streams that a command writes to. One stream may be given for both stdout and stderr. */
 export class Outputs implements Disposable {
   readonly #writers = new Map<Stream, WritableStreamDefaultWriter<Uint8Array>>();

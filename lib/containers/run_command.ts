@@ -2,14 +2,22 @@ import { Buffer } from "node:buffer";
 import type { Cluster } from "../cluster/cluster.ts";
 import { openWebSocket } from "../cluster/web_socket.ts";
 import { Deadline, untilAborted } from "../core/deadline.ts";
-import { ConnectionError, FailedError, KeelsonError, messageOf } from "../core/errors.ts";
+import {
+  ConnectionError,
+  FailedError,
+  hasStatus,
+  KeelsonError,
+  messageOf,
+} from "../core/errors.ts";
 import { escapeLine } from "../core/escape.ts";
 import type { Fields } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { Channels } from "./channels.ts";
+import { markCommand } from "./exit_mark.ts";
 import type { Container } from "./pick_pod.ts";
 
 const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3 };
+const SHELLS = ["sh", "/bin/sh"];
 const KEPT_STDERR_BYTES = 1 << 20;
 const QUOTED_LINES = 10;
 const QUOTED_CHARACTERS = 2000;
@@ -19,6 +27,8 @@ export type Sink = (data: Buffer) => unknown;
 
 export interface CommandOptions extends CallOptions {
   stdin?: AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
+  /** The container's, if it has one. A command with input runs under it, to prove how it ended. */
+  shell?: string;
   stdout?: Sink;
   stderr?: Sink;
 }
@@ -37,12 +47,13 @@ export async function runCommand(
   cluster: Cluster,
   container: Container,
   command: readonly string[],
-  { stdin, stdout, stderr, signal, onEvent }: CommandOptions,
+  { stdin, shell, stdout, stderr, signal, onEvent }: CommandOptions,
 ): Promise<Exit> {
   const what = `${programOf(command)} in ${container.label}`;
   using running = new Deadline(Infinity, signal, cluster.signal);
+  const marked = shell ? markCommand(shell, command) : undefined;
   const query = new URLSearchParams([
-    ...command.map((word) => ["command", word]),
+    ...(marked?.command ?? command).map((word) => ["command", word]),
     ["container", container.name],
     ...["stdout", "stderr", ...stdin ? ["stdin"] : []].map((stream) => [stream, "true"]),
   ]);
@@ -51,10 +62,16 @@ export async function runCommand(
   const protocol = `${stdin ? "v5" : "v4"}.channel.k8s.io`;
   const request = { signal: running.signal, onEvent };
   const path = `${container.podPath}/exec?${query}`;
-  using channels = new Channels(
-    await openWebSocket(cluster, path, [protocol], request),
-    running.signal,
-  );
+  const socket = await openWebSocket(cluster, path, [protocol], request).catch((error) => {
+    // A refusal by RBAC has a reason. A kubelet that knows no v5 gives none.
+    if (!stdin || !hasStatus(error, 403) || error.reason) throw error;
+    throw new FailedError(
+      `Cannot send input to ${container.label}: the server refused the protocol for it, which ` +
+        "needs Kubernetes 1.30 or later",
+      { cause: error },
+    );
+  });
+  using channels = new Channels(socket, running.signal);
   if (stdin) {
     sendInput(channels, stdin).catch((error) =>
       running.abort(streamError(`read the input of ${what}`, error))
@@ -63,21 +80,51 @@ export async function runCommand(
   const complaints = new Tail();
   let status = "";
   try {
-    for await (const [channel, data] of channels.receive()) {
+    for await (let [channel, data] of channels.receive()) {
       if (channel === CHANNEL.status) status += data;
-      if (channel === CHANNEL.stderr) complaints.add(data);
+      if (channel === CHANNEL.stdout) data = marked?.stdout.strip(data, channels.hasEnded) ?? data;
+      if (channel === CHANNEL.stderr) complaints.add(data = marked?.stderr.strip(data) ?? data);
+      if (marked?.stderr.code !== undefined) channels.end(CHANNEL.stdin);
       const sink = channel === CHANNEL.stdout ? stdout : channel === CHANNEL.stderr && stderr;
-      if (sink) await untilAborted(Promise.resolve(sink(data)), running.signal);
+      if (sink && data.length > 0) await untilAborted(Promise.resolve(sink(data)), running.signal);
     }
   } catch (error) {
     throw streamError(`write the output of ${what}`, error);
   }
-  const code = exitCodeOf(status, what, /\s/.test(command[0]!));
-  if (code === 0 && channels.hasUnsent) {
+  const reported = exitCodeOf(status, what, /\s/.test(command[0]!));
+  const code = marked && reported === 0 ? marked.stdout.code : reported;
+  if (code === undefined) {
+    throw new ConnectionError(
+      `Lost the connection to ${what} before its exit code came: its ` +
+        `${stdin ? "input and " : ""}output may be cut short, and it may still be running`,
+    );
+  }
+  if (stdin && code === 0 && (marked ? channels.hasUnsent : !channels.hasEnded)) {
     const message = escapeLine(`The command ${what} ended before all of its input was sent`);
+    if (!marked) throw new FailedError(`${message}, and the container has no sh to tell why`);
     onEvent?.({ type: "warning", message });
   }
   return { code, stderr: complaints.text() };
+}
+
+/** Runs a script with one argument, in the first shell under which it succeeds. */
+export async function askShell(
+  cluster: Cluster,
+  container: Container,
+  [script, argument]: [string, string],
+  { signal, onEvent }: CallOptions,
+): Promise<{ shell: string; answer: string } | undefined> {
+  for (const shell of SHELLS) {
+    const pieces: Buffer[] = [];
+    const exit = await runCommand(cluster, container, [shell, "-c", script, "sh", argument], {
+      signal,
+      onEvent,
+      stdout: (data) => pieces.push(data),
+    }).catch((error) => error instanceof NoProgramError ? undefined : Promise.reject(error));
+    if (exit?.code === 0) {
+      return { shell, answer: String(Buffer.concat(pieces)).replace(/\n$/, "") };
+    }
+  }
 }
 
 /** For messages. Arguments may be secret, also where a whole command line is given as one word. */
@@ -102,7 +149,7 @@ export function streamError(action: string, cause: unknown): KeelsonError {
   return new KeelsonError(`Cannot ${action}: ${messageOf(cause)}`, { cause });
 }
 
-function exitCodeOf(text: string, what: string, isOneLine: boolean): number {
+function exitCodeOf(text: string, what: string, isOneLine: boolean): number | undefined {
   let status: Fields | undefined;
   try {
     status = JSON.parse(text);
@@ -110,12 +157,7 @@ function exitCodeOf(text: string, what: string, isOneLine: boolean): number {
     // None came, or it was cut short.
   }
   if (status?.status === "Success") return 0;
-  if (status?.status !== "Failure") {
-    throw new ConnectionError(
-      `Lost the connection to ${what} before its exit code came: its output may be cut short, ` +
-        "and it may still be running",
-    );
-  }
+  if (status?.status !== "Failure") return undefined;
   const code = status.details?.causes?.find((cause: Fields) => cause.reason === "ExitCode")
     ?.message;
   if (/^-?[1-9]\d*$/.test(code)) return Number(code);

@@ -3,14 +3,14 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { FailedError, InputError } from "../core/errors.ts";
 import type { CallOptions } from "../core/options.ts";
 import type { Container } from "./pick_pod.ts";
-import {
-  type CommandOptions,
-  describeExit,
-  type Exit,
-  NoProgramError,
-  runCommand,
-} from "./run_command.ts";
+import { type CommandOptions, describeExit, NoProgramError, runCommand } from "./run_command.ts";
 import type { Tally } from "./tally.ts";
+
+/** Set-user-ID and the like are dropped, since a copy may get another owner. */
+export const PERMISSIONS = 0o777;
+export const OWNER_ACCESS = 0o700;
+/** Starts the name of whatever is not whole yet. */
+export const STAGING_PREFIX = ".keelson-";
 
 export interface Transfer {
   cluster: Cluster;
@@ -27,26 +27,26 @@ export class IsFolderError extends InputError {
   }
 }
 
-/** Resolves with `undefined` if the container has no such program. */
-export async function tryCommand(
-  { cluster, container, options }: Transfer,
-  command: string[],
-  streams?: CommandOptions,
-): Promise<Exit | undefined> {
-  return await runCommand(cluster, await container(), command, { ...options, ...streams })
-    .catch((error) => error instanceof NoProgramError ? undefined : Promise.reject(error));
-}
-
 export async function runTar(
   transfer: Transfer,
   command: string[],
   streams: CommandOptions,
 ): Promise<void> {
-  const exit = await tryCommand(transfer, command, streams);
+  const { cluster, options } = transfer;
   const container = await transfer.container();
-  if (!exit) throw noTarError(container);
+  const exit = await runCommand(cluster, container, command, { ...options, ...streams })
+    .catch((error) =>
+      Promise.reject(error instanceof NoProgramError ? noTarError(container) : error)
+    );
   if (exit.code === 0) return;
   throw new FailedError(`Cannot copy: tar in ${container.label} ${describeExit(exit)}`);
+}
+
+export function notUtf8Error(name: string): FailedError {
+  return new FailedError(
+    `Cannot copy: the name ${JSON.stringify(name)} is not UTF-8; rename it, or stream an archive ` +
+      "through exec",
+  );
 }
 
 export function noTarError({ label }: Container): FailedError {

@@ -1,21 +1,18 @@
-import { Buffer } from "node:buffer";
-import * as fs from "node:fs/promises";
+import { Buffer, isUtf8 } from "node:buffer";
+import * as fs from "node:fs";
 import { join, sep } from "node:path";
 import { extract, type Header } from "tar-stream";
 import { FailedError } from "../core/errors.ts";
+import type { Destination } from "./destination.ts";
 import type { Tally } from "./tally.ts";
+import { notUtf8Error, OWNER_ACCESS, PERMISSIONS } from "./transfer.ts";
 
 const BLOCK_BYTES = 512;
-/** Set-user-ID and the like are dropped, since the file gets another owner here. */
-const PERMISSIONS = 0o777;
-/** A container's output comes in small pieces, and each write is a trip to another thread. */
-const BATCH_BYTES = 1 << 18;
 
 export interface UnpackOptions {
   /** The name in the archive of the one file or folder that it should hold. */
   name: string;
-  /** Its new path, which does not exist yet. */
-  path: string;
+  destination: Destination;
   tally: Tally;
   /** Sees the first entry before anything is written, and may throw. */
   onRoot(header: Header): void;
@@ -23,15 +20,15 @@ export interface UnpackOptions {
 
 /**
  * Unpacks an archive that is not trusted. Each entry is created anew, in a folder that an earlier
- * one created, so none can be written through a link or over anything.
+ * one created, so none can be written through a link or over anything. It writes synchronously:
+ * for a small piece, a trip to another thread costs more than the write.
  */
 export class Unpacker {
   readonly #options: UnpackOptions;
-  readonly #archive = extract();
+  readonly #archive = extract({ filenameEncoding: "latin1" } as object);
   readonly #done: Promise<void>;
-  /** Their modes are set last, since one may forbid writing. */
-  readonly #folders = new Map<string, number>();
-  readonly #files = new Set<string>();
+  /** What has come so far, by its path from the root of the copy. */
+  readonly #entries = new Map<string, Header>();
   #wake = (): void => {};
   #received = 0;
   #entriesEnd = Infinity;
@@ -49,13 +46,21 @@ export class Unpacker {
     if (!this.#archive.write(data)) await new Promise<void>((resolve) => this.#wake = resolve);
   }
 
-  /** Throws unless the archive was whole. */
+  /** Puts the copy in place, if the archive was whole. */
   async finish(): Promise<void> {
     this.#archive.end(undefined);
     await this.#done;
     // Two empty blocks end an archive. Without them, it may have been cut between two files.
     if (this.#received < this.#entriesEnd + 2 * BLOCK_BYTES) throw refusal("is cut short");
-    for (const [path, mode] of [...this.#folders].reverse()) await fs.chmod(path, mode);
+    const { destination } = this.#options;
+    await destination.commit();
+    // Only root can fill or move a folder that is read-only, so those get their modes last.
+    for (const [name, { type, mode }] of [...this.#entries].reverse()) {
+      const denied = type === "directory" && (name || !destination.existing) &&
+        ~mode & OWNER_ACCESS;
+      const path = join(destination.path, name);
+      if (denied) fs.chmodSync(path, fs.statSync(path).mode & ~fs.constants.S_IFMT & ~denied);
+    }
   }
 
   /** Resolves once nothing more is being written. */
@@ -66,10 +71,10 @@ export class Unpacker {
 
   async #unpackAll(): Promise<void> {
     for await (const entry of this.#archive) {
-      const { header } = entry;
+      const header = withDecodedNames(entry.header);
       const steps = this.#stepsTo(header.name);
       if (this.#entriesEnd === Infinity && steps.length === 0) this.#options.onRoot(header);
-      else if (!this.#folders.has(this.#pathOf(steps.slice(0, -1))) || steps.length === 0) {
+      else if (!this.#isFolder(steps.slice(0, -1)) || steps.length === 0) {
         throw refusal(`has ${JSON.stringify(header.name)}, which is in none of its folders`);
       }
       this.#entriesEnd = entry.offset + BLOCK_BYTES * (1 + Math.ceil(header.size / BLOCK_BYTES));
@@ -79,24 +84,26 @@ export class Unpacker {
   }
 
   async #create(header: Header, steps: string[], content: AsyncIterable<Buffer>): Promise<void> {
-    const { tally } = this.#options;
-    const { type, linkname, mode, size } = header;
-    const path = this.#pathOf(steps);
-    if (type === "directory") {
-      await fs.mkdir(path, 0o700);
-      this.#folders.set(path, mode & PERMISSIONS);
-    } else if (type === "file" || type === "contiguous-file") {
-      await writeNewFile(path, content, mode & PERMISSIONS);
-      this.#files.add(path);
-      tally.addFile(size);
-    } else if (type === "link") {
-      const original = this.#pathOf(this.#stepsTo(linkname));
-      if (!this.#files.has(original)) throw refusal("has a hard link to a file that it lacks");
-      await fs.link(original, path);
-      tally.addFile(0);
-    } else if (type !== "symlink") tally.skip(steps.join("/"), "it is not a file or a folder");
-    else if (staysInside(linkname, steps.length - 1)) await fs.symlink(linkname, path);
-    else tally.skip(steps.join("/"), `it links to ${linkname}, which may be outside the copy`);
+    const { tally, destination } = this.#options;
+    const [name, path] = [steps.join("/"), join(destination.staged, ...steps)];
+    if (this.#entries.has(name)) throw refusal(`has ${JSON.stringify(name)} twice`);
+    const original = header.type === "link" ? this.#stepsTo(header.linkname) : undefined;
+    const described = original ? this.#entries.get(original.join("/")) : header;
+    if (!described || original && described.type === "directory") {
+      throw refusal("has a hard link to a file that it lacks");
+    }
+    this.#entries.set(name, described);
+    const { type, linkname } = described;
+    // Each is created with its mode, so that the umask applies.
+    const mode = header.mode & PERMISSIONS;
+    if (type === "directory") fs.mkdirSync(path, mode | OWNER_ACCESS);
+    else if (type === "file" || type === "contiguous-file") {
+      if (original) fs.linkSync(join(destination.staged, ...original), path);
+      else await writeNewFile(path, content, name ? mode : destination.modeFor(mode));
+      tally.addFile(header.size);
+    } else if (type !== "symlink") tally.skip(name, "it is not a file or a folder");
+    else if (staysInside(linkname, steps.length - 1)) fs.symlinkSync(linkname, path);
+    else tally.skip(name, `it links to ${linkname}, which may be outside the copy`);
   }
 
   /** The way from the root of the copy to an entry. */
@@ -109,8 +116,8 @@ export class Unpacker {
     throw refusal(`has ${JSON.stringify(name)}, which is outside what was asked for`);
   }
 
-  #pathOf(steps: string[]): string {
-    return join(this.#options.path, ...steps);
+  #isFolder(steps: string[]): boolean {
+    return this.#entries.get(steps.join("/"))?.type === "directory";
   }
 }
 
@@ -119,26 +126,26 @@ async function writeNewFile(
   content: AsyncIterable<Buffer>,
   mode: number,
 ): Promise<void> {
-  const file = await fs.open(path, "wx", 0o600);
+  const file = fs.openSync(path, "wx", mode);
   try {
-    await fs.writeFile(file, inBatches(content));
-    await file.chmod(mode);
+    for await (const piece of content) fs.writeFileSync(file, piece);
   } finally {
-    await file.close();
+    fs.closeSync(file);
   }
 }
 
-async function* inBatches(content: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let batch: Buffer[] = [];
-  let size = 0;
-  for await (const piece of content) {
-    batch.push(piece);
-    size += piece.length;
-    if (size < BATCH_BYTES) continue;
-    yield Buffer.concat(batch);
-    [batch, size] = [[], 0];
-  }
-  yield Buffer.concat(batch);
+/** Names are read a byte to a character, but tar-stream has decoded those of a pax header. */
+function withDecodedNames(header: Header): Header {
+  const pax = header.pax as { path?: string; linkpath?: string } | undefined;
+  const decode = (name: string, decoded?: string): string => {
+    const bytes = Buffer.from(name, "latin1");
+    if (decoded ? decoded.includes("\ufffd") : !isUtf8(bytes)) {
+      throw notUtf8Error(decoded ?? String(bytes));
+    }
+    return decoded ?? String(bytes);
+  };
+  const linkname = decode(header.linkname ?? "", pax?.linkpath);
+  return { ...header, name: decode(header.name, pax?.path), linkname };
 }
 
 /** Only a leading `..` can be judged: one after a name depends on where that name links to. */

@@ -4,8 +4,18 @@ import * as fs from "node:fs";
 import { pack } from "tar-stream";
 import { readPlace } from "../../cli/commands/containers/place.ts";
 import { copyFrom, copyTo } from "../../lib/containers/mod.ts";
+import { eventually } from "../support/eventually.ts";
+import { run } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";
-import { exitWith, fakeNode, replying, SUCCESS } from "./fake_node.ts";
+import {
+  exitWith,
+  fakeNode,
+  replying,
+  runningLocally,
+  SUCCESS,
+  withoutShell,
+} from "./fake_node.ts";
+import { checkCopies } from "./trees.ts";
 
 const ROOT = { name: "./data/", type: "directory" };
 const link = (name, linkname, type = "symlink") => ({ name, linkname, type });
@@ -88,13 +98,13 @@ Deno.test("copyFrom leaves the destination as it was unless the archive is whole
 
 Deno.test("a copy never replaces a folder that holds anything, and checks its paths first", async () => {
   using folder = tempFolder({ "full/kept": "old", "file": "old" });
-  fs.symlinkSync("file", folder.join("link"));
+  await run("mkfifo", [folder.join("pipe")], { check: true });
   const [ofFile, ofFolder] = [await archiveOf({ name: "data" }), await archiveOf(ROOT)];
   const cases = [
     [ofFolder, "full", /not an empty folder/],
     [ofFolder, "file", /not an empty folder/],
     [ofFile, "full", /which is a folder/],
-    [ofFile, "link", /not a plain file/],
+    [ofFile, "pipe", /not a plain file/],
   ];
   for (const [archive, name, message] of cases) {
     await assert.rejects(receive(archive, folder.join(name)), { name: "InputError", message });
@@ -103,7 +113,7 @@ Deno.test("a copy never replaces a folder that holds anything, and checks its pa
     "file",
     "full",
     "full/kept",
-    "link",
+    "pipe",
   ]);
   await using node = await fakeNode(replying());
   await assert.rejects(
@@ -113,6 +123,56 @@ Deno.test("a copy never replaces a folder that holds anything, and checks its pa
   await assert.rejects(copyFrom(node.cluster, "a", "/a", ""), /local "": expected a path/);
   await assert.rejects(copyFrom(node.cluster, "a", "/a"), /local: expected a path/);
   assert.deepEqual(node.urls, []);
+});
+
+Deno.test("a random tree arrives whole or with an error, wherever the kubelet drops the connection", async () => {
+  using folder = tempFolder();
+  const cut = { after: Infinity };
+  await using node = await fakeNode(runningLocally(cut));
+  const rig = {
+    cluster: node.cluster,
+    pod: "a",
+    folder: folder.path,
+    remote: folder.path,
+    cutAfter: (bytes) => cut.after = bytes,
+  };
+  let failures = 0;
+  try {
+    for (let seed = 1; seed <= 24; seed++) failures += await checkCopies(seed, rig);
+    assert(failures > 24, `Only ${failures} copies were cut`);
+    assert.equal((await run("find", [folder.path, "-name", ".keelson-*"])).stdout, "");
+  } finally {
+    await run("chmod", ["-R", "u+w", folder.path]);
+  }
+});
+
+Deno.test("copyTo sends one version of a file that changes meanwhile, or fails", async () => {
+  using folder = tempFolder({ file: "short", copy: "old" });
+  const [file, copy] = [folder.join("file"), folder.join("copy")];
+  let onSocket = () => fs.renameSync(folder.write("next", "much longer"), file);
+  await using node = await fakeNode((socket, send, url) => {
+    onSocket(socket, url);
+    runningLocally()(socket, send, url);
+  });
+  await copyTo(node.cluster, "a", file, copy);
+  assert.equal(fs.readFileSync(copy, "utf8"), "much longer");
+
+  fs.truncateSync(file, 64 << 20);
+  onSocket = (socket) =>
+    socket.on("message", ({ length }) => length > 100_000 && fs.appendFileSync(file, "more"));
+  await assert.rejects(copyTo(node.cluster, "a", file, copy), /it changed while it was read/);
+  await eventually(() => assert.deepEqual(fs.readdirSync(folder.path).sort(), ["copy", "file"]));
+  assert.equal(fs.readFileSync(copy, "utf8"), "much longer");
+});
+
+Deno.test("copyTo refuses a container with no shell, before anything is sent", async () => {
+  using folder = tempFolder({ file: "new" });
+  await using node = await fakeNode(withoutShell(runningLocally()));
+  await assert.rejects(
+    copyTo(node.cluster, "a", folder.join("file"), folder.join("copy")),
+    /has no sh/,
+  );
+  assert.deepEqual(fs.readdirSync(folder.path), ["file"]);
 });
 
 Deno.test("cp tells a path in a container from a local one", () => {

@@ -1,8 +1,24 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { Writable } from "node:stream";
+import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
-import { exec, portForward } from "../../lib/containers/mod.ts";
+import { ExitMark } from "../../lib/containers/exit_mark.ts";
+import { copyTo, exec, portForward } from "../../lib/containers/mod.ts";
 import { podPort } from "../../lib/containers/pod_port.ts";
-import { exitWith, fakeNode, readyPod, replying, SUCCESS } from "./fake_node.ts";
+import { tempFolder } from "../support/temp.ts";
+import {
+  exitWith,
+  fakeNode,
+  readyPod,
+  replying,
+  runningLocally,
+  SUCCESS,
+  withoutShell,
+} from "./fake_node.ts";
+import { sha256 } from "./trees.ts";
 
 function recorder() {
   const log = [];
@@ -84,7 +100,7 @@ Deno.test("exec closes its streams once, unless asked not to, and lets go of the
 });
 
 Deno.test("exec ends with a signal, a deadline or a broken input, whatever it waits for", async () => {
-  await using node = await fakeNode((_, send) => send(1, "started"));
+  await using node = await fakeNode(withoutShell((_, send) => send(1, "started")));
   const controller = new AbortController();
   const cancelled = Promise.withResolvers();
   const stuck = {
@@ -99,20 +115,107 @@ Deno.test("exec ends with a signal, a deadline or a broken input, whatever it wa
   await assert.rejects(exec(node.cluster, "a", ["x"], { stdin }), /read the input of x.*bad disk/);
 });
 
-Deno.test("exec warns of a success that left input unsent, but not of input that is idle", async () => {
-  await using node = await fakeNode((socket, send) =>
-    socket.once("message", () => replying([3, SUCCESS])(socket, send))
-  );
+Deno.test("exec sends each piece of its input as it is, whatever was sent before", async () => {
+  await using node = await fakeNode(runningLocally());
+  const pieces = [300_000, 5, 70_000, 1, 0, 600_000, 9].map((size) => randomBytes(size));
+  const stdin = ReadableStream.from(pieces);
+  const { stdout } = await exec(node.cluster, "a", ["sha256sum"], { stdin });
+  assert.equal(stdout, `${sha256(Buffer.concat(pieces))}  -\n`);
+});
+
+Deno.test("exec does not believe the success that follows a dropped connection with input", async () => {
+  await using node = await fakeNode(runningLocally({ after: 1000 }));
+  const cases = [[["wc", "-c"], "y".repeat(2000)], [["head", "-c2000", "/dev/zero"], ""]];
+  for (const [command, stdin] of cases) {
+    await assert.rejects(exec(node.cluster, "a", command, { stdin, check: false }), {
+      name: "ConnectionError",
+      message: /input and output may be cut short/,
+    });
+  }
+});
+
+Deno.test("exec warns of input that a command left unread, and fails if no shell can tell why", async () => {
+  await using node = await fakeNode(runningLocally());
   // Discovery, which this does, has a warning of its own for so small a server.
-  await exec(node.cluster, "a", ["x"], { stdin: "y" });
+  await exec(node.cluster, "a", ["true"]);
   const events = [];
   const options = { onEvent: ({ message }) => events.push(message) };
-  const idle = new ReadableStream({ start: (queue) => queue.enqueue(Uint8Array.of(1)) });
-  for (const stdin of ["y", idle]) await exec(node.cluster, "a", ["x"], { ...options, stdin });
+  const idle = () => new ReadableStream({ start: (queue) => queue.enqueue(Uint8Array.of(1)) });
+  const head = (stdin) => exec(node.cluster, "a", ["head", "-c1"], { ...options, stdin });
+  for (const stdin of ["y", idle()]) await head(stdin);
   assert.deepEqual(events, []);
-  const stdin = new ReadableStream({ pull: (queue) => queue.enqueue(new Uint8Array(1 << 20)) });
-  await exec(node.cluster, "a", ["x"], { ...options, stdin });
-  assert.deepEqual(events, ["The command x in Pod shop/a ended before all of its input was sent"]);
+  await head(new ReadableStream({ pull: (queue) => queue.enqueue(new Uint8Array(1 << 20)) }));
+  assert.deepEqual(events, [
+    "The command head in Pod shop/a ended before all of its input was sent",
+  ]);
+
+  await using bare = await fakeNode(withoutShell(runningLocally()));
+  assert.equal((await exec(bare.cluster, "a", ["cat"], { stdin: "y" })).stdout, "y");
+  await assert.rejects(
+    exec(bare.cluster, "a", ["head", "-c1"], { stdin: idle() }),
+    /before all of its input was sent, and the container has no sh/,
+  );
+});
+
+Deno.test("a command's mark is taken out of its output, wherever the messages break", () => {
+  const bytes = Buffer.from("a\xffi\xff\xffid042b\xff", "latin1");
+  for (let first = 0; first <= bytes.length; first++) {
+    for (let second = first; second <= bytes.length; second++) {
+      const mark = new ExitMark("id");
+      const output = [[0, first], [first, second], [second]]
+        .map((range) => mark.strip(bytes.subarray(...range)).toString("latin1"));
+      assert.deepEqual([output.join(""), mark.code], ["a\xffi\xffb\xff", 42]);
+    }
+  }
+  assert.equal(new ExitMark("id").strip(Buffer.of(1, 0xff), false).length, 2);
+});
+
+Deno.test("input on a cluster that knows no v5 is said to need Kubernetes 1.30", async () => {
+  await using node = await fakeNode(runningLocally(), undefined, {
+    verifyClient: ({ req }, done) =>
+      done(!req.headers["sec-websocket-protocol"].includes("v5"), 403),
+  });
+  using folder = tempFolder({ a: "" });
+  await assert.rejects(exec(node.cluster, "a", ["cat"], { stdin: "y" }), /needs Kubernetes 1.30/);
+  await assert.rejects(copyTo(node.cluster, "a", folder.join("a"), folder.join("b")), /1\.30/);
+});
+
+Deno.test("a path as stdout is replaced only by the whole output of a command that succeeds", async () => {
+  using folder = tempFolder();
+  const stdout = folder.write("dump", "yesterday", { mode: 0o640 });
+  const dump = async (status, options) => {
+    await using node = await fakeNode(replying([1, [0xff]], [1, "new"], [3, status]));
+    return await exec(node.cluster, "a", ["x"], { stdout, ...options });
+  };
+  await assert.rejects(dump({}), /Lost the connection/);
+  await assert.rejects(dump(exitWith(1)), /exited with code 1/);
+  assert.equal((await dump(exitWith(1), { check: false })).code, 1);
+  await assert.rejects(dump(SUCCESS, { stdout: folder.path }), /which is a folder/);
+  assert.deepEqual([fs.readdirSync(folder.path), fs.readFileSync(stdout, "utf8")], [
+    ["dump"],
+    "yesterday",
+  ]);
+  await dump(SUCCESS);
+  await dump(SUCCESS, { stdout: pathToFileURL(folder.join("new/a b")) });
+  for (const path of [stdout, folder.join("new/a b")]) {
+    assert.equal(fs.readFileSync(path, "latin1"), "\xffnew");
+  }
+  assert.equal(fs.statSync(stdout).mode & 0o777, 0o640);
+  await assert.rejects(
+    dump(SUCCESS, { stdout: undefined }),
+    /is not UTF-8: give the option stdout/,
+  );
+});
+
+Deno.test("exec reports a full disk, and refuses the stream that would hide one", {
+  ignore: !fs.existsSync("/dev/full"),
+}, async () => {
+  await using node = await fakeNode(replying([1, "out"], [3, SUCCESS]));
+  const stdout = Writable.toWeb(fs.createWriteStream("/dev/full", { flags: "r+" }));
+  await assert.rejects(exec(node.cluster, "a", ["x"], { stdout }), /no space left/i);
+  using file = await Deno.open("/dev/full", { write: true });
+  await assert.rejects(exec(node.cluster, "a", ["x"], { stdout: file.writable }), /give its path/);
+  assert.equal(node.urls.length, 1);
 });
 
 Deno.test("exec and portForward refuse wrong arguments before any command runs", async () => {
@@ -122,7 +225,7 @@ Deno.test("exec and portForward refuse wrong arguments before any command runs",
     [() => exec(cluster, "a", "ls -l"), /expected a list such as/],
     [() => exec(cluster, "a", []), /expected a list such as/],
     [() => exec(cluster, "a", ["sleep", 1]), /command\[1\]: expected text/],
-    [() => exec(cluster, "a", ["x"], { stdout: "file" }), /stdout: expected a WritableStream/],
+    [() => exec(cluster, "a", ["x"], { stdout: "" }), /stdout "": expected a path/],
     [() => exec(cluster, "a", ["x"], { dryRun: true }), /Unknown option "dryRun"/],
     [() => exec(cluster, "a", ["x"], { container: "db" }), /no container "db": expected main/],
     [() => exec(cluster, {}, ["x"]), /needs a name or a selector/],
@@ -145,6 +248,7 @@ Deno.test("a workload gives its own oldest ready pod", async () => {
   const objects = [
     { apiVersion: "apps/v1", kind: "Deployment", metadata, spec },
     { apiVersion: "apps/v1", kind: "StatefulSet", metadata, spec },
+    readyPod("ownerless", { creationTimestamp: "2030-01-09T00:00:00Z" }),
     readyPod("canary", of("web-canary", 1)),
     readyPod("leaving", of("web", 2, { deletionTimestamp: "2030-02-01T00:00:00Z" })),
     readyPod("unready", of("web", 3), "False"),

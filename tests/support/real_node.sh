@@ -4,8 +4,9 @@
 #   real_node.sh COMMAND [ARG...]
 #   real_node.sh --install
 #
-# The command gets KUBECONFIG, kubectl's path in KUBECTL, and the images localhost/busybox:1 and
-# localhost/deno:1. It needs Linux and root, and installs from conda-forge and Debian on first use.
+# The command gets KUBECONFIG, kubectl's path in KUBECTL, and the images localhost/busybox:1,
+# localhost/deno:1 and localhost/gnu:1, which has this machine's dash, GNU tar and coreutils.
+# It needs Linux and root, and installs from conda-forge and Debian on first use.
 # Everything runs in private namespaces and ends with the command. There the machine's kernel
 # settings and cgroups are read-only and no network is reachable, so cache dependencies first.
 set -euo pipefail
@@ -123,6 +124,11 @@ import_image() { # NAME, from the folder root/
   rm layer.tar
 }
 
+add_program() { # PATH NAME, with its libraries
+  cp --remove-destination "$1" "root/bin/$2"
+  ldd "$1" | grep -o '/[^ ]*' | xargs cp --parents -L -t root
+}
+
 start_runtime() {
   cat >cni/10.conflist <<JSON
 { "cniVersion": "1.0.0", "name": "pods", "plugins": [{ "type": "ptp",
@@ -146,9 +152,16 @@ TOML
   cp "$PROGRAMS/bin/busybox" root/bin/
   for applet in $(busybox --list | grep -vx busybox); do ln -s busybox "root/bin/$applet"; done
   import_image busybox
-  cp "$DENO_BINARY" root/bin/deno
-  ldd "$DENO_BINARY" | grep -o '/[^ ]*' | xargs cp --parents -L -t root
+  cp -a root busybox
+  add_program "$DENO_BINARY" deno
   import_image deno
+  rm -r root
+  mv busybox root
+  add_program "$(type -P dash)" sh
+  for name in tar cat chmod chown env mkdir mv readlink rm stat; do
+    add_program "$(type -P $name)" $name
+  done
+  import_image gnu
 }
 
 start_kubelet() {
@@ -160,6 +173,7 @@ authentication: {x509: {clientCAFile: $PWD/ca.crt}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 featureGates: {KubeletInUserNamespace: true, KubeletCrashLoopBackOffMax: true}
 crashLoopBackOff: {maxContainerRestartPeriod: 3s}
+containerLogMonitorInterval: 3s
 cgroupsPerQOS: false
 enforceNodeAllocatable: []
 failSwapOn: false

@@ -14,6 +14,8 @@ import { tempFolder } from "./temp.ts";
 export const BUSYBOX = "localhost/busybox:1";
 /** busybox, and the Deno that runs the tests as `/bin/deno`. */
 export const DENO_IMAGE = "localhost/deno:1";
+/** busybox, with dash as `sh`, and GNU's `tar` and file utilities. */
+export const GNU_IMAGE = "localhost/gnu:1";
 export const REAL_NODE_SCRIPT = join(ROOT, "tests/support/real_node.sh");
 
 /** Why there can be no real node on this machine, if so. */
