@@ -6,24 +6,37 @@ import { objectPath } from "../cluster/resource.ts";
 import { openWebSocket, requireWebSockets } from "../cluster/web_socket.ts";
 import { check } from "../core/check.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
+import type { Duration } from "../core/duration.ts";
 import { hasStatus, KeelsonError, messageOf } from "../core/errors.ts";
 import { escapeLine } from "../core/escape.ts";
-import { CALL_OPTIONS, type CallOptions, checkOptions, type OptionRules } from "../core/options.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  TIMEOUT,
+} from "../core/options.ts";
 import { retry } from "../core/retry.ts";
-import { anyOf, integer, text } from "../core/rules.ts";
+import { anyOf, FLAG, integer, text } from "../core/rules.ts";
 import type { FoundPod } from "../run/pods.ts";
 import { Channels } from "./channels.ts";
+import type { ContainerOptions } from "./options.ts";
 import { isServing, NoReadyPodError, pickPod, type PodTarget } from "./pick_pod.ts";
 import { podPort } from "./pod_port.ts";
 import { relay } from "./relay.ts";
 
 /** Options of {@link portForward}. Its `signal` ends the forward. */
-export interface PortForwardOptions extends CallOptions {
+export interface PortForwardOptions extends CallOptions, Pick<ContainerOptions, "allNamespaces"> {
   /**
    * The port to listen on, at 127.0.0.1.
    * @default a free one
    */
   localPort?: number;
+  /**
+   * Bounds the search for the first pod, and not the life of the forward.
+   * @default "5m"
+   */
+  timeout?: Duration;
 }
 
 /** A local port that leads to a pod. It keeps the process alive until it is disposed of. */
@@ -39,6 +52,8 @@ const LAST_PORT = 65535;
 const OPTIONS: OptionRules<PortForwardOptions> = {
   ...CALL_OPTIONS,
   localPort: integer(0, LAST_PORT),
+  allNamespaces: FLAG,
+  timeout: TIMEOUT,
 };
 const PORT = anyOf(
   integer(1, LAST_PORT),
@@ -83,9 +98,10 @@ export async function portForward(
   const { signal } = lifetime;
   const call = { ...withListener(cluster, options), signal };
   try {
-    const first = await pickPod(cluster, target, call);
+    using search = new Deadline(options.timeout ?? "5m", signal);
+    const first = await pickPod(cluster, target, { ...call, signal: search.signal });
     podPort(first, port);
-    await checkAccess(cluster, first, call);
+    await checkAccess(cluster, first, search);
     const currentPod = followPod(cluster, target, first, call);
     const serve = async (client: Socket): Promise<void> => {
       const picked = await currentPod();
@@ -152,7 +168,8 @@ async function listen(
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
     clients.add(client.on("error", () => {}).on("close", () => clients.delete(client)));
     serve(client).then(() => client.destroySoon(), (error) => {
-      client.destroy();
+      // A plain close would pass for the end of a reply.
+      client.resetAndDestroy();
       const message = escapeLine(`Cannot forward a connection: ${messageOf(error)}`);
       if (!signal.aborted) onEvent?.({ type: "warning", message });
     });
@@ -166,7 +183,7 @@ async function listen(
   }
   const stop = (): void => {
     server.close();
-    for (const client of clients) client.destroy();
+    for (const client of clients) client.resetAndDestroy();
   };
   signal.addEventListener("abort", stop);
   if (signal.aborted) stop();

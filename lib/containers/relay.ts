@@ -1,16 +1,18 @@
 import type { Socket } from "node:net";
+import { clock, type Timer } from "../core/clock.ts";
 import { untilAborted } from "../core/deadline.ts";
 import { ConnectionError } from "../core/errors.ts";
 import type { Channels } from "./channels.ts";
+import { asPipe } from "./half_open.ts";
 
 const DATA = 0;
 /** Each channel starts with the number of the port. */
 const PREFIX_BYTES = 2;
 /**
  * The protocol cannot close one direction alone. So a client that has finished sending is served
- * until the pod has been silent for this long, which is what containerd allows kubectl's clients.
+ * until the pod has been silent for this long. containerd allows kubectl's clients one second.
  */
-const LINGER_MS = 1000;
+const LINGER_MS = 5000;
 
 /** Joins a local connection to a pod's port, until either ends. */
 export async function relay(
@@ -18,38 +20,46 @@ export async function relay(
   channels: Channels,
   signal: AbortSignal,
 ): Promise<void> {
-  let isSilent = true;
-  let isOver = false;
-  let linger: ReturnType<typeof setInterval> | undefined;
+  let isWaitingForPod = true;
+  let hasClientFinished = false;
+  let linger: Timer | undefined;
+  const restartLinger = (): void => {
+    linger?.cancel();
+    if (!hasClientFinished || !isWaitingForPod) return;
+    linger = clock.setTimer(LINGER_MS, () => channels.close());
+  };
   const sendAll = async (): Promise<void> => {
     for await (const data of client.iterator({ destroyOnReturn: false })) {
       if (!await channels.send(DATA, data)) return;
     }
-    if (isOver) return;
-    linger = setInterval(() => {
-      if (isSilent && !client.writableNeedDrain) channels.close();
-      isSilent = true;
-    }, LINGER_MS);
+    hasClientFinished = true;
+    restartLinger();
   };
   // A client that breaks off is its own business, and no failure of the forward.
   sendAll().catch(() => channels.close());
 
   const unread = [PREFIX_BYTES, PREFIX_BYTES];
   let complaint = "";
+  const pipe = asPipe(client);
   try {
     for await (const [channel, message] of channels.receive()) {
       const data = message.subarray(unread[channel]);
       unread[channel] = 0;
       if (data.length === 0) continue;
-      isSilent = false;
+      isWaitingForPod = false;
+      restartLinger();
       if (channel !== DATA) complaint += data;
-      else if (await untilAborted(write(client, data), signal)) return;
+      else if (await untilAborted(write(pipe ?? client, data), signal)) return;
+      isWaitingForPod = true;
+      restartLinger();
     }
   } finally {
-    isOver = true;
-    clearInterval(linger);
+    pipe?.destroy();
+    isWaitingForPod = false;
+    restartLinger();
   }
   if (complaint) throw new ConnectionError(complaint);
+  if (!channels.wasClosed) throw new ConnectionError("Lost the connection to the pod");
 }
 
 /** Resolves with an error if the client has gone. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import net from "node:net";
@@ -9,18 +9,19 @@ import { createInterface } from "node:readline";
 import { spawn } from "node:child_process";
 import { copyFrom, copyTo, exec, portForward } from "../../lib/containers/mod.ts";
 import { apply, connect, list, remove, withLock } from "../../mod.ts";
+import { describeTree, ODD_NAMES, sha256 } from "../containers/trees.ts";
+import { startCutter } from "../support/cutter.ts";
 import { eventually } from "../support/eventually.ts";
 import { ROOT, run, runDeno, runKeelson, scriptArgs } from "../support/process.ts";
 import { BUSYBOX, busyboxPod, busyboxTemplate, node, realNodeTest } from "../support/real_node.ts";
 import { tempFolder } from "../support/temp.ts";
 
-const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const CLI = scriptArgs(join(ROOT, "cli/main.ts"));
 
-/** `web` answers with its pod's name on the port `http`, and echoes on 7000. */
+/** `web` answers with its pod's name on the port `http`, echoes on 7000, and sends 30 MB on 7001. */
 function workloads() {
   const serve = "mkdir -p /tmp/www; hostname > /tmp/www/index.html; httpd -p 8080 -h /tmp/www; " +
-    "exec nc -ll -p 7000 -e cat";
+    "nc -ll -p 7001 -e head -c 30000000 /dev/zero & exec nc -ll -p 7000 -e cat";
   const template = busyboxTemplate("web", serve);
   Object.assign(template.spec.containers[0], {
     ports: [{ name: "http", containerPort: 8080 }],
@@ -153,33 +154,13 @@ realNodeTest("exec and portForward obey a lock and RBAC", async () => {
   await assert.rejects(portForward(jane, "box", 80), /403.*pods\/portforward/);
 });
 
-function describeTree(root) {
-  return fs.readdirSync(root).sort().map((name) => {
-    const path = join(root, name);
-    const stats = fs.lstatSync(path);
-    if (stats.isSymbolicLink()) return [name, fs.readlinkSync(path)];
-    return [name, stats.mode, stats.isFile() ? sha256(fs.readFileSync(path)) : describeTree(path)];
-  });
-}
-
 realNodeTest("a folder with odd names, modes and links goes there and back", async () => {
   const cluster = await shop();
-  const names = [
-    "a b",
-    "-rf",
-    "é☃",
-    "l1\nl2",
-    "$(x);*",
-    "q'\"",
-    "b\\s",
-    ".hidden",
-    "n".repeat(200),
-  ];
   using folder = tempFolder();
-  for (const name of names) folder.write(`from/${name}/${name}`, randomBytes(700));
+  for (const name of ODD_NAMES) folder.write(`from/${name}/${name}`, randomBytes(700));
   folder.write("from/empty", "");
   folder.write("from/large", randomBytes(3 << 20));
-  fs.chmodSync(folder.write("from/run", "#!/bin/sh"), 0o777);
+  fs.chmodSync(folder.write("from/run", "#!/bin/sh"), 0o755);
   fs.chmodSync(folder.write("from/secret", "s"), 0o400);
   fs.mkdirSync(folder.join("from/none"), 0o500);
   fs.symlinkSync("../run", folder.join("from/a b/link"));
@@ -187,7 +168,7 @@ realNodeTest("a folder with odd names, modes and links goes there and back", asy
   const received = await copyFrom(cluster, "box", "/tmp/-odd name/", folder.join("new/back"));
   assert.deepEqual(describeTree(folder.join("new/back")), describeTree(folder.join("from")));
   assert.deepEqual(received, sent);
-  assert.deepEqual([sent.files, sent.warnings], [13, []]);
+  assert.deepEqual([sent.files, sent.warnings], [16, []]);
 
   await shell(
     cluster,
@@ -256,6 +237,30 @@ realNodeTest("portForward carries 50 connections at once, and says why one faile
   assert.match((await event).message, /Cannot forward a connection: .*refused/);
   await assert.rejects(portForward(cluster, "box", 9, { localPort: echo.port }), /EADDRINUSE/);
 });
+
+realNodeTest(
+  "portForward serves a half-closed client that pauses, and resets one that is cut",
+  async () => {
+    const { namespace } = await shop();
+    using cutter = await startCutter(node);
+    using cluster = await connect({ kubeconfig: cutter.kubeconfig, namespace });
+    await using forward = await portForward(cluster, "deploy/web", 7001);
+    const receive = async (pauseMs) => {
+      const client = net.connect({ host: "127.0.0.1", port: forward.port, allowHalfOpen: true })
+        .end();
+      let size = 0;
+      for await (const { length } of client) {
+        if (size === 0) await new Promise((resolve) => setTimeout(resolve, pauseMs));
+        size += length;
+      }
+      return size;
+    };
+    // Longer than the pod may be silent.
+    assert.equal(await receive(6000), 30_000_000);
+    cutter.cutAfter(5_000_000);
+    await assert.rejects(receive(0), { code: "ECONNRESET" });
+  },
+);
 
 realNodeTest("portForward maps a Service's port, and moves to a new pod", async () => {
   const cluster = await shop();
