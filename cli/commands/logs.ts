@@ -2,7 +2,8 @@ import type { Target } from "../../lib/cluster/target.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import { followLogs, type LogOptions, readLogs } from "../../lib/containers/logs.ts";
 import { type Command, defineCommand } from "../command.ts";
-import { CLUSTER_FLAGS, SELECTOR_FLAGS } from "../flags.ts";
+import { ALL_NAMESPACES_FLAGS, CLUSTER_FLAGS, SELECTOR_FLAGS } from "../flags.ts";
+import { GOAL_FLAGS } from "../goal_flags.ts";
 import { printWarnings } from "../progress.ts";
 import { connectWith } from "../session.ts";
 import { waitForReader } from "../terminal.ts";
@@ -12,9 +13,14 @@ const command: Command = defineCommand({
   summary: "Print or follow the logs of a pod, a workload or matching pods",
   usage: "(POD | KIND/NAME | -l LABELS) [FLAGS]",
   positionals: true,
-  examples: ["keelson logs job/migrate", "keelson logs -l app=web --since 10m -f --prefix"],
+  examples: [
+    "keelson logs job/migrate",
+    "keelson logs cronjob/backup",
+    "keelson logs -l app=web --since 10m -f --prefix",
+  ],
   flags: {
     ...SELECTOR_FLAGS,
+    ...ALL_NAMESPACES_FLAGS,
     container: { short: "c", value: "NAME", help: "The container (default the pod's default)" },
     "all-containers": { help: "Every container, init containers included" },
     follow: { short: "f", help: "Keep printing, through restarts, until the containers end" },
@@ -30,6 +36,7 @@ const command: Command = defineCommand({
     timestamps: { help: "Start each line with its time" },
     prefix: { help: "Name each line's pod and container (default if several, unless following)" },
     timeout: { value: "DURATION", help: "When to give up (default 5m, or never when following)" },
+    "stuck-timeout": GOAL_FLAGS["stuck-timeout"],
     ...CLUSTER_FLAGS,
   },
   async run(flags, words): Promise<void> {
@@ -45,11 +52,13 @@ const command: Command = defineCommand({
       namespace: flags.namespace,
       container: flags.container,
       allContainers: flags["all-containers"],
+      allNamespaces: flags["all-namespaces"],
       tail: flags.tail,
       since: sinceTime ? readTime(sinceTime) : flags.since,
       previous: flags.previous,
       timestamps: flags.timestamps,
       timeout: flags.timeout,
+      stuckTimeout: flags["stuck-timeout"],
       onEvent: printWarnings,
     };
     using cluster = await connectWith(flags);

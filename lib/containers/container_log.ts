@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { keyOf, observe } from "../cluster/observe.ts";
 import { objectPath, refOfScope } from "../cluster/resource.ts";
+import type { Duration } from "../core/duration.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
@@ -16,9 +17,10 @@ export type LogQuery = {
   previous?: boolean;
   timestamps?: boolean;
   follow?: boolean;
+  limitBytes?: number;
 };
 
-export type LogCall = CallOptions & { signal: AbortSignal };
+export type LogCall = CallOptions & { signal: AbortSignal; stuckTimeout?: Duration };
 
 /** What the cluster can tell of one container: its log, and which run it is in. */
 export class ContainerLog {
@@ -49,9 +51,14 @@ export class ContainerLog {
       return ready(`${container} has started`);
     };
     const { waitAll } = await import("../wait/wait_all.ts");
-    const { signal, onEvent } = this.call;
+    const { signal, onEvent, stuckTimeout } = this.call;
     const items = [{ scope, written: pod }];
-    const [outcome] = await waitAll(this.cluster, items, { for: judge, signal, onEvent });
+    const [outcome] = await waitAll(this.cluster, items, {
+      for: judge,
+      stuckTimeout,
+      signal,
+      onEvent,
+    });
     if (outcome?.error) throw outcome.error;
     return run;
   }

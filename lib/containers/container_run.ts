@@ -8,13 +8,17 @@ export interface ContainerRun {
   state: "pending" | "running" | "exited" | "last" | "never";
 }
 
-export function latestRun(pod: KubeObject, container: string): ContainerRun {
-  const { status } = pod;
-  const { state, lastState, restartCount: restarts = 0 } = named(container, [
+export function containerStatus({ status }: KubeObject, container: string): Fields | undefined {
+  return named(container, [
     ...status?.initContainerStatuses ?? [],
     ...status?.containerStatuses ?? [],
     ...status?.ephemeralContainerStatuses ?? [],
-  ]) ?? {};
+  ]);
+}
+
+export function latestRun(pod: KubeObject, container: string): ContainerRun {
+  const { status } = pod;
+  const { state, lastState, restartCount: restarts = 0 } = containerStatus(pod, container) ?? {};
   const isPodOver = ["Succeeded", "Failed"].includes(status?.phase);
   const exit = state?.terminated ?? lastState?.terminated;
   if (state?.running) return { restarts, state: isPodOver ? "last" : "running" };

@@ -2,9 +2,13 @@ const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+) /;
 // A runtime stamps stdout and stderr apart, so a line can be a little older than the one before it.
 const DISORDER_MS = 1000;
 
+export function stampOf(line: string): string {
+  return TIMESTAMP.exec(line)?.[0].trimEnd() ?? "";
+}
+
 /** When the kubelet says that a line was written, or `NaN` for a line with no timestamp. */
 export function timeOf(line: string): number {
-  return Date.parse(TIMESTAMP.exec(line)?.[0].trimEnd() ?? "");
+  return Date.parse(stampOf(line));
 }
 
 export function withoutTimestamp(line: string): string {

@@ -6,7 +6,9 @@ import { backoffMs, pauseAfter } from "../core/retry.ts";
 import { isTransient } from "../core/transient.ts";
 import type { ContainerLog, LogQuery } from "./container_log.ts";
 import type { ContainerRun } from "./container_run.ts";
+import { REMOVED } from "./last_words.ts";
 import { LogCursor, timeOf, withoutTimestamp } from "./log_cursor.ts";
+import { BEHIND_MS, RotationWatch } from "./log_rotation.ts";
 
 interface Pass {
   /** The run has exited, so a line with no ending is whole. */
@@ -25,6 +27,10 @@ export class LogFollower {
   readonly #cursor = new LogCursor();
   readonly #startedAt = clock.now();
   #restarts: number;
+  /** The run that the cursor is in. */
+  #cursorRun?: number;
+  /** How far the reader is thought to be behind the container. */
+  #behindMs = 0;
   #tail?: number;
   /** Whether any request has been answered to its end, or has brought a line. */
   #hasConnected = false;
@@ -98,9 +104,13 @@ export class LogFollower {
 
   /** The lines of one request that lie after the cursor. */
   async *#read(query: LogQuery, { hasExited, before = Infinity }: Pass): AsyncGenerator<string> {
-    const isRepeat = this.#cursor.repeats();
+    let isRepeat = this.#cursor.repeats();
     let [isJoined, isSpoilt] = [false, false];
-    for await (const line of splitLines(this.#request(query))) {
+    // A request in the same run reaches back to the cursor, unless the log has been rotated.
+    const mustJoin = this.#cursorRun === this.#restarts;
+    const wasBehind = this.#behindMs >= BEHIND_MS;
+    const rotation = new RotationWatch(this.log, () => this.#warnOfGap(true));
+    for await (const line of splitLines(this.#request(query, rotation))) {
       const time = timeOf(line);
       const isBare = Number.isNaN(time);
       this.#isUnstamped ||= isBare && line.endsWith("\n") && !this.#hasConnected;
@@ -111,18 +121,25 @@ export class LogFollower {
       }
       // The kubelet ends a stream with its own error, which has no timestamp and no line feed.
       if (isBare) {
+        if (this.log.foundRun.state === "last" && !this.#cursor.hasMoved && REMOVED.test(line)) {
+          return yield line;
+        }
         isSpoilt = true;
         this.#mayHaveGap ||= !query.previous && !this.#wasReadToEnd &&
           (hasExited || this.#cursor.hasMoved);
         continue;
       }
       if (time >= before) return;
+      if (query.follow && !hasExited && await rotation.isReplay(line, time)) {
+        isRepeat = this.#cursor.repeats();
+      }
       if (isRepeat(line, time)) {
         [isJoined, this.#mayHaveGap] = [true, false];
         continue;
       }
       if (!isJoined) {
         [isJoined, this.#wasReadToEnd] = [true, false];
+        this.#mayHaveGap ||= mustJoin;
         // This may be a new run that the pod's status does not show yet.
         if (this.#cursor.hasMoved && !query.previous) yield* this.#readPrevious(time);
         this.#warnOfGap();
@@ -130,14 +147,16 @@ export class LogFollower {
       this.#unfinished = hasExited || line.endsWith("\n") ? undefined : line;
       if (this.#unfinished) continue;
       this.#cursor.advance(line, time);
+      this.#cursorRun = this.#restarts;
       this.#passesWithoutNews = 0;
       yield this.#asAsked(line);
     }
     this.#hasConnected = true;
+    this.#mayHaveGap ||= mustJoin && wasBehind && !isJoined && !isSpoilt && before === Infinity;
     this.#wasReadToEnd ||= Boolean(query.follow) && !isSpoilt;
   }
 
-  async *#request(own: LogQuery): AsyncGenerator<string> {
+  async *#request(own: LogQuery, rotation: RotationWatch): AsyncGenerator<string> {
     const { sinceTime, sinceSeconds: age } = this.query;
     const elapsed = Math.floor((clock.now() - this.#startedAt) / 1000);
     const since = this.#cursor.hasMoved
@@ -146,20 +165,27 @@ export class LogFollower {
     using request = new Deadline(Infinity, this.log.call.signal);
     const pieces = this.log.stream({ ...since, ...own, timestamps: true }, request.signal);
     request.abortAfter(LONGEST_SILENCE_MS, () => SILENT);
+    let askedAt = clock.now();
     for await (const piece of pieces) {
+      const cameAt = clock.now();
+      const waitedMs = cameAt - askedAt;
+      rotation.waitedMs += waitedMs;
       // A slow reader is no silence.
       request.abortAfter(Infinity, () => SILENT);
       yield piece;
+      askedAt = clock.now();
+      this.#behindMs = Math.max(0, this.#behindMs - waitedMs) + askedAt - cameAt;
       if (!this.#isUnstamped) request.abortAfter(LONGEST_SILENCE_MS, () => SILENT);
     }
+    this.#behindMs -= clock.now() - askedAt;
   }
 
   #asAsked(line: string): string {
     return this.query.timestamps ? line : withoutTimestamp(line);
   }
 
-  #warnOfGap(): void {
-    if (!this.#mayHaveGap) return;
+  #warnOfGap(mayHaveGap = this.#mayHaveGap): void {
+    if (!mayHaveGap) return;
     this.#mayHaveGap = false;
     const message = `Lines of ${this.log.name} may be missing: ` +
       "its log was rotated or removed before they could be read";

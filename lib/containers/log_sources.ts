@@ -1,9 +1,8 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import type { NamedScope } from "../cluster/resource.ts";
-import type { Selection, Target } from "../cluster/target.ts";
+import type { Selection, Target, TargetOptions } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
 import { containerNames, defaultContainer } from "../core/pods.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 import { findPods } from "../run/pods.ts";
@@ -15,7 +14,7 @@ export interface LogSource {
   container: string;
 }
 
-interface Choice extends CallOptions {
+interface Choice extends TargetOptions {
   container?: string;
   allContainers?: boolean;
 }
@@ -26,12 +25,13 @@ export async function findSources(
   target: Target | Partial<Selection>,
   options: Choice,
 ): Promise<LogSource[]> {
-  const pods = await findPods(cluster, target, "read the logs of", options);
+  const warn = (message: string): void => options.onEvent?.({ type: "warning", message });
+  const pods = await findPods(cluster, target, "read the logs of", options, warn);
   const sources = pods.flatMap(({ scope, pod }) =>
     chooseContainers(pod, options).map((container) => ({ scope, pod, container }))
   );
   const pod = pods[0]?.pod;
-  if (!pod) options.onEvent?.({ type: "warning", message: "Found no pod, and so no logs" });
+  if (!pod) warn("Found no pod, and so no logs");
   if (!pod || sources.length > 0) return sources;
   throw new InputError(
     `${formatRef(refOf(pod))} has no container "${options.container}": ` +

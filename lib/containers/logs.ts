@@ -17,6 +17,7 @@ import {
 } from "../core/options.ts";
 import { anyOf, COUNT, FLAG, instance, TEXT } from "../core/rules.ts";
 import { ContainerLog, type LogQuery } from "./container_log.ts";
+import { orLastWords } from "./last_words.ts";
 import { toSinceTime } from "./log_cursor.ts";
 import { LogFollower } from "./log_follower.ts";
 import { findSources, type LogSource } from "./log_sources.ts";
@@ -25,6 +26,8 @@ import { findSources, type LogSource } from "./log_sources.ts";
 export interface LogLine {
   /** The pod's name. */
   pod: string;
+  /** The pod's namespace, with `allNamespaces`. */
+  namespace?: string;
   /** The container's name. */
   container: string;
   /** The line, without its ending. */
@@ -43,6 +46,11 @@ export interface LogOptions extends CallOptions {
    * @default false
    */
   allContainers?: boolean;
+  /**
+   * Looks for the pods that a selector matches in every namespace.
+   * @default false
+   */
+  allNamespaces?: boolean;
   /**
    * Only this many of each container's latest lines.
    * @default all
@@ -68,17 +76,24 @@ export interface LogOptions extends CallOptions {
    * @default "5m" for `readLogs`, and no limit for `followLogs`
    */
   timeout?: Duration;
+  /**
+   * When following, give up on a pending pod that has been stuck this long, as on a missing image.
+   * @default no limit
+   */
+  stuckTimeout?: Duration;
 }
 
 const OPTIONS: OptionRules<LogOptions> = {
   ...CALL_OPTIONS,
   container: TEXT,
   allContainers: FLAG,
+  allNamespaces: FLAG,
   tail: COUNT,
   since: anyOf(DURATION, { ...instance("a Date"), valid: (date) => !Number.isNaN(date.getTime()) }),
   previous: FLAG,
   timestamps: FLAG,
   timeout: TIMEOUT,
+  stuckTimeout: TIMEOUT,
 };
 
 type Call = LogOptions & { signal: AbortSignal };
@@ -87,7 +102,8 @@ const LOGS_AT_ONCE = 8;
 
 /**
  * Reads the logs of a pod, of every pod of a workload, or of the pods that a selector matches.
- * Among several containers, one that has no log yet is a `warning` event and not an error.
+ * A CronJob stands for its newest run. Among several containers, one that has no log yet is a
+ * `warning` event and not an error. For a log that is gone, the termination message is given.
  *
  * @example Look for errors in the last hour
  * ```ts ignore
@@ -117,8 +133,9 @@ export async function readLogs(
   const call = { ...withListener(cluster, options), signal: deadline.signal };
   const sources = await findSources(cluster, target, call);
   const read = (source: LogSource): Promise<LogLine[]> => {
-    const lines = splitLines(new ContainerLog(cluster, source, call).stream(query));
-    return Array.fromAsync(lines, (line) => toLogLine(source, line))
+    const log = new ContainerLog(cluster, source, call);
+    const lines = orLastWords(splitLines(log.stream(query)), log, query);
+    return Array.fromAsync(lines, (line) => toLogLine(source, line, call))
       .catch((error) => passOver(error, sources, call) ?? []);
   };
   return (await mapConcurrently(sources, LOGS_AT_ONCE, read)).flat();
@@ -163,7 +180,9 @@ export async function* followLogs(
     const lines = query.previous
       ? splitLines(log.stream(query))
       : new LogFollower(log, query).lines();
-    for await (const line of lines) await merged.write(toLogLine(source, line));
+    for await (const line of orLastWords(lines, log, query)) {
+      await merged.write(toLogLine(source, line, call));
+    }
   };
   Promise.all(sources.map((one) => follow(one).catch((error) => passOver(error, sources, call))))
     .then(() => merged.close())
@@ -187,8 +206,14 @@ function toQuery(options: LogOptions): LogQuery {
   return { ...query, sinceTime: toSinceTime(since) };
 }
 
-function toLogLine({ scope, container }: LogSource, line: string): LogLine {
-  return { pod: scope.name, container, text: line.replace(/\r?\n$/, "") };
+function toLogLine({ scope, container }: LogSource, line: string, call: Call): LogLine {
+  const { name: pod, namespace } = scope;
+  return {
+    pod,
+    ...call.allNamespaces && { namespace },
+    container,
+    text: line.replace(/\r?\n$/, ""),
+  };
 }
 
 /** A pod that has gone or has not started must not cost the caller the logs of the others. */

@@ -6,7 +6,7 @@ import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { containerNames, defaultContainer, POD } from "../core/pods.ts";
 import { alternatives } from "../core/problems.ts";
-import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
+import { formatRef, refOf } from "../core/ref.ts";
 import { conditionIf } from "../core/status.ts";
 import { findPods, type FoundPod } from "../run/pods.ts";
 
@@ -22,8 +22,6 @@ export interface Container {
 }
 
 export class NoReadyPodError extends FailedError {}
-
-const DIRECT_OWNERS = ["StatefulSet.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch"];
 
 /** A pod that is named is taken as it is. Otherwise it is the oldest of those that are ready. */
 export async function pickPod(
@@ -43,13 +41,9 @@ export async function pickPod(
   if (found.some(({ pod, through }) => through !== pod && through !== first?.through)) {
     throw new InputError(`The selector matches more than one ${first?.through.kind}: name one`);
   }
-  const own = found.filter(isOwned);
-  const candidates = own.length > 0
-    ? own
-    : found.filter(({ pod }) => !pod.metadata.ownerReferences);
-  const ready = candidates.find(({ pod }) => isServing(pod));
+  const ready = found.find(({ pod }) => isServing(pod));
   if (ready) return ready;
-  const { length } = candidates;
+  const { length } = found;
   const advice = length > 0 ? ` among its ${length}; wait for one, or name a pod` : "";
   throw new NoReadyPodError(
     `${name ? `${kind}/${name}` : "The selection"} has no ready pod${advice}`,
@@ -74,13 +68,4 @@ export async function pickContainer(
 
 export function isServing(pod: KubeObject): boolean {
   return !pod.metadata.deletionTimestamp && conditionIf(pod, "Ready") !== undefined;
-}
-
-/** Selectors overlap: a migration's or a canary's pods often have the application's labels. */
-function isOwned({ pod, through }: FoundPod): boolean {
-  const { ownerReferences: owners = [], labels } = pod.metadata;
-  const kind = groupKindOf(through);
-  if (DIRECT_OWNERS.includes(kind)) return owners.some(({ uid }) => uid === through.metadata.uid);
-  const replicaSet = `${through.metadata.name}-${labels?.["pod-template-hash"]}`;
-  return kind !== "Deployment.apps" || owners.some(({ name }) => name === replicaSet);
 }

@@ -329,7 +329,7 @@ Deno.test("readLogs reads every pod of a workload, past one that has no log", as
   for (const target of ["deploy/web", "svc/web", selection]) {
     assert.deepEqual((await readLogs(cluster, target)).map(({ pod }) => pod).sort(), names);
   }
-  await assert.rejects(readLogs(cluster, "cronjob/c"), /selects no pods/);
+  await assert.rejects(readLogs(admin, "ns/default"), /selects no pods/);
 
   proxy.intercept = (request) =>
     request.path.endsWith(`${names[0]}/log`)

@@ -1,8 +1,18 @@
 import assert from "node:assert/strict";
-import { apply, connect, followLogs, get, readLogs, remove, waitFor } from "../../mod.ts";
+import {
+  apply,
+  connect,
+  exec,
+  followLogs,
+  get,
+  list,
+  readLogs,
+  remove,
+  waitFor,
+} from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import { startProxy } from "../support/proxy.ts";
-import { BUSYBOX, busyboxPod, node, realNodeTest } from "../support/real_node.ts";
+import { BUSYBOX, busyboxPod, busyboxTemplate, node, realNodeTest } from "../support/real_node.ts";
 
 const texts = (lines) => lines.map(({ text }) => text);
 const isFollow = ({ query }) => query.follow === "true";
@@ -118,4 +128,119 @@ realNodeTest("followLogs keeps what a pod writes while it is being deleted", asy
     if (text !== "started") await release(admin, seen.length - 1);
   }
   assert.deepEqual(seen, ["started", "stopping", "bye"]);
+});
+
+realNodeTest(
+  "a follower that is held up while the log rotates repeats no line, and says so",
+  async () => {
+    const cluster = await node.namespace();
+    // Each burst is more than the kubelet keeps in one file, and it looks at the size every 3 s.
+    const script = `echo begin; hold; pad=$(printf %03000d 0)
+    for i in 0 1 2 3; do seq $((i * 5000 + 1)) $((i * 5000 + 5000)) | sed "s/$/ $pad/"; sleep 4; done
+    seq 20001 20100; touch /runs/written; run=2; hold; echo 20101`;
+    await apply(cluster, countingPod("a", script, "Never"));
+    const [seen, warnings] = [[], []];
+    const onEvent = (event) => event.type === "warning" && warnings.push(event.message);
+    for await (const { text } of followLogs(cluster, "a", { onEvent, timeout: "3m" })) {
+      if (text === "begin") {
+        await release(cluster, 1);
+        await exec(cluster, "a", ["sh", "-c", "until [ -e /runs/written ]; do sleep 0.2; done"]);
+      } else seen.push(parseInt(text));
+      if (text === "20100") await release(cluster, 2);
+    }
+    assert.deepEqual(seen.filter((number, i) => number <= seen[i - 1]), []);
+    assert.deepEqual([seen.at(-1), seen.length < 20_101], [20_101, true]);
+    assert.match(warnings[0], /^Lines of main in Pod .* may be missing/);
+  },
+);
+
+realNodeTest("the logs of a workload are those of its own pods", async () => {
+  const cluster = await node.namespace();
+  const workloads = ["Deployment", "DaemonSet"].map((kind) => ({
+    apiVersion: "apps/v1",
+    kind,
+    metadata: { name: "ctl" },
+    spec: {
+      selector: { matchLabels: { app: "ctl" } },
+      template: busyboxTemplate("ctl", `echo ${kind}; exec sleep 9999`),
+    },
+  }));
+  await apply(cluster, workloads, { wait: true });
+  const everywhere = () => readLogs(cluster, { labelSelector: "app=ctl" }, { allNamespaces: true });
+  await eventually(async () => {
+    const namespaces = (await everywhere()).map(({ namespace }) => namespace);
+    assert.deepEqual(namespaces, [cluster.namespace, cluster.namespace]);
+  });
+  const { stdout } = await node.keelson(["logs", "-A", "-l", "app=ctl"]);
+  assert.match(stdout, new RegExp(`^\\[${cluster.namespace}/pod/ctl-.*/main] DaemonSet$`, "m"));
+  assert.deepEqual(texts(await readLogs(cluster, "deploy/ctl")), ["Deployment"]);
+  assert.deepEqual(texts(await readLogs(cluster, "ds/ctl")), ["DaemonSet"]);
+});
+
+realNodeTest(
+  "the logs of a CronJob show why its newest run failed, from whatever is left",
+  async () => {
+    const cluster = await node.namespace();
+    const template = busyboxTemplate("nightly", "hostname; exit 3", { restartPolicy: "Never" });
+    template.spec.containers[0].terminationMessagePolicy = "FallbackToLogsOnError";
+    const jobTemplate = { spec: { backoffLimit: 0, template } };
+    const spec = { schedule: "0 3 * * *", suspend: true, failedJobsHistoryLimit: 2, jobTemplate };
+    await apply(cluster, {
+      apiVersion: "batch/v1",
+      kind: "CronJob",
+      metadata: { name: "nightly" },
+      spec,
+    });
+    const inNamespace = ["-n", cluster.namespace];
+    const logs = (...flags) => node.keelson(["logs", "cronjob/nightly", ...inNamespace, ...flags]);
+    assert.match((await logs()).stderr, /CronJob .*nightly has not run/);
+    for (const name of ["older", "newer"]) {
+      await node.kubectl(["create", "job", name, "--from=cronjob/nightly", ...inNamespace]);
+      await waitFor(cluster, `job/${name}`, {
+        for: ({ status }) => status?.conditions?.some(({ type }) => type === "Failed"),
+      });
+    }
+    const [pod] = await list(cluster, { kind: "Pod", labelSelector: "job-name=newer" });
+    const { stdout, stderr } = await logs();
+    assert.equal(stdout, `${pod.metadata.name}\n`);
+    const why = /Job .*newer failed at 2\S+ \(BackoffLimitExceeded/;
+    assert.match(stderr, why);
+
+    await using proxy = await startProxy(node);
+    await using through = await connect({
+      kubeconfig: proxy.kubeconfig,
+      namespace: cluster.namespace,
+    });
+    const body = `unable to retrieve container logs for ${
+      pod.status.containerStatuses[0].containerID
+    }`;
+    for (
+      const answer of [{ status: 200, body }, { status: 400, body: "container is terminated" }]
+    ) {
+      proxy.intercept = ({ path }) => path.endsWith("/log") ? answer : "pass";
+      for (const read of [readLogs, (...args) => Array.fromAsync(followLogs(...args))]) {
+        const warnings = [];
+        const onEvent = ({ message }) => warnings.push(message);
+        assert.deepEqual(texts(await read(through, "cronjob/nightly", { onEvent })), [
+          pod.metadata.name,
+        ]);
+        assert.match(warnings.at(-1), /log of main .* is gone; it exited with code 3/);
+      }
+    }
+    await remove(cluster, pod);
+    assert.match((await logs("-f")).stderr, why);
+  },
+);
+
+realNodeTest("followLogs gives up on a pod that stays stuck, if asked to", async () => {
+  const cluster = await node.namespace();
+  const containers = [{ name: "main", image: "localhost/absent:1", imagePullPolicy: "Never" }];
+  await apply(cluster, busyboxPod("a", undefined, { containers }));
+  await assert.rejects(
+    followLogs(cluster, "a", { stuckTimeout: 0, timeout: "2m" }).next(),
+    (error) => {
+      assert.match(error.message, /ErrImageNeverPull/);
+      return error.name !== "TimeoutError";
+    },
+  );
 });

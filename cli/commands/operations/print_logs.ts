@@ -3,9 +3,10 @@ import { printText } from "../../terminal.ts";
 
 /** Names each line's source if asked to or, by default, if there are several. */
 export function printLogs(lines: readonly LogLine[], prefix?: boolean): boolean {
-  const [first] = lines;
-  prefix ??= lines.some((line) => line.pod !== first?.pod || line.container !== first.container);
-  return lines.every(({ pod, container, text }) =>
-    printText(prefix ? `[pod/${pod}/${container}] ${text}` : text)
-  );
+  prefix ??= lines.some((line) => sourceOf(line) !== sourceOf(lines[0]!));
+  return lines.every((line) => printText(prefix ? `[${sourceOf(line)}] ${line.text}` : line.text));
+}
+
+function sourceOf({ namespace, pod, container }: LogLine): string {
+  return `${namespace ? `${namespace}/` : ""}pod/${pod}/${container}`;
 }
