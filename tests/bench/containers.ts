@@ -1,4 +1,4 @@
-// exec and cp beside kubectl's, on a real kubelet.
+// exec, cp and logs beside kubectl's, on a real kubelet.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { apply } from "../../mod.ts";
@@ -9,10 +9,11 @@ import { inTurns } from "./rig.ts";
 import { type Benchmarks, type Row, within } from "./rows.ts";
 
 const MOST_MIB = 200;
+const MOST_FOLLOWER_MIB = 150;
 
 /**
  * The ways to move the file `in` to the pod, and from there to `out`. `"$@"` is the tool. With
- * `&& true` the shell holds stdout open, without which containerd would end the input early.
+ * `&& true` the shell holds stdout open, without which containerd would end kubectl's input early.
  */
 const TRANSFERS = {
   "`exec -i`": `"$@" exec -i box -- sh -c 'cat > /tmp/file && true' < in`,
@@ -21,7 +22,7 @@ const TRANSFERS = {
   "`cp` from a pod": '"$@" cp box:/tmp/file out',
 };
 
-async function measure(folder: TempFolder): Promise<Row[]> {
+async function prepare(folder: TempFolder) {
   const cluster = await node.namespace();
   await apply(cluster, busyboxPod("box"), { wait: true });
   const flags = ["-n", cluster.namespace, "--kubeconfig", node.kubeconfig];
@@ -32,16 +33,62 @@ async function measure(folder: TempFolder): Promise<Row[]> {
   const options = { cwd: folder.path, env: bareEnv(folder.path), check: true };
   const shell = (line: string, tool: string[] = []) =>
     run("bash", ["-ec", line, "-", ...tool], options);
-  const beside = async (work: string, rounds: number, line: string) => {
+  const beside = async (work: string, rounds: number, line: string, target = 1.25, reset = ":") => {
     const trials = [keelson, kubectl].map((tool) => async () => {
+      await shell(reset, kubectl);
       const started = performance.now();
       await shell(line, tool);
       return performance.now() - started;
     });
-    return within(work, await inTurns(rounds, ...trials), "kubectl", 1.25);
+    return within(work, await inTurns(rounds, ...trials), "kubectl", target);
   };
+  return { cluster, shell, beside, kubectl, measured: deno("tests/bench/peak_memory.ts") };
+}
 
-  const rows = [await beside("`exec` of `true`", 11, '"$@" exec box -- true')];
+type Bench = Awaited<ReturnType<typeof prepare>>;
+
+async function smallFiles({ shell, beside }: Bench): Promise<Row[]> {
+  await shell(`for d in $(seq 50); do
+    mkdir -p files/$d; head -c 100000 /dev/urandom | split -b 1000 - files/$d/; done`);
+  const [up, clear] = ['"$@" cp files box:/tmp', '"$@" exec box -- rm -rf /tmp/files'];
+  const rows = [
+    await beside("`cp` of 5,000 files to a pod", 5, up, 2, clear),
+    await beside("`cp` of 5,000 files over their old versions", 5, up, 2),
+    await beside(
+      "`cp` of 5,000 files from a pod",
+      5,
+      '"$@" cp box:/tmp/files back',
+      2,
+      "rm -rf back",
+    ),
+  ];
+  await shell("diff -r files back");
+  return rows;
+}
+
+/** The pipe's reader takes the first line, and then nothing until the pod has written 500 MB. */
+async function pausedFollower({ cluster, shell, kubectl, measured }: Bench): Promise<Row[]> {
+  const script = `echo begin; until [ -e /tmp/go ]; do sleep 0.1; done
+    yes $(printf %0999d 0) | head -n 500000; touch /tmp/done; sleep 5`;
+  await apply(cluster, busyboxPod("writer", script, { restartPolicy: "Never" }), { wait: false });
+  const write = "touch /tmp/go; until [ -e /tmp/done ]; do sleep 0.1; done";
+  const reader = `read -r; ${kubectl.join(" ")} exec writer -- sh -c '${write}'; wc -l`;
+  const { stdout, stderr } = await shell(`"$@" logs -f writer | { ${reader}; }`, measured);
+  const lines = Number(stdout);
+  assert(lines === 500_000 || /may be missing/.test(stderr), `${lines} lines, and no warning`);
+  const mib = Number(stderr.trim().split("\n").at(-1)) / 1024;
+  return [{
+    work: "Peak memory of a paused `logs -f`, 500 MB",
+    keelson: `${Math.round(mib)} MiB`,
+    beside: "",
+    result: `${lines} lines came`,
+    target: `Under ${MOST_FOLLOWER_MIB} MiB`,
+    met: mib < MOST_FOLLOWER_MIB,
+  }];
+}
+
+async function largeFiles({ shell, beside, kubectl, measured }: Bench): Promise<Row[]> {
+  const rows = [];
   await shell("head -c 200000000 /dev/urandom > in");
   for (const [name, line] of Object.entries(TRANSFERS)) {
     rows.push(await beside(`${name}, 200 MB`, 5, line));
@@ -52,7 +99,7 @@ async function measure(folder: TempFolder): Promise<Row[]> {
   for (const [name, line] of Object.entries(TRANSFERS)) {
     const isDownload = line.endsWith("out");
     await (isDownload ? shell("rm out") : shell('"$@" exec box -- rm /tmp/file', kubectl));
-    const mib = Number((await shell(line, deno("tests/bench/peak_memory.ts"))).stderr) / 1024;
+    const mib = Number((await shell(line, measured)).stderr) / 1024;
     const check = isDownload ? "sha256sum < out" : `"$@" exec box -- sh -c 'sha256sum < /tmp/file'`;
     assert.equal((await shell(check, kubectl)).stdout, hash);
     rows.push({
@@ -70,13 +117,18 @@ async function measure(folder: TempFolder): Promise<Row[]> {
 export const CONTAINER_BENCHMARKS: Benchmarks = {
   async containers() {
     if (NO_REAL_NODE) {
-      console.error(`Leaving out exec and cp: ${NO_REAL_NODE}`);
+      console.error(`Leaving out exec, cp and logs: ${NO_REAL_NODE}`);
       return [];
     }
     using folder = tempFolder();
     try {
       await node.start();
-      return await measure(folder);
+      const bench = await prepare(folder);
+      return [
+        ...await smallFiles(bench),
+        ...await pausedFollower(bench),
+        ...await largeFiles(bench),
+      ];
     } finally {
       await node.stop();
     }
