@@ -1,14 +1,15 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
-import { DURATION } from "../core/duration.ts";
-import { KeelsonError } from "../core/errors.ts";
-import { checkOptions, type OptionRules } from "../core/options.ts";
+import { DURATION, type Duration } from "../core/duration.ts";
+import { InputError, KeelsonError } from "../core/errors.ts";
+import { checkOptions, type OptionRules, TIMEOUT } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { anyOf, COUNT, FLAG, MAP, orNull, TEXT } from "../core/rules.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
 import { deleteObject } from "../run/delete.ts";
 import { DEFAULT_CONCURRENCY, type Outcome, Run, type Task } from "../run/run.ts";
 import { setUnschedulable } from "./cordon.ts";
+import { finishMove, movePods } from "./drain_replacements.ts";
 import { type DrainRules, type PodCheck, podChecker } from "./drain_rules.ts";
 import { evict } from "./evict.ts";
 import { type NodeTarget, planNodes, podsOn, type PodTask, tolerates } from "./nodes.ts";
@@ -36,6 +37,16 @@ export interface DrainOptions extends OperationOptions, DrainRules {
    * @default false
    */
   disableEviction?: boolean;
+  /**
+   * Evict one pod of a workload at a time, and go on only once the workload is ready again.
+   * @default false
+   */
+  waitForReplacements?: boolean;
+  /**
+   * Fail once an eviction has been refused, or a replacement has been stuck, for this long.
+   * @default no limit
+   */
+  stuckTimeout?: Duration;
 }
 
 const OPTIONS: OptionRules<DrainOptions> = {
@@ -47,6 +58,8 @@ const OPTIONS: OptionRules<DrainOptions> = {
   podSelector: anyOf(TEXT, MAP),
   gracePeriodSeconds: COUNT,
   disableEviction: FLAG,
+  waitForReplacements: FLAG,
+  stuckTimeout: TIMEOUT,
 };
 
 type CheckedPod = PodTask & PodCheck;
@@ -78,7 +91,10 @@ export async function drain(
   options: DrainOptions = {},
 ): Promise<Report> {
   checkOptions(options, OPTIONS);
-  const { podSelector, dryRun } = options;
+  const { podSelector, dryRun, waitForReplacements } = options;
+  if (waitForReplacements && options.wait === false) {
+    throw new InputError("Cannot wait for replacements without waiting for the pods to go");
+  }
   const selector = podSelector === undefined ? undefined : selectorText(podSelector);
   using run = new Run(cluster, "drain", options);
   const check = podChecker(run);
@@ -92,30 +108,46 @@ export async function drain(
   await setUnschedulable(run, tasks, true);
   await run.attempt(async () => {
     if (run.failed) return;
+    if (waitForReplacements && !dryRun) {
+      for (const { object } of tasks) await finishMove(cluster, object!, run.options);
+    }
     const found = await findPods(tasks, () => true);
     const uids = new Set(found.flat().map(({ object }) => object.metadata.uid));
-    await evictAll(run, found);
+    await evictAll(run, tasks, found);
     if (run.failed || dryRun) return;
     // The scheduler may have placed a pod just before it heard of the cordon. One that tolerates
     // the cordon would only come back again.
     const isLate = ({ object }: PodTask): boolean =>
       !uids.has(object.metadata.uid) && !tolerates(object, CORDON);
-    await evictAll(run, await findPods(tasks, isLate));
+    await evictAll(run, tasks, await findPods(tasks, isLate));
   });
   return run.finish();
 }
 
-async function evictAll(run: Run<DrainOptions>, podsByNode: CheckedPod[][]): Promise<void> {
+async function evictAll(
+  run: Run<DrainOptions>,
+  nodes: Task[],
+  podsByNode: CheckedPod[][],
+): Promise<void> {
   const all = podsByNode.flat();
   if (all.length > 0) run.plan(all);
   await run.handle(all.filter(({ refusals }) => refusals.length > 0), ({ refusals }) => {
     throw new KeelsonError(`Not evicted: ${refusals.join("; ")}`);
   });
-  for (const pods of podsByNode) {
-    if (run.failed) return;
+  const { waitForReplacements, dryRun, wait = true } = run.options;
+  const removePods = async (pods: CheckedPod[]): Promise<boolean> => {
     // All at once, so that pods which wait for a budget do not keep the others waiting.
     await run.handle(pods, (pod) => removePod(run, pod), Infinity);
-    if (run.options.wait ?? true) await run.wait(pods, "deleted");
+    if (wait) await run.wait(pods, "deleted");
+    return !run.failed;
+  };
+  for (const [i, pods] of podsByNode.entries()) {
+    if (run.failed) return;
+    const moving = pods.filter(({ skipped }) => waitForReplacements && !dryRun && !skipped);
+    await removePods(pods.filter((pod) => !moving.includes(pod)));
+    if (moving.length > 0) {
+      await movePods(run.cluster, nodes[i]!.object!, moving, removePods, run.options);
+    }
   }
 }
 

@@ -3,7 +3,8 @@ import type { GuardedRequest } from "../cluster/connection.ts";
 import { readObject } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
 import type { Change } from "../cluster/write.ts";
-import { abortError } from "../core/deadline.ts";
+import { abortError, Deadline } from "../core/deadline.ts";
+import { type Duration, formatDuration, toMilliseconds } from "../core/duration.ts";
 import { ApiError, hasStatus, TimeoutError } from "../core/errors.ts";
 import { formatRef } from "../core/ref.ts";
 import { backoffMs, retry, type RetryRule } from "../core/retry.ts";
@@ -22,13 +23,17 @@ const UNTIL_ALLOWED: RetryRule = {
 export async function evict(
   cluster: Cluster,
   pod: PodTask,
-  options: DeleteOptions & { signal: AbortSignal },
+  options: DeleteOptions & { signal: AbortSignal; stuckTimeout?: Duration },
 ): Promise<Change> {
   const { scope, ref, object } = pod;
-  const { dryRun, signal, onEvent } = options;
+  const { dryRun, onEvent } = options;
   const leaving = { before: object, after: object, warnings: ["It is already being deleted"] };
   if (object.metadata.deletionTimestamp) return leaving;
 
+  using patience = new Deadline(Infinity, options.signal);
+  const { signal } = patience;
+  const stuckMs = toMilliseconds(options.stuckTimeout ?? Infinity);
+  const giveUp = (): TimeoutError => new TimeoutError(`Stuck for ${formatDuration(stuckMs)}`);
   let obstacle: string | undefined;
   let lostReply = false;
   const attempt = async (): Promise<Change> => {
@@ -51,6 +56,7 @@ export async function evict(
       const reason = causeOf(error, "DisruptionBudget") || error.message;
       if (dryRun) return { before: object, warnings: [`Its eviction would wait: ${reason}`] };
       if (reason !== obstacle) onEvent?.({ type: "wait", ref, done: false, reason, stuck: true });
+      if (obstacle === undefined) patience.abortAfter(stuckMs, giveUp);
       obstacle = reason;
       throw error;
     }

@@ -1,6 +1,9 @@
+import type { Cluster } from "../cluster/cluster.ts";
 import { resolveKind } from "../cluster/discovery.ts";
-import { readList } from "../cluster/read.ts";
+import { patch } from "../cluster/patch.ts";
+import { provesAbsence, readList, type ReadOptions } from "../cluster/read.ts";
 import { type Selection, withKind } from "../cluster/target.ts";
+import { InputError } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../core/object.ts";
 import { POD } from "../core/pods.ts";
@@ -13,7 +16,7 @@ export type NodeTarget = string | Partial<Selection> | Manifest;
 
 export type PodTask = Task & { object: KubeObject };
 
-const NODE = { apiVersion: "v1", kind: "Node" };
+export const NODE = { apiVersion: "v1", kind: "Node" };
 
 export function planNodes(
   run: Run<OperationOptions>,
@@ -45,4 +48,26 @@ export function tolerates(pod: KubeObject, taint: Fields): boolean {
     (!key || key === taint.key) && (!effect || effect === taint.effect) &&
     (operator === "Exists" || value === (taint.value ?? ""))
   );
+}
+
+/** What a run must still know after a kill is kept on the nodes, as JSON in annotations. */
+export function noteOn<T>({ metadata }: KubeObject, key: string): T | undefined {
+  try {
+    return JSON.parse(metadata.annotations?.[key] ?? "null") ?? undefined;
+  } catch {
+    throw new InputError(`The annotation ${key} of Node ${metadata.name} is not JSON`);
+  }
+}
+
+/** `undefined` takes the note off. A node that is gone needs none. */
+export async function writeNote(
+  cluster: Cluster,
+  { metadata: { name } }: KubeObject,
+  key: string,
+  value: unknown,
+  { signal }: ReadOptions,
+): Promise<void> {
+  const body = { metadata: { annotations: { [key]: JSON.stringify(value) ?? null } } };
+  await patch(cluster, { ...NODE, name }, body, { type: "merge", signal, onEvent() {} })
+    .catch((error) => provesAbsence(error) || Promise.reject(error));
 }
