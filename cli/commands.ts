@@ -44,6 +44,7 @@ export const COMMANDS: CommandTable = {
   "nodepool diff": () => import("./commands/nodepool/diff.ts"),
   "nodepool get": () => import("./commands/nodepool/get.ts"),
   "nodepool list": () => import("./commands/nodepool/list.ts"),
+  "nodepool replace": () => import("./commands/nodepool/replace.ts"),
   "nodepool resize": () => import("./commands/nodepool/resize.ts"),
   "nodepool delete": () => import("./commands/nodepool/delete.ts"),
   "sandbox": () => import("./commands/sandbox.ts"),

@@ -65,6 +65,10 @@ export const followLogs = /* @__PURE__ */ deferredGenerator(
   "followLogs",
 );
 export const readLogs = /* @__PURE__ */ deferred(() => import("./containers/logs.ts"), "readLogs");
+export const replaceNodePool = /* @__PURE__ */ deferred(
+  () => import("./operations/replace_node_pool.ts"),
+  "replaceNodePool",
+);
 export const restart = /* @__PURE__ */ deferred(() => import("./operations/restart.ts"), "restart");
 export const rollback = /* @__PURE__ */ deferred(
   () => import("./operations/rollback.ts"),

@@ -74,6 +74,11 @@ export class GkeConnection implements Gke {
     throw new InputError("Expected what connectGke returns as the first argument");
   }
 
+  /** A handle that still works once this one's signal has fired, to clean up with. */
+  detached(): Gke {
+    return new GkeConnection({ ...this, signal: undefined }, this.#wire);
+  }
+
   get operationsPath(): string {
     return `projects/${this.project}/locations/${this.location}/operations`;
   }

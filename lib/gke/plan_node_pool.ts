@@ -71,10 +71,7 @@ export function planSteps(
   wanted: DesiredNodePool,
   targetSizes?: readonly number[],
 ): NodePoolPlan {
-  if (!live) {
-    const step = stepOf("create", [], planCreation(wanted));
-    return { steps: [{ ...step, summary: "Create the pool" }], warnings: [] };
-  }
+  if (!live) return planNewPool(wanted);
 
   const warnings: string[] = [];
   const target = overlayPool(live, wanted);
@@ -117,6 +114,16 @@ export function planSteps(
   if (!targetSizes) warnings.push(SIZE_UNREAD);
   const size = planSize(targetSizes ?? [live.initialNodeCount ?? 0], nodeCount);
   return { steps: [...steps, ...size], warnings };
+}
+
+/** The creation of a pool, which takes what `wanted` leaves out from `model`. */
+export function planNewPool(
+  wanted: DesiredNodePool,
+  model?: NodePool,
+  targetSizes?: readonly number[],
+): NodePoolPlan {
+  const step = stepOf("create", [], planCreation(wanted, model, targetSizes));
+  return { steps: [{ ...step, summary: "Create the pool" }], warnings: [] };
 }
 
 /** Whether `nodeCount` decides the pool's size, which it does not beside an autoscaler. */

@@ -104,6 +104,11 @@ export class PoolWrite extends Session {
     return result;
   }
 
+  /** The pool once nothing is at work on it. */
+  settledPool(): Promise<NodePool | undefined> {
+    return this.#waiter.settledPool();
+  }
+
   /** Takes each step that `plan` asks for, once. Resolves to those that it still asks for. */
   async converge(plan: (pool?: NodePool) => Promise<NodePoolPlan>): Promise<NodePoolStep[]> {
     const rules = WRITE_RULES.map((rule) => ({
@@ -111,7 +116,7 @@ export class PoolWrite extends Session {
       matches: (error: unknown) => error === this.#refusal && rule.matches(error),
     }));
     const advance = async (): Promise<NodePoolStep[] | undefined> => {
-      this.pool = await this.#waiter.settledPool();
+      this.pool = await this.settledPool();
       if (this.steps.length === 0 && !this.#inDoubt) this.original = this.pool;
       const { steps, warnings } = await plan(this.pool);
       for (const warning of warnings) this.warnings.add(warning);

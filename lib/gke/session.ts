@@ -31,6 +31,13 @@ export interface NodePoolReadOptions {
   timeout?: Duration;
 }
 
+/** A pool's machines in one zone. */
+export interface InstanceGroup {
+  targetSize: number;
+  /** What the name of each machine, and so of its node, begins with. */
+  baseInstanceName?: string;
+}
+
 export const READ_OPTIONS: OptionRules<NodePoolReadOptions> = {
   signal: SIGNAL,
   onEvent: LISTENER,
@@ -107,8 +114,13 @@ export class Session implements Disposable {
     });
   }
 
-  /** The real size in each zone. A group that is gone is left out. */
-  async targetSizes({ name, instanceGroupUrls = [] }: NodePool): Promise<number[]> {
+  /** The real size in each zone. */
+  async targetSizes(pool: NodePool): Promise<number[]> {
+    return (await this.instanceGroups(pool)).map(({ targetSize }) => targetSize);
+  }
+
+  /** A group that is gone is left out. */
+  async instanceGroups({ name, instanceGroupUrls = [] }: NodePool): Promise<InstanceGroup[]> {
     const doing = `read the size of NodePool ${name}`;
     const groups = await Promise.all(instanceGroupUrls.map(async (url) => {
       const [, zone, group] = GROUP_PATH.exec(url) ?? [];
@@ -116,7 +128,7 @@ export class Session implements Disposable {
       const path = `${zone}/instanceGroupManagers/${group}`;
       return await this.find({ doing, path, api: "compute", isAnswer: isNamed(group) });
     }));
-    return groups.flatMap((group) => group ? [group.targetSize ?? 0] : []);
+    return groups.flatMap((group) => group ? [{ targetSize: 0, ...group }] : []);
   }
 
   /** Adds what was under way to a timeout or a cancellation. Other errors say so themselves. */

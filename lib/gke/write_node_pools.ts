@@ -5,7 +5,7 @@ import { checkOptions, type OptionRules } from "../core/options.ts";
 import { COUNT, FLAG } from "../core/rules.ts";
 import type { Gke } from "./connection.ts";
 import { evidentProblems, readDesired } from "./desired.ts";
-import { fixesSize, planSize, planSteps } from "./plan_node_pool.ts";
+import { fixesSize, planNewPool, planSize, planSteps } from "./plan_node_pool.ts";
 import { type NodePoolWriteOptions, POOL_WRITE_OPTIONS, PoolWrite } from "./pool_write.ts";
 import { lostTaints, vanishedWarnings } from "./server_owned.ts";
 import { noSuchPool } from "./session.ts";
@@ -63,10 +63,20 @@ const RESIZE_OPTIONS: OptionRules<ResizeNodePoolOptions> = { ...POOL_WRITE_OPTIO
  * @throws {FailedError} If an operation failed, the pool is in error, or a change did not hold.
  * @throws {TimeoutError} Naming the operation, which carries on.
  */
-export async function applyNodePool(
+export function applyNodePool(
   gke: Gke,
   desired: DesiredNodePool,
   options: ApplyNodePoolOptions = {},
+): Promise<NodePoolResult> {
+  return applyPoolLike(gke, desired, undefined, options);
+}
+
+/** The same, but a pool that has to be created takes its size and what is left out from `model`. */
+export async function applyPoolLike(
+  gke: Gke,
+  desired: DesiredNodePool,
+  model: NodePool | undefined,
+  options: ApplyNodePoolOptions,
 ): Promise<NodePoolResult> {
   checkOptions(options, APPLY_OPTIONS);
   throwIfProblems(evidentProblems(desired));
@@ -75,13 +85,16 @@ export async function applyNodePool(
   const plan = async (pool?: NodePool): Promise<NodePoolPlan> => {
     // The pool as it first was vouches for fields that are new to us, so no write undoes that.
     const { wanted, warnings } = readDesired(desired, write.original);
+    if (!pool && model) {
+      return { ...planNewPool(wanted, model, await write.targetSizes(model)), warnings };
+    }
     const isSized = pool && fixesSize(wanted, pool);
     const plan = planSteps(pool, wanted, isSized ? await write.targetSizes(pool) : undefined);
     const [first] = plan.steps;
     if (first?.call === "recreate" && !options.recreate) {
       if (write.steps.length > 0) throw stillDiffers(write, [first]);
       throw new InputError(
-        `Cannot change NodePool ${desired.name} in place; only the option recreate (--recreate), which destroys every node, allows this step: ${first.summary}`,
+        `Cannot change NodePool ${desired.name} in place. Move its pods to a new pool with replaceNodePool (keelson nodepool replace), or use the option recreate (--recreate), which destroys every node first: ${first.summary}`,
       );
     }
     if (!pool && options.dryRun) await write.checkCluster();

@@ -5,6 +5,7 @@ export { JobFailedError, type JobResult } from "./job_result.ts";
 export { annotate, label, type LabelOptions } from "./label.ts";
 export type { NodeTarget } from "./nodes.ts";
 export type { OperationOptions, RolloutOptions } from "./operation.ts";
+export { replaceNodePool, type ReplaceNodePoolOptions } from "./replace_node_pool.ts";
 export { restart } from "./restart.ts";
 export { rollback, type RollbackOptions } from "./rollback.ts";
 export { runJob, type RunJobOptions } from "./run_job.ts";

@@ -111,7 +111,7 @@ Deno.test("a pool is re-created only with consent, and keeps what was left out",
   const desired = { name: "web", nodeCount: 2, config: { spot: true, localSsdCount: 1 } };
   await assert.rejects(applyNodePool(gke, desired), {
     name: "InputError",
-    message: /--recreate.*config.spot.*config.localSsdCount/,
+    message: /nodepool replace.*--recreate.*config.spot.*config.localSsdCount/,
   });
   assert.deepEqual(standIn.writes, []);
   const { action, object, steps } = await applyNodePool(gke, desired, { recreate: true });

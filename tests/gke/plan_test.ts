@@ -250,6 +250,7 @@ Deno.test("planNodePool says which steps replace the nodes", () => {
       [config({ imageType: "UBUNTU_CONTAINERD" }), true],
       [config({ machineType: "e2-standard-8" }), true],
       [config({ gvnic: { enabled: true } }), true],
+      [config({ resourceLabels: { team: "shop" } }), true],
       [config({ labels: { tier: "web" } }), false],
       [config({ tags: ["http"] }), false],
       [{ locations: ["us-east1-b"] }, false],

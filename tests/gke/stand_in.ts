@@ -52,6 +52,9 @@ class StandIn {
   held = false;
   /** Replaces the effect of the next operation, and returns fields to add to it. */
   outcome;
+  /** Awaited before an operation's state is answered, so that a test can add and remove Nodes. */
+  afterOperation;
+  #hash = crypto.randomUUID().slice(0, 8);
   #faults = [];
   #effects = new Map();
   #backoffs = shortBackoffs();
@@ -106,6 +109,10 @@ class StandIn {
 
   sizes(name) {
     return this.pools.get(name).locations.map((zone) => this.groups.get(`gke-${name}-${zone}`));
+  }
+
+  baseInstanceName(group) {
+    return `${group}-${this.#hash}`;
   }
 
   resize(pool, size) {
@@ -171,6 +178,7 @@ class StandIn {
     const { fault = usual } =
       this.#faults.find((fault) => fault.call === exchange.call && fault.times-- > 0) ?? {};
     const answer = typeof fault === "function" ? fault(usual) : fault;
+    if (exchange.call === "operation") await this.afterOperation?.();
     if (answer === "drop") return request.socket.destroy();
     exchange.status = answer.status ?? 200;
     exchange.reply = onTheWire(answer.reply ?? {});
@@ -190,7 +198,13 @@ class StandIn {
     if (call === "operations") return { reply: { operations: this.operations } };
     if (call === "group") {
       return this.groups.has(name)
-        ? { reply: { name, targetSize: this.groups.get(name) } }
+        ? {
+          reply: {
+            name,
+            targetSize: this.groups.get(name),
+            baseInstanceName: this.baseInstanceName(name),
+          },
+        }
         : missing;
     }
     if (call === "operation") {

@@ -80,6 +80,7 @@ function soundCalls(cluster, { kubeconfig, server }) {
     applyNodePools: [gke, [{ name: "web" }], {}],
     ...all("getNodePool removeNodePool", gke, "web", {}),
     listNodePools: [gke, {}],
+    replaceNodePool: [gke, cluster, "web", { name: "web-2" }, {}],
     resizeNodePool: [gke, "web", 1, {}],
   };
 }

@@ -23,7 +23,7 @@ const IMPURE = `
   loadManifests loadNodePools loadSchemas saveSchemas buildCronJob
   connect get list watch patch waitFor apply remove revert removeSet withLock pullSchemas canI
   update label annotate setImage
-  scale restart rollback runJob readLogs followLogs cordon uncordon taint drain
+  scale restart rollback runJob readLogs followLogs cordon uncordon taint drain replaceNodePool
   exec copyFrom copyTo portForward
   startVm stopVm restartVm pauseVm unpauseVm migrateVm
   getNodePool listNodePools applyNodePool applyNodePools resizeNodePool removeNodePool`.match(

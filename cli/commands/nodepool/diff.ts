@@ -27,6 +27,8 @@ export default command;
 
 function stepLines({ ref, steps }: NodePoolResult): string[] {
   return steps.map(({ call, summary }) =>
-    `${formatRef(ref)}: ${summary}${call === "recreate" ? " (needs --recreate)" : ""}`
+    `${formatRef(ref)}: ${summary}${
+      call === "recreate" ? " (needs --recreate; nodepool replace has no outage)" : ""
+    }`
   );
 }
