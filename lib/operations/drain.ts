@@ -1,8 +1,8 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
-import { DURATION, type Duration } from "../core/duration.ts";
+import { DURATION } from "../core/duration.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";
-import { checkOptions, type OptionRules, TIMEOUT } from "../core/options.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { anyOf, COUNT, FLAG, MAP, orNull, TEXT } from "../core/rules.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
@@ -42,11 +42,6 @@ export interface DrainOptions extends OperationOptions, DrainRules {
    * @default false
    */
   waitForReplacements?: boolean;
-  /**
-   * Fail once an eviction has been refused, or a replacement has been stuck, for this long.
-   * @default no limit
-   */
-  stuckTimeout?: Duration;
 }
 
 const OPTIONS: OptionRules<DrainOptions> = {
@@ -59,7 +54,6 @@ const OPTIONS: OptionRules<DrainOptions> = {
   gracePeriodSeconds: COUNT,
   disableEviction: FLAG,
   waitForReplacements: FLAG,
-  stuckTimeout: TIMEOUT,
 };
 
 type CheckedPod = PodTask & PodCheck;
