@@ -1,4 +1,3 @@
-import { isObjectTarget } from "../../lib/cluster/target.ts";
 import { toMilliseconds } from "../../lib/core/duration.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import type { KubeObject } from "../../lib/core/object.ts";
@@ -44,7 +43,7 @@ const command: Command = defineCommand({
     using cluster = await connectWith(flags, Math.max(timeoutMs, LAST_READ_MS));
     // By name alone: an exported file may carry the uid of an object that is long gone.
     const targets = (await readFilesOrTargets(cluster, flags, words)).map((target) =>
-      isObjectTarget(target)
+      typeof target === "object" && "metadata" in target
         ? { ...target, metadata: { ...target.metadata, uid: undefined } }
         : target
     );

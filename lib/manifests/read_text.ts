@@ -1,9 +1,10 @@
 import { Deadline } from "../core/deadline.ts";
-import { ApiError } from "../core/errors.ts";
+import { ApiError, type Problem } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
-import { type ParsedDocument, parseDocuments } from "./documents.ts";
-import { Allowance } from "./limits.ts";
+import { type ParsedDocument, parseDocument, parseDocuments } from "./documents.ts";
+import { Allowance, noteProblem } from "./limits.ts";
 import { fileSystem, reading, type Source, toSource, unreadable } from "./source.ts";
+import { splitDocuments } from "./split_documents.ts";
 
 const DOWNLOAD_TIMEOUT = "2m";
 const DOWNLOAD_ATTEMPTS = 3;
@@ -13,7 +14,7 @@ type Cancellable = { signal?: AbortSignal };
 
 /** The text of a file, an http(s) URL or, for `-`, standard input. */
 export async function readText(source: string | URL, options: Cancellable = {}): Promise<string> {
-  return await readSource(toSource(source), new Allowance(), options.signal);
+  return (await readPieces(toSource(source), new Allowance(), options.signal)).join("");
 }
 
 export async function readDocuments(
@@ -23,12 +24,26 @@ export async function readDocuments(
   return parseDocuments(await readText(source, options), toSource(source).name);
 }
 
-export async function readSource(
-  source: Source,
-  allowance: Allowance,
-  signal: AbortSignal | undefined,
-): Promise<string> {
-  return (await readPieces(source, allowance, signal)).join("");
+/** Gives `use` each document of the files. Bad input, in `use` too, is noted and reading goes on. */
+export async function visitDocuments(
+  paths: readonly string[],
+  { problems, ifEmpty }: { problems: Problem[]; ifEmpty: string },
+  use: (value: unknown, written: { file?: string; line: number; text: string }) => void,
+): Promise<void> {
+  const allowance = new Allowance();
+  const note = (error: unknown): void => noteProblem(error, problems);
+  for (const source of paths.map(toSource)) {
+    const pieces = await readPieces(source, allowance, undefined).catch(note);
+    const documents = pieces ? splitDocuments(pieces, source.name, allowance) : undefined;
+    if (documents?.length === 0) problems.push({ file: source.name, message: ifEmpty });
+    for (const document of documents ?? []) {
+      try {
+        use(parseDocument(document, allowance), document);
+      } catch (error) {
+        note(error);
+      }
+    }
+  }
 }
 
 /** The text, cut before some of its `---` lines, so that each piece is freed once it is parsed. */

@@ -20,7 +20,7 @@ const CLI = join(ROOT, "cli/main.ts");
 const SETTINGS = JSON.stringify(configMap("web"));
 
 const IMPURE = `
-  loadManifests loadNodePools loadSchemas saveSchemas buildCronJob
+  loadChart loadManifests loadNodePools loadSchemas saveSchemas buildCronJob
   connect get list watch patch waitFor apply remove revert removeSet withLock pullSchemas canI
   update label annotate setImage
   scale restart rollback runJob readLogs followLogs cordon uncordon taint drain replaceNodePool

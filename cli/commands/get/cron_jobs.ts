@@ -3,7 +3,6 @@ import type { Cluster } from "../../../lib/cluster/cluster.ts";
 import { list } from "../../../lib/cluster/list.ts";
 import { hasStatus } from "../../../lib/core/errors.ts";
 import type { KubeObject } from "../../../lib/core/object.ts";
-import { POD } from "../../../lib/core/pods.ts";
 import { groupKindOf } from "../../../lib/core/ref.ts";
 import { conditionIf } from "../../../lib/core/status.ts";
 import { containersOf } from "../../../lib/wait/pod_rules.ts";
@@ -16,7 +15,12 @@ interface Run {
   text: string;
 }
 
-const FAILED_PODS = { ...POD, labelSelector: "job-name", fieldSelector: "status.phase=Failed" };
+const FAILED_PODS = {
+  kind: "Pod",
+  apiVersion: "v1",
+  labelSelector: "job-name",
+  fieldSelector: "status.phase=Failed",
+};
 
 export function isCronJob(object: KubeObject): boolean {
   return groupKindOf(object) === "CronJob.batch";

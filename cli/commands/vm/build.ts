@@ -1,4 +1,4 @@
-import { InputError, type Problem, throwIfProblems } from "../../../lib/core/errors.ts";
+import { InputError, type Problem } from "../../../lib/core/errors.ts";
 import { isFields, setOwn } from "../../../lib/core/json.ts";
 import type { Fields, Manifest } from "../../../lib/core/object.ts";
 import { formatPath, type Path } from "../../../lib/core/paths.ts";
@@ -73,7 +73,7 @@ const command: Command = defineCommand({
     const problems: Problem[] = [];
     const sets = filename ? await readOptionFiles(filename, problems) : [NO_FILE];
     const objects = buildAll(sets, settings, convert, problems);
-    throwIfProblems(problems);
+    if (problems.length > 0) throw new InputError(problems);
 
     if (flags.output === "json" && objects.length > 1) {
       printData({ apiVersion: "v1", kind: "List", items: objects }, "json");

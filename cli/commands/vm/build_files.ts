@@ -1,11 +1,7 @@
 import { InputError, type Problem } from "../../../lib/core/errors.ts";
 import { describeType, isFields } from "../../../lib/core/json.ts";
 import type { Fields } from "../../../lib/core/object.ts";
-import { parseDocument, splitText } from "../../../lib/manifests/documents.ts";
-import { Allowance, noteProblem } from "../../../lib/manifests/limits.ts";
-import { readSource } from "../../../lib/manifests/read_text.ts";
-import { toSource } from "../../../lib/manifests/source.ts";
-import type { DocumentText } from "../../../lib/manifests/split_documents.ts";
+import { visitDocuments } from "../../../lib/manifests/read_text.ts";
 
 type Place = Omit<Problem, "message">;
 
@@ -20,30 +16,15 @@ export async function readOptionFiles(
   paths: readonly string[],
   problems: Problem[],
 ): Promise<OptionSet[]> {
-  const allowance = new Allowance();
   const sets: OptionSet[] = [];
-  const note = (error: unknown): void => noteProblem(error, problems);
-  for (const source of paths.map(toSource)) {
-    const text = await readSource(source, allowance, undefined).catch(note);
-    if (text === undefined) continue;
-    const documents = splitText(text, source.name, allowance);
-    if (documents.length === 0) {
-      problems.push({ file: source.name, message: "It holds no options of a VM" });
-    }
-    for (const document of documents) {
-      try {
-        sets.push(toOptionSet(document, allowance));
-      } catch (error) {
-        note(error);
-      }
-    }
-  }
+  const ifEmpty = "It holds no options of a VM";
+  await visitDocuments(paths, { problems, ifEmpty }, (options, { file, line, text }) => {
+    sets.push(toOptionSet(options, text, line, file));
+  });
   return sets;
 }
 
-function toOptionSet(document: DocumentText, allowance: Allowance): OptionSet {
-  const { file, line, text } = document;
-  const options = parseDocument(document, allowance);
+function toOptionSet(options: unknown, text: string, line: number, file?: string): OptionSet {
   if (!isFields(options)) {
     const received = describeType(options);
     const message = `Expected the options of one VM in each document, received ${received}`;

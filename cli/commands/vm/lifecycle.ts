@@ -2,7 +2,7 @@
 import type { Cluster } from "../../../lib/cluster/cluster.ts";
 import { InputError } from "../../../lib/core/errors.ts";
 import type { Report } from "../../../lib/core/result.ts";
-import { toVmTarget, type VmTarget } from "../../../lib/kubevirt/lifecycle/target.ts";
+import type { VmTarget } from "../../../lib/kubevirt/lifecycle/target.ts";
 import type { VmLifecycleOptions } from "../../../lib/kubevirt/lifecycle/verb.ts";
 import type { Flags, FlagValues } from "../../command.ts";
 import { ALL_NAMESPACES_FLAGS, CLUSTER_WRITE_FLAGS, SELECTOR_FLAGS } from "../../flags.ts";
@@ -29,7 +29,7 @@ export async function runLifecycle(
     throw new InputError("Choose the VMs in one way: by name, with -l VM_LABELS or with --all");
   }
   const allNamespaces = flags["all-namespaces"];
-  const targets = names.length > 0 ? names.map(toVmTarget) : [{ labelSelector }];
+  const targets = names.length > 0 ? [...names] : [{ labelSelector }];
   await writeToCluster(
     flags,
     (cluster, common) =>
