@@ -46,6 +46,9 @@ export async function readHelmInput(
     const documents = isFile
       ? await readDocuments(source, { signal })
       : [{ value: source, line: 0 }];
+    if (isFile && documents.length === 0 && /^(-$|\/dev\/|\/proc\/)/.test(String(source))) {
+      throw new InputError(`No values came from ${source}: check the command that writes them`);
+    }
     for (const { value, line } of documents) {
       const file = isFile ? toSource(source).name : undefined;
       if (!isFields(value)) throw new InputError([{ file, line, message: "Values must be a map" }]);

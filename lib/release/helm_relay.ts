@@ -62,7 +62,8 @@ export async function startRelay(
     });
     reply.setHeader("content-type", "application/json").end(stringifyJson(body));
   });
-  await once(server.listen({ host: "127.0.0.1", port: 0, signal: call.signal }), "listening");
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  call.signal.addEventListener("abort", () => server.close());
   const { port } = server.address() as AddressInfo;
   const relay: Relay = { url: `http://127.0.0.1:${port}${prefix}`, coming: [], secrets: [] };
   return relay;

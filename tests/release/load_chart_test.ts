@@ -261,6 +261,7 @@ Deno.test("loadChart refuses input that would render something else than was mea
     /list.yaml:2: Values must be a map/,
   );
   await assert.rejects(load({ args: ["-f", files.join("absent")] }), /absent: Cannot read it/);
+  await assert.rejects(load({ values: "/dev/null" }), /No values came from \/dev\/null/);
   await assert.rejects(load({}, "Shop"), /InputError.*NAMESPACE\/NAME/);
 });
 
