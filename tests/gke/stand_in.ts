@@ -41,7 +41,10 @@ const TYPES = {
 };
 
 class StandIn {
-  server = createServer((request, response) => this.#serve(request, response));
+  // A run that times out may hang up in the middle of a request.
+  server = createServer((request, response) =>
+    this.#serve(request, response).catch((error) => assert.ifError(request.aborted ? null : error))
+  );
   pools = new Map();
   /** Target sizes by the name of the instance group. */
   groups = new Map();
