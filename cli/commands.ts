@@ -2,6 +2,8 @@ import type { CommandTable } from "./command.ts";
 
 /** Every command, in the order that help lists them. */
 export const COMMANDS: CommandTable = {
+  "release": () => import("./commands/release.ts"),
+  "history": () => import("./commands/history.ts"),
   "apply": () => import("./commands/apply.ts"),
   "diff": () => import("./commands/diff.ts"),
   "delete": () => import("./commands/delete.ts"),

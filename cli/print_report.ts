@@ -1,6 +1,6 @@
 import { formatRef, groupKindOf, type ObjectRef } from "../lib/core/ref.ts";
 import { resultLine, resultsOf, summaryLine } from "../lib/report/report_text.ts";
-import type { Action, Report, Result } from "../lib/core/result.ts";
+import type { Action, KeelsonEvent, Report, Result } from "../lib/core/result.ts";
 import { formatDiff } from "../lib/report/format_diff.ts";
 import { printData } from "./print_data.ts";
 import { type Line, print, printAside, printText, printWarning, type Style } from "./terminal.ts";
@@ -53,6 +53,21 @@ export async function printOutcome(outcome: Printable, options: PrintOptions): P
     else print(shown.map((one) => ({ text: resultLine(one), style: STYLES[one.action] })));
     if (!quiet && "results" in outcome) printAside(summaryLine(outcome));
   }
+}
+
+/** The changes in the order of their events, under the titles of the steps that have any. */
+export function planLines(events: readonly KeelsonEvent[]): Line[] {
+  let title: string | undefined = "Plan";
+  return events.flatMap((event): Line[] => {
+    if (event.type === "step") title = event.title;
+    if (event.type !== "result" || !event.result.changed) return [];
+    const heading: Line[] = title ? [{ text: `${title}:`, style: "bold" }] : [];
+    title = undefined;
+    return [...heading, {
+      text: `  ${resultLine(event.result)}`,
+      style: STYLES[event.result.action],
+    }];
+  });
 }
 
 /** `deployment.apps/web`, which Keelson and kubectl both take as a target. */

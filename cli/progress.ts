@@ -34,6 +34,8 @@ function liveProgress(): Progress {
   const started = performance.now();
   const handled = new Set<string>();
   const waitingFor = new Map<string, Line & object>();
+  const printLog = progressListener(printAside);
+  let title = "";
   let planned = 0;
   let rowsDrawn = 0;
   let setback: (Line & object) | undefined;
@@ -55,7 +57,7 @@ function liveProgress(): Progress {
     // A row that wrapped or scrolled away could not be erased.
     const { columns, rows: height } = Deno.consoleSize();
     const rows = [
-      { text: `${spinner} ${doing} (${formatDuration(elapsed)})`, style: "cyan" as const },
+      { text: `${spinner} ${title}${doing} (${formatDuration(elapsed)})`, style: "cyan" as const },
       ...setback && performance.now() < setbackEnds ? [setback] : [],
       ...waitingFor.values().take(Math.max(0, Math.min(MOST_ROWS, (height || 24) - 4))),
     ].map((row) => ({
@@ -80,9 +82,11 @@ function liveProgress(): Progress {
       } else if (event.type === "retry") {
         setback = { text: `  ${event.message}`, style: "yellow" };
         setbackEnds = performance.now() + event.delayMs + FRAME_MS;
-      } else {
+      } else if (event.type === "step") title = `${event.title}: `;
+      else {
         erase();
         printWarnings(event);
+        if (event.type === "log") printLog(event);
       }
     },
     [Symbol.dispose](): void {

@@ -2,8 +2,6 @@
 
 // Loading and building
 export { loadManifests, type LoadManifestsOptions } from "./manifests/load_manifests.ts";
-export type { ChartValues } from "./release/helm_input.ts";
-export { loadChart, type LoadChartOptions } from "./release/load_chart.ts";
 export { buildConfigMap, buildSecret } from "./builders/build.ts";
 export type { BuildConfigMapOptions, BuildSecretOptions } from "./builders/options.ts";
 export { buildCronJob } from "./builders/cron_job/build_cron_job.ts";
@@ -35,7 +33,6 @@ export type { DataKind } from "./apply/input/data_kinds.ts";
 export type { DeleteOptions } from "./run/delete.ts";
 export type { ApplyOptions, InputOptions, RevertOptions, Strategy } from "./apply/input/options.ts";
 export { remove, type RemoveOptions } from "./apply/remove.ts";
-export { removeSet, type RemoveSetOptions } from "./apply/remove_set.ts";
 export { revert } from "./apply/revert.ts";
 export type { SelectOptions } from "./run/select.ts";
 
@@ -43,3 +40,4 @@ export type { SelectOptions } from "./run/select.ts";
 export * from "./containers/mod.ts";
 export * from "./lock/mod.ts";
 export * from "./operations/mod.ts";
+export * from "./release/mod.ts";

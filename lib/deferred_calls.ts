@@ -41,8 +41,17 @@ export const waitFor = /* @__PURE__ */ deferred(() => import("./wait/wait_for.ts
 export const apply = /* @__PURE__ */ deferred(() => import("./apply/apply.ts"), "apply");
 export const remove = /* @__PURE__ */ deferred(() => import("./apply/remove.ts"), "remove");
 export const removeSet = /* @__PURE__ */ deferred(
-  () => import("./apply/remove_set.ts"),
+  () => import("./release/remove_set.ts"),
   "removeSet",
+);
+export const release = /* @__PURE__ */ deferred(() => import("./release/release.ts"), "release");
+export const releaseHistory = /* @__PURE__ */ deferred(
+  () => import("./release/history.ts"),
+  "releaseHistory",
+);
+export const rollbackRelease = /* @__PURE__ */ deferred(
+  () => import("./release/history.ts"),
+  "rollbackRelease",
 );
 export const copyFrom = /* @__PURE__ */ deferred(() => import("./containers/copy.ts"), "copyFrom");
 export const copyTo = /* @__PURE__ */ deferred(() => import("./containers/copy.ts"), "copyTo");

@@ -1,5 +1,5 @@
 import { remove } from "../../lib/apply/remove.ts";
-import { removeSet } from "../../lib/apply/remove_set.ts";
+import { removeSet } from "../../lib/release/remove_set.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import { APPLY_FLAGS, dataKinds } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
@@ -37,7 +37,7 @@ const command: Command = defineCommand({
     ...SELECTION_FLAGS,
     ...ALL_FLAGS,
     "ignore-not-found": { help: "An object that is missing is no failure (always so)" },
-    set: { value: "[NAMESPACE/]SET", help: "Uninstall what apply --prune keeps under this name" },
+    set: { value: "[NAMESPACE/]SET", help: "Uninstall this release, or this set of apply --prune" },
     "allow-data-loss": APPLY_FLAGS["allow-data-loss"],
     cascade: {
       choices: ["background", "foreground", "orphan"],

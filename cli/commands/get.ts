@@ -24,6 +24,7 @@ const FLAGS = {
   ...FILE_FLAGS,
   ...SELECTION_FLAGS,
   ...ALL_NAMESPACES_FLAGS,
+  set: { value: "[NAMESPACE/]NAME", help: "The members of this release or set" },
   "ignore-not-found": { help: "Leave out a missing object, in place of failing" },
   output: {
     short: "o",
@@ -41,7 +42,7 @@ const READS_AT_ONCE = 8;
 
 const command: Command = defineCommand({
   summary: "Print objects, values from them, or a table of how ready they are",
-  usage: "(KIND [NAME...] | KIND/NAME... | all | -f PATH...) [FLAGS]",
+  usage: "(KIND [NAME...] | KIND/NAME... | all | -f PATH... | --set NAME) [FLAGS]",
   positionals: true,
   examples: [
     "keelson get deploy,pods -l app=web",
@@ -51,15 +52,23 @@ const command: Command = defineCommand({
   ],
   flags: FLAGS,
   async run(flags, words): Promise<void> {
-    const { output = flags.export ? "yaml" : undefined, watch } = flags;
+    const { output = flags.export ? "yaml" : undefined, watch, set } = flags;
+    const selects = words[0] ?? flags.filename ?? flags.selector ?? flags["field-selector"] ??
+      flags["all-namespaces"];
+    if (set !== undefined && selects) {
+      throw new InputError("The flag --set names the objects by itself");
+    }
     if (flags.export && output === "wide") {
       throw new InputError("The flag --export contradicts -o wide");
     }
     const printData = output && output !== "wide" ? await dataPrinter(output, watch) : undefined;
     using cluster = await connectWith(flags, flags.timeout ?? (watch ? undefined : WRITE_TIMEOUT));
-    const named = (await readFilesOrTargets(cluster, flags, words)).map(toSelection);
+    const named = set === undefined
+      ? (await readFilesOrTargets(cluster, flags, words)).map(toSelection)
+      : await (await import("./get/set_members.ts")).readMembers(cluster, set);
     const options = {
-      namespace: flags.namespace,
+      // A member may be in another namespace than its set.
+      namespace: set === undefined ? flags.namespace : undefined,
       allNamespaces: flags["all-namespaces"],
       onEvent: printWarnings,
     };

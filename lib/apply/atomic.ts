@@ -7,11 +7,45 @@ import { type KeelsonEvent, type Report, ReportError } from "../core/result.ts";
 import { holdSignals } from "../core/signals.ts";
 import { LockedCluster } from "../lock/locked_cluster.ts";
 import { detached } from "../run/cluster_view.ts";
-import type { ApplyOptions } from "./input/options.ts";
+import type { ApplyOptions, RevertOptions } from "./input/options.ts";
 import type { Journal } from "./journal/journal.ts";
+import type { KubeObject } from "../core/object.ts";
+import type { Execution, Writing } from "./execute/execution.ts";
+import { refuseIfIrreversible, type Undertaking } from "./guards/can_revert.ts";
+import { dataAtRisk } from "./input/data_kinds.ts";
+import { isProject } from "./input/kinds.ts";
+import type { ManifestTask } from "./input/read_input.ts";
+import { memberOf } from "./set/apply_set.ts";
 import { undo } from "./undo.ts";
 
 const SHORTEST_BUDGET_MS = 60_000;
+
+/** Asks, before the first write, whether the account could take back what may be written. */
+export async function checkRevertible(
+  { run, lists, dropped = [] }: Execution & Writing,
+  objects: readonly ManifestTask[],
+  created: readonly ManifestTask[],
+): Promise<void> {
+  const { strategy, recreate, allowDataLoss } = run.options;
+  // A new project comes with rights of its own.
+  const projects = new Set(objects.filter(({ ref }) => isProject(ref)).map(({ ref }) => ref.name));
+  const live = await lists.peekAll(objects);
+  const undertakings = [...objects, ...created].flatMap((task, i): Undertaking[] => {
+    const isNew = task.strategy !== "patch" && (!live[i] || recreate);
+    if (projects.has(task.ref.namespace ?? task.ref.name)) return [];
+    if (isNew) {
+      return dataAtRisk(task.manifest as KubeObject, allowDataLoss)
+        ? []
+        : [{ ...memberOf(task), verb: "delete" }];
+    }
+    return strategy === "replace" ? [{ ...memberOf(task), verb: "patch" }] : [];
+  });
+  for (const member of objects.length > 0 ? dropped : []) {
+    undertakings.push({ ...member, verb: "create" }, { ...member, verb: "patch" });
+  }
+  if (undertakings.length === 0) return;
+  await refuseIfIrreversible(run, undertakings);
+}
 
 /** Runs `release`, and undoes what it wrote if it fails, times out or is stopped. */
 export async function atomically<T>(
@@ -20,48 +54,51 @@ export async function atomically<T>(
   release: () => Promise<T>,
   readJournal: () => Journal,
 ): Promise<T> {
+  const reverting = revertOptionsOf(options);
+  if (cluster instanceof LockedCluster) cluster.allowCleanUp(reverting.timeout);
+  using _signals = holdSignals();
+  const warn = (message: string): void => reverting.onEvent?.({ type: "warning", message });
+  try {
+    return await release();
+  } catch (failure) {
+    // Said first, since the process may be killed before the revert is over.
+    warn(`Reverting: ${messageOf(failure).split("\n", 1)[0]}`);
+    const outcome = await undo(detached(cluster), readJournal(), reverting)
+      .catch((error) => error instanceof ReportError ? error : Promise.reject(error));
+    if (failure instanceof ReportError) throw withRevert(failure, outcome);
+    describe(outcome).split("\n").forEach(warn);
+    throw failure;
+  }
+}
+
+/** The revert has time of its own, and nothing stops it. */
+export function revertOptionsOf(options: ApplyOptions): RevertOptions & { timeout: number } {
   const { stuckTimeout, readyWhen, quoteLogs, allowDataLoss } = options;
   const limitMs = toMilliseconds(options.timeout ?? WRITE_TIMEOUT);
-  const timeout = limitMs === Infinity ? WRITE_TIMEOUT : Math.max(limitMs, SHORTEST_BUDGET_MS);
-  if (cluster instanceof LockedCluster) cluster.allowCleanUp(toMilliseconds(timeout));
-  using _signals = holdSignals();
+  const timeout = limitMs === Infinity
+    ? toMilliseconds(WRITE_TIMEOUT)
+    : Math.max(limitMs, SHORTEST_BUDGET_MS);
   // A listener that throws must not leave the release half undone.
   const onEvent = (event: KeelsonEvent): void => {
     try {
       options.onEvent?.(event);
     } catch { /* The failure that is being reverted is the one to report. */ }
   };
-  // A warning is one line, and is printed with any line feed escaped.
-  const warn = (text: string): void =>
-    text.split("\n").forEach((message) => onEvent({ type: "warning", message }));
-  try {
-    return await release();
-  } catch (failure) {
-    // Said first, since the process may be killed before the revert is over.
-    warn(`Reverting: ${messageOf(failure)}`);
-    const reverting = { timeout, stuckTimeout, readyWhen, quoteLogs, allowDataLoss, onEvent };
-    let reverted: Report;
-    let ending: string;
-    try {
-      reverted = await undo(detached(cluster), readJournal(), { ...reverting, wait: true });
-      ending = describe(reverted);
-    } catch (error) {
-      if (!(error instanceof ReportError)) throw error;
-      reverted = error.report;
-      ending = `The revert fell short too: ${error.message}`;
-    }
-    if (failure instanceof ReportError) {
-      const { message, report, cause } = failure;
-      throw new ReportError(`${message}\n  ${ending}`, report, { cause, reverted });
-    }
-    warn(ending);
-    throw failure;
-  }
+  return { timeout, stuckTimeout, readyWhen, quoteLogs, allowDataLoss, onEvent, wait: true };
 }
 
-function describe({ results }: Report): string {
-  const count = results.filter(({ changed }) => changed).length;
-  const left = results.filter(({ action }) => action === "skipped").map(({ ref }) =>
+export function withRevert(
+  { message, report, cause }: ReportError,
+  outcome: Report | ReportError,
+): ReportError {
+  const reverted = outcome instanceof ReportError ? outcome.report : outcome;
+  return new ReportError(`${message}\n  ${describe(outcome)}`, report, { cause, reverted });
+}
+
+function describe(outcome: Report | ReportError): string {
+  if (outcome instanceof ReportError) return `The revert fell short too: ${outcome.message}`;
+  const count = outcome.results.filter(({ changed }) => changed).length;
+  const left = outcome.results.filter(({ action }) => action === "skipped").map(({ ref }) =>
     formatRef(ref)
   );
   const done = count === 0 ? "Reverted nothing" : `Reverted ${count} object${count > 1 ? "s" : ""}`;

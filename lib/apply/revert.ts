@@ -21,6 +21,8 @@ const OPTIONS: OptionRules<RevertOptions> = {
  * Undoes what one `apply` did. Updated objects get their earlier fields, created ones are deleted,
  * and pruned ones come back. What another writer has changed since stays. It can be repeated.
  *
+ * For a `release`, it takes the release's lock, waits by default, and removes the revision.
+ *
  * It cannot undo what a Job did, nor bring back the data of a deleted claim, and warns of both.
  *
  * @example Take back a release whose migration fails
@@ -38,7 +40,7 @@ const OPTIONS: OptionRules<RevertOptions> = {
  * ```
  *
  * @param cluster The connection.
- * @param report The very object that `apply` returned, or the `report` of its error.
+ * @param report The very object that `apply` or `release` returned, or the `report` of its error.
  * @param options Waiting, a dry run and the like.
  * @returns A result for each object that the run wrote to, in the order of its report.
  * @throws {InputError} For a copy of a report, which lacks the earlier states, or another cluster.
@@ -52,5 +54,13 @@ export async function revert(
   checkOptions(options, OPTIONS);
   const journal = journalOf(report);
   const { undo } = await import("./undo.ts");
-  return await undo(cluster, journal, options);
+  const { lock } = journal;
+  if (!lock || options.dryRun) return await undo(cluster, journal, options);
+  const { underLock } = await import("./set/set_lock.ts");
+  return await underLock(
+    cluster,
+    lock,
+    options,
+    (held) => undo(held, journal, { ...options, wait: options.wait ?? true }),
+  );
 }

@@ -12,6 +12,7 @@ import { REVERT_MANAGER } from "./journal/owners.ts";
 import { planRevert, planRevertWait } from "./plan/plan_revert.ts";
 import { ApplySet } from "./set/apply_set.ts";
 import { ADMISSION_LAG_MS } from "./write/admission.ts";
+import { isTransient } from "../core/transient.ts";
 
 /** At the first attempt, how long a deletion that is under way may hold up the other objects. */
 const FIRST_PATIENCE_MS = 5000;
@@ -24,8 +25,8 @@ export async function undo(
   using run = startRun(cluster, "revert", { ...options, fieldManager: REVERT_MANAGER });
   const { manager, entries, untouched } = journal;
   const tasks = entries.map((entry): Reversal => {
-    const { scope, ref, before, after } = entry;
-    return { scope, ref, entry, manager, manifest: before ?? after };
+    const { scope, ref, unlisted, before, after } = entry;
+    return { scope, ref, unlisted, entry, manager, manifest: before ?? after };
   });
   await refuseOtherCluster(run, journal);
   run.plan(tasks);
@@ -42,8 +43,10 @@ export async function undo(
   const execution = { run, input: [], set, undoing, overrides: new Overrides(options.readyWhen) };
 
   await execute(execution, planRevert(tasks, change, options));
-  if (run.failed && !run.stopped && !options.dryRun) {
-    // What was in the way, such as a webhook or the holder of a node port, may have gone now.
+  for (let attempt = 2; run.failed && !run.options.signal.aborted && !options.dryRun; attempt++) {
+    // What was in the way, such as a webhook or the holder of a node port, may have gone now. An
+    // outage is outlasted for as long as there is time, since the earlier states exist only here.
+    if (attempt > 2 && !run.errors.some(isTransient)) break;
     await run.attempt(() => sleep(ADMISSION_LAG_MS, run.options.signal));
     undoing.patienceMs = Infinity;
     run.resume();
@@ -53,7 +56,7 @@ export async function undo(
     );
   }
   // From now on, it is for later runs to keep or drop them.
-  if (change && !run.failed) change.dropped = [];
+  if (change && !run.failed) Object.assign(change, { dropped: [], progress: undefined });
   if (options.wait) await execute(execution, planRevertWait(tasks));
   try {
     return run.finish();

@@ -91,6 +91,10 @@ export type KeelsonEvent =
   | { type: "result"; result: Result<Untyped> }
   /** What is being waited for has changed state. */
   | { type: "wait"; ref: ObjectRef; done: boolean; reason: string; stuck: boolean }
+  /** A run with waves or hooks begins its next part, such as `Wave -1`. */
+  | { type: "step"; title: string }
+  /** A line that a hook or a Job of a release has printed, with Secret values masked. */
+  | { type: "log"; ref: ObjectRef; pod: string; container: string; text: string }
   /** A request failed and will be sent again. */
   | { type: "retry"; message: string; delayMs: number }
   /** Something to know that belongs to no single result. */

@@ -4,7 +4,9 @@ import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
-import { placeOfSet, SET_NAME } from "../apply/input/set_name.ts";
+import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
+import { ApplySet } from "../apply/set/apply_set.ts";
+import { type Caller, readHelmRecords } from "../apply/set/helm_release.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { definedBy } from "../cluster/definitions.ts";
 import { findKind } from "../cluster/discovery.ts";
@@ -12,7 +14,7 @@ import type { Resource } from "../cluster/resource.ts";
 import { check } from "../core/check.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
-import { InputError, KeelsonError } from "../core/errors.ts";
+import { hasStatus, InputError, KeelsonError } from "../core/errors.ts";
 import { jsonEqual, toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { CALL_OPTIONS, type CallOptions, checkOptions, TIMEOUT } from "../core/options.ts";
@@ -24,7 +26,7 @@ import { toSource } from "../manifests/source.ts";
 import { toYaml } from "../manifests/yaml.ts";
 import { type ChartValues, type HelmInput, readHelmInput } from "./helm_input.ts";
 import { type Relay, startRelay } from "./helm_relay.ts";
-import { isInstalled } from "./installed.ts";
+import { noteRendered } from "./rendered.ts";
 
 /** Options of {@link loadChart}. */
 export interface LoadChartOptions extends CallOptions {
@@ -96,7 +98,7 @@ export async function loadChart(
   const { signal } = call;
   const reading = { signal, onEvent: options.onEvent };
   const input = await readHelmInput(toArray(options.values ?? []), options.args ?? [], signal);
-  const isUpgrade = await isInstalled(cluster, release, namespace, reading);
+  const isUpgrade = await isInstalled({ cluster, options: reading }, { namespace, name: release });
   const relay = await startRelay(cluster, call, options.onEvent);
 
   const helm = (...args: string[]): Promise<string> => runHelm(args, input, relay, signal);
@@ -141,7 +143,20 @@ export async function loadChart(
     const resource = coming.find(isIt) ?? await findKind(cluster, { apiVersion, kind }, asking);
     if (resource?.namespaced !== false) metadata.namespace = namespace;
   }
+  noteRendered(objects, namespace);
   return objects;
+}
+
+/** Whether an install has been completed, by Keelson or by Helm. */
+async function isInstalled(caller: Caller, place: SetPlace): Promise<boolean> {
+  const set = new ApplySet(caller.cluster, place, caller.options);
+  await set.read();
+  if (set.parent && set.progress.pending !== "install") return true;
+  // An account that may not list Secrets can neither use Helm nor take over from it.
+  const records = await readHelmRecords(caller, place).catch((error) =>
+    hasStatus(error, 403) ? [] : Promise.reject(error)
+  );
+  return records.length > 0;
 }
 
 async function runHelm(

@@ -5,7 +5,7 @@ import type { KeelsonEvent } from "../core/result.ts";
 import { FUNCTION } from "../core/rules.ts";
 
 /**
- * Makes an `onEvent` that turns warnings and waits into the lines that the command writes to a log.
+ * Makes an `onEvent` that turns warnings, waits and logs into the lines that the command writes to a log.
  * A retry is left out: one that works is no news, and one that does not ends as the error.
  *
  * @example Show what a wait is waiting for
@@ -26,14 +26,23 @@ import { FUNCTION } from "../core/rules.ts";
 export function progressListener(write: (line: string) => void): (event: KeelsonEvent) => void {
   check("write", write ?? null, FUNCTION);
   const waitingFor = new Set<string>();
+  let title: string | undefined;
+  // A step is named only if there is something to say of it.
+  const say = (line: string): void => {
+    if (title) write(title);
+    title = undefined;
+    write(line);
+  };
   return (event) => {
+    if (event.type === "step") title = event.title;
+    if (event.type === "log") say(escapeLine(`[${event.ref.name}] ${event.text}`));
     if (event.type === "warning") write(escapeLine(`Warning: ${event.message}`));
     if (event.type !== "wait") return;
     const name = formatRef(event.ref);
     const news = `${name}: ${escapeLine(event.reason)}`;
     if (!event.done) {
       waitingFor.add(name);
-      write(`Waiting for ${news}`);
+      say(`Waiting for ${news}`);
     } else if (waitingFor.delete(name)) write(`Done with ${news}`);
   };
 }

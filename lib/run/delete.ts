@@ -5,6 +5,7 @@ import { type Change, writeRequest } from "../cluster/write.ts";
 import { type ApiError, hasStatus } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { type OptionRules, TIMEOUT, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
+import { podSpecOf } from "../core/pod_needs.ts";
 import { choice, COUNT } from "../core/rules.ts";
 import type { StuckOptions } from "../wait/options.ts";
 import { rewrite } from "./conflicts.ts";
@@ -33,6 +34,11 @@ export const DELETE_OPTIONS: OptionRules<DeleteOptions> = {
   stuckTimeout: TIMEOUT,
 };
 
+export interface Deleting extends DeleteOptions {
+  /** By default, let a workload linger until its pods are gone. */
+  withPods?: boolean;
+}
+
 /** Gives the reason to leave an object alone in the state that it has now. */
 type Spare = (live: KubeObject) => string | undefined | Promise<string | undefined>;
 
@@ -44,10 +50,11 @@ export function deleteObject(
   cluster: Cluster,
   scope: NamedScope,
   object: KubeObject,
-  options: DeleteOptions,
+  options: Deleting,
   spare?: Spare,
 ): Promise<Outcome> {
-  const { propagationPolicy = "Background", gracePeriodSeconds, dryRun, signal, onEvent } = options;
+  const usual = options.withPods && hasPods(object) ? "Foreground" : "Background";
+  const { propagationPolicy = usual, gracePeriodSeconds, dryRun, signal, onEvent } = options;
   const write = async (live?: KubeObject, unanswered?: object): Promise<Outcome> => {
     if (!live || live.metadata.uid !== object.metadata.uid) {
       return unanswered ? { before: object } : {};
@@ -76,6 +83,12 @@ export function deleteObject(
     }
   };
   return rewrite(cluster, scope, options, write, [object]);
+}
+
+function hasPods(object: KubeObject): boolean {
+  const { replicas, currentNumberScheduled, active, succeeded, failed } = object.status ?? {};
+  return !!podSpecOf(object) &&
+    !!(replicas || currentNumberScheduled || active || succeeded || failed);
 }
 
 /** Whether a refused deletion means that the object with the given uid no longer exists. */

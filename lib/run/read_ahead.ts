@@ -12,6 +12,7 @@ const FEWEST_TO_OVERLAP = 200;
 /** A bulk read that goes on while the objects that it has brought are handled. */
 export class ReadAhead {
   readonly state: LiveState = new Map();
+  readonly #wanted: Set<Task>;
   readonly #unread: Set<Task>;
   #news = Promise.withResolvers<void>();
   #failure?: { error: unknown };
@@ -22,6 +23,7 @@ export class ReadAhead {
   private constructor(cluster: Cluster, tasks: readonly Task[], options: ReadOptions) {
     this.#cluster = cluster;
     this.#options = options;
+    this.#wanted = new Set(tasks);
     this.#unread = new Set(tasks);
   }
 
@@ -66,16 +68,27 @@ export class ReadAhead {
     return await takeLive(this.#cluster, task, this.state, this.#options);
   }
 
+  /** Like `take`, but leaves it to be taken. */
+  async peek(task: Task): Promise<KubeObject | undefined> {
+    const live = await this.take(task);
+    this.state.set(task, live);
+    return live;
+  }
+
+  /** From now on, everything is read afresh. */
+  forget(): void {
+    this.state.clear();
+  }
+
   /** Reads ahead of the writes, which then need no read. What is refused is left for them to report. */
   peekAll(tasks: readonly Task[]): Promise<(KubeObject | undefined)[]> {
-    return mapConcurrently(tasks, DEFAULT_CONCURRENCY, async (task) => {
-      try {
-        this.state.set(task, await this.take(task));
-      } catch (error) {
-        if (!(error instanceof ApiError)) throw error;
-      }
-      return this.state.get(task);
-    });
+    const orNone = (error: unknown): undefined | Promise<never> =>
+      error instanceof ApiError ? undefined : Promise.reject(error);
+    return mapConcurrently(
+      tasks,
+      DEFAULT_CONCURRENCY,
+      async (task) => this.#wanted.has(task) ? await this.peek(task).catch(orNone) : undefined,
+    );
   }
 
   #note(read: readonly Task[]): void {

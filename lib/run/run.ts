@@ -37,6 +37,8 @@ export interface Task {
   /** What a wait follows. @default the object, as it was written */
   awaited?: WaitItem;
   result?: Result;
+  /** Keelson's own bookkeeping, which is in no report or event unless it fails. */
+  unlisted?: boolean;
 }
 
 export type { Outcome };
@@ -79,6 +81,12 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
     return this.#runError !== undefined;
   }
 
+  get errors(): KeelsonError[] {
+    return [this.#runError, ...this.#tasks.map(({ result }) => result?.error)].flatMap((error) =>
+      error ?? []
+    );
+  }
+
   /** Whether no further request can succeed. */
   get stopped(): boolean {
     return this.#cutOff || this.#deadline.signal.aborted;
@@ -93,7 +101,7 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
   /** Adds tasks to the report. One that is never handled is reported as skipped. */
   plan(tasks: readonly Task[]): void {
     for (const task of tasks) this.#tasks.push(task);
-    this.options.onEvent?.({ type: "plan", refs: tasks.map((task) => task.ref) });
+    this.options.onEvent?.({ type: "plan", refs: tasks.filter(isListed).map((task) => task.ref) });
   }
 
   /** Handles tasks concurrently. A failure is recorded, and ends the rest only if all would share it. */
@@ -129,7 +137,7 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
     tasks: readonly Task[],
     goal: InternalGoal,
     stuckTimeout: Duration | undefined = this.options.stuckTimeout,
-    more?: Pick<WaitAllOptions, "overrides" | "quoteLogs">,
+    more?: Pick<WaitAllOptions, "overrides" | "quoteLogs" | "settle">,
   ): Promise<void> {
     const handled = tasks.filter(({ object, result }) =>
       object && result?.action !== "failed" && result?.action !== "skipped"
@@ -173,13 +181,14 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
   finish<T = KubeObject>(): Report<T> {
     const { signal, elapsedMs: durationMs } = this.#deadline;
     const isUnexplained = signal.aborted && !this.#tasks.some(isFailed);
+    const tasks = this.#tasks.filter(isListed);
     return finishReport({
       verb: this.#verb,
-      results: this.#tasks.map((task) => task.result ?? this.#record(task, NOT_REACHED)),
+      results: tasks.map((task) => task.result ?? this.#record(task, NOT_REACHED)),
       durationMs,
       dryRun: this.options.dryRun,
       error: this.#runError ?? (isUnexplained ? abortError(signal) : undefined),
-      origins: this.#tasks.map((task) => task.origin),
+      origins: tasks.map((task) => task.origin),
     }) as Report<T>;
   }
 
@@ -207,13 +216,17 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
 
   #publish(task: Task, result: Result): Result {
     task.result = result = markDryRun(result, this.options.dryRun);
-    this.options.onEvent?.({ type: "result", result });
+    if (isListed(task)) this.options.onEvent?.({ type: "result", result });
     return result;
   }
 }
 
 // The failure that caused it says why.
 const NOT_REACHED = { skipped: "" };
+
+function isListed(task: Task): boolean {
+  return !task.unlisted || isFailed(task);
+}
 
 function isFailed(task: Task): boolean {
   return task.result?.action === "failed";

@@ -56,8 +56,8 @@ Deno.test("a release that crash-loops is explained, then undone to the uid, unde
     "updated",
     "deleted",
   ]);
-  const explained = `Reverting: ${error.message}`.split("\n").slice(0, -1);
-  assert.deepEqual(steps.slice(0, steps.lastIndexOf("plan")).slice(-explained.length), explained);
+  const [gist] = `Reverting: ${error.message}`.split("\n");
+  assert.equal(steps[steps.lastIndexOf("plan") - 1], gist);
   const { status } = error.reverted.results[3].object;
   assert.deepEqual([status.replicas, status.updatedReplicas, status.readyReplicas], [1, 1, 1]);
   const leaseWrites = proxy.requests.filter((one) => isLease(one) && one.method !== "GET");
@@ -65,7 +65,7 @@ Deno.test("a release that crash-loops is explained, then undone to the uid, unde
   await isAsItBegan();
 });
 
-Deno.test("so it is with a fifth of all requests faulty", async () => {
+Deno.test("a release that crash-loops is undone although a fifth of all requests are faulty", async () => {
   using _ = shortBackoffs();
   await mapConcurrently([1, 2, 3], 3, async (seed) => {
     await using setting = await throughProxy(sandbox, unreliable(seeded(seed * 7919)));
@@ -81,7 +81,6 @@ const nth = (count, matches) => (request) => matches(request) && --count === 0;
 
 /** The release, the request during which the signal comes, and the objects that get new uids. */
 const PHASES = {
-  "reading": [HEALTHY, writes("GET", /secrets\/login$/)],
   "recording the set": [HEALTHY, writes("PATCH", /keelson-set/)],
   "writing settings": [HEALTHY, writes("POST", /configmaps$/)],
   "writing workloads": [HEALTHY, writes("PATCH", /deployments/)],

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { reasonToSkipHook } from "../../lib/apply/input/helm.ts";
 import { undoChange } from "../../lib/apply/journal/inverse.ts";
 import { revivalOf } from "../../lib/apply/journal/revival.ts";
 import { configMap, deployment } from "../support/objects.ts";
@@ -69,12 +68,4 @@ Deno.test("a revived object follows an owner that came back, and drops one that 
     name: "a",
     ownerReferences: [{ uid: "new" }, { uid: "untouched" }],
   });
-});
-
-Deno.test("a Helm hook is skipped only if no install or upgrade would run it", () => {
-  const isSkipped = (hook) =>
-    reasonToSkipHook(configMap("a", {}, { annotations: { "helm.sh/hook": hook } })) !== undefined;
-  const skipped = ["pre-delete", " Post-Delete ", "test-success", "test, pre-rollback,"];
-  const applied = ["", "pre-install", "pre-delete,post-upgrade", "crd-install", undefined];
-  assert.deepEqual([...skipped, ...applied].filter(isSkipped), skipped);
 });

@@ -17,7 +17,7 @@ const set = {
 };
 
 Deno.test("an apply records its set, writes in stages, waits, prunes and records again", () => {
-  assert.deepEqual(describe(planApply(app(), set, { wait: true })), [
+  assert.deepEqual(describe(planApply({ objects: app(), set }, { wait: true })), [
     "record env",
     "write crd",
     "wait established crd",
@@ -28,22 +28,90 @@ Deno.test("an apply records its set, writes in stages, waits, prunes and records
     "prune old",
     "record env without old",
   ]);
-  assert.deepEqual(describe(planApply(all("ConfigMap/env"), undefined, {})), ["write env"]);
+  assert.deepEqual(describe(planApply({ objects: all("ConfigMap/env") }, {})), ["write env"]);
 });
 
 Deno.test("an apply writes the namespace of a new record ahead of that record", () => {
   const first = (isNew) =>
-    describe(planApply(all("Namespace/other", "Namespace/shop"), { ...set, isNew }, {}))[0];
+    describe(
+      planApply({ objects: all("Namespace/other", "Namespace/shop"), set: { ...set, isNew } }, {}),
+    )[0];
   assert.deepEqual([first(true), first(false)], ["write shop", "record env"]);
 });
 
 Deno.test("an apply that goes on after a failure still prunes nothing", () => {
-  const steps = planApply(app(), set, { wait: true, continueOnError: true });
+  const steps = planApply({ objects: app(), set }, { wait: true, continueOnError: true });
   assert.deepEqual(describe(steps.filter((step) => !step.despite)), [
     "record env",
     "prune old",
     "record env without old",
   ]);
+});
+
+Deno.test("each wave is ready before the next is written, and gone before the last is deleted", () => {
+  const inWave = (wave, text) => planned(text, { "keelson.dev/wave": wave });
+  const objects = [
+    planned("Deployment/web"),
+    inWave("-1", "Job/migrate"),
+    inWave("-10", "StatefulSet/db"),
+    inWave("5", "Secret/login"),
+    planned("ValidatingWebhookConfiguration/rule"),
+  ];
+  assert.deepEqual(describe(planApply({ objects }, {})), [
+    "write login",
+    "write db",
+    "wait ready db",
+    "write migrate",
+    "wait ready migrate",
+    "write web",
+    "write rule",
+  ]);
+  assert.deepEqual(describe(planRemoval(objects, { wait: true })).slice(0, -1), [
+    "delete rule",
+    "delete web",
+    "wait deleted web",
+    "delete migrate",
+    "wait deleted migrate",
+    "delete db",
+    "delete login",
+  ]);
+});
+
+Deno.test("hooks come by weight, name and kind, around the writes and before pruning", () => {
+  const hookFor = (event, weight, text) => planned(text, {}, { hook: { events: [event], weight } });
+  const hooks = [
+    hookFor("pre-upgrade", 0, "Job/b"),
+    hookFor("pre-upgrade", 0, "Secret/b"),
+    hookFor("pre-upgrade", 0, "Job/a"),
+    hookFor("pre-upgrade", -1, "Job/z"),
+    hookFor("pre-install", 0, "Job/never"),
+    hookFor("post-upgrade", 0, "Job/last"),
+  ];
+  const objects = [
+    planned("ConfigMap/env"),
+    planned("CustomResourceDefinition/crd", { "keelson.dev/shared": "true" }),
+  ];
+  const steps = planApply({
+    objects,
+    set,
+    hooks,
+    occasion: "upgrade",
+    afterwards: [all("Secret/history")],
+  }, {});
+  assert.deepEqual(describe(steps), [
+    "write crd",
+    "wait established crd",
+    "record env",
+    "hooks z a b b",
+    "write env",
+    "record env",
+    "wait ready env crd",
+    "hooks last",
+    "prune old",
+    "write history",
+    "record env without old",
+  ]);
+  assert.deepEqual(steps[3].objects.slice(2).map(({ ref }) => ref.kind), ["Secret", "Job"]);
 });
 
 Deno.test("a removal takes the stages in reverse, and gives an operator time to clean up", () => {
@@ -57,14 +125,18 @@ Deno.test("a removal takes the stages in reverse, and gives an operator time to 
 
 Deno.test("an uninstall deletes the record's namespace and the record last", () => {
   const members = all("Namespace/shop", "Namespace/other", "Deployment/web");
-  assert.deepEqual(describe(planUninstall(members, planned("ConfigMap/set"), { wait: true })), [
-    "delete web",
-    "delete other",
-    "wait deleted other web",
-    "delete shop",
-    "wait deleted shop",
-    "deleteRecord",
-  ]);
+  assert.deepEqual(
+    describe(planUninstall({ members, record: planned("ConfigMap/set") }, { wait: true })),
+    [
+      "record",
+      "delete web",
+      "delete other",
+      "wait deleted other web",
+      "delete shop",
+      "wait deleted shop",
+      "deleteRecord",
+    ],
+  );
 });
 
 Deno.test("a revert restores in the order of an apply, and deletes afterwards", () => {
@@ -101,7 +173,7 @@ Deno.test("any input is written once and removed once, in opposite orders, and i
       assert.equal(groups.flat().length, objects.length);
       return objects.map((one) => groups.findIndex((group) => group.includes(one)));
     };
-    const written = stepOf(planApply(objects, set, { wait }), "write");
+    const written = stepOf(planApply({ objects, set }, { wait }), "write");
     const deleted = stepOf(planRemoval(objects, { wait }), "delete");
     for (const i of objects.keys()) {
       for (const j of objects.keys()) assert(written[i] >= written[j] || deleted[i] > deleted[j]);

@@ -195,14 +195,27 @@ Deno.test("reverting a first install leaves only what holds data, until that is 
 Deno.test("re-created and pruned objects come back, with a word on what cannot", async () => {
   const cluster = await sandbox.namespace();
   const frozen = (data) => ({ ...configMap("frozen", data), immutable: true });
-  const first = [frozen({ v: "1" }), job("migrate"), service("web", {}), crd("Gadget")];
+  const first = [
+    frozen({ v: "1" }),
+    job("migrate", { simulate: "run" }),
+    service("web", {}),
+    crd("Gadget"),
+  ];
+  const isSettled = ({ metadata, status }) => metadata.name !== "done" || !!status?.completionTime;
   const options = { prune, recreate: true, allowDataLoss: ["CustomResourceDefinition"] };
-  await apply(cluster, first, options);
+  await apply(cluster, [...first, job("done")], {
+    ...options,
+    wait: true,
+    readyWhen: { Job: isSettled },
+  });
   const { clusterIP } = (await get(cluster, "svc/web")).spec;
   const second = [frozen({ v: "2" }), job("migrate", { image: "app:2" })];
   const reverted = await revert(cluster, await apply(cluster, second, options));
-  assert.deepEqual(actions(reverted), ["replaced", "replaced", "created", "created"]);
-  assert.match(warningsOf(reverted).join("\n"), /runs again\n.*cannot bring back/);
+  assert.deepEqual(actions(reverted), ["replaced", "replaced", "unchanged", "created", "created"]);
+  assert.match(
+    warningsOf(reverted).join("\n"),
+    /starts afresh\n.*would run again\n.*cannot bring back/,
+  );
   assert.equal((await get(cluster, "svc/web")).spec.clusterIP, clusterIP);
   assert.equal((await apply(cluster, first, options)).changed, false);
 });

@@ -197,15 +197,18 @@ Deno.test("a chart that real Helm rendered installs, upgrades and uninstalls", {
   const jobs = [...RELEASE_HOOKS, "install-and-delete"].sort();
 
   const { stderr } = await release();
-  assert.deepEqual(await names("jobs"), jobs);
+  assert.deepEqual(await names("jobs"), jobs.filter((name) => name.includes("install")));
   const warned = [...stderr.matchAll(/Job shop\/(.*): It is a Helm hook/g)].map(([, name]) => name);
   assert.deepEqual(warned.sort(), [...OTHER_HOOKS, "two"].sort());
 
   const upgrade = await release("--set", "image=app:2,extras=false");
-  assert.equal(upgrade.stdout.match(/^replaced +Job/gm).length, jobs.length);
+  assert.deepEqual(upgrade.stdout.match(/(?<=^created +Job shop\/).*/gm).sort(), [
+    "post-upgrade",
+    "pre-upgrade",
+  ]);
   assert.match(upgrade.stderr, /kept: Not pruned.*resource-policy: keep/);
   assert.deepEqual(await names("secrets"), ["kept"]);
 
   await sandbox.keelson(["delete", "--set", "shop/shop"], { check: true });
-  assert.deepEqual(await names("jobs,deploy,secrets"), ["kept"]);
+  assert.deepEqual(await names("jobs,deploy,secrets"), [...jobs, "kept"].sort());
 });

@@ -7,7 +7,7 @@ function task(type, manifest?) {
   const [kind, apiVersion = "v1"] = type.split(" ");
   return { ref: { apiVersion, kind, name: "x" }, manifest };
 }
-const kinds = (tasks) => inStages(tasks).map((stage) => stage.map(({ ref }) => ref.kind));
+const kinds = (tasks) => inStages(tasks).map(({ objects }) => objects.map(({ ref }) => ref.kind));
 
 Deno.test("what others need comes first, and what can block writes comes last", () => {
   const input = [

@@ -21,7 +21,7 @@ export function unreliable(random: () => number, seen = new Set<string>()): Inte
       return { edit: (body) => ({ ...body, items: body.items.filter(() => random() < 0.5) }) };
     }
     // Creations share their path.
-    const named = { ...request, path: method === "POST" ? `${path}/${body.metadata.name}` : path };
+    const named = { ...request, path: method === "POST" ? `${path}/${body.metadata?.name}` : path };
     if (toRefuse.delete(`${method} ${named.path}`)) {
       return { status: 403, body: { kind: "Status", message: "exceeded quota" } };
     }

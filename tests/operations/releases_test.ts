@@ -12,42 +12,13 @@ import {
   runJob,
   scale,
   taint,
-  toYaml,
   uncordon,
 } from "../../mod.ts";
 import { actions, configMap, deployment, job } from "../support/objects.ts";
-import { runDeno, scriptArgs } from "../support/process.ts";
 import { useSandbox } from "../support/sandbox.ts";
-import { tempFolder } from "../support/temp.ts";
-import { read } from "./support.ts";
 
 const sandbox = useSandbox({
   nodes: ["old", "new"].map((name) => ({ name, labels: { pool: name } })),
-});
-const names = (objects) => objects.map(({ metadata }) => metadata.name);
-
-Deno.test("release.ts keeps the last release whole until the next has succeeded", async () => {
-  const cluster = await sandbox.namespace();
-  const release = async (image, simulate?) => {
-    const migration = { ...job("migrate", { simulate }), metadata: { generateName: "migrate-" } };
-    using folder = tempFolder({
-      "web.yaml": toYaml(deployment("web", { image })),
-      "job.yaml": toYaml(migration),
-      "a.env": `IMAGE=${image}\n`,
-    });
-    const files = ["web.yaml", "job.yaml", "a.env"].map((name) => folder.join(name));
-    const env = { KUBECONFIG: sandbox.kubeconfig };
-    const args = [...scriptArgs("examples/release.ts"), cluster.namespace, ...files];
-    const { code, stderr } = await runDeno(args, { env });
-    const [container] = (await read(cluster, "deploy/web")).spec.template.spec.containers;
-    assert.deepEqual(names(await list(cluster, "secrets")), [container.envFrom[0].secretRef.name]);
-    assert.equal(/JobFailedError/.test(stderr), code !== 0, stderr);
-    return [code, container.image];
-  };
-  assert.deepEqual(await release("app:1"), [0, "app:1"]);
-  assert.deepEqual(await release("app:2", "fail"), [1, "app:1"]);
-  assert.deepEqual(await release("app:3"), [0, "app:3"]);
-  assert.deepEqual(await release("app:3", "fail"), [1, "app:3"]);
 });
 
 Deno.test("rollback refuses a revision that needs a ConfigMap, Secret, claim or account that is gone", async () => {

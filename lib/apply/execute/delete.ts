@@ -1,7 +1,7 @@
 import { isUnserved } from "../../cluster/read.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { formatRef, groupKindOf } from "../../core/ref.ts";
-import { deleteObject } from "../../run/delete.ts";
+import { deleteObject, type Deleting } from "../../run/delete.ts";
 import { objectsOf, type Outcome, type Task, taskFor } from "../../run/run.ts";
 import { leftSelection } from "../../run/select.ts";
 import { Guards } from "../guards/guards.ts";
@@ -10,14 +10,16 @@ import { Recorder } from "../journal/recorder.ts";
 import type { DeleteStep } from "../plan/steps.ts";
 import type { ApplySet } from "../set/apply_set.ts";
 import type { Leftover } from "../set/leftovers.ts";
-import { setOf } from "../set/membership.ts";
 import { discarder } from "./discard.ts";
 import type { Execution } from "./execution.ts";
 import { underEarlierSchema } from "./instances.ts";
 
 type Deleter = (task: Task) => Promise<Outcome>;
 
-const DELETERS: Record<DeleteStep["because"], (execution: Execution) => Deleter> = {
+const DELETERS: Record<
+  DeleteStep["because"],
+  (execution: Execution, options: Deleting) => Deleter
+> = {
   asked: remover,
   member: memberDeleter,
   created: discarder,
@@ -26,10 +28,11 @@ const DELETERS: Record<DeleteStep["because"], (execution: Execution) => Deleter>
 /** The one loop that deletes. Why an object goes decides only what may spare it. */
 export function deleteObjects(execution: Execution, step: DeleteStep): Promise<void> {
   const { run } = execution;
-  return run.handle(step.objects, DELETERS[step.because](execution), run.options.concurrency);
+  const deleter = DELETERS[step.because](execution, { ...run.options, withPods: step.withPods });
+  return run.handle(step.objects, deleter, run.options.concurrency);
 }
 
-function remover({ run, lists, isKindGone }: Execution): Deleter {
+function remover({ run, lists, isKindGone }: Execution, options: Deleting): Deleter {
   return async (task: Task & Partial<ManifestTask>) => {
     try {
       if (task.unknownKind) throw task.unknownKind;
@@ -39,7 +42,7 @@ function remover({ run, lists, isKindGone }: Execution): Deleter {
         return { warnings: ["It is gone, and the object that has its name now was left alone"] };
       }
       const spare = task.selectors && ((now: KubeObject) => leftSelection(run, task, now));
-      return live ? await deleteObject(run.cluster, task.scope, live, run.options, spare) : {};
+      return live ? await deleteObject(run.cluster, task.scope, live, options, spare) : {};
     } catch (error) {
       // A CRD takes its objects along, whether it has gone or is about to.
       if (task.crd && isUnserved(error)) return {};
@@ -50,11 +53,11 @@ function remover({ run, lists, isKindGone }: Execution): Deleter {
   };
 }
 
-function memberDeleter(execution: Execution): Deleter {
+function memberDeleter(execution: Execution, deleting: Deleting): Deleter {
   const { run, input, leftovers = [] } = execution;
   const { cluster, options } = run;
   const set = execution.set as ApplySet;
-  const isPruning = input.length > 0;
+  const isPruning = options.prune !== undefined;
   const record = taskFor(set.scope);
   const guards = execution.guards ??= new Guards(
     run,
@@ -68,11 +71,11 @@ function memberDeleter(execution: Execution): Deleter {
     const recorder = new Recorder(task, options);
     const spare = async (live: KubeObject): Promise<string | undefined> => {
       recorder.observe(underEarlierSchema(execution, live));
-      if (setOf(live) !== set.id) return "It has left the set";
+      if (!set.holds(live)) return "It has left the set";
       return veto ?? await guards.reasonToSpare(live);
     };
     const outcome: Outcome = object
-      ? await deleteObject(recorder.recording(cluster), scope, object, options, spare)
+      ? await deleteObject(recorder.recording(cluster), scope, object, deleting, spare)
       : { skipped: doubt };
     if (outcome.skipped === undefined) return outcome;
     guards.keep(task);

@@ -3,7 +3,7 @@ import { isUnserved, readObject } from "../../cluster/read.ts";
 import { jsonEqual, without } from "../../core/json.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
-import { deleteObject } from "../../run/delete.ts";
+import { deleteObject, type Deleting } from "../../run/delete.ts";
 import type { Outcome, Task } from "../../run/run.ts";
 import { Guards } from "../guards/guards.ts";
 import { CRD } from "../input/kinds.ts";
@@ -17,7 +17,10 @@ const UNANSWERED =
   "The request to create it had no answer, and may yet arrive: if so, revert again";
 
 /** The step that deletes created objects, with pruning's guards for what stays so far. */
-export function discarder({ run, undoing }: Execution): (task: Task) => Promise<Outcome> {
+export function discarder(
+  { run, undoing }: Execution,
+  deleting: Deleting,
+): (task: Task) => Promise<Outcome> {
   const { cluster, options } = run;
   const { reversals: all, untouched } = undoing as Undoing;
   const { dryRun } = options;
@@ -48,7 +51,7 @@ export function discarder({ run, undoing }: Execution): (task: Task) => Promise<
       const metadata = wasOwned ? without(now.metadata, ["ownerReferences"]) : now.metadata;
       return await guards.reasonToSpare({ ...now, metadata });
     };
-    const outcome = await deleteObject(cluster, scope, live, options, spare);
+    const outcome = await deleteObject(cluster, scope, live, deleting, spare);
     if (outcome.skipped !== undefined) {
       return { ...outcome, skipped: `Not deleted. ${outcome.skipped}` };
     }
@@ -63,7 +66,7 @@ function stayingOf(all: readonly Reversal[], untouched: readonly Task[]): Task[]
   const reverted = all.flatMap((task): Task[] => {
     const isLeft = ["failed", "skipped"].includes(task.result?.action ?? "");
     if (isLeft) return [{ ...task, object: task.result?.object ?? task.entry.after }];
-    return task.entry.before && task.object ? [task] : [];
+    return task.entry.before && task.written ? [task] : [];
   });
   return [...reverted, ...untouched];
 }

@@ -1,5 +1,5 @@
 import type { Step } from "../plan/steps.ts";
-import type { Execution } from "./execution.ts";
+import type { Execution, Writing } from "./execution.ts";
 import { writeObjects } from "./write.ts";
 
 /** Carries out a plan. What fails is noted in the run, whose report then tells of it. */
@@ -8,7 +8,10 @@ export async function execute(execution: Execution, steps: readonly Step[]): Pro
   for (const step of steps) {
     if (run.stopped) return;
     const isDue = run.broken ? step.despite === "anything" : !run.failed || step.despite;
-    if (isDue) await run.attempt(() => take(execution, step));
+    if (!isDue) continue;
+    if (step.title) run.options.onEvent?.({ type: "step", title: step.title });
+    await run.attempt(() => take(execution, step));
+    await execute(execution, step.then ?? []);
   }
 }
 
@@ -16,7 +19,9 @@ export async function execute(execution: Execution, steps: readonly Step[]): Pro
 async function take(execution: Execution, step: Step): Promise<void> {
   switch (step.type) {
     case "write":
-      return await writeObjects(execution, step.objects);
+      return await writeObjects(execution as Execution & Writing, step.objects);
+    case "hooks":
+      return await (await import("./hooks.ts")).runHooks(execution, step.objects);
     case "wait":
       return await (await import("./wait.ts")).waitForObjects(execution, step);
     case "record":

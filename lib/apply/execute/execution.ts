@@ -7,12 +7,15 @@ import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { Reversal } from "../journal/journal.ts";
 import type { ApplySet, SetMember } from "../set/apply_set.ts";
+import type { Settings } from "../write/settings.ts";
 
 /** What the steps of one run share. Each call fills in the parts that its plan uses. */
 export interface Execution {
   run: ApplyRun;
   /** What an apply writes. */
   input: ManifestTask[];
+  hooks?: ManifestTask[];
+  isRelease?: boolean;
   /** What has been read so far of the objects that are to be written or removed. */
   lists?: ReadAhead;
   overrides?: Overrides;
@@ -29,6 +32,12 @@ export interface Execution {
   /** What has been read to explain refusals, so that many need it read only once. */
   causes?: { otherSets: Map<string, Promise<string | undefined>>; blockers?: Promise<Task[]> };
   undoing?: Undoing;
+}
+
+/** The parts that every apply fills in. */
+export interface Writing {
+  lists: ReadAhead;
+  settings: Settings;
 }
 
 /** What the steps of a revert share. */

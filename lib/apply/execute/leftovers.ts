@@ -12,6 +12,6 @@ export async function readLeftovers(
   const { findLeftovers } = await import("../set/leftovers.ts");
   // Some objects are served by two API groups, so an input may be a leftover under another name.
   const uids = new Set(objectsOf(input).map(({ metadata }) => metadata.uid));
-  return (await findLeftovers(run, set.id, members))
+  return (await findLeftovers(run, set, members))
     .filter(({ object }) => !object || !uids.has(object.metadata.uid));
 }

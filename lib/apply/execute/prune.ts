@@ -17,7 +17,7 @@ export async function planPrune(
   const leftovers = execution.leftovers = await readLeftovers(execution, members);
   if (leftovers.length > 0) await rereadWritten(execution);
   if (leftovers.length === 0 || run.failed) return [];
-  const steps = planDeletion(leftovers, "member", run.options.wait);
+  const steps = planDeletion(leftovers, "member", run.options);
   run.plan(execution.leftovers = objectsIn(steps));
   return steps;
 }

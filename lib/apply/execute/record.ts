@@ -1,8 +1,15 @@
+import { hasStatus } from "../../core/errors.ts";
 import type { Outcome, Task } from "../../run/run.ts";
 import { withNamespaceAdvice } from "../input/namespaces.ts";
 import type { RecordStep } from "../plan/steps.ts";
-import { type ApplySet, except, memberOf, type SetMember } from "../set/apply_set.ts";
-import type { Execution } from "./execution.ts";
+import {
+  type ApplySet,
+  except,
+  memberOf,
+  type Progress,
+  type SetMember,
+} from "../set/apply_set.ts";
+import type { Execution, Writing } from "./execution.ts";
 import { explainRefusal } from "./explain.ts";
 import { readLeftovers } from "./leftovers.ts";
 import { updateAdmissionEarly } from "./write.ts";
@@ -13,15 +20,25 @@ export async function updateRecord(execution: Execution, step: RecordStep): Prom
   const { add, drop = [], reread, deleteIfEmpty } = step;
   if (reread && (run.options.dryRun || !input.some(({ result }) => result?.changed))) return;
   if (reread || undoing) await set.read();
-  if (drop.length > 0) await forgetAbsent(execution, add, drop);
+  const progress = step.completes
+    ? { ran: (await import("./occasion.ts")).fingerprintsOf(execution, { wanted: add }) }
+    // After a revert that fell short, the run that it was about stays pending.
+    : undoing && run.failed
+    ? undefined
+    : step.progress;
+  if (drop.length > 0) await forgetAbsent(execution, step, progress);
   else {
-    await set.update(add).catch(async (error) => {
-      if (await updateAdmissionEarly(execution, [error])) return await set.update(add);
+    await set.update(add, [], progress).catch(async (error) => {
+      const isMended = await updateAdmissionEarly(execution as Execution & Writing, [error]);
+      if (isMended) return await set.update(add, [], progress);
       const advised = withNamespaceAdvice(error, set.place.namespace, "Cannot record the set: ");
       await explainRefusal(execution, advised);
     });
   }
-  if (deleteIfEmpty && set.members.length === 0) await set.delete();
+  // An empty record that the account may not delete does no harm.
+  if (deleteIfEmpty && set.members.length === 0) {
+    await set.delete().catch((error) => hasStatus(error, 403) || Promise.reject(error));
+  }
 }
 
 export function deleteRecord(execution: Execution, record: Task): Promise<void> {
@@ -44,8 +61,8 @@ export function deleteRecord(execution: Execution, record: Task): Promise<void> 
  */
 async function forgetAbsent(
   execution: Execution,
-  add: readonly SetMember[],
-  members: readonly SetMember[],
+  { add, drop: members = [] }: RecordStep,
+  progress?: Progress,
 ): Promise<void> {
   const { run, leftovers } = execution;
   const set = execution.set as ApplySet;
@@ -55,6 +72,6 @@ async function forgetAbsent(
       .filter(({ object }) => !object?.metadata.deletionTimestamp).map(memberOf);
   const staying = leftovers?.filter(({ result }) => result?.action === "skipped").map(memberOf);
   const gone = except(members, staying ?? await present(members));
-  await set.update(add, gone);
+  await set.update(add, gone, progress);
   await set.update(await present(gone));
 }

@@ -18,7 +18,7 @@ import { followRevival, settle } from "../journal/evidence.ts";
 import { undoChange } from "../journal/inverse.ts";
 import type { Reversal } from "../journal/journal.ts";
 import { earlierOwners, fenceOwners, foreignFields, isRevived } from "../journal/owners.ts";
-import { caveatsOfReviving, revivalOf } from "../journal/revival.ts";
+import { caveatsOfReviving, hasHadItsRun, revivalOf } from "../journal/revival.ts";
 import type { Execution, Undoing } from "./execution.ts";
 
 export function restoreObjects({ run, undoing }: Execution, objects: Reversal[]): Promise<void> {
@@ -86,6 +86,10 @@ class Restorer {
       return { skipped: "Another writer has deleted it since" };
     }
     if (live) await this.#untilGone(live);
+    if (hasHadItsRun(this.#before)) {
+      this.#warnings.add("The earlier one is not brought back, since it would run again");
+      return {};
+    }
     return { after: await this.#create(live) };
   }
 
@@ -130,8 +134,11 @@ class Restorer {
     if (risk) return risk;
     const revival = revivalOf(this.#undo(after, live), this.#undoing.newUids);
     // The server validates and admits an object before it finds the name taken.
-    await this.#post(revival, true)
-      .catch((error) => hasStatus(error, 409) || Promise.reject(error));
+    if (!hasHadItsRun(this.#before)) {
+      await this.#post(revival, true).catch((error) =>
+        hasStatus(error, 409) || Promise.reject(error)
+      );
+    }
     if (options.dryRun) return;
     entry.revival = revival;
     await deleteObject(cluster, scope, live, options);

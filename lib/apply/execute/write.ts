@@ -1,21 +1,24 @@
 import { readObject } from "../../cluster/read.ts";
 import { sleep } from "../../core/deadline.ts";
-import type { ReadAhead } from "../../run/read_ahead.ts";
+import type { KubeObject } from "../../core/object.ts";
 import type { Outcome } from "../../run/run.ts";
-import { isAdmissionRule } from "../input/kinds.ts";
+import { isAdmissionRule, isJob } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import { ADMISSION_LAG_MS, isAdmissionRefusal, mayLiftRefusal } from "../write/admission.ts";
-import { converge } from "../write/converge.ts";
+import { converge, type Surroundings } from "../write/converge.ts";
 import { handleBySize } from "../write/large_objects.ts";
-import type { Execution } from "./execution.ts";
+import type { Execution, Writing } from "./execution.ts";
 import { rememberInstances, underEarlierSchema } from "./instances.ts";
 
-export async function writeObjects(execution: Execution, objects: ManifestTask[]): Promise<void> {
+export async function writeObjects(
+  execution: Execution & Writing,
+  objects: ManifestTask[],
+): Promise<void> {
   const { run } = execution;
   const write = (task: ManifestTask): Promise<Outcome> => writeObject(execution, task);
   // An admission rule may have been written ahead of its stage.
   const due = objects.filter((task) => !task.result);
-  for await (const batch of (execution.lists as ReadAhead).inBatches(due)) {
+  for await (const batch of execution.lists.inBatches(due)) {
     await handleBySize(run, batch, write);
   }
   const refused = due.filter(({ result }) => isAdmissionRefusal(result?.error));
@@ -26,7 +29,7 @@ export async function writeObjects(execution: Execution, objects: ManifestTask[]
 
 /** Writes ahead of its stage each rule in the input that caused a refusal. True if one changed. */
 export async function updateAdmissionEarly(
-  execution: Execution,
+  execution: Execution & Writing,
   errors: unknown[],
 ): Promise<boolean> {
   const { run, input } = execution;
@@ -45,15 +48,24 @@ export async function updateAdmissionEarly(
   return true;
 }
 
-async function writeObject(execution: Execution, task: ManifestTask): Promise<Outcome> {
-  const { run, input, set } = execution;
+export async function writeObject(
+  execution: Execution & Writing,
+  task: ManifestTask,
+  read = (): Promise<KubeObject | undefined> => execution.lists.take(task),
+): Promise<Outcome> {
+  const { run, input, set, settings, isRelease } = execution;
   if (task.unknownKind) throw task.unknownKind;
+  const around: Surroundings = {
+    read,
+    prepare: (manifest, live, preview) => settings.marked(task, manifest, live, preview),
+    beforeRedefining: (crd) => rememberInstances(execution, crd),
+    asItWas: (live) => underEarlierSchema(execution, live),
+  };
   try {
-    return await converge(run, task, input, {
-      read: () => (execution.lists as ReadAhead).take(task),
-      beforeRedefining: (crd) => rememberInstances(execution, crd),
-      asItWas: (live) => underEarlierSchema(execution, live),
-    });
+    if (isRelease && isJob(task.ref)) {
+      return await (await import("./jobs.ts")).writeJob(execution, task, around);
+    }
+    return await converge(run, task, input, around);
   } catch (error) {
     if (!set) throw error;
     return await (await import("./explain.ts")).explainRefusal(execution, error, task);

@@ -8,7 +8,7 @@ import { podSelectorOf } from "../../core/pods.ts";
 import { formatRef, refOf } from "../../core/ref.ts";
 import { DEFAULT_CONCURRENCY, type Task } from "../../run/run.ts";
 import { isBuiltIn } from "../../wait/readiness.ts";
-import { isKeptByPolicy } from "../input/helm.ts";
+import { isKeptByPolicy } from "../input/annotations.ts";
 import { memberKey, memberOf, type SetMember } from "../set/apply_set.ts";
 import { dataAtRisk } from "../input/data_kinds.ts";
 import { canBeNeeded, mayHaveOldPods, requiredBy } from "./in_use.ts";

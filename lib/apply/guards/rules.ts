@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { dataAtRisk } from "../input/data_kinds.ts";
-import { isKeptByPolicy } from "../input/helm.ts";
+import { hookOf, isKeptByPolicy } from "../input/annotations.ts";
 import { CRD, isNamespace } from "../input/kinds.ts";
 import type { SetMember } from "../set/apply_set.ts";
 
@@ -45,7 +45,14 @@ const ownsWhatStays: Guard = ({ metadata }, { dependents }) => {
 const keptByHelmPolicy: Guard = (live) =>
   isKeptByPolicy(live) ? "It has the annotation helm.sh/resource-policy: keep" : undefined;
 
+// A chart may render one only while it finds none.
+const hookSecret: Guard = (live) =>
+  live.kind === "Secret" && hookOf(live)
+    ? "It is a Helm hook, which may hold a generated value"
+    : undefined;
+
 const GUARDS = [
+  hookSecret,
   keptByHelmPolicy,
   takenOverByController,
   holdsWhatStays,

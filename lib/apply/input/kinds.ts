@@ -24,3 +24,12 @@ export function storedScope(scope: NamedScope): NamedScope {
   if (!isProject(scope.resource)) return scope;
   return { ...scope, resource: { ...scope.resource, kind: "Project", plural: "projects" } };
 }
+
+export function isJob(ref: Typed): boolean {
+  return groupKindOf(ref) === "Job.batch";
+}
+
+/** The kinds of hook that are waited for. */
+export function runsToEnd(ref: Typed): boolean {
+  return isJob(ref) || groupKindOf(ref) === "Pod";
+}

@@ -13,9 +13,10 @@ import { normalizeManifests } from "../../manifests/normalize.ts";
 import { originOf, uidsReadFrom } from "../../core/origin.ts";
 import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { isSameManifest } from "../../merge/last_applied.ts";
-import type { InputOptions } from "./options.ts";
+import type { InputOptions, Strategy } from "./options.ts";
 import { type Task, taskFor } from "../../run/run.ts";
 import { CRD, storedScope } from "./kinds.ts";
+import { annotationProblems, type Hook, hookOf, type Occasion, runsOn } from "./annotations.ts";
 
 export interface ManifestTask extends Task {
   /** With the cluster's spelling of its type, and a namespace exactly if its kind has one. */
@@ -28,19 +29,26 @@ export interface ManifestTask extends Task {
   servedAs?: Resource;
   /** Why nothing can be sent for it: the cluster does not serve its kind. */
   unknownKind?: KeelsonError;
+  hook?: Hook;
   /** Why it is only reported, and is no part of the run. */
   skipped?: string;
   /** This process read it from the very place that it is to be written to. */
   wasRead?: boolean;
   /** If it exists, it is left as it is. */
   createOnly?: boolean;
+  /** In place of the run's. */
+  strategy?: Strategy;
+  /** What Helm last deployed of it, if the run takes over from Helm. */
+  helmManifest?: Manifest;
+  /** For a Job of a release, stands for its manifest and its settings. */
+  fingerprint?: string;
 }
 
 export interface ReadInputOptions extends InputOptions, WriteOptions {
   /** Makes an unknown kind a task that fails, in place of a problem. */
   continueOnError?: boolean;
-  /** Gives the reason to leave a manifest out. Nothing that is wrong with it then counts. */
-  skips?(manifest: Manifest): string | undefined;
+  /** Heed Helm's hooks. One for none of these is left out, and nothing that is wrong with it counts. */
+  occasions?: Occasion[];
   /** Whether an unknown kind is no problem for the caller even so. */
   excuses?(groupKind: string): Promise<boolean>;
 }
@@ -71,26 +79,31 @@ export async function readInput(
   const firstByIdentity = new Map<string, ManifestTask>();
   for (const manifest of manifests) {
     const lookup = lookups.get(typeOf(manifest)) as Lookup;
-    const skipped = options.skips?.(manifest);
-    if (skipped) {
+    const hook = options.occasions && hookOf(manifest);
+    if (hook && !runsOn(hook, ...options.occasions ?? [])) {
+      const events = manifest.metadata?.annotations?.["helm.sh/hook"];
+      const skipped = `It is a Helm hook for ${events}, which an install or upgrade does not run`;
       const { name, generateName, namespace: own } = manifest.metadata ?? {};
       const { resource } = lookup;
       const namespace = resource.namespaced
         ? own || (options.namespace ?? cluster.namespace)
         : undefined;
       const scope = { resource, namespace, name: name || generateName || "" };
-      tasks.push({ ...taskFor(scope), manifest, skipped });
+      tasks.push({ ...taskFor(scope), manifest, hook, skipped });
       continue;
     }
-    const messages = contentProblems(manifest);
+    const messages = [...contentProblems(manifest, hook), ...annotationProblems(manifest)];
     if (lookup.problem) messages.push(lookup.problem);
     else if (messages.length === 0) {
       try {
         const task = toTask(cluster, manifest, lookup, options.namespace, rename);
+        task.hook = hook;
         task.size = sizes.get(manifest);
         task.wasRead = readHere.has(manifest.metadata?.uid);
         const first = firstByIdentity.get(identityOf(task.ref));
-        if (!first) {
+        // A chart may have one name as a hook for each event, and as an ordinary object too.
+        if (hook) tasks.push(task);
+        else if (!first) {
           firstByIdentity.set(identityOf(task.ref), task);
           tasks.push(task);
         } else if (!isSameManifest(cleanManifest(first.manifest), cleanManifest(task.manifest))) {
@@ -114,6 +127,7 @@ function toTask(
   rename: ((manifest: Manifest) => Manifest) | undefined,
 ): ManifestTask {
   const { namespace: own, ...metadata } = written.metadata ?? {};
+  metadata.name ||= metadata.generateName + crypto.randomUUID().slice(0, 5);
   const namespace = chooseNamespace(cluster, resource, own, askedNamespace);
   const { apiVersion, kind } = resource;
   let manifest: Manifest = {
@@ -134,10 +148,10 @@ const HOLDS_TEXT = new Map([
   ["Secret", ["data", "stringData"]],
 ]);
 
-function contentProblems(manifest: Manifest): string[] {
+function contentProblems(manifest: Manifest, hook?: Hook): string[] {
   const { kind, metadata } = manifest;
   const problems: string[] = [];
-  if (!metadata?.name) {
+  if (!metadata?.name && !(hook && metadata?.generateName)) {
     problems.push(
       metadata?.generateName
         ? `${kind} has only a generateName, so a second run could not find it: give it a name`

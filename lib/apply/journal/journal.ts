@@ -3,6 +3,7 @@ import { InputError } from "../../core/errors.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
 import { type ApplyReport, JOURNAL, type Report } from "../../core/result.ts";
 import type { Task } from "../../run/run.ts";
+import type { SetPlace } from "../input/set_name.ts";
 import type { SetChange } from "../set/apply_set.ts";
 
 export interface Journal {
@@ -14,10 +15,12 @@ export interface Journal {
   /** The other objects of the input, which may need what the run created. */
   untouched: Task[];
   set?: SetChange;
+  /** The Lease of the release, which a revert takes too. */
+  lock?: SetPlace;
 }
 
 /** The writes of one run to one object, and how far a revert has got with them. */
-export interface JournalEntry extends Pick<Task, "scope" | "ref"> {
+export interface JournalEntry extends Pick<Task, "scope" | "ref" | "unlisted"> {
   /** The state that the first write was sent against. */
   before?: KubeObject;
   /** The state that the last write left, unless that deleted it or none is known to have arrived. */

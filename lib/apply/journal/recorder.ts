@@ -29,7 +29,7 @@ export class Recorder {
   #latest?: KubeObject;
 
   constructor(task: RecordedTask, options: RecorderOptions) {
-    this.entry = task.entry ??= { scope: task.scope, ref: task.ref };
+    this.entry = task.entry ??= { scope: task.scope, ref: task.ref, unlisted: task.unlisted };
     this.#task = task;
     this.#options = options;
   }

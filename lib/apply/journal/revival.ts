@@ -2,6 +2,8 @@
 import { jsonEqual, without } from "../../core/json.ts";
 import type { Fields, KubeObject, Manifest } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
+import { isFinished } from "../../wait/readiness.ts";
+import { JOB_VERSION } from "../input/annotations.ts";
 import { lossWith } from "../input/data_kinds.ts";
 import { writtenPart } from "./inverse.ts";
 
@@ -56,6 +58,12 @@ function runsOnce(object: KubeObject): boolean {
   return kind === "Job.batch" || (kind === "Pod" && object.spec?.restartPolicy !== "Always");
 }
 
+/** Whether bringing it back would do its work a second time. */
+export function hasHadItsRun(object: KubeObject): boolean {
+  return runsOnce(object) &&
+    (isFinished(object) || JOB_VERSION in (object.metadata.annotations ?? {}));
+}
+
 /** What stays undone, or is lost, when an object that the run `created` is deleted. */
 export function caveatsOfDeleting(live: KubeObject, created: KubeObject): string[] {
   if (runsOnce(live)) return ["Whatever it did while it ran is not undone"];
@@ -72,5 +80,5 @@ export function caveatsOfDeleting(live: KubeObject, created: KubeObject): string
 export function caveatsOfReviving(object: KubeObject): string[] {
   const loss = lossWith(object);
   if (loss) return [`It is a new object: a revert cannot bring back ${loss}`];
-  return runsOnce(object) ? ["It is a new object, so it runs again"] : [];
+  return runsOnce(object) ? ["It had not finished, and starts afresh"] : [];
 }

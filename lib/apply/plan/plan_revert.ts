@@ -2,6 +2,7 @@ import type { Fields } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { CRD, isAdmissionRule } from "../input/kinds.ts";
 import type { Reversal } from "../journal/journal.ts";
+import { hasHadItsRun } from "../journal/revival.ts";
 import type { SetChange } from "../set/apply_set.ts";
 import { planDeletion } from "./plan_deletion.ts";
 import { inStages } from "./stages.ts";
@@ -22,27 +23,30 @@ export function planRevert(
     return isAdmissionRule(one.ref) ? "early" : "created";
   });
   const restoring = (some: Reversal[]): Step[] =>
-    inStages(some).map((objects) => ({ type: "restore", objects }));
+    inStages(some).map(({ objects }) => ({ type: "restore", objects }));
   const steps = [
-    ...planDeletion(early, "created", false),
+    ...planDeletion(early, "created"),
     ...restoring(changed),
-    ...planDeletion(created, "created", wait),
+    ...planDeletion(created, "created", { wait }),
     ...restoring(late),
   ];
   if (set) {
     // As in an apply, a member is on record before it exists.
     if (set.dropped.length > 0) steps.unshift({ type: "record", add: set.dropped });
-    steps.push({ type: "record", add: set.dropped, drop: set.added, deleteIfEmpty: set.isNew });
+    const { dropped: add, added: drop, isNew: deleteIfEmpty, progress } = set;
+    steps.push({ type: "record", add, drop, progress, deleteIfEmpty });
   }
   return despite("anything", steps);
 }
 
 /** Apart from the plan above, which may take several attempts. */
 export function planRevertWait(objects: readonly Reversal[]): Step[] {
-  return despite("anything", [
-    ...waitSteps(objects.filter(({ entry }) => entry.before), "ready"),
-    ...waitSteps(objects.filter(({ entry }) => !entry.before), "deleted"),
-  ]);
+  const { back = [], gone = [] } = Object.groupBy(
+    objects,
+    ({ entry: { before, deleted } }) =>
+      before && !(deleted && hasHadItsRun(before)) ? "back" : "gone",
+  );
+  return despite("anything", [...waitSteps(back, "ready"), ...waitSteps(gone, "deleted")]);
 }
 
 /** The objects that the run wrote under a new version of a CRD can be reached only through it. */

@@ -1,6 +1,7 @@
 import type { Manifest } from "../../core/object.ts";
 import { groupKindOf, type ObjectRef } from "../../core/ref.ts";
 import { CRD } from "../input/kinds.ts";
+import { hasWave, waveOf } from "../input/annotations.ts";
 
 const EVERYTHING_ELSE = "*";
 
@@ -38,20 +39,37 @@ const STAGES = [
 
 const STAGE_BY_KIND = new Map(STAGES.flatMap((kinds, stage) => kinds.map((kind) => [kind, stage])));
 
+const TITLES = ["Namespaces and CRDs", "Settings", "Role bindings", "Wave", "Admission rules"];
+const WAVES = STAGE_BY_KIND.get(EVERYTHING_ELSE) as number;
+
 interface Staged {
   ref: ObjectRef;
   manifest?: Manifest;
+  object?: Manifest;
 }
 
-/** Splits tasks into the groups that run one after another. Deletion takes them in reverse. */
-export function inStages<T extends Staged>(tasks: readonly T[]): T[][] {
-  const byStage = Map.groupBy(tasks, stageOf);
-  return STAGES.map((_, stage) => byStage.get(stage) ?? []).filter((stage) => stage.length > 0);
+export interface Stage<T> {
+  objects: T[];
+  /** Set for the stages of workloads and custom resources. */
+  wave?: number;
+  title: string;
 }
 
-function stageOf({ ref, manifest }: Staged): number | undefined {
+/** Splits objects into the groups that are written one after another, and deleted in reverse. */
+export function inStages<T extends Staged>(objects: readonly T[]): Stage<T>[] {
+  const byStage = Map.groupBy(objects, stageOf);
+  return TITLES.flatMap((title, stage): Stage<T>[] => {
+    const objects = byStage.get(stage) ?? [];
+    if (stage !== WAVES) return objects.length > 0 ? [{ objects, title }] : [];
+    return [...Map.groupBy(objects, (one) => waveOf(one.manifest ?? one.object))]
+      .sort(([a], [b]) => a - b)
+      .map(([wave, objects]) => ({ objects, wave, title: `${title} ${wave}` }));
+  });
+}
+
+function stageOf({ ref, object, manifest = object }: Staged): number {
   // The token controller deletes such a Secret if it sees it before its account.
-  const needsAccount = manifest?.type === "kubernetes.io/service-account-token";
-  return STAGE_BY_KIND.get(needsAccount ? EVERYTHING_ELSE : groupKindOf(ref)) ??
-    STAGE_BY_KIND.get(EVERYTHING_ELSE);
+  if (manifest?.type === "kubernetes.io/service-account-token") return WAVES;
+  const stage = STAGE_BY_KIND.get(groupKindOf(ref)) ?? WAVES;
+  return stage > WAVES && hasWave(manifest) ? WAVES : stage;
 }

@@ -2,16 +2,21 @@
 import type { Task } from "../../run/run.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { Reversal } from "../journal/journal.ts";
-import type { SetMember } from "../set/apply_set.ts";
+import type { Progress, SetMember } from "../set/apply_set.ts";
 
 export type Step = Action & {
   /** A failure skips the later steps, except those that are taken despite it. */
   despite?: "failedObjects" | "anything";
+  /** Announced as it begins. */
+  title?: string;
+  /** Taken after this step, and only if it was. */
+  then?: Step[];
 };
 
 type Action =
   | RecordStep
   | { type: "write"; objects: ManifestTask[] }
+  | { type: "hooks"; objects: ManifestTask[] }
   | { type: "restore"; objects: Reversal[] }
   | WaitStep
   | DeleteStep
@@ -28,6 +33,9 @@ export interface RecordStep {
   drop?: readonly SetMember[];
   /** Read the record again first, if the run has changed anything. */
   reread?: boolean;
+  progress?: Progress;
+  /** Note in the record that nothing is pending, and what has run. */
+  completes?: boolean;
   deleteIfEmpty?: boolean;
 }
 
@@ -47,6 +55,8 @@ export interface DeleteStep {
   objects: Task[];
   /** The caller named them; they are members of the set; or the reverted run created them. */
   because: "asked" | "member" | "created";
+  /** A workload lingers until its pods are gone, so that a wait for it covers them. */
+  withPods?: boolean;
 }
 
 /** `steps`, each marked to be taken despite a failure, unless `failure` is none. */
@@ -54,11 +64,13 @@ export function despite(failure: Step["despite"] | false, steps: Step[]): Step[]
   return failure ? steps.map((step) => ({ ...step, despite: failure })) : steps;
 }
 
-export function waitSteps(objects: Task[], until: WaitStep["until"]): Step[] {
-  return objects.length > 0 ? [{ type: "wait", objects, until }] : [];
+export function waitSteps(objects: Task[], until: WaitStep["until"], title?: string): Step[] {
+  return objects.length > 0 ? [{ type: "wait", objects, until, title }] : [];
 }
 
 /** The objects that `steps` delete, in that order. */
 export function objectsIn(steps: readonly Step[]): Task[] {
-  return steps.flatMap((step) => step.type === "delete" ? step.objects : []);
+  return steps.flatMap((step) =>
+    step.type === "delete" ? step.objects : objectsIn(step.then ?? [])
+  );
 }

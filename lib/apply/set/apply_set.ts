@@ -13,6 +13,11 @@ import { rewrite } from "../../run/conflicts.ts";
 import { deleteObject } from "../../run/delete.ts";
 import type { Outcome, Task } from "../../run/run.ts";
 import type { SetPlace } from "../input/set_name.ts";
+import { sortedJson } from "../../core/json.ts";
+import { withoutNulls } from "../../merge/nulls.ts";
+import { isShared } from "../input/annotations.ts";
+import { helmReleaseOf } from "./helm_release.ts";
+import { setOf } from "./membership.ts";
 
 /** An object that some run of a set applied, whatever its API version. */
 export interface SetMember {
@@ -33,6 +38,16 @@ export interface SetChange {
   added: readonly SetMember[];
   /** Fixed at the start: what an overlapping run adds later is not this one's to judge. */
   dropped: readonly SetMember[];
+  /** As it was before. */
+  progress?: Progress;
+}
+
+/** What the live objects cannot tell of the runs so far. Only releases and hooks need it. */
+export interface Progress {
+  /** Begun and not completed, so its hooks are still due. */
+  pending?: "install" | "upgrade";
+  /** Fingerprints of the Jobs, hooks and list of members of the last completed run. */
+  ran?: string[];
 }
 
 const KEY = "applyset.kubernetes.io/";
@@ -50,6 +65,10 @@ export function memberKey({ groupKind, namespace, name }: SetMember): string {
   return `${groupKind}/${namespace}/${name}`;
 }
 
+export function fingerprintOf(value: unknown): string {
+  return createHash("sha256").update(sortedJson(value)).digest("base64url").slice(0, 22);
+}
+
 export function except(members: readonly SetMember[], others: readonly SetMember[]): SetMember[] {
   const keys = new Set(others.map(memberKey));
   return members.filter((member) => !keys.has(memberKey(member)));
@@ -64,6 +83,9 @@ export class ApplySet {
   readonly place: SetPlace;
   readonly scope: NamedScope;
   members: readonly SetMember[] = [];
+  progress: Progress = {};
+  /** The objects of the Helm release of its name count as members. */
+  takesOver = false;
   readonly #cluster: Cluster;
   readonly #options: WriteOptions;
   #parent?: KubeObject;
@@ -86,6 +108,14 @@ export class ApplySet {
     return this.#parent;
   }
 
+  /** Whether `live` has not left this set. */
+  holds(live: KubeObject | undefined): boolean {
+    const { namespace, name } = this.place;
+    const id = setOf(live);
+    if (isShared(live)) return false;
+    return id ? id === this.id : this.takesOver && helmReleaseOf(live) === `${namespace}/${name}`;
+  }
+
   /** Deletes the record, unless an overlapping run has changed its members. */
   async delete(): Promise<Outcome> {
     const parent = this.#parent;
@@ -96,12 +126,16 @@ export class ApplySet {
   }
 
   /** Adds and drops members, keeping whatever an overlapping run has added meanwhile. */
-  async update(added: readonly SetMember[], dropped: readonly SetMember[] = []): Promise<void> {
+  async update(
+    added: readonly SetMember[],
+    dropped: readonly SetMember[] = [],
+    progress?: Progress,
+  ): Promise<void> {
     await rewrite(this.#cluster, this.scope, this.#options, (parent) => {
       this.#load(parent);
       const members = new Map([...this.members, ...added].map((one) => [memberKey(one), one]));
       for (const member of dropped) members.delete(memberKey(member));
-      return this.#write([...members.values()]);
+      return this.#write([...members.values()], progress ?? this.progress);
     }, [this.#parent]);
   }
 
@@ -110,11 +144,13 @@ export class ApplySet {
   }
 
   #load(parent: KubeObject | undefined): void {
-    if (parent !== this.#parent) this.members = parent ? this.#decode(parent) : [];
+    if (parent !== this.#parent) {
+      [this.members, this.progress] = parent ? this.#decode(parent) : [[], {}];
+    }
     this.#parent = parent;
   }
 
-  #decode({ metadata, data }: KubeObject): SetMember[] {
+  #decode({ metadata, data }: KubeObject): [SetMember[], Progress] {
     const refuse = (why: string): InputError =>
       new InputError(`Cannot prune with ConfigMap ${metadata.namespace}/${metadata.name}: ${why}`);
     const tooling = metadata.annotations?.[`${KEY}tooling`] ?? "no tool";
@@ -127,28 +163,33 @@ export class ApplySet {
     if (metadata.labels?.[`${KEY}id`] !== this.id) throw refuse("it has the id of another set");
     try {
       const byKind: Record<string, Record<string, string[]>> = JSON.parse(data.members);
-      return Object.entries(byKind).flatMap(([groupKind, byNamespace]) =>
+      const members = Object.entries(byKind).flatMap(([groupKind, byNamespace]) =>
         Object.entries(byNamespace).flatMap(([namespace, names]) =>
           names.map((name) => ({ groupKind, namespace, name }))
         )
       );
+      return [members, { ...JSON.parse(data.progress ?? "{}") }];
     } catch {
       throw refuse("its list of members is damaged; delete it to start the set afresh");
     }
   }
 
-  async #write(members: SetMember[]): Promise<void> {
+  async #write(members: SetMember[], progress: Progress): Promise<void> {
     // Sorted, so that the same members always give the same text.
     const byKind: Fields = {};
     for (const { groupKind, namespace, name } of members.toSorted(byIdentity)) {
       const ofKind = byKind[groupKind] ??= Object.create(null);
       (ofKind[namespace] ??= []).push(name);
     }
-    const data = { members: JSON.stringify(byKind) };
+    const noted = sortedJson(progress);
+    const data = { members: JSON.stringify(byKind), progress: noted === "{}" ? null : noted };
     if (Buffer.byteLength(data.members) > LARGEST_CONFIG_MAP) {
       throw new InputError("The names in this set pass the limit of 1 MiB: split it into two sets");
     }
-    if (this.#options.dryRun || data.members === (this.#parent?.data.members ?? "{}")) return;
+    const stored = { members: "{}", progress: null, ...this.#parent?.data };
+    if (
+      this.#options.dryRun || (data.members === stored.members && data.progress === stored.progress)
+    ) return;
 
     const { name, namespace } = this.scope;
     const elsewhere = new Set(members.map((member) => member.namespace));
@@ -164,12 +205,16 @@ export class ApplySet {
       },
     };
     const body = { apiVersion: "v1", kind: "ConfigMap", metadata, data };
-    const creation = { ...writeRequest(this.#options), method: "POST", body } as const;
+    const creation = {
+      ...writeRequest(this.#options),
+      method: "POST",
+      body: withoutNulls(body),
+    } as const;
     const answer = this.#parent
       ? await sendPatch(this.#cluster, this.scope, { type: "merge", body }, this.#options)
       : await this.#cluster.request(collectionPath(this.scope), creation);
     this.#parent = answer.body;
-    this.members = members;
+    [this.members, this.progress] = [members, progress];
   }
 }
 

@@ -1,22 +1,49 @@
 import { InputError } from "../../core/errors.ts";
+import type { ReadAhead } from "../../run/read_ahead.ts";
 import { taskFor } from "../../run/run.ts";
+import { isShared } from "../input/annotations.ts";
+import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
-import { type ApplySet, except, memberOf, type SetChange } from "./apply_set.ts";
+import { type ApplySet, except, memberOf, type SetChange, type SetMember } from "./apply_set.ts";
+import { refuseHelmObjects } from "./helm_release.ts";
+import { locateSet } from "./locate_set.ts";
 import { asMember } from "./membership.ts";
 
-/** Labels the input as the members of `set`, and works out what that adds and drops. */
-export function joinSet(set: ApplySet, input: ManifestTask[]): SetChange {
-  if (input.length === 0) {
+/**
+ * Finds the set, labels the input as its members, and works out what that adds and drops. With
+ * `helmMembers`, it takes over the Helm release of its name.
+ */
+export async function joinSet(
+  run: ApplyRun,
+  name: string,
+  tasks: readonly ManifestTask[],
+  lists: ReadAhead,
+  helmMembers?: readonly SetMember[],
+): Promise<{ set: ApplySet; change: SetChange }> {
+  const due = tasks.filter((task) => !task.skipped);
+  if (due.length === 0) {
     throw new InputError("Cannot prune with an empty input: it would delete the whole set");
   }
-  const wanted = input.filter((task) => !task.unknownKind).map(memberOf);
-  if (except([memberOf(taskFor(set.scope))], wanted).length === 0) {
+  const joining = due.filter(({ hook, manifest }) => !hook && !isShared(manifest));
+  const live = lists.peekAll(joining);
+  const [set, objects] = await Promise.all([locateSet(run, name, due, () => live), live]);
+  const { place, parent, members } = set;
+  // What a revert leaves of a first run, such as a claim, must not pass for an install.
+  const progress = parent ? set.progress : { pending: "install" as const };
+  set.takesOver = helmMembers !== undefined;
+  await refuseHelmObjects(run, objects, helmMembers && place);
+  const wanted = joining.filter((task) => !task.unknownKind).map(memberOf);
+  if (except([memberOf(taskFor(set.scope))], due.map(memberOf)).length === 0) {
     throw new InputError(
       `The input holds ConfigMap ${set.scope.name}, which is the set's own record`,
     );
   }
-  for (const task of input) task.manifest = asMember(task.manifest, set.id);
-  const { place, parent, members } = set;
-  const [added, dropped] = [except(wanted, members), except(members, wanted)];
-  return { place, uid: parent?.metadata.uid, isNew: !parent, wanted, added, dropped };
+  for (const task of joining) task.manifest = asMember(task.manifest, set.id);
+  // What is in the input is never pruned, even if it has become a hook or is shared now.
+  const dropped = except(
+    [...members, ...except(helmMembers ?? [], members)],
+    tasks.filter((task) => !task.unknownKind).map(memberOf),
+  );
+  const [uid, isNew, added] = [parent?.metadata.uid, !parent, except(wanted, members)];
+  return { set, change: { place, uid, isNew, wanted, added, dropped, progress } };
 }

@@ -6,16 +6,15 @@ import { hasStatus, InputError } from "../../core/errors.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import { readInBulk, takeLive } from "../../run/live_state.ts";
 import { DEFAULT_CONCURRENCY, type Run, type Task, taskFor } from "../../run/run.ts";
-import type { SetMember } from "./apply_set.ts";
-import { setOf } from "./membership.ts";
+import type { ApplySet, SetMember } from "./apply_set.ts";
 
 /** A member that is still there, as `object`, or that may be, for the reason in `doubt`. */
 export type Leftover = Task & { doubt?: string };
 
-/** Leaves out only the members that are proven to be gone, or to have left the set `id`. */
+/** Leaves out only the members that are proven to be gone, or to have left `set`. */
 export async function findLeftovers(
   run: Run,
-  id: string,
+  set: ApplySet,
   members: readonly SetMember[],
 ): Promise<Leftover[]> {
   const { cluster, options } = run;
@@ -30,7 +29,7 @@ export async function findLeftovers(
     if (task.doubt) return [task];
     try {
       const object = await takeLive(cluster, task, known, options);
-      return setOf(object) === id ? [{ ...task, object }] : [];
+      return set.holds(object) ? [{ ...task, object }] : [];
     } catch (error) {
       // A run that was refused an object recorded it all the same, and that must not block us.
       if (hasStatus(error, 403)) return [{ ...task, doubt: error.message }];

@@ -4,6 +4,8 @@ import { isStoredAs } from "../../merge/effective_patch.ts";
 import type { ManagedFieldsEntry } from "../../merge/field_path.ts";
 import { shapeOf } from "../../merge/kinds.ts";
 import { FREE_FORM, memberOf, type Shape } from "../../merge/shape.ts";
+import { encodeLastApplied, readLastApplied } from "../../merge/last_applied.ts";
+import { helmReleaseOf } from "../set/helm_release.ts";
 
 export function appliedBy(live: KubeObject, manager: string): ManagedFieldsEntry | undefined {
   return ownersOf(live).find((owner) => owner.manager === manager && owner.operation === "Apply");
@@ -17,12 +19,14 @@ export function appliedBy(live: KubeObject, manager: string): ManagedFieldsEntry
 export function upgradeManagedFields(
   live: KubeObject,
   manager: string,
+  isMember = false,
 ): ManagedFieldsEntry[] | undefined {
   if (live.metadata.annotations?.[LAST_APPLIED] === undefined) return undefined;
+  // No set holds what a live Helm release owns, so a member's fields from Helm were taken over.
   const clientSide = ownersOf(live).filter((owner) =>
-    owner.operation === "Update" &&
-    (owner.manager === manager || owner.manager === "kubectl-client-side-apply" ||
-      owner.fieldsV1?.["f:metadata"]?.["f:annotations"]?.[`f:${LAST_APPLIED}`])
+    (isMember && owner.manager === "helm") || owner.operation === "Update" &&
+      (owner.manager === manager || owner.manager === "kubectl-client-side-apply" ||
+        owner.fieldsV1?.["f:metadata"]?.["f:annotations"]?.[`f:${LAST_APPLIED}`])
   );
   const [first] = clientSide;
   if (!first) return undefined;
@@ -32,6 +36,13 @@ export function upgradeManagedFields(
     !ours.includes(owner)
   );
   return [...others, { ...first, manager, operation: "Apply", fieldsV1 }];
+}
+
+/** `live` as if we had applied what Helm deployed, so that what has been dropped since is removed. */
+export function asIfApplied(live: KubeObject, deployed: Manifest): KubeObject {
+  if (!helmReleaseOf(live)) return live;
+  const applied = encodeLastApplied(overlay(deployed, readLastApplied(live) ?? {}));
+  return overlay(live, { metadata: { annotations: { [LAST_APPLIED]: applied } } }) as KubeObject;
 }
 
 /** Whether `manager` has applied just the fields that `desired` names, so none would be dropped. */

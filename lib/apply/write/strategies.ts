@@ -22,6 +22,7 @@ import { conflictsOnlyWith } from "../../run/conflicts.ts";
 import { needsSchema, shapeFor } from "./custom_shapes.ts";
 import type { ApplyOptions, Strategy } from "../input/options.ts";
 import { appliedBy, leftToOtherManager, ownsExactly, upgradeManagedFields } from "./ownership.ts";
+import { setOf } from "../set/membership.ts";
 
 /** One object to bring into line, and what is there now. */
 export interface Write {
@@ -105,7 +106,7 @@ async function applyWhole(write: Write, whole: Manifest, force: boolean): Promis
   const { live, options: { fieldManager, dryRun } } = write;
   if (!live) return await patchWith(write, { type: "apply", body: whole, force });
   const desired = keepingOthers(write, whole, live, "blanked");
-  const managedFields = upgradeManagedFields(live, fieldManager);
+  const managedFields = upgradeManagedFields(live, fieldManager, !!setOf(whole));
   if (managedFields) {
     if (dryRun) return await previewUpgrade(write);
     const { body } = await patchWith(write, {

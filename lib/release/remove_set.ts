@@ -10,8 +10,9 @@ import {
 import type { Report } from "../core/result.ts";
 import { DNS_LABEL, FLAG, orNull } from "../core/rules.ts";
 import type { StuckOptions } from "../wait/options.ts";
-import { DATA_KIND_LIST, type DataKind } from "./input/data_kinds.ts";
-import { SET_NAME } from "./input/set_name.ts";
+import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
+import { SET_NAME } from "../apply/input/set_name.ts";
+import { uninstallRelease } from "./uninstall_release.ts";
 
 /** Options of {@link removeSet}. */
 export interface RemoveSetOptions extends WriteOptions, StuckOptions {
@@ -21,8 +22,8 @@ export interface RemoveSetOptions extends WriteOptions, StuckOptions {
    */
   namespace?: string;
   /**
-   * Wait until every member is gone, and delete the record only then.
-   * @default false
+   * Wait until every member and its pods are gone, and delete the record only then.
+   * @default true for a release, and otherwise false
    */
   wait?: boolean;
   /**
@@ -41,8 +42,8 @@ const OPTIONS: OptionRules<RemoveSetOptions> = {
 };
 
 /**
- * Uninstalls a set that `apply` keeps with `prune`: its members, with pruning's guards, and then
- * its record. While a guard spares a member, the record stays and lists just what is left.
+ * Uninstalls a release, or a set that `apply` keeps with `prune`: its members, with pruning's guards,
+ * then its history and its record. A release's delete hooks run. While a guard spares a member, the record stays and lists just what is left.
  *
  * @example Uninstall, claims included
  * ```ts ignore
@@ -66,6 +67,5 @@ export async function removeSet(
 ): Promise<Report> {
   checkOptions(options, OPTIONS);
   check("the set", name ?? null, SET_NAME);
-  const { uninstall } = await import("./uninstall.ts");
-  return await uninstall(cluster, name, options);
+  return await uninstallRelease(cluster, name, options);
 }

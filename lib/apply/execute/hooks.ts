@@ -1,0 +1,95 @@
+import { readObject } from "../../cluster/read.ts";
+import { Deadline } from "../../core/deadline.ts";
+import { KeelsonError } from "../../core/errors.ts";
+import type { KubeObject } from "../../core/object.ts";
+import { formatRef, groupKindOf } from "../../core/ref.ts";
+import { detached } from "../../run/cluster_view.ts";
+import type { Outcome } from "../../run/run.ts";
+import { isFinished, readiness } from "../../wait/readiness.ts";
+import { progressing, type Readiness } from "../../wait/verdict.ts";
+import { dataLostWith } from "../guards/owners.ts";
+import { CRD, runsToEnd } from "../input/kinds.ts";
+import type { ManifestTask } from "../input/read_input.ts";
+import { OtherSetError, setOf } from "../set/membership.ts";
+import { converge } from "../write/converge.ts";
+import { deleteAndWait } from "../write/recreate.ts";
+import { wholeObject } from "../write/strategies.ts";
+import type { Execution } from "./execution.ts";
+import { explainRefusal } from "./explain.ts";
+import { waitForObjects } from "./wait.ts";
+
+/** How long deleting a hook may take once the run has been stopped. */
+const CLEAN_UP_MS = 10_000;
+
+/** Runs the hooks of one event, one at a time, and then applies their delete policies. */
+export async function runHooks(execution: Execution, hooks: ManifestTask[]): Promise<void> {
+  const { run, lists } = execution;
+  const started: ManifestTask[] = [];
+  for (const hook of hooks) {
+    await run.handle([hook], () => startHook(execution, hook));
+    // As in Helm, a refused hook leaves the earlier ones to be looked at.
+    if (run.failed) return;
+    started.push(hook);
+    if (groupKindOf(hook.ref) === CRD) await run.wait([hook], "ready");
+    else if (runsToEnd(hook.ref)) {
+      const goal = hook.ref.kind === "Pod" ? untilEnded : "ready";
+      await waitForObjects(execution, { type: "wait", objects: [hook], until: "ready" }, goal);
+    }
+    if (run.failed) break;
+  }
+  // Hooks take time and change things, so what was read before them proves nothing.
+  lists?.forget();
+  if (run.options.dryRun) return;
+  // In reverse and only now, so that a hook's account outlives its Job.
+  for (const hook of started.reverse()) {
+    const policy = hook.result?.action === "failed" ? "hook-failed" : "hook-succeeded";
+    if (hook.hook?.deletePolicies.includes(policy)) await cleanUp(execution, hook);
+  }
+}
+
+async function startHook(execution: Execution, hook: ManifestTask): Promise<Outcome> {
+  const { run, input, hooks = [], set } = execution;
+  const { cluster, options } = run;
+  if (hook.unknownKind) throw hook.unknownKind;
+  const read = (): Promise<KubeObject | undefined> => readObject(cluster, hook.scope, options);
+  const live = await read();
+  const owner = setOf(live);
+  if (owner && set && owner !== set.id) {
+    await explainRefusal(execution, new OtherSetError(owner), hook);
+  }
+  // A Job that a killed run left must not pass for this one's. A Secret is updated in place, since
+  // a kill between deleting and creating it would lose a generated password.
+  const isReplaced = live && (runsToEnd(hook.ref) ||
+    (hook.hook?.deletePolicies.includes("before-hook-creation") && live.kind !== "Secret" &&
+      !await dataLostWith(live, run)));
+  if (isReplaced && options.dryRun) return { after: wholeObject(hook.manifest) as KubeObject };
+  if (isReplaced) await deleteAndWait(run, hook.scope, live);
+  const writing = { cluster, options: { ...options, recreate: true, create: true } };
+  return await converge(writing, { ...hook }, [...input, ...hooks], { read });
+}
+
+async function cleanUp(
+  { run }: Execution,
+  { scope, ref, previous, written }: ManifestTask,
+): Promise<void> {
+  using grace = run.stopped ? new Deadline(CLEAN_UP_MS) : undefined;
+  const caller = grace
+    ? { cluster: detached(run.cluster), options: { ...run.options, signal: grace.signal } }
+    : run;
+  try {
+    // What this run did not create may hold data, and Helm never deletes a CRD.
+    if (
+      !written || groupKindOf(ref) === CRD || (previous && await dataLostWith(previous, caller))
+    ) return;
+    await deleteAndWait(caller, scope, written);
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    const message = `Could not delete the hook ${formatRef(ref)}: ${error.message}`;
+    await run.attempt(() => Promise.reject(new KeelsonError(message, { cause: error })));
+  }
+}
+
+function untilEnded(pod: KubeObject): Readiness {
+  const verdict = readiness(pod);
+  return verdict.state === "ready" && !isFinished(pod) ? progressing("it is running") : verdict;
+}

@@ -1,0 +1,74 @@
+import { KeelsonError } from "../../core/errors.ts";
+import { without } from "../../core/json.ts";
+import { diffObjects } from "../../merge/diff.ts";
+import { isShared, runsOn } from "../input/annotations.ts";
+import type { ApplyRun } from "../input/options.ts";
+import { except, fingerprintOf, memberKey, memberOf, type SetChange } from "../set/apply_set.ts";
+import type { Execution, Writing } from "./execution.ts";
+import { writeObject } from "./write.ts";
+
+/** Whether the run is an install or an upgrade. Neither if it would change nothing. */
+export async function occasionOf(
+  execution: Execution & Writing,
+  change: SetChange | undefined,
+): Promise<"install" | "upgrade" | undefined> {
+  const { input, lists, hooks = [], set } = execution;
+  if (!set || !change) {
+    const ordinary = input.filter(({ createOnly, manifest }) => !createOnly && !isShared(manifest));
+    if (!(await lists.peekAll(ordinary)).some(Boolean)) return "install";
+    return await wouldWrite(execution) ? "upgrade" : undefined;
+  }
+  if (set.takesOver) return "upgrade";
+  if (change.isNew) return "install";
+  const { pending, ran } = set.progress;
+  if (pending) return pending;
+  // With no list of what ran, the hooks that an earlier Keelson applied as members are not new.
+  const isDifferent = ran
+    ? fingerprintsOf(execution, change).some((one) => !ran.includes(one))
+    : change.dropped.length > 0 ||
+      except(hooks.filter(isUpgradeHook).map(memberOf), set.members).length > 0;
+  return isDifferent || await wouldWrite(execution) ? "upgrade" : undefined;
+}
+
+/** What tells this run's input from another's, beyond what the live objects show. */
+export function fingerprintsOf(
+  { input, hooks = [] }: Execution,
+  { wanted }: Pick<SetChange, "wanted">,
+): string[] {
+  return [
+    fingerprintOf(wanted.map(memberKey).sort()),
+    // Charts give hooks random names, and nothing in the record may derive from a Secret's values.
+    ...hooks.filter((hook) => isUpgradeHook(hook) && hook.ref.kind !== "Secret")
+      .map(({ manifest }) => fingerprintOf(without(manifest, ["metadata"]))),
+    ...input.flatMap(({ fingerprint }) => fingerprint ?? []),
+  ];
+}
+
+function isUpgradeHook({ hook }: Execution["input"][number]): boolean {
+  return runsOn(hook, "upgrade");
+}
+
+/** A dry run of the writes, which sends nothing for an object that already matches. */
+async function wouldWrite(execution: Execution & Writing): Promise<boolean> {
+  const { run: { cluster, options }, input, lists } = execution;
+  const run = {
+    cluster,
+    options: { ...options, dryRun: true, onEvent(): void {} },
+  } as unknown as ApplyRun;
+  await lists.peekAll(input);
+  for (const task of input) {
+    try {
+      const { before, after } = await writeObject(
+        { ...execution, run },
+        task,
+        () => lists.peek(task),
+      );
+      if (diffObjects(before, after)) return true;
+    } catch (error) {
+      // A refusal is for the run itself to meet: a hook may be what lifts it.
+      if (!(error instanceof KeelsonError)) throw error;
+      return true;
+    }
+  }
+  return false;
+}

@@ -1,0 +1,82 @@
+// The annotations, ours and Helm's, that change what a run does with an object.
+import type { Manifest } from "../../core/object.ts";
+
+/** On a Job of a release, the fingerprint of its manifest and settings. */
+export const JOB_VERSION = "keelson.dev/run";
+const WAVE = "keelson.dev/wave";
+const RESTART = "keelson.dev/restart";
+const WHOLE_NUMBER = /^[+-]?\d{1,15}$/;
+const HELM_EVENT = /^((pre|post)-(install|upgrade|delete|rollback)|test(-success)?)$/;
+
+/** What a run is to Helm's hooks. */
+export type Occasion = "install" | "upgrade" | "delete";
+
+export interface Hook {
+  /** Such as `pre-install`. None if one is unknown, since Helm then discards the object. */
+  events: string[];
+  weight: number;
+  deletePolicies: string[];
+}
+
+export function hookOf(manifest: Manifest): Hook | undefined {
+  const events = listOf(manifest, "helm.sh/hook");
+  if (events.length === 0) return undefined;
+  const policies = listOf(manifest, "helm.sh/hook-delete-policy");
+  return {
+    events: events.every((event) => HELM_EVENT.test(event)) ? events : [],
+    weight: numberOf(manifest, "helm.sh/hook-weight"),
+    deletePolicies: policies.length > 0 ? policies : ["before-hook-creation"],
+  };
+}
+
+export function runsOn(hook: Hook | undefined, ...occasions: Occasion[]): boolean {
+  return hook?.events.some((event) => occasions.some((one) => event.endsWith(one))) ?? false;
+}
+
+export function waveOf(manifest: Manifest | undefined): number {
+  return numberOf(manifest, WAVE);
+}
+
+export function hasWave(manifest: Manifest | undefined): boolean {
+  return annotation(manifest, WAVE) !== "";
+}
+
+export function reloadsItself(workload: Manifest): boolean {
+  return annotation(workload, RESTART) === "false";
+}
+
+/** Several releases may hold it, as they do the CRDs of a chart, so it is a member of none. */
+export function isShared(manifest: Manifest | undefined): boolean {
+  return annotation(manifest, "keelson.dev/shared") === "true";
+}
+
+export function isKeptByPolicy(live: Manifest): boolean {
+  return annotation(live, "helm.sh/resource-policy") === "keep";
+}
+
+/** A slip in one of ours would otherwise pass for the default. */
+export function annotationProblems(manifest: Manifest): string[] {
+  const rules = [[WAVE, WHOLE_NUMBER, 'a whole number, such as "-1"'], [
+    RESTART,
+    /^(true|false)$/,
+    '"true" or "false"',
+  ]] as const;
+  return rules.flatMap(([key, valid, expected]) =>
+    manifest.metadata?.annotations?.[key] === undefined || valid.test(annotation(manifest, key))
+      ? []
+      : `${manifest.kind} ${manifest.metadata.name}: the annotation ${key} must be ${expected}`
+  );
+}
+
+function numberOf(manifest: Manifest | undefined, key: string): number {
+  const text = annotation(manifest, key);
+  return WHOLE_NUMBER.test(text) ? Number(text) : 0;
+}
+
+function listOf(manifest: Manifest, key: string): string[] {
+  return annotation(manifest, key).split(",").map((item) => item.trim()).filter(Boolean);
+}
+
+function annotation(manifest: Manifest | undefined, key: string): string {
+  return String(manifest?.metadata?.annotations?.[key] ?? "").trim().toLowerCase();
+}

@@ -1,0 +1,87 @@
+import { Buffer } from "node:buffer";
+import { gunzipSync } from "node:zlib";
+import type { ApplyRun } from "../apply/input/options.ts";
+import { type ManifestTask, readInput } from "../apply/input/read_input.ts";
+import type { SetPlace } from "../apply/input/set_name.ts";
+import { ApplySet, memberKey, memberOf, type SetMember } from "../apply/set/apply_set.ts";
+import { helmOwnership, readHelmRecords } from "../apply/set/helm_release.ts";
+import { resourceOf } from "../cluster/definitions.ts";
+import { InputError, throwIfProblems } from "../core/errors.ts";
+import { overlay } from "../core/json.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
+import { parseManifests } from "../manifests/parse_manifests.ts";
+import { cleanManifest } from "../merge/clean_manifest.ts";
+import { viewOf } from "../run/cluster_view.ts";
+import { taskFor } from "../run/run.ts";
+import { RELEASE_LABEL } from "./revisions.ts";
+
+export interface Takeover {
+  /** What Helm deployed, its delete hooks too. */
+  deployed: ManifestTask[];
+  members: SetMember[];
+  /** The writes that hide Helm's records from it, group by group. */
+  handover: ManifestTask[][];
+}
+
+/** A misspelt name would otherwise install a second copy. */
+export async function refuseIfAbsent(run: ApplyRun, place: SetPlace): Promise<void> {
+  const set = new ApplySet(run.cluster, place, run.options);
+  await set.read();
+  if (set.parent || (await readHelmRecords(run, place)).length > 0) return;
+  throw new InputError(`Helm has no release ${place.name} in the namespace ${place.namespace}`);
+}
+
+/** Reads Helm's release, and gives each of `tasks` what Helm last deployed of it. None if that is done. */
+export async function planTakeover(
+  run: ApplyRun,
+  place: SetPlace,
+  tasks: readonly ManifestTask[],
+): Promise<Takeover | undefined> {
+  const { cluster, options: { signal, onEvent } } = run;
+  const records = await readHelmRecords(run, place);
+  const current = records.findLast(({ metadata }) => metadata.labels?.status === "deployed") ??
+    records.at(-1);
+  if (!current) return undefined;
+  const inNamespace = viewOf(cluster, { namespace: place.namespace });
+  // Helm may have deployed an API version that the cluster has since dropped.
+  const reading = { signal, onEvent, continueOnError: true, occasions: [] };
+  const { tasks: deployed, problems } = await readInput(inNamespace, manifestsOf(current), reading);
+  throwIfProblems(problems);
+  const ordinary = deployed.filter(({ hook }) => !hook);
+  const byKey = new Map(ordinary.map((task) => [memberKey(memberOf(task)), task.manifest]));
+  const metadata = {
+    labels: { "app.kubernetes.io/managed-by": "Helm" },
+    annotations: helmOwnership(place),
+  };
+  for (const task of tasks) {
+    // An object of a failed upgrade is Helm's too, though the deployed revision lacks it.
+    task.helmManifest = overlay(cleanManifest(byKey.get(memberKey(memberOf(task))) ?? {}), {
+      metadata,
+    });
+  }
+  // Helm finds its records by this label. The one that a repeat would read is hidden last.
+  const hide = ({ kind, metadata: { name } }: KubeObject): ManifestTask => {
+    const labels = { owner: "keelson", [RELEASE_LABEL]: place.name };
+    const task = taskFor({
+      resource: resourceOf("v1", kind, true),
+      namespace: place.namespace,
+      name,
+    });
+    const manifest = { apiVersion: "v1", kind, metadata: { name, labels } };
+    return { ...task, manifest, strategy: "patch", unlisted: true };
+  };
+  const handover = [records.filter((record) => record !== current).map(hide), [hide(current)]];
+  return { deployed, members: ordinary.map(memberOf), handover };
+}
+
+function manifestsOf({ kind, metadata: { name }, data }: KubeObject): Manifest[] {
+  let texts: string[];
+  try {
+    const bytes = Buffer.from(kind === "Secret" ? atob(data.release) : data.release, "base64");
+    const { manifest = "", hooks } = JSON.parse(gunzipSync(bytes).toString());
+    texts = [manifest, ...(hooks ?? []).map((hook: Manifest) => hook.manifest)];
+  } catch {
+    throw new InputError(`Cannot read Helm's record ${name}: it is damaged`);
+  }
+  return texts.flatMap((text) => parseManifests(text, { file: name }));
+}

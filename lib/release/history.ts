@@ -1,0 +1,146 @@
+import { checkInput } from "../apply/apply_input.ts";
+import { checkCombinations, startRun } from "../apply/input/options.ts";
+import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
+import { ApplySet } from "../apply/set/apply_set.ts";
+import type { Caller } from "../apply/set/helm_release.ts";
+import { refuseIfElsewhere } from "../apply/set/locate_set.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { check } from "../core/check.ts";
+import type { Duration } from "../core/duration.ts";
+import { InputError } from "../core/errors.ts";
+import { without } from "../core/json.ts";
+import {
+  CALL_OPTIONS,
+  type CallOptions,
+  checkOptions,
+  type OptionRules,
+  TIMEOUT,
+} from "../core/options.ts";
+import { type ObjectRef, refOf } from "../core/ref.ts";
+import type { ApplyReport } from "../core/result.ts";
+import { integer } from "../core/rules.ts";
+import { hookOf } from "../apply/input/annotations.ts";
+import { RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
+import { contentOf, readRevisions, type StoredRevision } from "./revisions.ts";
+import { releaseUnderLock } from "./run_release.ts";
+
+/** A completed release. */
+export interface Revision {
+  /** Counted from 1. */
+  revision: number;
+  /** When it was completed, as Kubernetes writes a time. */
+  releasedAt: string;
+  /** What it consisted of. */
+  objects: ObjectRef[];
+}
+
+/** Options of {@link releaseHistory}. */
+export interface ReleaseHistoryOptions extends CallOptions {
+  /**
+   * Bounds the whole call.
+   * @default "5m"
+   */
+  timeout?: Duration;
+}
+
+/** Options of {@link rollbackRelease}. */
+export interface RollbackReleaseOptions
+  extends Omit<ReleaseOptions, "fromHelm" | "defaults" | "appendHash"> {
+  /**
+   * The revision to release again.
+   * @default the one before the last or, after a run that was killed, the last
+   */
+  toRevision?: number;
+}
+
+const ROLLBACK_OPTIONS = {
+  ...without(RELEASE_OPTIONS, ["fromHelm", "defaults", "appendHash"]),
+  toRevision: integer(1),
+} as OptionRules<RollbackReleaseOptions>;
+
+/**
+ * Lists the last ten completed revisions of a release.
+ *
+ * @param cluster The connection.
+ * @param name The release, as `NAME` or `NAMESPACE/NAME`.
+ * @param options The namespace and the time limit.
+ * @returns The revisions, oldest first. None for a release that does not exist.
+ */
+export async function releaseHistory(
+  cluster: Cluster,
+  name: string,
+  options: ReleaseHistoryOptions = {},
+): Promise<Revision[]> {
+  checkOptions(options, { ...CALL_OPTIONS, timeout: TIMEOUT });
+  using run = startRun(cluster, "read", options);
+  return (await readCompleted(run, name)).revisions.map((stored) => ({
+    revision: stored.number,
+    releasedAt: stored.head?.metadata.creationTimestamp ?? "",
+    objects: contentOf(stored).objects.filter((object) => !hookOf(object)).map(refOf),
+  }));
+}
+
+/**
+ * Releases an earlier revision again, as the next one. It runs no hooks.
+ *
+ * @example Go back the next morning
+ * ```ts ignore
+ * import { connect, rollbackRelease } from "@keelson/keelson";
+ *
+ * await using cluster = await connect({ namespace: "shop" });
+ * await rollbackRelease(cluster, "shop");
+ * ```
+ *
+ * @param cluster The connection.
+ * @param name The release, as `NAME` or `NAMESPACE/NAME`.
+ * @param options The revision, a dry run and the like.
+ * @returns A report as from `release`.
+ * @throws {InputError} If the history has no such revision.
+ * @throws {ReportError} If the rollback failed. It is then reverted, as a release is.
+ */
+export async function rollbackRelease(
+  cluster: Cluster,
+  name: string,
+  options: RollbackReleaseOptions = {},
+): Promise<ApplyReport> {
+  checkOptions(options, ROLLBACK_OPTIONS, {
+    check: (given, problems) => checkCombinations({ ...given, atomic: true }, problems),
+  });
+  const { toRevision, namespace: _, ...rest } = options;
+  using reading = startRun(cluster, "read", options);
+  // Before the lock, which would create a namespace for a misspelt name.
+  const { place, revisions } = await readCompleted(reading, name);
+  const title = `${place.namespace}/${place.name}`;
+  if (revisions.length === 0) throw new InputError(`The release ${title} has no history`);
+  return await releaseUnderLock(cluster, place, rest, async (run, history) => {
+    const set = new ApplySet(run.cluster, place, run.options);
+    await set.read();
+    const completed = history.filter(({ head }) => head);
+    const chosen = toRevision === undefined
+      ? completed.at(set.progress.pending ? -1 : -2)
+      : completed.find(({ number }) => number === toRevision);
+    if (!chosen) {
+      const known = completed.map(({ number }) => number).join(", ");
+      const wanted = toRevision === undefined ? "earlier revision" : `revision ${toRevision}`;
+      throw new InputError(`The release ${title} has no ${wanted}: its history has ${known}`);
+    }
+    const { objects, options } = contentOf(chosen);
+    const input = await checkInput(run, objects);
+    // Its delete hooks go on to the new revision, and none of them runs now.
+    for (const task of input.tasks) {
+      if (task.hook) task.skipped ??= "It is a Helm hook, which a rollback does not run";
+    }
+    return { input, options };
+  });
+}
+
+async function readCompleted(
+  run: Caller & { options: CallOptions },
+  name: string,
+): Promise<{ place: SetPlace; revisions: StoredRevision[] }> {
+  check("the release", name ?? null, SET_NAME);
+  const place = placeOfSet(name, run.options.namespace ?? run.cluster.namespace);
+  const revisions = (await readRevisions(run, place)).filter(({ head }) => head);
+  if (revisions.length === 0) await refuseIfElsewhere(run, name);
+  return { place, revisions };
+}

@@ -1,0 +1,115 @@
+// How a release's history is stored. Nothing but a rollback and an uninstall's hooks depends on it.
+import { Buffer } from "node:buffer";
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { ApplyOptions } from "../apply/input/options.ts";
+import type { ManifestTask } from "../apply/input/read_input.ts";
+import type { SetPlace } from "../apply/input/set_name.ts";
+import { fingerprintOf } from "../apply/set/apply_set.ts";
+import type { Caller } from "../apply/set/helm_release.ts";
+import { resourceOf } from "../cluster/definitions.ts";
+import { readList } from "../cluster/read.ts";
+import { KeelsonError } from "../core/errors.ts";
+import { parseJson, sortedJson } from "../core/json.ts";
+import type { KubeObject, Manifest } from "../core/object.ts";
+import { identityOf, refOf } from "../core/ref.ts";
+import { cleanManifest } from "../merge/clean_manifest.ts";
+import { taskFor } from "../run/run.ts";
+
+/** On all that a release stores in Secrets, with the release's name. */
+export const RELEASE_LABEL = "keelson.dev/release";
+const REVISION_LABEL = "keelson.dev/revision";
+/** Names the format and its version. */
+const TYPE = "keelson.dev/release.v1";
+/** A Secret holds 1 MiB. */
+const PART_BYTES = 900 * 1024;
+const SECRETS = resourceOf("v1", "Secret", true);
+
+/** All that it takes to release a revision again. */
+export interface Content {
+  objects: Manifest[];
+  options: Pick<
+    ApplyOptions,
+    "strategy" | "patchTypes" | "forceConflicts" | "fieldManager" | "validate"
+  >;
+}
+
+export interface StoredRevision {
+  number: number;
+  secrets: KubeObject[];
+  /** Written last, so without it the revision was never completed. */
+  head?: KubeObject;
+}
+
+/** Oldest first. */
+export async function readRevisions(
+  { cluster, options }: Caller,
+  { namespace, name }: SetPlace,
+): Promise<StoredRevision[]> {
+  const labelSelector = `${RELEASE_LABEL}=${name},${REVISION_LABEL}`;
+  const { items } = await readList(
+    cluster,
+    { resource: SECRETS, namespace, labelSelector },
+    options,
+  );
+  return [...Map.groupBy(items, ({ metadata }) => Number(metadata.labels?.[REVISION_LABEL]))]
+    .filter(([number]) => Number.isSafeInteger(number))
+    .map(([number, secrets]) => ({
+      number,
+      secrets,
+      head: secrets.find(({ metadata }) => metadata.name === nameOf(name, number)),
+    }))
+    .sort((a, b) => a.number - b.number);
+}
+
+export function contentOf({ number, secrets, head }: StoredRevision): Content {
+  const refuse = (why: string): KeelsonError =>
+    new KeelsonError(`Cannot read revision ${number}: ${why}`);
+  if (head?.type !== TYPE) throw refuse("a newer Keelson wrote it");
+  try {
+    const pieces = Array.from({ length: Number(atob(head.data.parts)) }, (_, part) => {
+      const name = head.metadata.name + (part ? `.${part}` : "");
+      return Buffer.from(
+        secrets.find(({ metadata }) => metadata.name === name)?.data.content,
+        "base64",
+      );
+    });
+    return parseJson(gunzipSync(Buffer.concat(pieces)).toString());
+  } catch {
+    throw refuse(`Secret ${head.metadata.name} is damaged, or a part of it is missing`);
+  }
+}
+
+/** The writes that add each of `contents` that differs from the one before it, group by group. */
+export function planRevisions(
+  { namespace, name }: SetPlace,
+  stored: readonly StoredRevision[],
+  contents: readonly Content[],
+): ManifestTask[][] {
+  const newest = stored.findLast(({ head }) => head);
+  let number = newest?.number ?? 0;
+  let previous = newest?.head?.data?.digest;
+  return contents.flatMap(({ objects, options }) => {
+    const byIdentity = (a: Manifest, b: Manifest): number =>
+      identityOf(refOf(a)) < identityOf(refOf(b)) ? -1 : 1;
+    const text = sortedJson({ objects: objects.map(cleanManifest).sort(byIdentity), options });
+    const digest = btoa(fingerprintOf(text));
+    if (digest === previous) return [];
+    previous = digest;
+    const labels = { [RELEASE_LABEL]: name, [REVISION_LABEL]: String(++number) };
+    const bytes = gzipSync(text);
+    const length = Math.ceil(bytes.length / PART_BYTES);
+    const [head, ...parts] = Array.from({ length }, (_, part): ManifestTask => {
+      const content = bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES).toString("base64");
+      const metadata = { name: nameOf(name, number) + (part ? `.${part}` : ""), namespace, labels };
+      const data = part ? { content } : { content, digest, parts: btoa(String(length)) };
+      const manifest = { apiVersion: "v1", kind: "Secret", metadata, type: TYPE, data };
+      const task = taskFor({ resource: SECRETS, namespace, name: metadata.name });
+      return { ...task, manifest, size: content.length, strategy: "replace", unlisted: true };
+    });
+    return [parts, [head as ManifestTask]];
+  });
+}
+
+function nameOf(release: string, number: number): string {
+  return `keelson-release-${release}.v${number}`;
+}

@@ -1,0 +1,130 @@
+// What a release and a rollback share: the lock, an atomic apply, and the history.
+import { applyInput, type CheckedInput } from "../apply/apply_input.ts";
+import { isShared, runsOn } from "../apply/input/annotations.ts";
+import { type ApplyRun, startRun } from "../apply/input/options.ts";
+import type { ManifestTask } from "../apply/input/read_input.ts";
+import type { SetPlace } from "../apply/input/set_name.ts";
+import { underLock } from "../apply/set/set_lock.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { catchSignals } from "../core/catch_signals.ts";
+import { hasStatus, KeelsonError } from "../core/errors.ts";
+import { overlay } from "../core/json.ts";
+import { type ApplyReport, ReportError } from "../core/result.ts";
+import { LockLostError } from "../lock/errors.ts";
+import type { ReleaseOptions } from "./options.ts";
+import { type Content, planRevisions, readRevisions, type StoredRevision } from "./revisions.ts";
+
+const REVISIONS_KEPT = 10;
+
+/** Gives what to release. It is called under the lock, with the history. */
+type Chooser = (
+  run: ApplyRun,
+  history: StoredRevision[],
+) => Promise<{ input: CheckedInput; options?: Content["options"] }>;
+
+export async function releaseUnderLock(
+  cluster: Cluster,
+  place: SetPlace,
+  given: ReleaseOptions,
+  choose: Chooser,
+): Promise<ApplyReport> {
+  // Around the lock, so that it is released before a signal ends the process.
+  await using stop = given.dryRun ? undefined : catchSignals(given.signal);
+  const options = {
+    ...given,
+    createNamespace: given.createNamespace ?? true,
+    wait: given.wait ?? true,
+    signal: stop?.signal ?? given.signal,
+    atomic: true,
+    prune: `${place.namespace}/${place.name}`,
+  };
+  let failure: unknown;
+  try {
+    return await underLock(
+      cluster,
+      place,
+      options,
+      (held) =>
+        carryOut(held, place, options, choose).catch((error) => Promise.reject(failure = error)),
+    );
+  } catch (error) {
+    const isCutOff = failure instanceof ReportError &&
+      failure.reverted?.results.some((result) => result.error instanceof LockLostError);
+    if (!isCutOff) throw error;
+    throw await (await import("./lost_lock.ts")).revertAfterLostLock(
+      cluster,
+      place,
+      failure as ReportError,
+      given,
+    );
+  }
+}
+
+async function carryOut(
+  cluster: Cluster,
+  place: SetPlace,
+  options: ReleaseOptions,
+  choose: Chooser,
+): Promise<ApplyReport> {
+  using reading = startRun(cluster, "release", options);
+  const history = await readRevisions(reading, place).catch((error) => {
+    if (!hasStatus(error, 403)) throw error;
+    throw new KeelsonError(`A release keeps its history in Secrets: ${error.message}`, {
+      cause: error,
+    });
+  });
+  const { input, options: stored } = await choose(reading, history);
+  const takeover = options.fromHelm
+    ? await (await import("./from_helm.ts")).planTakeover(reading, place, input.tasks)
+    : undefined;
+  options = {
+    ...stored,
+    ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)),
+  };
+  const earlier = takeover && !history.some(({ head }) => head) ? [takeover.deployed] : [];
+  const revisions = planRevisions(
+    place,
+    history,
+    [...earlier, input.tasks].map((tasks) => contentFrom(tasks, options)),
+  );
+  const afterwards = options.dryRun ? [] : [...revisions, ...takeover?.handover ?? []];
+
+  using run = startRun(cluster, "release", options);
+  const report = await applyInput(run, input, {
+    lock: place,
+    afterwards,
+    helmMembers: takeover?.members,
+  });
+  const outdated = history.slice(
+    0,
+    Math.max(0, history.length + revisions.length / 2 - REVISIONS_KEPT),
+  );
+  if (afterwards.length > 0 && outdated.length > 0) await forget(run, outdated);
+  return report;
+}
+
+/** A rollback runs no hooks and leaves shared objects alone. An uninstall needs the delete hooks. */
+function contentFrom(
+  tasks: readonly ManifestTask[],
+  { strategy, patchTypes, forceConflicts, fieldManager, validate }: ReleaseOptions,
+): Content {
+  const objects = tasks
+    .filter(({ hook, manifest }) => hook ? runsOn(hook, "delete") : !isShared(manifest))
+    .map(({ manifest, ref: { namespace } }) =>
+      namespace ? overlay(manifest, { metadata: { namespace } }) : manifest
+    );
+  return { objects, options: { strategy, patchTypes, forceConflicts, fieldManager, validate } };
+}
+
+/** The release stands whether or not this works, and the next one tries again. */
+async function forget(
+  { cluster, options: { signal, onEvent } }: ApplyRun,
+  revisions: StoredRevision[],
+): Promise<void> {
+  const { remove } = await import("../apply/remove.ts");
+  await remove(cluster, revisions.flatMap(({ secrets }) => secrets), { signal, onEvent() {} })
+    .catch((error) => {
+      if (!(error instanceof KeelsonError)) throw error;
+      onEvent?.({ type: "warning", message: `Could not delete old revisions: ${error.message}` });
+    });
+}

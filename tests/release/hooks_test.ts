@@ -1,0 +1,152 @@
+import assert from "node:assert/strict";
+import { apply, get, list, release, removeSet, rollbackRelease } from "../../mod.ts";
+import { configMap, crd, failureOf, job, secret } from "../support/objects.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { annotated, changes, hook } from "./support.ts";
+
+const sandbox = useSandbox();
+
+/** The names of what a call changes, in the order in which that happens. */
+async function orderOf(call): Promise<string[]> {
+  const names = [];
+  await call({ onEvent: ({ result }) => result?.changed && names.push(result.ref.name) });
+  return names;
+}
+
+const chart = (mode, { simulate = undefined, image = "app:1" } = {}) => [
+  configMap("settings", { mode }),
+  hook("post-install", job("seed", { simulate })),
+  hook("pre-install,pre-upgrade", job("migrate", { image }), { weight: "1" }),
+  hook("pre-install,pre-upgrade", configMap("z-first"), { "delete-policy": "hook-succeeded" }),
+  hook("pre-delete", job("backup")),
+  hook("post-delete", configMap("farewell")),
+];
+
+for (
+  const [name, call] of Object.entries({
+    "a release": (cluster, input, options) => release(cluster, "shop", input, options),
+    "an apply with a set": (cluster, input, options) =>
+      apply(cluster, input, { ...options, prune: "shop" }),
+    "an apply with no set": apply,
+  })
+) {
+  Deno.test(`${name} runs install hooks once, and upgrade hooks only when something changes`, async () => {
+    const cluster = await sandbox.namespace();
+    const run = (input, more?) =>
+      orderOf((options) => call(cluster, input, { ...options, ...more }));
+    const install = ["z-first", "migrate", "settings", "seed"];
+    assert.deepEqual(await run(chart("a"), { dryRun: true }), install);
+    assert.deepEqual(await run(chart("a")), install);
+    assert.equal(await get(cluster, "cm/z-first"), undefined);
+    assert.equal(
+      (await get(cluster, "job/migrate")).metadata.labels["applyset.kubernetes.io/part-of"],
+      undefined,
+    );
+    assert.deepEqual([await run(chart("a"), { dryRun: true }), await run(chart("a"))], [[], []]);
+    assert.deepEqual(await run(chart("b")), ["z-first", "migrate", "settings"]);
+  });
+}
+
+Deno.test("a hook that alone has changed runs, a rollback runs none, and an uninstall runs its own", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", chart("a"));
+  assert.deepEqual(changes(await release(cluster, "shop", chart("a", { image: "app:2" }))), [
+    "created migrate",
+    "created z-first",
+  ]);
+  await release(cluster, "shop", chart("b"));
+  assert.deepEqual(changes(await rollbackRelease(cluster, "shop")), ["updated settings"]);
+  assert.deepEqual(await orderOf((options) => removeSet(cluster, "shop", options)), [
+    "backup",
+    "settings",
+    "farewell",
+    "keelson-set-shop",
+  ]);
+});
+
+Deno.test("install hooks run until an install has completed", async () => {
+  const cluster = await sandbox.namespace();
+  await failureOf(apply(cluster, chart("a", { simulate: "fail" }), { prune: "shop" }));
+  assert.deepEqual(
+    await orderOf((options) => apply(cluster, chart("a"), { ...options, prune: "shop" })),
+    ["z-first", "migrate", "seed"],
+  );
+});
+
+Deno.test("a failed hook holds back every write, and its policy decides what is left", async () => {
+  const cluster = await sandbox.namespace();
+  const input = [
+    configMap("settings"),
+    hook("pre-install", configMap("a"), { "delete-policy": "hook-succeeded" }),
+    hook("pre-install", configMap("b")),
+    hook("pre-install", job("c", { simulate: "fail" }), { "delete-policy": "hook-failed" }),
+    hook("pre-install", configMap("d")),
+  ];
+  assert.match((await failureOf(release(cluster, "shop", input))).message, /waiting for Job \S*c /);
+  const left = (await list(cluster, "cm,jobs")).map(({ metadata }) => metadata.name);
+  assert.deepEqual(left.filter((name) => name !== "kube-root-ca.crt"), ["b"]);
+});
+
+Deno.test("a failed pre-delete hook keeps the release, and a failed post-delete hook does not", async () => {
+  for (const [event, isKept] of [["pre-delete", true], ["post-delete", false]]) {
+    const cluster = await sandbox.namespace();
+    await release(cluster, "shop", [
+      configMap("settings"),
+      hook(event, job("last", { simulate: "fail" })),
+    ]);
+    await failureOf(removeSet(cluster, "shop"));
+    for (const name of ["cm/settings", "cm/keelson-set-shop", "secret/keelson-release-shop.v1"]) {
+      assert.equal(!!await get(cluster, name), isKept, `${event} ${name}`);
+    }
+  }
+});
+
+Deno.test("a hook that holds data or a generated value is never deleted", async () => {
+  const cluster = await sandbox.namespace();
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const claim = hook("pre-install,pre-upgrade", {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: { name: "data" },
+    spec,
+  });
+  const first = await release(cluster, "shop", [
+    claim,
+    hook("pre-install", secret("key")),
+    configMap("a"),
+  ]);
+  await release(cluster, "shop", [claim, configMap("b")]);
+  for (const { object } of first.results.slice(0, 2)) {
+    assert.equal(
+      (await get(cluster, `${object.kind}/${object.metadata.name}`)).metadata.uid,
+      object.metadata.uid,
+    );
+  }
+});
+
+Deno.test("a hook may have a generated name, and one with an unknown event is left out as by Helm", async () => {
+  const cluster = await sandbox.namespace();
+  const nameless = hook("post-install", { ...job("x"), metadata: { generateName: "seed-" } });
+  const { results } = await apply(cluster, [
+    configMap("a"),
+    nameless,
+    hook("pre-install,pre-instal", configMap("b")),
+  ]);
+  assert.match(results[1].object.metadata.name, /^seed-\w{5}$/);
+  assert.match(results[2].warnings[0], /hook for pre-install,pre-instal, which/);
+});
+
+Deno.test("two releases share a CRD, which is kept up to date and outlives both", async () => {
+  const cluster = await sandbox.namespace();
+  const shared = (version?) =>
+    annotated(crd("Share", "example.com", version), { "keelson.dev/shared": "true" });
+  await release(cluster, "one", [shared(), configMap("one")]);
+  assert.deepEqual(
+    changes(await release(cluster, "two", [shared({ deprecated: true }), configMap("two")])),
+    ["updated shares.example.com", "created two"],
+  );
+  for (const name of ["one", "two"]) {
+    await removeSet(cluster, name, { allowDataLoss: ["CustomResourceDefinition"] });
+  }
+  assert(await get(cluster, shared()));
+});

@@ -1,0 +1,245 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import {
+  apply,
+  connect,
+  get,
+  list,
+  patch,
+  release,
+  releaseHistory,
+  remove,
+  removeSet,
+  revert,
+  rollbackRelease,
+} from "../../mod.ts";
+import { configMap, failureOf, job } from "../support/objects.ts";
+import { startProxy } from "../support/proxy.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { annotated, changes, inWave, podsOf, shop, web } from "./support.ts";
+
+const sandbox = useSandbox();
+const revisions = async (cluster) =>
+  (await releaseHistory(cluster, "shop")).map((one) => one.revision);
+const modeOf = async (cluster) => (await get(cluster, "cm/settings")).data.mode;
+
+Deno.test("a release creates its namespace, runs its waves in order, and repeats with no write", async () => {
+  await using proxy = await startProxy(sandbox);
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig, namespace: "fresh" });
+  const seen = [];
+  const onEvent = ({ type, title, text, result }) => {
+    if (type === "step" || type === "log") seen.push(title ?? typeof text);
+    if (type === "result" && /web|migrate/.test(result.ref.name)) seen.push(result.ref.name);
+  };
+  const report = await release(cluster, "shop", shop(), { onEvent });
+  assert.deepEqual(changes(report), [
+    "created web",
+    "created migrate",
+    "created settings",
+    "created login",
+  ]);
+  assert.deepEqual(seen, ["Settings", "Wave -1", "migrate", "string", "Wave 0", "web"]);
+  assert.equal(report.results[1].object.status.succeeded, 1);
+
+  proxy.requests.length = 0;
+  assert.equal((await release(cluster, "shop", shop())).changed, false);
+  const writes = proxy.requests.filter(({ method, path }) =>
+    method !== "GET" && !/leases/.test(path)
+  );
+  assert.deepEqual([writes, await revisions(cluster)], [[], [1]]);
+});
+
+Deno.test("new settings roll the pods and rerun the Job, and a revert rolls back without it", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", shop());
+  const [template, pods] = [
+    (await get(cluster, "deploy/web")).spec.template,
+    await podsOf(cluster, "web"),
+  ];
+  assert.equal(template.metadata.annotations, undefined);
+
+  const report = await release(cluster, "shop", shop({ password: "second-password" }));
+  assert.deepEqual(changes(report), ["updated web", "replaced migrate", "updated login"]);
+  assert.notDeepEqual(await podsOf(cluster, "web"), pods);
+  assert.match(
+    report.results[0].object.spec.template.metadata.annotations["keelson.dev/settings"],
+    /^Secret\/login=\d+$/,
+  );
+  assert.deepEqual(await revisions(cluster), [1, 2]);
+
+  await revert(cluster, report);
+  assert.deepEqual((await get(cluster, "deploy/web")).spec.template, template);
+  assert.deepEqual([await get(cluster, "job/migrate"), await revisions(cluster)], [undefined, [1]]);
+  assert.equal((await release(cluster, "shop", shop())).changed, false);
+});
+
+Deno.test("a plain apply restarts nothing, and the next atomic run makes up for a half-done one", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (mode) => shop({ mode }).filter(({ kind }) => kind !== "Job");
+  await apply(cluster, input("a"));
+  assert.deepEqual(changes(await apply(cluster, input("b"))), ["updated settings"]);
+  assert.deepEqual(changes(await apply(cluster, input("b"), { atomic: true })), []);
+  assert.deepEqual(changes(await apply(cluster, input("c"), { atomic: true })), [
+    "updated web",
+    "updated settings",
+  ]);
+  assert.deepEqual(changes(await apply(cluster, input("c"))), []);
+  assert.deepEqual(changes(await apply(cluster, input("c")[0], { atomic: true })), []);
+  assert.deepEqual(changes(await apply(cluster, input("d"))), ["updated settings"]);
+  assert.deepEqual(changes(await apply(cluster, input("d"), { atomic: true })), ["updated web"]);
+});
+
+Deno.test("a label on the settings rolls nothing, nor do new settings roll what reloads them", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (mode, labels) => [
+    web(),
+    annotated(web("proxy"), { "keelson.dev/restart": "false" }),
+    configMap("settings", { mode }, { labels }),
+  ];
+  await release(cluster, "shop", input("a", {}));
+  assert.deepEqual(changes(await release(cluster, "shop", input("a", { a: "b" }))), [
+    "updated settings",
+  ]);
+  assert.deepEqual(changes(await release(cluster, "shop", input("b", {}))), [
+    "updated web",
+    "updated settings",
+  ]);
+  await remove(cluster, "cm/settings");
+  assert.deepEqual(changes(await release(cluster, "shop", input("c", {}))), [
+    "updated web",
+    "created settings",
+  ]);
+});
+
+Deno.test("a failing migration never touches the Deployment, and adds no revision", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", shop());
+  const { generation } = (await get(cluster, "deploy/web")).metadata;
+  const broken = shop({ mode: "fast", image: "app:2", migration: "fail" });
+  const error = await failureOf(release(cluster, "shop", broken));
+  assert.match(error.message, /Job \S*migrate[^]*Reverted 2 objects$/);
+  assert.equal((await get(cluster, "deploy/web")).metadata.generation, generation);
+  assert.deepEqual([await modeOf(cluster), await revisions(cluster)], ["safe", [1]]);
+  assert.equal((await release(cluster, "shop", shop())).changed, false);
+});
+
+Deno.test("a Job that its time to live removed runs again only after an uninstall", async () => {
+  const cluster = await sandbox.namespace();
+  const input = [job("once"), configMap("settings")];
+  await release(cluster, "shop", input);
+  await remove(cluster, "job/once", { wait: true });
+  assert.deepEqual(changes(await release(cluster, "shop", [...input, configMap("more")])), [
+    "created more",
+  ]);
+  await removeSet(cluster, "shop");
+  assert.deepEqual(changes(await release(cluster, "shop", input)), [
+    "created once",
+    "created settings",
+  ]);
+});
+
+Deno.test("a rollback releases an earlier revision as the next, and ten are kept", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (n) => [configMap("settings", { mode: `m${n}` }), configMap(`only-${n}`)];
+  await assert.rejects(rollbackRelease(cluster, "shop"), /has no history/);
+  for (let n = 1; n <= 10; n++) await release(cluster, "shop", input(n));
+  assert.deepEqual(changes(await rollbackRelease(cluster, "shop")), [
+    "created only-9",
+    "updated settings",
+    "deleted only-10",
+  ]);
+  assert.deepEqual(await revisions(cluster), [2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
+  await assert.rejects(
+    rollbackRelease(cluster, "shop", { toRevision: 1 }),
+    /no revision 1: its history has 2, 3/,
+  );
+  await rollbackRelease(cluster, "shop", { toRevision: 2 });
+  assert.equal(await modeOf(cluster), "m2");
+});
+
+Deno.test("a release that is larger than a Secret is rolled back whole", async () => {
+  const cluster = await sandbox.namespace();
+  const large = ["a", "b", "c"].map((name) =>
+    configMap(name, { noise: randomBytes(500_000).toString("base64") })
+  );
+  await release(cluster, "shop", large);
+  assert((await list(cluster, "secrets")).length > 1);
+  await release(cluster, "shop", configMap("small"));
+  await rollbackRelease(cluster, "shop");
+  for (const object of large) assert.deepEqual((await get(cluster, object)).data, object.data);
+});
+
+Deno.test("a damaged or deleted history loses only the way back", async () => {
+  const cluster = await sandbox.namespace();
+  const releasing = (mode) => release(cluster, "shop", configMap("settings", { mode }));
+  await releasing("a");
+  await patch(cluster, "secret/keelson-release-shop.v1", { stringData: { content: "garbage" } });
+  await releasing("b");
+  await assert.rejects(rollbackRelease(cluster, "shop"), /revision 1: Secret \S+ is damaged/);
+  await remove(cluster, "secrets", { all: true });
+  await releasing("c");
+  assert.deepEqual([await modeOf(cluster), await revisions(cluster)], ["c", [1]]);
+});
+
+Deno.test("an uninstall takes the waves in reverse, and leaves no pod, history, record or Lease", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", [...shop(), inWave(-2, web("db"))]);
+  assert.deepEqual(
+    changes(await removeSet(cluster, "shop")).map((line) => line.slice("deleted ".length)),
+    ["web", "migrate", "db", "settings", "login", "keelson-set-shop"],
+  );
+  const left = await list(cluster, "pods,secrets,cm,leases");
+  assert.deepEqual(
+    left.map(({ metadata }) => metadata.name).filter((name) => name !== "kube-root-ca.crt"),
+    [],
+  );
+});
+
+Deno.test("two releases at once take turns", async () => {
+  const cluster = await sandbox.namespace();
+  await Promise.all(
+    ["a", "b"].map((mode) => release(cluster, "shop", configMap("settings", { mode }))),
+  );
+  assert.deepEqual(await revisions(cluster), [1, 2]);
+});
+
+Deno.test("a release of bad input writes nothing, not even its namespace", async () => {
+  const refusals = [
+    [inWave(NaN, web()), {}, /annotation keelson.dev\/wave must be a whole number/],
+    [annotated(web(), { "keelson.dev/restart": "no" }), {}, /must be "true" or "false"/],
+    [[], {}, /empty input/],
+    [web(), { namespace: "other" }, /both absent and other/],
+    [web(), { wait: false }, /has to wait/],
+    [web(), { fromHelm: true }, /Helm has no release shop in the namespace absent/],
+  ];
+  for (const [input, options, message] of refusals) {
+    await assert.rejects(release(sandbox.cluster, "absent/shop", input, options), {
+      name: "InputError",
+      message,
+    });
+  }
+  assert.equal(await get(sandbox.cluster, "ns/absent"), undefined);
+});
+
+Deno.test("the commands preview a release with its plan, make it, list it and roll it back", async () => {
+  const keelson = async (line, input = []) => {
+    const stdin = input.map((object) => JSON.stringify(object)).join("\n");
+    return (await sandbox.keelson([...line.split(" "), "-n", "commands"], { stdin, check: true }))
+      .stdout;
+  };
+  const preview = await keelson("release shop -f - --dry-run", shop());
+  assert.match(
+    preview,
+    /Settings:\n.*\n.*\nWave -1:\n.*migrate.*\nWave 0:\n.*web[^]*\+ +mode: safe/,
+  );
+  assert(!preview.includes("first-password") && !await get(sandbox.cluster, "ns/commands"));
+  await keelson("release shop -f -", shop());
+  await keelson("release shop -f -", shop({ mode: "fast" }));
+  await keelson("rollback --set shop");
+  assert.match(
+    await keelson("history shop"),
+    /^REVISION +RELEASED +OBJECTS\n1 .* 4\n2 .*\n3 .*\n$/,
+  );
+  assert.match(await keelson("history"), /\ncommands +shop +3 /);
+  assert.equal(await keelson("get --set shop -o jsonpath={.items[0].data.mode}"), "safe");
+});
