@@ -197,17 +197,15 @@ Deno.test("re-created and pruned objects come back, with a word on what cannot",
   const frozen = (data) => ({ ...configMap("frozen", data), immutable: true });
   const first = [
     frozen({ v: "1" }),
-    job("migrate", { simulate: "run" }),
+    job("migrate"),
     service("web", {}),
     crd("Gadget"),
   ];
-  const isSettled = ({ metadata, status }) => metadata.name !== "done" || !!status?.completionTime;
   const options = { prune, recreate: true, allowDataLoss: ["CustomResourceDefinition"] };
-  await apply(cluster, [...first, job("done")], {
-    ...options,
-    wait: true,
-    readyWhen: { Job: isSettled },
-  });
+  const spec = job("done").spec.template.spec;
+  const done = { apiVersion: "v1", kind: "Pod", metadata: { name: "done" }, spec };
+  await apply(cluster, [...first, done], options);
+  await patch(cluster, done, { status: { phase: "Succeeded" } }, { subresource: "status" });
   const { clusterIP } = (await get(cluster, "svc/web")).spec;
   const second = [frozen({ v: "2" }), job("migrate", { image: "app:2" })];
   const reverted = await revert(cluster, await apply(cluster, second, options));
