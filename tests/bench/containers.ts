@@ -88,7 +88,7 @@ async function pausedFollower({ cluster, shell, kubectl, measured }: Bench): Pro
 }
 
 async function largeFiles({ shell, beside, kubectl, measured }: Bench): Promise<Row[]> {
-  const rows = [];
+  const rows = [await beside("`exec` of `true`", 11, '"$@" exec box -- true')];
   await shell("head -c 200000000 /dev/urandom > in");
   for (const [name, line] of Object.entries(TRANSFERS)) {
     rows.push(await beside(`${name}, 200 MB`, 5, line));
