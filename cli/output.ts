@@ -1,5 +1,6 @@
 // Writes to stdout and stderr in the background, since a blocking write would also hold up
 // deadlines, signals and the renewal of a lock.
+import { Buffer } from "node:buffer";
 import { fstatSync } from "node:fs";
 
 // A pipe takes this much whole or not at all.
@@ -10,11 +11,13 @@ const LINE_FEED = 0x0a;
 const RETRY_MS = 10;
 const CHECK_MS = 100;
 
+type Encoding = "utf8" | "latin1";
+
 /** What waits to be written to one file, in order. */
 interface Queue {
   done: Promise<void>;
   /** The last entry, until its write begins. */
-  open?: { output: Output; text: string };
+  open?: { output: Output; text: string; encoding: Encoding };
   /** When the file last took some bytes, or was first offered any. */
   movedAt: number;
   size: number;
@@ -41,18 +44,18 @@ class Output {
   }
 
   /** Never blocks or throws. Returns false once an earlier write has failed. */
-  write(text: string): boolean {
+  write(text: string, encoding: Encoding = "utf8"): boolean {
     if (this.failure) return false;
     const queue = this.#queue;
     if (queue.size === 0) queue.movedAt = performance.now();
     queue.size += text.length;
     this.#backlog += text.length;
-    if (queue.open?.output === this) queue.open.text += text;
+    if (queue.open?.output === this && queue.open.encoding === encoding) queue.open.text += text;
     else {
-      const entry = queue.open = { output: this, text };
+      const entry = queue.open = { output: this, text, encoding };
       this.#written = queue.done = queue.done.then(async () => {
         if (queue.open === entry) queue.open = undefined;
-        await this.#send(new TextEncoder().encode(entry.text));
+        await this.#send(Buffer.from(entry.text, encoding));
         queue.size -= entry.text.length;
         this.#backlog -= entry.text.length;
       });

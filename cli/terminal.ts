@@ -1,3 +1,4 @@
+import type { Buffer } from "node:buffer";
 import { styleText } from "node:util";
 import { untilAborted } from "../lib/core/deadline.ts";
 import { escapeControls, escapeLine } from "../lib/core/escape.ts";
@@ -18,12 +19,20 @@ export function printText(text: string): boolean {
   return stdout.write(`${escapeControls(text)}\n`);
 }
 
+/** Like `printText`, but a file or a pipe gets the bytes that are not UTF-8 as they are. */
+export function printBytes(bytes: Buffer): boolean {
+  if (stdout.isTerminal) return printText(String(bytes));
+  const text = bytes.toString("latin1").replace(/\p{ASCII}+/gu, escapeControls);
+  return stdout.write(`${text}\n`, "latin1");
+}
+
 /** Values for a program to read: exactly as they are, unless a terminal would obey them. */
 export function printExactly(text: string): boolean {
   return stdout.write(stdout.isTerminal ? escapeControls(text) : text);
 }
 
-const MOST_BACKLOG = 1024 * 1024;
+/** What waits survives garbage collections, which makes V8 take more memory. */
+const MOST_BACKLOG = 16 * 1024;
 
 /** For a command that prints without end: holds it back while the reader is far behind. */
 export async function waitForReader(signal: AbortSignal | undefined): Promise<void> {

@@ -68,6 +68,11 @@ export interface RequestOptions extends Omit<CallOptions, "namespace"> {
    * @default false
    */
   detached?: boolean;
+  /**
+   * How a stream is decoded. `latin1` gives one character for each byte.
+   * @default "utf8"
+   */
+  encoding?: "utf8" | "latin1";
   /** Values to hide if the server quotes them. Credentials and a Secret in `body` always are. */
   redact?: readonly string[];
 }

@@ -91,7 +91,7 @@ export class Connection implements Cluster {
       attempt.allow(Infinity);
       return reply;
     });
-    yield* this.#transport.readPieces(reply);
+    yield* this.#transport.readPieces(reply, options.encoding);
   }
 
   kubeConfig(): Promise<KubeConfig> {

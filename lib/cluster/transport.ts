@@ -120,10 +120,10 @@ export class Transport implements Disposable {
     }
   }
 
-  async *readPieces(reply: IncomingMessage): AsyncGenerator<string> {
+  async *readPieces(reply: IncomingMessage, encoding?: "utf8" | "latin1"): AsyncGenerator<string> {
     ensureBackPressure(reply.socket);
     try {
-      yield* reply.setEncoding("utf8");
+      yield* reply.setEncoding(encoding ?? "utf8");
     } catch (error) {
       throw this.#explain(error);
     }

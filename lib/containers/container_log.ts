@@ -33,10 +33,11 @@ export class ContainerLog {
     this.foundRun = latestRun(source.pod, source.container);
   }
 
+  /** One character for each byte, since a log need not be UTF-8. */
   stream(query: LogQuery, signal = this.call.signal): AsyncIterable<string> {
     const { scope, container } = this.source;
     const request = { query: { ...query, container }, signal, onEvent: this.call.onEvent };
-    return this.cluster.stream(objectPath(scope, "log"), request);
+    return this.cluster.stream(objectPath(scope, "log"), { ...request, encoding: "latin1" });
   }
 
   /** Waits until the container has started, and throws if it never will. */

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { ApiError, hasStatus } from "../core/errors.ts";
 import { explained } from "../core/status.ts";
 import type { ContainerLog, LogQuery } from "./container_log.ts";
@@ -33,7 +34,7 @@ export async function* orLastWords(
   const gone = `The log of ${name} is gone${ending}`;
   const message = pod.status?.reason ? explained(gone, pod.status) : gone;
   call.onEvent?.({ type: "warning", message });
-  const words = String(exit?.message ?? "").match(/[^\n]*\n|[^\n]+/g) ?? [];
+  const words = Buffer.from(exit?.message ?? "").toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? [];
   for (const line of words.slice(Math.max(0, words.length - tailLines))) {
     yield timestamps ? `${exit.finishedAt} ${line}` : line;
   }

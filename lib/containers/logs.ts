@@ -1,3 +1,4 @@
+import { Buffer, isUtf8 } from "node:buffer";
 import type { Cluster } from "../cluster/cluster.ts";
 import { withListener } from "../cluster/listener.ts";
 import { provesAbsence } from "../cluster/read.ts";
@@ -32,6 +33,8 @@ export interface LogLine {
   container: string;
   /** The line, without its ending. */
   text: string;
+  /** The same as it was written, only if that is not UTF-8. It is not enumerable. */
+  bytes?: Uint8Array;
 }
 
 /** Options of {@link readLogs} and {@link followLogs}. */
@@ -208,12 +211,9 @@ function toQuery(options: LogOptions): LogQuery {
 
 function toLogLine({ scope, container }: LogSource, line: string, call: Call): LogLine {
   const { name: pod, namespace } = scope;
-  return {
-    pod,
-    ...call.allNamespaces && { namespace },
-    container,
-    text: line.replace(/\r?\n$/, ""),
-  };
+  const bytes = Buffer.from(line.replace(/\r?\n$/, ""), "latin1");
+  const decoded = { pod, ...call.allNamespaces && { namespace }, container, text: String(bytes) };
+  return isUtf8(bytes) ? decoded : Object.defineProperty(decoded, "bytes", { value: bytes });
 }
 
 /** A pod that has gone or has not started must not cost the caller the logs of the others. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import {
   apply,
   connect,
@@ -11,6 +12,7 @@ import {
   waitFor,
 } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
+import { ROOT, scriptArgs } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { BUSYBOX, busyboxPod, busyboxTemplate, node, realNodeTest } from "../support/real_node.ts";
 
@@ -153,6 +155,18 @@ realNodeTest(
     assert.match(warnings[0], /^Lines of main in Pod .* may be missing/);
   },
 );
+
+realNodeTest("a log that is not UTF-8 keeps its bytes in a pipe", async () => {
+  const cluster = await node.namespace();
+  const script = String.raw`printf 'é\n\351\237\n☃\n'`;
+  await apply(cluster, busyboxPod("a", script, { restartPolicy: "Never" }));
+  const lines = await Array.fromAsync(followLogs(cluster, "a"));
+  assert.deepEqual(lines.map(({ text, bytes }) => bytes?.toHex() ?? text), ["é", "e99f", "☃"]);
+  const args = [...scriptArgs(join(ROOT, "cli/main.ts")), "logs", "a", "-n", cluster.namespace]
+    .concat("--kubeconfig", node.kubeconfig);
+  const { stdout } = await new Deno.Command(Deno.execPath(), { args }).output();
+  assert.equal(stdout.toHex(), "c3a90ae99f0ae298830a");
+});
 
 realNodeTest("the logs of a workload are those of its own pods", async () => {
   const cluster = await node.namespace();
