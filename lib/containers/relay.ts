@@ -20,43 +20,39 @@ export async function relay(
   channels: Channels,
   signal: AbortSignal,
 ): Promise<void> {
-  let isWaitingForPod = true;
-  let hasClientFinished = false;
+  const pipe = asPipe(client);
+  let [isWaitingForPod, hasClientFinished] = [true, false];
   let linger: Timer | undefined;
-  const restartLinger = (): void => {
+  const setWaiting = (isWaiting: boolean): void => {
+    isWaitingForPod = isWaiting;
     linger?.cancel();
-    if (!hasClientFinished || !isWaitingForPod) return;
-    linger = clock.setTimer(LINGER_MS, () => channels.close());
+    if (isWaiting && hasClientFinished) linger = clock.setTimer(LINGER_MS, () => channels.close());
   };
   const sendAll = async (): Promise<void> => {
     for await (const data of client.iterator({ destroyOnReturn: false })) {
       if (!await channels.send(DATA, data)) return;
     }
     hasClientFinished = true;
-    restartLinger();
+    setWaiting(isWaitingForPod);
   };
   // A client that breaks off is its own business, and no failure of the forward.
   sendAll().catch(() => channels.close());
 
   const unread = [PREFIX_BYTES, PREFIX_BYTES];
   let complaint = "";
-  const pipe = asPipe(client);
   try {
     for await (const [channel, message] of channels.receive()) {
       const data = message.subarray(unread[channel]);
       unread[channel] = 0;
       if (data.length === 0) continue;
-      isWaitingForPod = false;
-      restartLinger();
+      setWaiting(false);
       if (channel !== DATA) complaint += data;
       else if (await untilAborted(write(pipe ?? client, data), signal)) return;
-      isWaitingForPod = true;
-      restartLinger();
+      setWaiting(true);
     }
   } finally {
     pipe?.destroy();
-    isWaitingForPod = false;
-    restartLinger();
+    setWaiting(false);
   }
   if (complaint) throw new ConnectionError(complaint);
   if (!channels.wasClosed) throw new ConnectionError("Lost the connection to the pod");

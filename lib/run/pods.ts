@@ -44,10 +44,9 @@ export async function findPods(
     if (kind === "CronJob.batch") {
       const job = await newestRun(cluster, object, options);
       const time = object.status?.lastScheduleTime;
-      if (!job) {
-        onNote?.(`${label} ${time ? `has kept no Job of its run at ${time}` : "has not run"}`);
-      }
-      return job ? await podsOf(job, true) : [];
+      if (job) return await podsOf(job, true);
+      onNote?.(`${label} ${time ? `has kept no Job of its run at ${time}` : "has not run"}`);
+      return [];
     }
     const { namespace } = object.metadata;
     const scope = { resource, namespace, labelSelector: podSelectorOf(object) };
