@@ -72,19 +72,28 @@ async function pausedFollower({ cluster, shell, kubectl, measured }: Bench): Pro
     yes $(printf %0999d 0) | head -n 500000; touch /tmp/done; sleep 5`;
   await apply(cluster, busyboxPod("writer", script, { restartPolicy: "Never" }), { wait: false });
   const write = "touch /tmp/go; until [ -e /tmp/done ]; do sleep 0.1; done";
-  const reader = `read -r; ${kubectl.join(" ")} exec writer -- sh -c '${write}'; wc -l`;
-  const { stdout, stderr } = await shell(`"$@" logs -f writer | { ${reader}; }`, measured);
-  const lines = Number(stdout);
+  const reader = `read -r; ${kubectl.join(" ")} exec writer -- sh -c '${write}'
+    awk '/VmHWM/ { print $2 }' /proc/$(cat pid)/status; wc -l`;
+  const follower = '"$@" logs -f writer & echo $! > pid; wait $!';
+  const { stdout, stderr } = await shell(`{ ${follower}; } | { ${reader}; }`, measured);
+  const [paused, lines] = stdout.split("\n").map(Number);
   assert(lines === 500_000 || /may be missing/.test(stderr), `${lines} lines, and no warning`);
-  const mib = Number(stderr.trim().split("\n").at(-1)) / 1024;
-  return [{
-    work: "Peak memory of a paused `logs -f`, 500 MB",
-    keelson: `${Math.round(mib)} MiB`,
+  const caughtUp = Number(stderr.trim().split("\n").at(-1));
+  return [
+    peak("a paused `logs -f`, 500 MB", paused, MOST_FOLLOWER_MIB),
+    peak(`the same, once it has printed the ${lines} lines that were left`, caughtUp),
+  ];
+}
+
+function peak(of: string, kib: number, mostMib = MOST_MIB): Row {
+  return {
+    work: `Peak memory of ${of}`,
+    keelson: `${Math.round(kib / 1024)} MiB`,
     beside: "",
-    result: `${lines} lines came`,
-    target: `Under ${MOST_FOLLOWER_MIB} MiB`,
-    met: mib < MOST_FOLLOWER_MIB,
-  }];
+    result: "",
+    target: `Under ${mostMib} MiB`,
+    met: kib < mostMib * 1024,
+  };
 }
 
 async function largeFiles({ shell, beside, kubectl, measured }: Bench): Promise<Row[]> {
@@ -99,17 +108,10 @@ async function largeFiles({ shell, beside, kubectl, measured }: Bench): Promise<
   for (const [name, line] of Object.entries(TRANSFERS)) {
     const isDownload = line.endsWith("out");
     await (isDownload ? shell("rm out") : shell('"$@" exec box -- rm /tmp/file', kubectl));
-    const mib = Number((await shell(line, measured)).stderr) / 1024;
+    const kib = Number((await shell(line, measured)).stderr);
     const check = isDownload ? "sha256sum < out" : `"$@" exec box -- sh -c 'sha256sum < /tmp/file'`;
     assert.equal((await shell(check, kubectl)).stdout, hash);
-    rows.push({
-      work: `Peak memory of ${name}, 1 GB`,
-      keelson: `${Math.round(mib)} MiB`,
-      beside: "",
-      result: "The hashes match",
-      target: `Under ${MOST_MIB} MiB`,
-      met: mib < MOST_MIB,
-    });
+    rows.push(peak(`${name}, 1 GB`, kib));
   }
   return rows;
 }
