@@ -203,7 +203,7 @@ function otherToolsFile({ apiVersion, kind }: Fields, { file = "" }: Origin): st
     return "This is a kustomization, not an object; pass the output of `kubectl kustomize`";
   }
   if (!kind && /(?:^|[\\/])Chart\.yaml$/.test(file)) {
-    return "This is a Helm chart, not an object; pass the output of `helm template`";
+    return "This is a Helm chart, not an object; use loadChart, or `keelson release --chart`";
   }
   return undefined;
 }

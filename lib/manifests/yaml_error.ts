@@ -27,7 +27,7 @@ const REWORDED: [RegExp, string][] = [
 const TELLTALES: [RegExp, string][] = [
   [
     /(?:^|[:-] )[ \t]*\{\{/,
-    "found {{ as in a template that has not been rendered; pass the output of `helm template`, or quote the value",
+    "found {{ as in a template that has not been rendered; for a Helm chart use loadChart (--chart), or else quote the value",
   ],
   [/^```/, "found a Markdown code fence; remove the line"],
   [/^ *\u00a0|[:-]\u00a0/, "found a no-break space (U+00A0); replace it with a plain space"],

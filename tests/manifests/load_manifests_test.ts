@@ -74,7 +74,7 @@ Deno.test("loadManifests reports the problems of every path at once", async () =
     "blank.yaml: Found no objects: there are only blank documents or empty lists",
     "nested: Found no objects: the folder has no .yaml, .yml or .json file; to read its subfolders, use -R or recursive: true",
     "bad/link.yaml: Cannot read it: no such file or folder",
-    "bad/Chart.yaml:1: This is a Helm chart, not an object; pass the output of `helm template`",
+    "bad/Chart.yaml:1: This is a Helm chart, not an object; use loadChart, or `keelson release --chart`",
     "bad/kustomization.yaml:1: This is a kustomization, not an object; pass the output of `kubectl kustomize`",
     "bad/latin1.yaml: Cannot read it: it is not valid UTF-8 or UTF-16; save it as UTF-8",
   ]);

@@ -77,7 +77,7 @@ Deno.test("parseDocuments names a template that was not rendered", async () => {
   ] as const;
   for (const [text, line] of templates) {
     const [problem] = await problemsOf(() => parseDocuments(text));
-    assert.match(problem!, new RegExp(`^line ${line}: .*helm template`), text);
+    assert.match(problem!, new RegExp(`^line ${line}: .*loadChart`), text);
   }
   assert.deepEqual(parseDocuments("a: |\n  {{ $value }}\n")[0]?.value, { a: "{{ $value }}\n" });
 });
