@@ -95,7 +95,7 @@ export async function applyInput(
     dropped: change?.dropped,
     isRelease,
   };
-  const occasion = isRelease || hooks.length > 0
+  const occasion = isRelease || hooks.length > 0 || set?.progress.pending === "install"
     ? await (await import("./execute/occasion.ts")).occasionOf(execution, change)
     : undefined;
   const afterwards = release?.afterwards ?? [];

@@ -75,7 +75,7 @@ export function contentOf({ number, secrets, head }: StoredRevision): Content {
     });
     return parseJson(gunzipSync(Buffer.concat(pieces)).toString());
   } catch {
-    throw refuse(`Secret ${head.metadata.name} is damaged, or a part of it is missing`);
+    throw refuse(`Secret ${head.metadata.name} is damaged or lacks a part, so delete it`);
   }
 }
 

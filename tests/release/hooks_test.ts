@@ -150,3 +150,15 @@ Deno.test("two releases share a CRD, which is kept up to date and outlives both"
   }
   assert(await get(cluster, shared()));
 });
+
+Deno.test("an apply with no hooks completes the install that follows an uninstall", async () => {
+  const cluster = await sandbox.namespace();
+  const kept = annotated(configMap("kept"), { "helm.sh/resource-policy": "keep" });
+  await apply(cluster, kept, { prune: "shop" });
+  await removeSet(cluster, "shop");
+  await apply(cluster, kept, { prune: "shop" });
+  const order = await orderOf((options) =>
+    release(cluster, "shop", [kept, ...chart("a")], options)
+  );
+  assert.deepEqual(order, ["z-first", "migrate", "settings"]);
+});

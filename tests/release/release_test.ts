@@ -243,3 +243,11 @@ Deno.test("the commands preview a release with its plan, make it, list it and ro
   assert.match(await keelson("history"), /\ncommands +shop +3 /);
   assert.equal(await keelson("get --set shop -o jsonpath={.items[0].data.mode}"), "safe");
 });
+
+Deno.test("a plain dry run finds no drift in what a release has marked", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", shop());
+  await release(cluster, "shop", shop({ mode: "fast" }));
+  const preview = await apply(cluster, shop({ mode: "fast" }), { prune: "shop", dryRun: true });
+  assert.deepEqual(changes(preview), []);
+});

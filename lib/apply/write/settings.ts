@@ -6,7 +6,7 @@ import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
 import { groupKindOf, type ObjectRef } from "../../core/ref.ts";
 import type { ReadAhead } from "../../run/read_ahead.ts";
-import { reloadsItself } from "../input/annotations.ts";
+import { JOB_VERSION, reloadsItself } from "../input/annotations.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 
 const MARK = "keelson.dev/changed";
@@ -51,6 +51,11 @@ export class Settings {
       const marks = await this.marksOf(task, live?.spec.template?.metadata?.annotations?.[MARKS]);
       const template = { metadata: { annotations: { [MARKS]: marks } } };
       return marks ? overlay(manifest, { spec: { template } }) : manifest;
+    }
+    // The version of a release's Job is no difference for a plain apply.
+    const version = live?.metadata.annotations?.[JOB_VERSION];
+    if (version) {
+      return overlay(manifest, { metadata: { annotations: { [JOB_VERSION]: version } } });
     }
     if (!SETTING.test(groupKindOf(task.ref))) return manifest;
     const withMark = (mark?: string): Manifest =>
