@@ -37,7 +37,8 @@ export function worthCopying(objects: readonly Manifest[]): Manifest[] {
 /** A prune set's record, the cluster's certificate or its pods' addresses. */
 function describesSource({ kind = "", metadata }: Manifest): boolean {
   const labels = metadata?.labels ?? {};
-  return /^(ConfigMap|Secret)$/.test(kind) && "applyset.kubernetes.io/id" in labels ||
+  const isRecord = "applyset.kubernetes.io/id" in labels || "keelson.dev/release" in labels;
+  return /^(ConfigMap|Secret)$/.test(kind) && isRecord ||
     kind === "ConfigMap" && metadata?.name === "kube-root-ca.crt" ||
     labels["endpoints.kubernetes.io/managed-by"] === "endpoint-controller";
 }

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import {
   apply,
   connect,
+  exportable,
   get,
   list,
   patch,
@@ -242,6 +243,13 @@ Deno.test("the commands preview a release with its plan, make it, list it and ro
   );
   assert.match(await keelson("history"), /\ncommands +shop +3 /);
   assert.equal(await keelson("get --set shop -o jsonpath={.items[0].data.mode}"), "safe");
+});
+
+Deno.test("an export of a namespace leaves out a release's record and history", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", configMap("settings"));
+  const exported = exportable(await list(cluster, "cm,secrets"));
+  assert.deepEqual(exported.map(({ metadata }) => metadata.name), ["settings"]);
 });
 
 Deno.test("a plain dry run finds no drift in what a release has marked", async () => {
