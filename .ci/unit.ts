@@ -7,7 +7,7 @@ const NEEDS_PROGRAMS =
   /^lib\/sandbox\/(mod|start_sandbox|install|binaries)\.ts$|^tests\/support\/real_node/;
 /** These start one in another process, or download packages. */
 const INDIRECT =
-  /\/(demo|package\/(install|runtimes)|real_node\/all|sandbox\/(egress|versions))_test\.ts$/;
+  /\/(demo|package\/(install|runtimes|tutorial)|real_node\/all|sandbox\/(egress|versions))_test\.ts$/;
 /** These run the compiler, or read gigabytes. */
 const SLOW = /\/(kinds\/(types|generate_kinds)|conformance\/kinds|manifests\/limits)_test\.ts$/;
 
