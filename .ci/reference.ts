@@ -1,10 +1,10 @@
-// Writes docs/cli.md from the table of commands: `deno task docs`.
+// Writes docs/reference/cli.md from the table of commands: `deno task docs`.
 import { COMMANDS } from "../cli/commands.ts";
 import * as shared from "../cli/flags.ts";
 import { flagRows } from "../cli/help.ts";
 import { columns } from "../cli/terminal.ts";
 
-export const PAGE = new URL("../docs/cli.md", import.meta.url);
+export const PAGE = new URL("../docs/reference/cli.md", import.meta.url);
 const MARK = "<!-- The rest is written by `deno task docs`. -->";
 const LOCK_FLAGS = Object.fromEntries(
   Object.entries(shared.CLUSTER_WRITE_FLAGS).filter(([name]) => name.includes("lock")),

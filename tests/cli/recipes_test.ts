@@ -1,4 +1,4 @@
-// The scripts of docs/recipes.md, as they stand there.
+// The scripts of docs/guides/recipes.md, as they stand there.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { apply, get, list, loadManifests } from "../../mod.ts";
@@ -9,7 +9,7 @@ import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const sandbox = useSandbox();
-const page = Deno.readTextFileSync(join(ROOT, "docs/recipes.md"));
+const page = Deno.readTextFileSync(join(ROOT, "docs/guides/recipes.md"));
 const RECIPES = Object.fromEntries(
   [...page.matchAll(/^## (\w+)[^]*?```ts\n([^]*?)```/gm)].map(([, word, code]) => [word, code]),
 );

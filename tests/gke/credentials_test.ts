@@ -111,7 +111,9 @@ Deno.test("the GCP_ variables and the flags choose the credentials", async () =>
   assert.equal(standIn.received("token").length, 1);
 });
 
-const manual = await Deno.readTextFile(new URL("../../docs/permissions.md", import.meta.url));
+const manual = await Deno.readTextFile(
+  new URL("../../docs/reference/permissions.md", import.meta.url),
+);
 
 /** The variables that the manual lists under these names. */
 function allowEnv(...sets) {

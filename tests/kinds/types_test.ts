@@ -9,7 +9,7 @@ Deno.test("each slip is refused where it is, and right code compiles", async () 
   const { errors, stderr } = await typeErrors({
     "kinds.ts": generateKinds(await loadManifests(new URL("gadget_crd.yaml", import.meta.url))),
     "slips.ts": slips,
-    "docs.ts": /```ts\n([^]*?)```/.exec(await read("../../docs/types.md"))[1],
+    "docs.ts": /```ts\n([^]*?)```/.exec(await read("../../docs/guides/types.md"))[1],
     "right.ts": await read("right_script.ts"),
   });
   const expected = slips.split("\n").flatMap((line, index) => {

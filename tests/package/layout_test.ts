@@ -87,12 +87,12 @@ Deno.test("the library never prints", () => {
   );
 });
 
-Deno.test("every link between the docs leads to a page and a heading", () => {
+Deno.test("every link between the docs leads to a page and a heading, and the index lists every page", () => {
   const anchors = (file) =>
     [...read(file).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
     );
-  const pages = globSync(["README.md", "docs/*.md"], { cwd: ROOT });
+  const pages = globSync(["README.md", "docs/**/*.md"], { cwd: ROOT });
   const broken = pages.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].filter(
       ([, path, anchor]) => {
@@ -103,12 +103,9 @@ Deno.test("every link between the docs leads to a page and a heading", () => {
     ).map(([link]) => `${page} ${link}`)
   );
   assert.deepEqual(broken, []);
-  assert.deepEqual(
-    pages.slice().filter((page) =>
-      page !== "README.md" && !read("README.md").includes(`(${page})`)
-    ),
-    [],
-  );
+  const index = read("docs/README.md");
+  const isListed = (page) => page.endsWith("README.md") || index.includes(`(${page.slice(5)})`);
+  assert.deepEqual(pages.filter((page) => !isListed(page)), []);
 });
 
 Deno.test("every example is run by a test", () => {

@@ -1,4 +1,4 @@
-// The sets of docs/permissions.md. Those for proxies, plugins, OIDC and the pod's account are in
+// The sets of docs/reference/permissions.md. Those for proxies, plugins, OIDC and the pod's account are in
 // tests/cluster, and those for Google's credentials in tests/gke.
 
 import assert from "node:assert/strict";
@@ -15,7 +15,7 @@ import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const sandbox = useSandbox({ controllers: false });
-const manual = Deno.readTextFileSync(join(ROOT, "docs/permissions.md"));
+const manual = Deno.readTextFileSync(join(ROOT, "docs/reference/permissions.md"));
 const CLI = join(ROOT, "cli/main.ts");
 const SETTINGS = JSON.stringify(configMap("web"));
 
