@@ -16,9 +16,16 @@ export { get } from "./cluster/get.ts";
 export { list, type ListOptions } from "./cluster/list.ts";
 export { patch, type PatchOptions } from "./cluster/patch.ts";
 export { pullSchemas, type PullSchemasOptions } from "./cluster/pull_schemas.ts";
-export type { AsJson, JsonKey, Served } from "./core/served.ts";
+export type {
+  AsJson,
+  DraftOf,
+  JsonKey,
+  ObjectOf,
+  PatchOf,
+  Served,
+  TypedTarget,
+} from "./core/typed_target.ts";
 export type { Selection, Target } from "./cluster/target.ts";
-export type { DraftOf, ObjectOf, PatchOf, TypedTarget } from "./core/typed_target.ts";
 export { watch, type WatchEvent, type WatchOptions } from "./cluster/watch.ts";
 export type { BodyOptions, PatchType, Validation } from "./cluster/write.ts";
 

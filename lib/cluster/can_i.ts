@@ -1,24 +1,20 @@
 import { KNOWN_RESOURCES } from "../builders/cron_job/resources.ts";
 import { check } from "../core/check.ts";
-import { Deadline } from "../core/deadline.ts";
+import { startRead } from "../core/deadline.ts";
 import { ConnectionError } from "../core/errors.ts";
 import { isDnsSubdomain } from "../core/names.ts";
 import type { Fields } from "../core/object.ts";
 import {
-  CALL_OPTIONS,
   type CallOptions,
-  checkOptions,
   type OptionRules,
-  READ_LIMITS,
+  READ_OPTIONS,
   type ReadLimits,
 } from "../core/options.ts";
 import { groupOf } from "../core/ref.ts";
-import { choice, FLAG, WORD } from "../core/rules.ts";
-import { VERB } from "../core/verbs.ts";
-import type { Cluster } from "./cluster.ts";
+import { choice, FLAG, VERB, WORD } from "../core/rules.ts";
+import { type Cluster, withListener } from "./cluster.ts";
 import { resourceOf } from "./definitions.ts";
 import { findKind } from "./discovery.ts";
-import { withListener } from "./listener.ts";
 import type { Resource, Scope } from "./resource.ts";
 import {
   chooseNamespace,
@@ -43,8 +39,7 @@ export interface CanIOptions extends CallOptions, ReadLimits {
 }
 
 const OPTIONS: OptionRules<CanIOptions> = {
-  ...CALL_OPTIONS,
-  ...READ_LIMITS,
+  ...READ_OPTIONS,
   subresource: WORD,
   allNamespaces: FLAG,
 };
@@ -85,10 +80,9 @@ export async function canI(
   target: Target,
   options: CanIOptions = {},
 ): Promise<boolean> {
-  checkOptions(options, OPTIONS);
-  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
-  options = { ...options, timeout: undefined, signal: deadline.signal };
-  const { signal, onEvent } = options = withListener(cluster, options);
+  using call = startRead(options, OPTIONS);
+  options = withListener(cluster, call);
+  const { signal, onEvent } = options;
   const isPath = typeof target === "string" && target.startsWith("/");
   check("verb", verb ?? null, isPath ? HTTP_VERB : VERB);
   const spec = isPath

@@ -88,3 +88,11 @@ export interface ClusterResponse<T> {
   /** An earlier try lost its reply, so this one may have found its work already done. */
   repeated?: boolean;
 }
+
+/** The options of a call, with the connection's `onEvent` unless the call has its own. */
+export function withListener<T extends Pick<CallOptions, "onEvent">>(
+  { onEvent }: Pick<Cluster, "onEvent">,
+  options: T,
+): T {
+  return options.onEvent || !onEvent ? options : { ...options, onEvent };
+}

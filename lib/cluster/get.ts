@@ -1,15 +1,8 @@
-import { Deadline } from "../core/deadline.ts";
+import { startRead } from "../core/deadline.ts";
 import type { KubeObject } from "../core/object.ts";
+import { type CallOptions, READ_OPTIONS, type ReadLimits } from "../core/options.ts";
 import { noteRead } from "../core/origin.ts";
-import {
-  CALL_OPTIONS,
-  type CallOptions,
-  checkOptions,
-  READ_LIMITS,
-  type ReadLimits,
-} from "../core/options.ts";
-import type { Served } from "../core/served.ts";
-import type { ObjectOf } from "../core/typed_target.ts";
+import type { ObjectOf, Served } from "../core/typed_target.ts";
 import type { Cluster } from "./cluster.ts";
 import { readObject } from "./read.ts";
 import { resolveNamed, type Target } from "./target.ts";
@@ -39,11 +32,9 @@ export async function get<T = KubeObject, Given extends Target = Target>(
   target: Given,
   options: CallOptions & ReadLimits = {},
 ): Promise<ObjectOf<Given, Served<NoInfer<T>>> | undefined> {
-  checkOptions(options, { ...CALL_OPTIONS, ...READ_LIMITS });
-  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
-  options = { ...options, timeout: undefined, signal: deadline.signal };
-  const scope = await resolveNamed(cluster, target, options);
-  const object = await readObject(cluster, scope, options);
+  using call = startRead(options, READ_OPTIONS);
+  const scope = await resolveNamed(cluster, target, call);
+  const object = await readObject(cluster, scope, call);
   noteRead(cluster.server, [object]);
   return object as ObjectOf<Given, Served<T>> | undefined;
 }

@@ -1,20 +1,17 @@
 import { mapConcurrently } from "../core/concurrency.ts";
-import { Deadline } from "../core/deadline.ts";
+import { startRead } from "../core/deadline.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import {
-  CALL_OPTIONS,
   type CallOptions,
-  checkOptions,
   type OptionRules,
-  READ_LIMITS,
+  READ_OPTIONS,
   type ReadLimits,
 } from "../core/options.ts";
 import { noteRead } from "../core/origin.ts";
 import { identityOf, refOf } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
-import type { Served } from "../core/served.ts";
-import type { ObjectOf } from "../core/typed_target.ts";
+import type { ObjectOf, Served } from "../core/typed_target.ts";
 import type { Cluster } from "./cluster.ts";
 import { expandCategory } from "./discovery.ts";
 import { readList } from "./read.ts";
@@ -30,7 +27,7 @@ export interface ListOptions extends CallOptions, ReadLimits {
 }
 
 const LISTS_AT_ONCE = 8;
-const OPTIONS: OptionRules<ListOptions> = { ...CALL_OPTIONS, ...READ_LIMITS, allNamespaces: FLAG };
+const OPTIONS: OptionRules<ListOptions> = { ...READ_OPTIONS, allNamespaces: FLAG };
 
 /**
  * Reads every object that the targets select. Each kind is read page by page, as one consistent
@@ -62,16 +59,14 @@ export async function list<
   targets: Given,
   options: ListOptions = {},
 ): Promise<ObjectOf<Given, Served<NoInfer<T>>>[]> {
-  checkOptions(options, OPTIONS);
-  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
-  options = { ...options, timeout: undefined, signal: deadline.signal };
+  using call = startRead(options, OPTIONS);
   const named = toArray<Target>(targets).flatMap(oneForEachKind);
-  const kinds = await Promise.all(named.map((one) => expandCategory(cluster, one, options)));
-  const scopes = await Promise.all(kinds.flat().map((one) => resolveTarget(cluster, one, options)));
+  const kinds = await Promise.all(named.map((one) => expandCategory(cluster, one, call)));
+  const scopes = await Promise.all(kinds.flat().map((one) => resolveTarget(cluster, one, call)));
   const lists = await mapConcurrently(
     scopes,
     LISTS_AT_ONCE,
-    (scope) => readList(cluster, scope, options),
+    (scope) => readList(cluster, scope, call),
   );
   const objects = lists.flatMap(({ items }) => items);
   const distinct = lists.length === 1

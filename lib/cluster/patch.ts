@@ -9,13 +9,18 @@ import { choice } from "../core/rules.ts";
 import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
 import { unsetValues } from "../core/unset_values.ts";
 import { diffObjects } from "../merge/diff.ts";
-import type { Cluster } from "./cluster.ts";
-import { refuseIgnoredPart } from "./ignored_part.ts";
-import { withListener } from "./listener.ts";
+import { type Cluster, withListener } from "./cluster.ts";
 import { readExisting } from "./read.ts";
 import { refOfScope } from "./resource.ts";
 import { resolveNamed, type Target, withUidOf } from "./target.ts";
-import { BODY_OPTIONS, type BodyOptions, type PatchType, resultOf, sendPatch } from "./write.ts";
+import {
+  BODY_OPTIONS,
+  type BodyOptions,
+  type PatchType,
+  refuseIgnoredPart,
+  resultOf,
+  sendPatch,
+} from "./write.ts";
 
 /** Options of {@link patch}. */
 export interface PatchOptions extends BodyOptions {

@@ -1,11 +1,10 @@
 import { mapConcurrently } from "../core/concurrency.ts";
-import { Deadline } from "../core/deadline.ts";
+import { startRead } from "../core/deadline.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { getOwn, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import {
   type CallOptions,
-  checkOptions,
   LISTENER,
   type OptionRules,
   READ_LIMITS,
@@ -16,9 +15,8 @@ import { FLAG } from "../core/rules.ts";
 import { type Schema, toSchema } from "../validation/schema.ts";
 import { FORMAT, FORMAT_VERSION, type SavedKind, type Schemas } from "../validation/schema_file.ts";
 import { fetchCatalog } from "./catalog.ts";
-import type { Cluster } from "./cluster.ts";
+import { type Cluster, withListener } from "./cluster.ts";
 import { customDefinitionName, readOpenApi } from "./kind_schema.ts";
-import { withListener } from "./listener.ts";
 import type { Resource } from "./resource.ts";
 
 /** Options of {@link pullSchemas}. */
@@ -59,10 +57,8 @@ export async function pullSchemas(
   cluster: Cluster,
   options: PullSchemasOptions = {},
 ): Promise<Schemas> {
-  checkOptions(options, OPTIONS);
-  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
-  options = { ...options, timeout: undefined, signal: deadline.signal };
-  const { descriptions, ...call } = withListener(cluster, options);
+  using read = startRead(options, OPTIONS);
+  const { descriptions, ...call } = withListener(cluster, read);
   const [catalog, { body: version }] = await Promise.all([
     fetchCatalog(cluster, call),
     cluster.request("/version", call),

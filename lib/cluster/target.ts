@@ -1,10 +1,9 @@
 import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
-import { AFTER_THE_TARGET } from "../core/misplaced.ts";
 import { isDnsLabel } from "../core/names.ts";
 import type { Manifest } from "../core/object.ts";
-import type { CallOptions, OptionRules } from "../core/options.ts";
+import { AFTER_THE_TARGET, type CallOptions, type OptionRules } from "../core/options.ts";
 import { ANY, closed } from "../core/rules.ts";
 import { type LabelSelector, selectorText } from "../core/selector.ts";
 import type { Cluster } from "./cluster.ts";

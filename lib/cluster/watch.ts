@@ -1,40 +1,22 @@
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { KubeObject } from "../core/object.ts";
-import {
-  CALL_OPTIONS,
-  type CallOptions,
-  checkOptions,
-  type OptionRules,
-  type ReadLimits,
-  TIMEOUT,
-} from "../core/options.ts";
+import { checkOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
-import type { ObjectOf } from "../core/typed_target.ts";
-import type { Cluster } from "./cluster.ts";
-import { withListener } from "./listener.ts";
+import type { ObjectOf, Served } from "../core/typed_target.ts";
+import { type Cluster, withListener } from "./cluster.ts";
+import type { ListOptions } from "./list.ts";
 import { type Gap, keyOf, observe } from "./observe.ts";
 import { refOfScope } from "./resource.ts";
-import type { Served } from "../core/served.ts";
 import { resolveTarget, type Target } from "./target.ts";
 import type { WatchEvent } from "./watch_stream.ts";
 
 export type { WatchEvent };
 
 /** Options of {@link watch}. */
-export interface WatchOptions extends CallOptions, ReadLimits {
-  /**
-   * Watch every namespace.
-   * @default false
-   */
-  allNamespaces?: boolean;
-}
+export type WatchOptions = ListOptions;
 
-const OPTIONS: OptionRules<WatchOptions> = {
-  ...CALL_OPTIONS,
-  allNamespaces: FLAG,
-  timeout: TIMEOUT,
-};
+const OPTIONS: OptionRules<WatchOptions> = { ...READ_OPTIONS, allNamespaces: FLAG };
 
 /**
  * Yields what exists as `added`, then every change, until the loop is left.

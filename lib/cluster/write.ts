@@ -1,12 +1,13 @@
+import { InputError } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { type OptionRules, WRITE_OPTIONS, type WriteOptions } from "../core/options.ts";
-import type { ObjectRef } from "../core/ref.ts";
+import { formatRef, type ObjectRef } from "../core/ref.ts";
 import type { Action, Diff, Result } from "../core/result.ts";
 import { choice, orNull, TEXT } from "../core/rules.ts";
 import { maskSecret, secretsOf } from "../core/secrets.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
-import { type NamedScope, objectPath } from "./resource.ts";
+import { type NamedScope, objectPath, refOfScope } from "./resource.ts";
 
 /** How the server merges a patch. Custom kinds do not take `strategic`. */
 export type PatchType = "merge" | "strategic" | "json";
@@ -94,6 +95,21 @@ export function sendPatch(
 function failsIfRepeated(steps: readonly Fields[]): boolean {
   const first = steps.find((step) => step?.path === "/metadata/resourceVersion");
   return (first?.op === "test" || first?.op === "replace") && !!first.value;
+}
+
+/** Refuses a patch of which the server would drop a part, and yet answer with success. */
+export function refuseIgnoredPart(scope: NamedScope, body: Fields, subresource?: string): void {
+  const ignored = subresource === "status" ? "spec" : "status";
+  if (!scope.resource.subresources.includes("status") || !touches(body, ignored)) return;
+  throw new InputError(
+    `The server ignores ${ignored} in this patch of ${formatRef(refOfScope(scope))}: ` +
+      `patch it ${ignored === "spec" ? "without" : "with"} the subresource status`,
+  );
+}
+
+function touches(body: Fields, field: string): boolean {
+  if (!Array.isArray(body)) return Object.keys(body[field] ?? {}).length > 0;
+  return body.some((step) => step?.op !== "test" && `${step?.path}/`.startsWith(`/${field}/`));
 }
 
 /** An object before and after a write. */

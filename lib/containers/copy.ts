@@ -1,5 +1,4 @@
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { check } from "../core/check.ts";
 import { Deadline } from "../core/deadline.ts";
 import { checkOptions } from "../core/options.ts";

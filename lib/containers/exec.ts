@@ -1,6 +1,5 @@
 import { Buffer, isUtf8 } from "node:buffer";
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { check } from "../core/check.ts";
 import { Deadline, untilAborted } from "../core/deadline.ts";
 import { FailedError, InputError } from "../core/errors.ts";

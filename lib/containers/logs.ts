@@ -1,6 +1,5 @@
 import { Buffer, isUtf8 } from "node:buffer";
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { provesAbsence } from "../cluster/read.ts";
 import type { Selection, Target } from "../cluster/target.ts";
 import { check } from "../core/check.ts";
@@ -10,10 +9,10 @@ import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, hasStatus, InputError, messageOf } from "../core/errors.ts";
 import { splitLines } from "../core/lines.ts";
 import {
-  CALL_OPTIONS,
   type CallOptions,
   checkOptions,
   type OptionRules,
+  READ_OPTIONS,
   TIMEOUT,
 } from "../core/options.ts";
 import { anyOf, COUNT, FLAG, instance, TEXT } from "../core/rules.ts";
@@ -87,7 +86,7 @@ export interface LogOptions extends CallOptions {
 }
 
 const OPTIONS: OptionRules<LogOptions> = {
-  ...CALL_OPTIONS,
+  ...READ_OPTIONS,
   container: TEXT,
   allContainers: FLAG,
   allNamespaces: FLAG,
@@ -95,7 +94,6 @@ const OPTIONS: OptionRules<LogOptions> = {
   since: anyOf(DURATION, { ...instance("a Date"), valid: (date) => !Number.isNaN(date.getTime()) }),
   previous: FLAG,
   timestamps: FLAG,
-  timeout: TIMEOUT,
   stuckTimeout: TIMEOUT,
 };
 

@@ -1,5 +1,5 @@
 import type { Duration } from "../core/duration.ts";
-import { CALL_OPTIONS, type CallOptions, type OptionRules, TIMEOUT } from "../core/options.ts";
+import { type CallOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
 import { FLAG, type ScalarRule, text, WORD } from "../core/rules.ts";
 
 /** What `exec`, `copyFrom` and `copyTo` share. */
@@ -24,8 +24,7 @@ export interface ContainerOptions extends CallOptions {
 export const PATH: ScalarRule = text("a path", /^[^\0]+$/);
 
 export const CONTAINER_OPTIONS: OptionRules<ContainerOptions> = {
-  ...CALL_OPTIONS,
+  ...READ_OPTIONS,
   container: WORD,
   allNamespaces: FLAG,
-  timeout: TIMEOUT,
 };

@@ -1,6 +1,5 @@
 import type { AddressInfo, Server, Socket } from "node:net";
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { readObject } from "../cluster/read.ts";
 import { objectPath } from "../cluster/resource.ts";
 import { openWebSocket, requireWebSockets } from "../cluster/web_socket.ts";
@@ -9,13 +8,7 @@ import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
 import { hasStatus, KeelsonError, messageOf } from "../core/errors.ts";
 import { escapeLine } from "../core/escape.ts";
-import {
-  CALL_OPTIONS,
-  type CallOptions,
-  checkOptions,
-  type OptionRules,
-  TIMEOUT,
-} from "../core/options.ts";
+import { type CallOptions, checkOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
 import { retry } from "../core/retry.ts";
 import { anyOf, FLAG, integer, text } from "../core/rules.ts";
 import type { FoundPod } from "../run/pods.ts";
@@ -50,10 +43,9 @@ export interface PortForward extends Disposable, AsyncDisposable {
 const HOST = "127.0.0.1";
 const LAST_PORT = 65535;
 const OPTIONS: OptionRules<PortForwardOptions> = {
-  ...CALL_OPTIONS,
+  ...READ_OPTIONS,
   localPort: integer(0, LAST_PORT),
   allNamespaces: FLAG,
-  timeout: TIMEOUT,
 };
 const PORT = anyOf(
   integer(1, LAST_PORT),

@@ -1,6 +1,7 @@
 import { clock, type Timer } from "./clock.ts";
 import { type Duration, formatDuration, toMilliseconds } from "./duration.ts";
 import { CancelledError, KeelsonError, TimeoutError } from "./errors.ts";
+import { checkOptions, type OptionRules, type ReadLimits } from "./options.ts";
 
 // A longer delay overflows and fires at once.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -65,6 +66,14 @@ export class Deadline implements Disposable {
 
 // Shared, because capturing a stack for every finished request is measurable.
 const FINISHED = new CancelledError("Cancelled: the work that this belongs to has ended");
+
+/** Checks the options of a read, and gives them with a `signal` that the timeout fires too. */
+export function startRead<T extends ReadLimits>(options: T, rules: OptionRules<T>): T & Disposable {
+  checkOptions(options, rules);
+  const deadline = new Deadline(options.timeout ?? Infinity, options.signal);
+  const end = (): void => deadline[Symbol.dispose]();
+  return { ...options, timeout: undefined, signal: deadline.signal, [Symbol.dispose]: end };
+}
 
 /** Fires as `stop` does, but `delayMs` later. */
 export function graceAfter(stop: AbortSignal, delayMs: () => number): Deadline {

@@ -68,16 +68,24 @@ export const CALL_OPTIONS: OptionRules<CallOptions> = {
   onEvent: LISTENER,
 };
 
-export const WRITE_OPTIONS: OptionRules<WriteOptions> = {
+export const READ_OPTIONS: OptionRules<CallOptions & ReadLimits> = {
   ...CALL_OPTIONS,
-  dryRun: FLAG,
-  timeout: TIMEOUT,
+  ...READ_LIMITS,
 };
+
+export const WRITE_OPTIONS: OptionRules<WriteOptions> = { ...READ_OPTIONS, dryRun: FLAG };
 
 /** One hint for each of `names`, which spaces divide. */
 export function hintFor(names: string, hint: string): Record<string, string> {
   return Object.fromEntries(names.split(" ").map((name) => [name, hint]));
 }
+
+/** The options of calls that are most often written inside a target. */
+export const AFTER_THE_TARGET: Record<string, string> = hintFor(
+  "all allNamespaces container dryRun for force gracePeriodSeconds onEvent previous signal " +
+    "since subresource tail timeout wait",
+  "it belongs in the options, after the target",
+);
 
 const ELSEWHERE: Record<string, string> = {
   ...hintFor(

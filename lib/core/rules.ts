@@ -53,6 +53,16 @@ export const ANNOTATIONS = map({}, {
   check: checkKeyNames((key) => isLabelKey(key.toLowerCase())),
 });
 
+const ORDINARY = "get list watch create update patch delete deletecollection".split(" ");
+const SPECIAL = "* approve attest bind escalate impersonate proxy sign use".split(" ");
+
+/** A verb of RBAC. The server takes any word, so a slip would only ever mean "no". */
+export const VERB: ScalarRule = text(
+  `a verb of RBAC: ${ORDINARY.join(", ")}, * or a special one such as bind`,
+  // Extensions name theirs like `unsafe-delete-ignore-read-errors`.
+  (verb) => ORDINARY.includes(verb) || SPECIAL.includes(verb) || /^\w+[-:]\S+$/.test(verb),
+);
+
 export function text(expected: string, valid: RegExp | ((value: string) => boolean)): ScalarRule {
   const test = valid instanceof RegExp ? (value: string): boolean => valid.test(value) : valid;
   return { types: ["string"], expected, valid: test };

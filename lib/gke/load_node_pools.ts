@@ -1,7 +1,7 @@
-import { Deadline } from "../core/deadline.ts";
+import { startRead } from "../core/deadline.ts";
 import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, toArray } from "../core/json.ts";
-import { checkOptions, READ_LIMITS, type ReadLimits } from "../core/options.ts";
+import { READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { originAt, originOf, setOrigin } from "../core/origin.ts";
 import { evidentProblems, repeatedNames } from "./desired.ts";
 import type { DesiredNodePool } from "./types.ts";
@@ -19,9 +19,7 @@ export async function loadNodePools(
   sources: string | URL | readonly (string | URL)[],
   options: ReadLimits = {},
 ): Promise<DesiredNodePool[]> {
-  checkOptions(options, READ_LIMITS);
-  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
-  options = { ...options, timeout: undefined, signal: deadline.signal };
+  using call = startRead(options, READ_LIMITS);
   const [{ readDocuments }, { toSource }] = await Promise.all([
     import("../manifests/read_text.ts"),
     import("../manifests/source.ts"),
@@ -31,7 +29,7 @@ export async function loadNodePools(
   for (const source of toArray(sources)) {
     try {
       const file = toSource(source).name;
-      const found = (await readDocuments(source, options))
+      const found = (await readDocuments(source, call))
         .flatMap(({ value, line }) => toArray(value).map((pool) => ({ pool, line })));
       if (found.length === 0) problems.push({ file, message: "It holds no node pool" });
       for (const { pool, line } of found) {

@@ -1,9 +1,8 @@
 import { check } from "../core/check.ts";
 import { InputError } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
-import { AFTER_THE_TARGET } from "../core/misplaced.ts";
 import type { KubeObject } from "../core/object.ts";
-import { checkOptions, hintFor, type OptionRules } from "../core/options.ts";
+import { AFTER_THE_TARGET, checkOptions, hintFor, type OptionRules } from "../core/options.ts";
 import { anyOf, MAP, TEXT, WORD } from "../core/rules.ts";
 import type { LabelSelector } from "../core/selector.ts";
 import type { TypedTarget } from "../core/typed_target.ts";

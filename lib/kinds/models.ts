@@ -1,5 +1,5 @@
 import type * as clientNode from "@kubernetes/client-node";
-import type { JsonKey } from "../core/served.ts";
+import type { JsonKey } from "../core/typed_target.ts";
 import type { Refinements } from "./refinements.ts";
 
 /** The `metadata` of a manifest. */

@@ -1,5 +1,4 @@
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { check } from "../core/check.ts";
 import { Deadline, graceAfter, throwIfAborted, untilAborted } from "../core/deadline.ts";
 import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";

@@ -1,9 +1,9 @@
 import { mapConcurrently } from "../core/concurrency.ts";
-import { Deadline } from "../core/deadline.ts";
+import { startRead } from "../core/deadline.ts";
 import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { checkOptions, type OptionRules, READ_LIMITS, type ReadLimits } from "../core/options.ts";
+import { type OptionRules, READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { FLAG } from "../core/rules.ts";
 import { isBlankText, noteBlankFiles } from "./blank_files.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
@@ -62,10 +62,8 @@ export async function loadManifests(
   paths: string | URL | readonly (string | URL)[],
   options: LoadManifestsOptions = {},
 ): Promise<Manifest[]> {
-  checkOptions(options, OPTIONS);
-  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
-  options = { ...options, timeout: undefined, signal: deadline.signal };
-  const { manifests, problems } = await gatherManifests(paths, options);
+  using call = startRead(options, OPTIONS);
+  const { manifests, problems } = await gatherManifests(paths, call);
   throwIfProblems(problems);
   return manifests;
 }

@@ -1,5 +1,4 @@
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { Deadline } from "../core/deadline.ts";
 import { type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, InputError, KeelsonError, throwIfProblems } from "../core/errors.ts";

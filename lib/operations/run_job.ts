@@ -1,5 +1,4 @@
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { refOfScope } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
 import { resultOf } from "../cluster/write.ts";

@@ -1,6 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
-import { refuseIgnoredPart } from "../cluster/ignored_part.ts";
 import type { Target } from "../cluster/target.ts";
+import { refuseIgnoredPart } from "../cluster/write.ts";
 import { check } from "../core/check.ts";
 import { untilAborted } from "../core/deadline.ts";
 import { KeelsonError } from "../core/errors.ts";

@@ -9,13 +9,7 @@ import { check } from "../core/check.ts";
 import type { Duration } from "../core/duration.ts";
 import { InputError } from "../core/errors.ts";
 import { without } from "../core/json.ts";
-import {
-  CALL_OPTIONS,
-  type CallOptions,
-  checkOptions,
-  type OptionRules,
-  TIMEOUT,
-} from "../core/options.ts";
+import { type CallOptions, checkOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
 import { type ObjectRef, refOf } from "../core/ref.ts";
 import type { ApplyReport } from "../core/result.ts";
 import { integer } from "../core/rules.ts";
@@ -71,7 +65,7 @@ export async function releaseHistory(
   name: string,
   options: ReleaseHistoryOptions = {},
 ): Promise<Revision[]> {
-  checkOptions(options, { ...CALL_OPTIONS, timeout: TIMEOUT });
+  checkOptions(options, READ_OPTIONS);
   using run = startRun(cluster, "read", options);
   return (await readCompleted(run, name)).revisions.map((stored) => ({
     revision: stored.number,

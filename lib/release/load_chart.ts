@@ -17,7 +17,7 @@ import type { Duration } from "../core/duration.ts";
 import { hasStatus, InputError, KeelsonError } from "../core/errors.ts";
 import { jsonEqual, toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
-import { CALL_OPTIONS, type CallOptions, checkOptions, TIMEOUT } from "../core/options.ts";
+import { type CallOptions, checkOptions, READ_OPTIONS } from "../core/options.ts";
 import { anyOf, instance, list, MAP, TEXT, WORD } from "../core/rules.ts";
 import { scrubber } from "../core/scrub.ts";
 import { MOST_BYTES } from "../manifests/limits.ts";
@@ -44,10 +44,9 @@ export interface LoadChartOptions extends CallOptions {
 const PLACE = anyOf(WORD, instance("a URL"));
 const VALUES = anyOf(PLACE, MAP);
 const OPTIONS = {
-  ...CALL_OPTIONS,
+  ...READ_OPTIONS,
   values: anyOf(VALUES, list(VALUES)),
   args: list(TEXT),
-  timeout: TIMEOUT,
 };
 const SHARED = "keelson.dev/shared";
 const TEMPLATE = [

@@ -1,5 +1,4 @@
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { type NamedScope, refOfScope, type Scope } from "../cluster/resource.ts";
 import { resultOf } from "../cluster/write.ts";
 import { mapConcurrently } from "../core/concurrency.ts";

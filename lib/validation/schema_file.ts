@@ -1,8 +1,8 @@
-import { Deadline } from "../core/deadline.ts";
+import { startRead } from "../core/deadline.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";
 import { describeType, isFields, parseJson, stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import { checkOptions, READ_LIMITS, type ReadLimits } from "../core/options.ts";
+import { READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { readText } from "../manifests/read_text.ts";
 import { explain, fileSystem, toSource } from "../manifests/source.ts";
 import { toSchema } from "./schema.ts";
@@ -58,10 +58,8 @@ export async function loadSchemas(
   path: string | URL,
   options: ReadLimits = {},
 ): Promise<Schemas> {
-  checkOptions(options, READ_LIMITS);
-  using deadline = new Deadline(options.timeout ?? Infinity, options.signal);
-  options = { ...options, timeout: undefined, signal: deadline.signal };
-  const text = await readText(path, options);
+  using call = startRead(options, READ_LIMITS);
+  const text = await readText(path, call);
   const file = toSource(path).name;
   let content: unknown;
   try {

@@ -1,6 +1,4 @@
-import type { Cluster } from "../cluster/cluster.ts";
-import { withListener } from "../cluster/listener.ts";
-import type { Served } from "../core/served.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
 import type { Selection, Target } from "../cluster/target.ts";
 import { clock } from "../core/clock.ts";
 import { Deadline } from "../core/deadline.ts";
@@ -16,16 +14,10 @@ import {
 } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject, Manifest, Untyped } from "../core/object.ts";
-import {
-  CALL_OPTIONS,
-  type CallOptions,
-  checkOptions,
-  type OptionRules,
-  TIMEOUT,
-} from "../core/options.ts";
+import { type CallOptions, checkOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
-import type { ObjectOf } from "../core/typed_target.ts";
+import type { ObjectOf, Served } from "../core/typed_target.ts";
 import { GOAL, type Goal } from "./goal.ts";
 import { READINESS_OPTIONS, type ReadinessOptions } from "./options.ts";
 import { Overrides } from "./overrides.ts";
@@ -52,10 +44,9 @@ export interface WaitOptions<T = KubeObject> extends CallOptions, ReadinessOptio
 }
 
 const OPTIONS: OptionRules<WaitOptions> = {
-  ...CALL_OPTIONS,
+  ...READ_OPTIONS,
   ...READINESS_OPTIONS,
   for: GOAL,
-  timeout: TIMEOUT,
   allNamespaces: FLAG,
 };
 

@@ -1,7 +1,7 @@
 import { isDnsLabel, isDnsSubdomain } from "../../core/names.ts";
 import type { Problems } from "../../core/problems.ts";
+import { VERB } from "../../core/rules.ts";
 import { didYouMean } from "../../core/suggest.ts";
-import { VERB } from "../../core/verbs.ts";
 import { KNOWN_RESOURCES, SUBRESOURCES } from "./resources.ts";
 
 export interface PolicyRule {
