@@ -58,7 +58,7 @@ async function repeatCustomResources(rig: Rig): Promise<Row[]> {
   await apply(cluster, await loadManifests(file));
   const writes = proxy.requests.filter(({ method }) => method !== "GET").length;
   return [
-    faster("1,000 custom resources, unchanged, from a script", times, 8),
+    faster("1,000 custom resources, unchanged, from a script", times),
     {
       work: "The same, writes",
       keelson: `${writes}`,

@@ -6,9 +6,11 @@ import { configMap, deployment, smallObjects } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
 import { TestSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
+import { CHART } from "./chart.ts";
 import { CONTAINER_BENCHMARKS } from "./containers.ts";
 import { CUSTOM_AND_LARGE } from "./custom_and_large.ts";
 import { startDelayProxy } from "./delay_proxy.ts";
+import { EARLIER } from "./earlier.ts";
 import { timeRefusals } from "./refusals.ts";
 import { REVERT } from "./revert.ts";
 import { bothRepeating, inTurns, median, repeating, Rig, type Tool } from "./rig.ts";
@@ -48,7 +50,9 @@ const BENCHMARKS: Benchmarks = {
       8,
     );
   },
+  ...EARLIER,
   ...SCRIPTS,
+  ...CHART,
   async edited(rig) {
     const edited = (round: string) =>
       smallObjects(1000).map((object, i) =>

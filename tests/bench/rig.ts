@@ -39,10 +39,11 @@ export class Rig {
     tool: Tool,
     file: string,
     namespace: string,
-    { summary = "", kubeconfig = this.sandbox.kubeconfig, script = "cli/main.ts" } = {},
+    { summary = "", kubeconfig = this.sandbox.kubeconfig, script = "cli/main.ts", root = ROOT } =
+      {},
   ): Promise<{ ms: number; stderr: string }> {
     const [program, ...args] = tool === "keelson"
-      ? [Deno.execPath(), ...scriptArgs(join(ROOT, script)), "apply"]
+      ? [Deno.execPath(), ...scriptArgs(join(root, script), root), "apply"]
       : [join(this.sandbox.running.binaries, "kubectl"), "apply", "--server-side"];
     const command = new Deno.Command(program, {
       args: [...args, "-f", file, "-n", namespace],
@@ -78,14 +79,14 @@ export async function repeating(
   tool: Tool,
   variants: Manifest[][],
   summary: string,
-  { namespace, script }: { namespace?: string; script?: string } = {},
+  { namespace, script, root }: { namespace?: string; script?: string; root?: string } = {},
 ): Promise<Trial> {
   const files = variants.map((objects) => rig.write(objects));
   namespace ??= await rig.namespace();
-  await rig.apply(tool, files[0], namespace);
+  await rig.apply(tool, files[0], namespace, { root });
   let turn = 0;
   return async () =>
-    (await rig.apply(tool, files[++turn % files.length], namespace, { summary, script })).ms;
+    (await rig.apply(tool, files[++turn % files.length], namespace, { summary, script, root })).ms;
 }
 
 export async function bothRepeating(

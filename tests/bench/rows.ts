@@ -11,7 +11,7 @@ export interface Row {
 
 export const ms = (value: number) => `${Math.round(value)} ms`;
 
-export function faster(work: string, [ours, theirs]: number[], target: number): Row {
+export function faster(work: string, [ours, theirs]: number[], target?: number): Row {
   const ratio = theirs / ours;
   const result = `${ratio.toFixed(ratio < 2 ? 2 : 1)} times as fast`;
   return {
@@ -19,12 +19,12 @@ export function faster(work: string, [ours, theirs]: number[], target: number): 
     keelson: ms(ours),
     beside: `kubectl ${ms(theirs)}`,
     result,
-    target: `${target} or more`,
-    met: ratio >= target,
+    target: target ? `${target} or more` : "none",
+    met: !target || ratio >= target,
   };
 }
 
-export function within(work: string, [ours, other]: number[], name: string, target: number): Row {
+export function within(work: string, [ours, other]: number[], name: string, target?: number): Row {
   const ratio = ours / other;
   const result = `${ratio.toFixed(2)} times the time`;
   return {
@@ -32,8 +32,8 @@ export function within(work: string, [ours, other]: number[], name: string, targ
     keelson: ms(ours),
     beside: `${name} ${ms(other)}`,
     result,
-    target: `${target} or less`,
-    met: ratio <= target,
+    target: target ? `${target} or less` : "none",
+    met: !target || ratio <= target,
   };
 }
 

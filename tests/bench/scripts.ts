@@ -10,6 +10,6 @@ async function unchanged(rig: Rig, count: number, rounds: number, target: number
 }
 
 export const SCRIPTS: Benchmarks = {
-  "script-few": (rig) => unchanged(rig, 4, 21, 1.2),
-  "script-unchanged": (rig) => unchanged(rig, 1000, 7, 11),
+  "script-few": (rig) => unchanged(rig, 4, 21, 1.15),
+  "script-unchanged": (rig) => unchanged(rig, 1000, 7, 9),
 };

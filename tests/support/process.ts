@@ -73,8 +73,8 @@ export function runDeno(args: readonly string[], options?: RunOptions): Promise<
 }
 
 /** The arguments of `deno` that run a script with every permission and the project's imports. */
-export function scriptArgs(script: string): string[] {
-  return ["run", "--quiet", "-A", "--config", join(ROOT, "deno.json"), script];
+export function scriptArgs(script: string, root = ROOT): string[] {
+  return ["run", "--quiet", "-A", "--config", join(root, "deno.json"), script];
 }
 
 /** The command line tool. It has no kubeconfig unless `args` or `env` gives one. */
