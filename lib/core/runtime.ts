@@ -5,6 +5,7 @@ export const OLDEST_DENO = "2.8";
 
 export function checkRuntime(): void {
   const version = (globalThis as { Deno?: { version: { deno: string } } }).Deno?.version.deno;
-  if (!version || version.localeCompare(OLDEST_DENO, "en", { numeric: true }) >= 0) return;
+  // Not `localeCompare`, whose tables take 10 ms to load.
+  if (!version || !/^(1|2\.[0-7])\./.test(version)) return;
   throw new KeelsonError(`Keelson needs Deno ${OLDEST_DENO} or later, and this is ${version}`);
 }
