@@ -11,7 +11,7 @@ export interface Catalog {
   unavailable: string[];
 }
 
-const AGGREGATED =
+export const AGGREGATED =
   "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 
 const REMOVED_IN_1_25 = "batch/v1beta1";

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { AGGREGATED } from "../cluster/catalog.ts";
 import type { Cluster, RequestOptions } from "../cluster/cluster.ts";
 import { isUnserved } from "../cluster/read.ts";
 import type { Resource } from "../cluster/resource.ts";
@@ -24,7 +25,7 @@ export interface Relay {
 export async function startRelay(
   cluster: Cluster,
   call: Deadline,
-  onEvent: RequestOptions["onEvent"],
+  reading: RequestOptions,
 ): Promise<Relay> {
   const prefix = `/${crypto.randomUUID()}`;
   // Helm repeats all of discovery for each object whose kind it does not find.
@@ -32,8 +33,11 @@ export async function startRelay(
   const read = async (path: string): Promise<Fields> => {
     const [route = ""] = path.split("?");
     const coming = relay.coming.filter(({ apiVersion }) => route === `/apis/${apiVersion}`);
-    const answer = answers.get(path) ?? cluster.request(path, { signal: call.signal, onEvent });
-    answers.set(path, answer);
+    // This form tells of all groups at once, but kinds are added only to the older one.
+    const accept = /^\/apis?$/.test(route) && relay.coming.length === 0 ? AGGREGATED : undefined;
+    const key = `${path} ${accept}`;
+    const answer = answers.get(key) ?? cluster.request(path, { ...reading, accept });
+    answers.set(key, answer);
     const body: Fields = await answer.then(({ body }) => structuredClone(body), (error) => {
       if (coming.length === 0 || !hasStatus(error, 404)) throw error;
       return { kind: "APIResourceList", groupVersion: coming[0]!.apiVersion };
@@ -42,10 +46,8 @@ export async function startRelay(
       (body.resources ??= []).push({ name, kind, namespaced, verbs: ["get", "list"] });
     }
     for (const kind of route === "/apis" ? relay.coming : []) addVersion(body.groups, kind);
-    const kind = body.kind?.replace(/List$/, "");
-    for (const item of body.items ?? [body]) {
-      relay.secrets.push(secretsOf({ ...body, ...item, kind }));
-    }
+    const type = { apiVersion: body.apiVersion, kind: body.kind?.replace(/List$/, "") };
+    for (const item of body.items ?? [body]) relay.secrets.push(secretsOf({ ...item, ...type }));
     return body;
   };
   const server = createServer(async ({ method, url = "" }, reply) => {
@@ -60,7 +62,8 @@ export async function startRelay(
       reply.statusCode = isRefusal ? status : 502;
       return { apiVersion: "v1", kind: "Status", status: "Failure", code: status, reason, message };
     });
-    reply.setHeader("content-type", "application/json").end(stringifyJson(body));
+    const type = AGGREGATED.split(",")[body.kind === "APIGroupDiscoveryList" ? 0 : 1]!;
+    reply.setHeader("content-type", type).end(stringifyJson(body));
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   call.signal.addEventListener("abort", () => server.close());

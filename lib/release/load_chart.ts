@@ -97,19 +97,17 @@ export async function loadChart(
   const { signal } = call;
   const reading = { signal, onEvent: options.onEvent };
   const input = await readHelmInput(toArray(options.values ?? []), options.args ?? [], signal);
-  const isUpgrade = await isInstalled({ cluster, options: reading }, { namespace, name: release });
-  const relay = await startRelay(cluster, call, options.onEvent);
+  const relay = await startRelay(cluster, call, reading);
 
   const helm = (...args: string[]): Promise<string> => runHelm(args, input, relay, signal);
+  // Asked while Helm starts. A failure is thrown where the answer is awaited.
+  const isUpgrade = isInstalled({ cluster, options: reading }, { namespace, name: release });
+  isUpgrade.catch(() => {});
   // Helm 3 takes .Capabilities from the cluster only with this flag, which Helm 4 refuses here.
   if ((await helm("version", "--short")).startsWith("v3.")) input.flags.unshift(["--validate"]);
   const skipsCrds = input.flags.some(([flag]) => /^--skip-crds(=true)?$/.test(flag!));
-  const own = [
-    `-n=${namespace}`,
-    `--is-upgrade=${isUpgrade}`,
-    `--include-crds=${!skipsCrds}`,
-    "-f-",
-  ];
+  const own = [`-n=${namespace}`, `--is-upgrade=${await isUpgrade}`, "-f-"];
+  if (!skipsCrds) own.push("--include-crds");
   const render = (coming: Resource[]): Promise<Manifest[]> => {
     relay.coming = coming;
     return helm(...TEMPLATE, ...own, ...input.flags.flat(), "--", release, path).then(

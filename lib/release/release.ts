@@ -52,7 +52,8 @@ export async function release(
   if (other) throw new InputError(`The release cannot be in both ${home} and ${other}`);
 
   // Before the lock, which would create a namespace for an input that is then refused.
-  using reading = startRun(home ? viewOf(cluster, { namespace: home }) : cluster, "release", {
+  const view = home && home !== cluster.namespace ? viewOf(cluster, { namespace: home }) : cluster;
+  using reading = startRun(view, "release", {
     ...options,
     // A chart may put an object in another namespace.
     namespace: rendered ? undefined : options.namespace,

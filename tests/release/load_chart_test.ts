@@ -188,6 +188,14 @@ test("Helm's discovery is not repeated for each object", async () => {
   assert(proxy.requests.filter(({ path }) => path === "/apis").length <= 2);
 });
 
+test("a chart learns of every API without a request for each", async () => {
+  await using proxy = await startProxy(sandbox);
+  using cluster = await connect({ kubeconfig: proxy.kubeconfig });
+  using chart = chartOf(facts({ jobs: '.Capabilities.APIVersions.Has "batch/v1/Job"' }));
+  assert.deepEqual(factsIn(await loadChart(cluster, "shop", chart.path)), { jobs: "true" });
+  assert.deepEqual(proxy.requests.filter(({ path }) => path.startsWith("/apis/")), []);
+});
+
 test("values are merged as Helm merges the same files and flags", async () => {
   using chart = chartOf({
     "values.yaml": "gone: 1\nstays: 1\ndb: { port: 1, host: a }",
@@ -330,7 +338,7 @@ test("in a pod, lookup reads as the pod's account", async () => {
 
 Deno.test("the relay serves only reads, and only behind its path", async () => {
   using call = new Deadline(Infinity);
-  const { url } = await startRelay(sandbox.cluster, call, undefined);
+  const { url } = await startRelay(sandbox.cluster, call, { signal: call.signal });
   const statusOf = async (target, method = "GET") => {
     const reply = await fetch(target, { method, headers: { connection: "close" } });
     await reply.text();
