@@ -1,14 +1,19 @@
 /**
- * Drive Kubernetes from a short script: converge a cluster, learn exactly what changed, and wait
- * until it works.
+ * Drive Kubernetes from a short script. `release` applies manifests or a Helm chart, waits until
+ * everything is ready, and rolls back if that fails. Other calls read, wait, scale, run Jobs, reach
+ * into containers, drain nodes, and manage KubeVirt VMs and GKE node pools.
+ *
+ * To learn it, start with `docs/tutorial.md` in the package's files.
  *
  * @example Deploy a folder of manifests
  * ```ts ignore
- * import { apply, connect, loadManifests } from "@keelson/keelson";
+ * import { formatReport, loadManifests, release } from "@keelson/keelson";
+ * import { script } from "@keelson/keelson/script";
  *
- * await using cluster = await connect({ namespace: "shop" });
- * const report = await apply(cluster, await loadManifests("deploy/"), { wait: true });
- * console.log(report.changed ? "deployed" : "already up to date");
+ * await script(async (cluster) => {
+ *   const report = await release(cluster, "shop", await loadManifests("deploy/"));
+ *   console.log(formatReport(report));
+ * }, { namespace: "shop" });
  * ```
  *
  * @module

@@ -30,7 +30,7 @@ async function assertDeployed() {
   );
 }
 
-Deno.test("the README's script compiles and deploys through a link, and then finds nothing to do", async () => {
+Deno.test("the README's script compiles and prints the output shown through a link, and then finds nothing to do", async () => {
   const { folder, options } = await usersFolder();
   using _ = folder;
   const config = /```json\n(.*"links".*)\n```/.exec(readme)[1];
@@ -41,9 +41,10 @@ Deno.test("the README's script compiles and deploys through a link, and then fin
       ...options,
       env: { ...NPM_ENV, ...options.env },
     });
-  assert.match((await deploy()).stdout, /^deployed$/m);
+  const untimed = (text) => text.replace(/ in \S+\n$/, "");
+  assert.equal(untimed((await deploy()).stdout), untimed(/```text\n([^]*?)```/.exec(readme)[1]));
   await assertDeployed();
-  assert.match((await deploy()).stdout, /^already up to date$/m);
+  assert.match((await deploy()).stdout, /^5 unchanged/m);
 });
 
 Deno.test("the main job runs from a command installed out of a clone", async () => {

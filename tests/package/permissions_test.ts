@@ -58,7 +58,7 @@ Deno.test("every export is called with no permission, or is listed as needing on
   const called = stdout.match(/\w+/g);
   assert.deepEqual([...called, ...IMPURE].sort(), Object.keys(keelson).sort());
 
-  const section = manual.split(/^## /m).find((text) => text.startsWith("No permission"));
+  const section = manual.split(/^##+ /m).find((text) => text.startsWith("No permission"));
   const unlisted = called.filter((name) => !section.includes(`\`${name}\``));
   assert.deepEqual(unlisted.filter((name) => !name.endsWith("Error")), []);
 });
