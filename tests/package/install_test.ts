@@ -33,6 +33,7 @@ async function assertDeployed() {
 Deno.test("the README's script compiles and prints the output shown through a link, and then finds nothing to do", async () => {
   const { folder, options } = await usersFolder();
   using _ = folder;
+  Deno.removeSync(folder.join("deploy/namespace.yaml")); // The release creates it.
   const config = /```json\n(.*"links".*)\n```/.exec(readme)[1];
   folder.write("deno.json", config.replace("../keelson", relative(folder.path, ROOT)));
   // A new project has no lock file, so its first run asks the registry.
@@ -44,7 +45,7 @@ Deno.test("the README's script compiles and prints the output shown through a li
   const untimed = (text) => text.replace(/ in \S+\n$/, "");
   assert.equal(untimed((await deploy()).stdout), untimed(/```text\n([^]*?)```/.exec(readme)[1]));
   await assertDeployed();
-  assert.match((await deploy()).stdout, /^5 unchanged/m);
+  assert.match((await deploy()).stdout, /^4 unchanged/m);
 });
 
 Deno.test("the main job runs from a command installed out of a clone", async () => {

@@ -22,7 +22,7 @@ const SETTINGS = JSON.stringify(configMap("web"));
 const IMPURE = `
   loadChart loadManifests loadNodePools loadSchemas saveSchemas buildCronJob
   connect get list watch patch waitFor apply remove revert removeSet withLock pullSchemas canI
-  update label annotate setImage
+  release releaseHistory rollbackRelease update label annotate setImage
   scale restart rollback runJob readLogs followLogs cordon uncordon taint drain replaceNodePool
   exec copyFrom copyTo portForward
   startVm stopVm restartVm pauseVm unpauseVm migrateVm
