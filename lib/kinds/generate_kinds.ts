@@ -9,7 +9,7 @@ import { originOf } from "../core/origin.ts";
 import { isCrd, versionsOf } from "../validation/crd.ts";
 import { type Schema, toSchema } from "../validation/schema.ts";
 import { checkSchemas, type SavedKind, type Schemas } from "../validation/schema_file.ts";
-import { TypeNames } from "./type_names.ts";
+import { type KindVersion, TypeNames } from "./type_names.ts";
 import { docComment, quote, TypeWriter } from "./type_writer.ts";
 
 /** Options of {@link generateKinds}. */
@@ -22,9 +22,7 @@ export interface GenerateKindsOptions {
   schemas?: Schemas;
 }
 
-interface KindSchema extends Pick<SavedKind, "custom" | "namespaced"> {
-  apiVersion: string;
-  kind: string;
+interface KindSchema extends KindVersion, Pick<SavedKind, "namespaced"> {
   schema: Schema;
 }
 
@@ -89,10 +87,6 @@ function defaulted({ properties = {} }: Schema): string[] {
   ]);
 }
 
-function keyOf({ apiVersion, kind }: Pick<KindSchema, "apiVersion" | "kind">): string {
-  return `${groupOf(apiVersion)}/${kind}`;
-}
-
 /** The versions of each kind. */
 function savedKinds(schemas: Schemas | undefined): Map<string, KindSchema[]> {
   const all = Object.entries(schemas?.kinds ?? {}).flatMap(([apiVersion, kinds]) =>
@@ -101,7 +95,7 @@ function savedKinds(schemas: Schemas | undefined): Map<string, KindSchema[]> {
       return { ...saved, apiVersion, kind, schema };
     })
   );
-  return Map.groupBy(all, keyOf);
+  return Map.groupBy(all, ({ apiVersion, kind }) => `${groupOf(apiVersion)}/${kind}`);
 }
 
 function definedKinds(input: Manifest | readonly Manifest[]): Map<string, KindSchema[]> {

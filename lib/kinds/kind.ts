@@ -91,10 +91,10 @@ const NOT_WITH_NAME = {
  * @param kind The kind, such as `Deployment`.
  * @returns A function that makes manifests, and is a target too.
  */
-export function defineKind<
-  T extends KubeObject,
-  Sent extends string = never,
->(apiVersion: T["apiVersion"], kind: T["kind"]): Kind<T, Sent> {
+export function defineKind<T extends KubeObject, Sent extends string = never>(
+  apiVersion: T["apiVersion"],
+  kind: T["kind"],
+): Kind<T, Sent> {
   const type = { apiVersion, kind };
   const manifest = (fields: unknown): object => {
     if (!isFields(fields)) {
@@ -122,4 +122,13 @@ export function defineKind<
   };
   Object.defineProperty(manifest, "name", { value: undefined });
   return Object.assign(manifest, type, { named, where }) as unknown as Kind<T, Sent>;
+}
+
+/** {@link defineKind} for the kinds of one group and version. */
+export function kindsOf<ApiVersion extends string>(
+  apiVersion: ApiVersion,
+): <T extends KubeObject & { apiVersion: ApiVersion }, Sent extends string>(
+  kind: T["kind"],
+) => Kind<T, Sent> {
+  return (kind) => defineKind(apiVersion, kind);
 }

@@ -1,7 +1,7 @@
 import { compareVersions } from "../core/api_versions.ts";
 import { groupOf } from "../core/ref.ts";
 
-interface KindVersion {
+export interface KindVersion {
   apiVersion: string;
   kind: string;
   custom?: boolean;

@@ -18,14 +18,9 @@ const EMBEDDED = { apiVersion: "string", kind: "string", metadata: "Partial<kind
 
 /** Writes schemas as TypeScript. Nothing from a schema is written but in quotes or in a comment. */
 export class TypeWriter {
-  readonly #definitions: Record<string, Schema>;
-  readonly #names: TypeNames;
   readonly #referred = new Map<string, string>();
 
-  constructor(definitions: Record<string, Schema>, names: TypeNames) {
-    this.#definitions = definitions;
-    this.#names = names;
-  }
+  constructor(readonly definitions: Record<string, Schema>, readonly names: TypeNames) {}
 
   /** An object type. `fixed` gives the types of fields that it must have, whatever the schema. */
   object(schema: Schema, isCustom: boolean, fixed: Record<string, string> = {}): string {
@@ -62,7 +57,7 @@ export class TypeWriter {
   declarations(): string[] {
     const declared: string[] = [];
     for (const [definition, name] of this.#referred) {
-      const schema = this.#definitions[definition]!;
+      const schema = this.definitions[definition]!;
       declared.push(
         `${docComment(schema.description)}interface ${name} ${this.object(schema, false)}`,
       );
@@ -94,10 +89,10 @@ export class TypeWriter {
   #reference(definition: string): string {
     const known = getOwn(WELL_KNOWN, definition);
     if (known) return known;
-    const schema: Schema = getOwn(this.#definitions, definition) ?? {};
+    const schema: Schema = getOwn(this.definitions, definition) ?? {};
     if (!schema.properties) return getOwn(SCALARS, schema.type ?? "") ?? UNTYPED;
     if (!this.#referred.has(definition)) {
-      this.#referred.set(definition, this.#names.claim(...definition.split(".").slice(-3)));
+      this.#referred.set(definition, this.names.claim(...definition.split(".").slice(-3)));
     }
     return this.#referred.get(definition)!;
   }

@@ -1,42 +1,42 @@
-import { defineKind, type Kind } from "../kind.ts";
+import { type Kind, kindsOf } from "../kind.ts";
 import type { BuiltIn, Namespaced, SpecAndStatus } from "../models.ts";
 
+const core = kindsOf("v1");
+const coordination = kindsOf("coordination.k8s.io/v1");
+const events = kindsOf("events.k8s.io/v1");
+
 /** Settings for pods to read. */
-export const ConfigMap: Kind<ConfigMap, Namespaced> = defineKind("v1", "ConfigMap");
+export const ConfigMap: Kind<ConfigMap, Namespaced> = core("ConfigMap");
 /** The manifest of a ConfigMap. */
 export type ConfigMap = BuiltIn<"v1", "ConfigMap">;
 
 /** The addresses behind a Service, in the form that EndpointSlice replaces. */
-export const Endpoints: Kind<Endpoints, Namespaced> = defineKind("v1", "Endpoints");
+export const Endpoints: Kind<Endpoints, Namespaced> = core("Endpoints");
 /** The manifest of an Endpoints. */
 export type Endpoints = BuiltIn<"v1", "Endpoints">;
 
 /** Something that happened to an object. */
-export const Event: Kind<Event, Namespaced> = defineKind("v1", "Event");
+export const Event: Kind<Event, Namespaced> = core("Event");
 /** The manifest of an Event. */
 export type Event = BuiltIn<"v1", "Event", "CoreV1Event">;
 
 /** Defaults and bounds for the resources of each pod or claim in a namespace. */
-export const LimitRange: Kind<LimitRange, Namespaced | "spec"> = defineKind("v1", "LimitRange");
+export const LimitRange: Kind<LimitRange, Namespaced | "spec"> = core("LimitRange");
 /** The manifest of a LimitRange. */
 export type LimitRange = BuiltIn<"v1", "LimitRange">;
 
 /** A scope for names, quotas and permissions. */
-export const Namespace: Kind<Namespace, SpecAndStatus | "status.phase"> = defineKind(
-  "v1",
-  "Namespace",
-);
+export const Namespace: Kind<Namespace, SpecAndStatus | "status.phase"> = core("Namespace");
 /** The manifest of a Namespace. */
 export type Namespace = BuiltIn<"v1", "Namespace">;
 
 /** A machine that runs pods. */
-export const Node: Kind<Node, SpecAndStatus> = defineKind("v1", "Node");
+export const Node: Kind<Node, SpecAndStatus> = core("Node");
 /** The manifest of a Node. */
 export type Node = BuiltIn<"v1", "Node">;
 
 /** A piece of storage. */
-export const PersistentVolume: Kind<PersistentVolume, SpecAndStatus | "status.phase"> = defineKind(
-  "v1",
+export const PersistentVolume: Kind<PersistentVolume, SpecAndStatus | "status.phase"> = core(
   "PersistentVolume",
 );
 /** The manifest of a PersistentVolume. */
@@ -46,21 +46,18 @@ export type PersistentVolume = BuiltIn<"v1", "PersistentVolume">;
 export const PersistentVolumeClaim: Kind<
   PersistentVolumeClaim,
   Namespaced | SpecAndStatus | "status.phase"
-> = defineKind("v1", "PersistentVolumeClaim");
+> = core("PersistentVolumeClaim");
 /** The manifest of a PersistentVolumeClaim. */
 export type PersistentVolumeClaim = BuiltIn<"v1", "PersistentVolumeClaim">;
 
 /** Containers that run together on one node. */
 export const Pod: Kind<Pod, Namespaced | SpecAndStatus | "spec.containers.image" | "status.phase"> =
-  defineKind("v1", "Pod");
+  core("Pod");
 /** The manifest of a Pod. */
 export type Pod = BuiltIn<"v1", "Pod">;
 
 /** A stored description of a pod. */
-export const PodTemplate: Kind<PodTemplate, Namespaced | "template"> = defineKind(
-  "v1",
-  "PodTemplate",
-);
+export const PodTemplate: Kind<PodTemplate, Namespaced | "template"> = core("PodTemplate");
 /** The manifest of a PodTemplate. */
 export type PodTemplate = BuiltIn<"v1", "PodTemplate">;
 
@@ -68,48 +65,36 @@ export type PodTemplate = BuiltIn<"v1", "PodTemplate">;
 export const ReplicationController: Kind<
   ReplicationController,
   Namespaced | SpecAndStatus | "spec.replicas"
-> = defineKind("v1", "ReplicationController");
+> = core("ReplicationController");
 /** The manifest of a ReplicationController. */
 export type ReplicationController = BuiltIn<"v1", "ReplicationController">;
 
 /** Bounds on what a whole namespace may use. */
-export const ResourceQuota: Kind<ResourceQuota, Namespaced | SpecAndStatus> = defineKind(
-  "v1",
-  "ResourceQuota",
-);
+export const ResourceQuota: Kind<ResourceQuota, Namespaced | SpecAndStatus> = core("ResourceQuota");
 /** The manifest of a ResourceQuota. */
 export type ResourceQuota = BuiltIn<"v1", "ResourceQuota">;
 
 /** Passwords, tokens and keys. */
-export const Secret: Kind<Secret, Namespaced | "type"> = defineKind("v1", "Secret");
+export const Secret: Kind<Secret, Namespaced | "type"> = core("Secret");
 /** The manifest of a Secret. */
 export type Secret = BuiltIn<"v1", "Secret">;
 
 /** One name and address for a set of pods. */
-export const Service: Kind<Service, Namespaced | SpecAndStatus | "spec.type"> = defineKind(
-  "v1",
-  "Service",
-);
+export const Service: Kind<Service, Namespaced | SpecAndStatus | "spec.type"> = core("Service");
 /** The manifest of a Service. */
 export type Service = BuiltIn<"v1", "Service">;
 
 /** An identity for pods. */
-export const ServiceAccount: Kind<ServiceAccount, Namespaced> = defineKind("v1", "ServiceAccount");
+export const ServiceAccount: Kind<ServiceAccount, Namespaced> = core("ServiceAccount");
 /** The manifest of a ServiceAccount. */
 export type ServiceAccount = BuiltIn<"v1", "ServiceAccount">;
 
 /** A lock or a heartbeat. */
-export const Lease: Kind<Lease, Namespaced | "spec"> = defineKind(
-  "coordination.k8s.io/v1",
-  "Lease",
-);
+export const Lease: Kind<Lease, Namespaced | "spec"> = coordination("Lease");
 /** The manifest of a Lease. */
 export type Lease = BuiltIn<"coordination.k8s.io/v1", "Lease">;
 
 /** An Event, as the API `events.k8s.io` spells it. */
-export const EventsV1Event: Kind<EventsV1Event, Namespaced> = defineKind(
-  "events.k8s.io/v1",
-  "Event",
-);
+export const EventsV1Event: Kind<EventsV1Event, Namespaced> = events("Event");
 /** The manifest of an Event. */
 export type EventsV1Event = BuiltIn<"events.k8s.io/v1", "Event", "EventsV1Event">;
