@@ -50,15 +50,11 @@ const OPTIONS: OptionRules<ConvertSchedulerPolicyOptions> = {
   drop: orNull(list(TEXT)),
 };
 
-const POLICY_FIELDS = [
-  "kind",
-  "apiVersion",
-  "predicates",
-  "priorities",
-  "extenders",
-  "hardPodAffinitySymmetricWeight",
-  "alwaysCheckAllPredicates",
-] as const;
+const LISTS = ["predicates", "priorities", "extenders"] as const;
+const SETTINGS = ["hardPodAffinitySymmetricWeight", "alwaysCheckAllPredicates"] as const;
+const POLICY_FIELDS = ["kind", "apiVersion", ...LISTS, ...SETTINGS] as const;
+
+type PolicyFields = Record<typeof POLICY_FIELDS[number], Field>;
 
 /**
  * Converts a legacy scheduler Policy to the configuration that today's kube-scheduler reads.
@@ -108,32 +104,26 @@ export function convertSchedulerPolicy(
     diagnostics.warnings.push(`The Policy has no label "${label}" to rename${advice}`);
   }
 
-  diagnostics.throwIfProblems();
+  diagnostics.throwIfAny();
   return { config, warnings: diagnostics.warnings };
 }
 
-function readPolicy(
-  policy: unknown,
-  diagnostics: Diagnostics,
-): Record<typeof POLICY_FIELDS[number], Field> {
+function readPolicy(policy: unknown, diagnostics: Diagnostics): PolicyFields {
   if (!isFields(policy)) {
     throw new InputError(`Expected a Policy, received ${describeType(policy)}`);
   }
   const fields = diagnostics.field("Policy", policy).members(POLICY_FIELDS)!;
   const kind = fields.kind.value;
   // The old scheduler did not insist on a kind.
-  const hasLists = fields.predicates.given || fields.priorities.given || fields.extenders.given;
-  if (kind === "Policy" || (kind === undefined && hasLists)) {
-    const { value: apiVersion } = fields.apiVersion;
-    // Audit logs and authorization have a kind called Policy too.
-    if ([undefined, "v1", "kubescheduler.config.k8s.io/v1"].includes(apiVersion as string)) {
-      return fields;
-    }
-    const found = typeof apiVersion === "string" ? `"${apiVersion}"` : describeType(apiVersion);
-    throw new InputError(`Expected a scheduler Policy, whose apiVersion is v1, received ${found}`);
+  if (kind !== "Policy" && (kind !== undefined || !LISTS.some((list) => fields[list].given))) {
+    const found = typeof kind === "string" ? `the kind "${kind}"` : "a map with no kind";
+    throw new InputError(`Expected a Policy, received ${found}${adviceFor(kind)}`);
   }
-  const found = typeof kind === "string" ? `the kind "${kind}"` : "a map with no kind";
-  throw new InputError(`Expected a Policy, received ${found}${adviceFor(kind)}`);
+  // Audit logs and authorization have a kind called Policy too.
+  const { value: version = "v1" } = fields.apiVersion;
+  if (version === "v1" || version === "kubescheduler.config.k8s.io/v1") return fields;
+  const found = typeof version === "string" ? `"${version}"` : describeType(version);
+  throw new InputError(`Expected a scheduler Policy, whose apiVersion is v1, received ${found}`);
 }
 
 function adviceFor(kind: unknown): string {

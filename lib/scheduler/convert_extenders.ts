@@ -55,12 +55,9 @@ export function convertExtenders(extenders: Field): Fields[] {
 }
 
 function readMap(field: Field, readers: Readers, required?: string): Fields {
-  const members = Object.entries(field.members(Object.keys(readers)) ?? {});
-  return Object.fromEntries(
-    members
-      .filter(([key, member]) => member.given || key === required)
-      .map(([key, member]) => [key, readers[key]?.(member)]),
-  );
+  const members = Object.entries(field.members(Object.keys(readers)) ?? {})
+    .filter(([key, member]) => member.given || key === required);
+  return Object.fromEntries(members.map(([key, member]) => [key, readers[key]?.(member)]));
 }
 
 function boolean(field: Field): boolean | undefined {

@@ -2,61 +2,43 @@ import type { Draft } from "./draft.ts";
 import { convertEntry, type Converters, dropHardRule, type Entry, numbered } from "./entries.ts";
 import type { Field } from "./field.ts";
 
-const GENERAL = ["NodeResourcesFit", "NodePorts", "NodeAffinity", "NodeName"];
+const TAINTS = ["PodToleratesNodeTaints", "PodToleratesNodeNoExecuteTaints"];
+const PRESSURE = ["CheckNodeMemoryPressure", "CheckNodeDiskPressure", "CheckNodePIDPressure"];
 
-// Leaving one of these out of a Policy changed where pods could run.
-const NOTICEABLE = [
-  "NodeResourcesFit",
-  "NodePorts",
-  "NodeAffinity",
-  "TaintToleration",
-  "InterPodAffinity",
-];
+/** Leaving one of these filters out changed where pods could run. Each has its old predicates. */
+const NOTICEABLE = {
+  NodeResourcesFit: ["GeneralPredicates", "PodFitsResources"],
+  NodePorts: ["GeneralPredicates", "PodFitsHostPorts", "PodFitsPorts"],
+  NodeAffinity: ["GeneralPredicates", "MatchNodeSelector"],
+  TaintToleration: [...TAINTS, "CheckNodeCondition", ...PRESSURE],
+  InterPodAffinity: ["MatchInterPodAffinity"],
+};
+
+const BUILT_IN = [
+  ...Object.values(NOTICEABLE),
+  ["HostName", "Hostname", "EvenPodsSpread", "CheckNodeUnschedulable"],
+  ["NoDiskConflict", "NoVolumeZoneConflict", "CheckVolumeBinding", "NoVolumeNodeConflict"],
+  ["MaxEBSVolumeCount", "MaxGCEPDVolumeCount", "MaxAzureDiskVolumeCount"],
+  ["MaxCinderVolumeCount", "MaxCSIVolumeCountPred"],
+].flat();
 
 const RULES: Converters<Entry> = {
   areHard: true,
   // Today's filters are all on by default, so a built-in predicate needs no setting.
-  names: {
-    GeneralPredicates: filteredBy(...GENERAL),
-    PodFitsResources: filteredBy("NodeResourcesFit"),
-    PodFitsHostPorts: filteredBy("NodePorts"),
-    PodFitsPorts: filteredBy("NodePorts"),
-    MatchNodeSelector: filteredBy("NodeAffinity"),
-    HostName: filteredBy("NodeName"),
-    Hostname: filteredBy("NodeName"),
-    PodToleratesNodeTaints: filteredBy("TaintToleration"),
-    PodToleratesNodeNoExecuteTaints: filteredBy("TaintToleration"),
-    CheckNodeCondition: filteredBy("TaintToleration"),
-    CheckNodeMemoryPressure: filteredBy("TaintToleration"),
-    CheckNodeDiskPressure: filteredBy("TaintToleration"),
-    CheckNodePIDPressure: filteredBy("TaintToleration"),
-    MatchInterPodAffinity: filteredBy("InterPodAffinity"),
-    EvenPodsSpread: filteredBy("PodTopologySpread"),
-    CheckNodeUnschedulable: filteredBy("NodeUnschedulable"),
-    NoDiskConflict: filteredBy("VolumeRestrictions"),
-    NoVolumeZoneConflict: filteredBy("VolumeZone"),
-    CheckVolumeBinding: filteredBy("VolumeBinding"),
-    NoVolumeNodeConflict: filteredBy("VolumeBinding"),
-    MaxEBSVolumeCount: filteredBy("NodeVolumeLimits"),
-    MaxGCEPDVolumeCount: filteredBy("NodeVolumeLimits"),
-    MaxAzureDiskVolumeCount: filteredBy("NodeVolumeLimits"),
-    MaxCinderVolumeCount: filteredBy("NodeVolumeLimits"),
-    MaxCSIVolumeCountPred: filteredBy("NodeVolumeLimits"),
-  },
+  names: Object.fromEntries(BUILT_IN.map((name) => [name, () => {}])),
   arguments: { labelsPresence: requireLabels, serviceAffinity: dropServiceAffinity },
 };
 
 export function convertPredicates(predicates: Field, draft: Draft): void {
+  const named = new Set<unknown>();
   for (const whole of numbered("Predicate", predicates)) {
     const members = whole.members(["name", "argument"]);
     if (members) convertEntry({ ...members, whole }, RULES, draft);
+    named.add(members?.name.value);
   }
-  const unasked = NOTICEABLE.filter((filter) => !draft.filters.has(filter));
+  const unasked = Object.entries(NOTICEABLE)
+    .flatMap(([filter, names]) => names.some((name) => named.has(name)) ? [] : filter);
   if (unasked.length > 0) predicates.warn(`leaves out filters that stay on: ${unasked.join(", ")}`);
-}
-
-function filteredBy(...filters: string[]): (entry: Entry, draft: Draft) => void {
-  return (_entry, draft) => filters.forEach((filter) => draft.filters.add(filter));
 }
 
 function requireLabels(argument: Field, _entry: Entry, draft: Draft): void {

@@ -16,11 +16,8 @@ export interface Share {
 
 /** What the entries of a Policy ask of today's plugins, gathered until all have been read. */
 export class Draft {
-  readonly #renames: ReadonlyMap<string, string>;
   /** By score plugin, in order of first appearance. */
   readonly #shares = new Map<string, Share[]>();
-  /** The filter plugins that a predicate stands for. */
-  readonly filters = new Set<string>();
   readonly requiredLabels: Fields[] = [];
   readonly preferredLabels: Fields[] = [];
   readonly spreadLabels: string[] = [];
@@ -30,18 +27,16 @@ export class Draft {
   hardPodAffinityWeight?: number;
 
   constructor(
-    renames: ReadonlyMap<string, string>,
+    readonly renames: ReadonlyMap<string, string>,
     readonly skipsUnknown: boolean,
     readonly droppable: readonly string[],
-  ) {
-    this.#renames = renames;
-  }
+  ) {}
 
   /** What today's nodes call a label of the Policy. */
   label(field: Field): string {
     const key = field.label() ?? "";
     this.labels.add(key);
-    return this.#renames.get(key) ?? key;
+    return this.renames.get(key) ?? key;
   }
 
   /** The node selector requirement that a node has, or lacks, a label. */

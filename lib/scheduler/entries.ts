@@ -42,13 +42,9 @@ export function convertEntry<E extends Entry>(entry: E, rules: Converters<E>, dr
   const { argument } = entry;
   const builtIn: Converters<E>["names"][string] | undefined = getOwn(rules.names, name);
   if (builtIn) {
-    if (rules.areHard && argument.given) {
-      dropHardRule(
-        entry,
-        draft,
-        "a built-in name takes no argument, so give the rule another name",
-      );
-    } else argument.given?.warn("is dropped, because a built-in name takes none");
+    const loss = "a built-in name takes no argument, so give the rule another name";
+    if (rules.areHard && argument.given) dropHardRule(entry, draft, loss);
+    else argument.given?.warn("is dropped, because a built-in name takes none");
     return builtIn(entry, draft);
   }
   if (!argument.given) {

@@ -83,7 +83,7 @@ function fromFacts(variables: unknown, lists: PolicyList[], options: Topology): 
   if (!openshift.given && !inventoryType) {
     openshift.fail("is missing: gather the OpenShift facts first");
   }
-  diagnostics.throwIfProblems();
+  diagnostics.throwIfAny();
 
   const common = openshift.get("common");
   const version = common.get("short_version").given ?? host.get("openshift_release").given ??

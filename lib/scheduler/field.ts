@@ -1,16 +1,13 @@
 import { checked } from "../core/check.ts";
-import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { describeType, getOwn, isFields } from "../core/json.ts";
 import { isLabelKey } from "../core/names.ts";
-import type { Fields } from "../core/object.ts";
 import type { OptionRules } from "../core/options.ts";
 import { Problems } from "../core/problems.ts";
 import { closed } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 
 /** What reading one input has turned up. */
-export class Diagnostics {
-  readonly problems: Problem[] = [];
+export class Diagnostics extends Problems {
   readonly warnings: string[] = [];
 
   /** The root of a value. `subject` starts every message about it. */
@@ -20,15 +17,9 @@ export class Diagnostics {
 
   /** What is well typed in a call's options. Their problems are listed with those of its input. */
   options<T>(options: T, rules: OptionRules<T>): T {
-    const problems = new Problems();
-    const copy = checked(options ?? null, closed(rules), [], problems);
-    if (!copy) problems.throwIfAny();
-    this.problems.push(...problems.all.map(({ message }) => ({ message })));
+    const copy = checked(options ?? null, closed(rules), [], this);
+    if (!copy) this.throwIfAny();
     return copy;
-  }
-
-  throwIfProblems(): void {
-    throwIfProblems(this.problems);
   }
 }
 
@@ -50,7 +41,7 @@ export class Field {
   }
 
   fail(predicate: string): undefined {
-    this.diagnostics.problems.push({ message: this.#sentence(predicate) });
+    this.diagnostics.add(this.#sentence(predicate));
   }
 
   warn(predicate: string): void {
@@ -93,25 +84,16 @@ export class Field {
     return this.fail(`"${key}" is not a valid label key`);
   }
 
-  map(): Fields | undefined {
-    return isFields(this.value) ? this.value : this.expected("a map");
-  }
-
   items(): Field[] {
     if (!Array.isArray(this.value)) return this.expected("a list") ?? [];
-    const { diagnostics, subject, path } = this;
-    return Array.from(
-      this.value,
-      (item, i) => new Field(diagnostics, subject, `${path}[${i}]`, item),
-    );
+    return Array.from(this.value, (item, i) => this.#at(`${this.path}[${i}]`, item));
   }
 
   /** Matches `keys` whatever their case, as the old scheduler did, and warns of any other key. */
   members<Key extends string>(keys: readonly Key[]): Record<Key, Field> | undefined {
-    const map = this.map();
-    if (!map) return undefined;
+    if (!isFields(this.value)) return this.expected("a map");
     const members = Object.fromEntries(keys.map((key) => [key, this.#child(key, undefined)]));
-    for (const [spelling, value] of Object.entries(map)) {
+    for (const [spelling, value] of Object.entries(this.value)) {
       const member = this.#child(spelling, value);
       if (!member.given) continue;
       const key = keys.find((key) => key.toLowerCase() === spelling.toLowerCase());
@@ -126,12 +108,11 @@ export class Field {
   }
 
   #child(key: string, value: unknown): Field {
-    return new Field(
-      this.diagnostics,
-      this.subject,
-      this.path ? `${this.path}.${key}` : key,
-      value,
-    );
+    return this.#at(this.path ? `${this.path}.${key}` : key, value);
+  }
+
+  #at(path: string, value: unknown): Field {
+    return new Field(this.diagnostics, this.subject, path, value);
   }
 
   #sentence(predicate: string): string {

@@ -1,16 +1,15 @@
-import type { OptionRules } from "../core/options.ts";
 import { FLAG, orNull } from "../core/rules.ts";
 import type { Field } from "./field.ts";
 import type { SchedulerPolicy } from "./policy.ts";
-import { defaultWeight, findRelease } from "./releases.ts";
+import { findRelease } from "./releases.ts";
 
 export type PolicyList = "priorities" | "predicates";
 export type Topology = { zonesEnabled?: boolean; regionsEnabled?: boolean };
 
-export const ZONES: OptionRules<Pick<Topology, "zonesEnabled">> = { zonesEnabled: orNull(FLAG) };
-export const REGIONS: OptionRules<Omit<Topology, "zonesEnabled">> = {
-  regionsEnabled: orNull(FLAG),
-};
+export const ZONES = { zonesEnabled: orNull(FLAG) };
+export const REGIONS = { regionsEnabled: orNull(FLAG) };
+
+const WEIGHTS: Record<string, number> = { NodePreferAvoidPodsPriority: 10_000 };
 
 /**
  * Finds a Policy, from options and host variables alike. Only the lists that `overrides` has a field
@@ -31,10 +30,10 @@ export function lookUpPolicy(
     ...regionsEnabled ?? true ? [region] : [],
   ]);
   const priorities = overridden(overrides.priorities, [
-    ...release?.priorities.map((name) => ({ name, weight: defaultWeight(name) })) ?? [],
+    ...release?.priorities.map((name) => ({ name, weight: WEIGHTS[name] ?? 1 })) ?? [],
     ...zonesEnabled ?? true ? [zone] : [],
   ]);
-  type.diagnostics.throwIfProblems();
+  type.diagnostics.throwIfAny();
   return { kind: "Policy", apiVersion: "v1", predicates, priorities };
 }
 

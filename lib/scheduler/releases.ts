@@ -3,71 +3,28 @@ import { didYouMean } from "../core/suggest.ts";
 import type { Field } from "./field.ts";
 
 /** The names in a release's default Policy, in its order. */
-export interface Release {
-  priorities: readonly string[];
-  predicates: readonly string[];
-}
+type Release = Record<"priorities" | "predicates", readonly string[]>;
 
-const PRIORITIES_3_1 = [
-  "LeastRequestedPriority",
-  "BalancedResourceAllocation",
-  "SelectorSpreadPriority",
-];
+const BY_RESOURCES = ["LeastRequestedPriority", "BalancedResourceAllocation"];
+const BY_NODE = ["NodePreferAvoidPodsPriority", "NodeAffinityPriority", "TaintTolerationPriority"];
+const BY_PODS = ["SelectorSpreadPriority", "InterPodAffinityPriority"];
+const PRIORITIES_3_1 = [...BY_RESOURCES, "SelectorSpreadPriority"];
 const PRIORITIES_3_2 = [...PRIORITIES_3_1, "NodeAffinityPriority"];
 const PRIORITIES_3_3 = [...PRIORITIES_3_2, "TaintTolerationPriority"];
-const PRIORITIES_3_4 = [
-  ...PRIORITIES_3_1,
-  "NodePreferAvoidPodsPriority",
-  "NodeAffinityPriority",
-  "TaintTolerationPriority",
-  "InterPodAffinityPriority",
-];
-const PRIORITIES_3_5 = [
-  "SelectorSpreadPriority",
-  "InterPodAffinityPriority",
-  "LeastRequestedPriority",
-  "BalancedResourceAllocation",
-  "NodePreferAvoidPodsPriority",
-  "NodeAffinityPriority",
-  "TaintTolerationPriority",
-];
+const PRIORITIES_3_4 = [...PRIORITIES_3_1, ...BY_NODE, "InterPodAffinityPriority"];
+const PRIORITIES_3_5 = [...BY_PODS, ...BY_RESOURCES, ...BY_NODE];
 
-const PREDICATES_3_1 = [
-  "PodFitsHostPorts",
-  "PodFitsResources",
-  "NoDiskConflict",
-  "MatchNodeSelector",
-];
-const PREDICATES_3_2 = [
-  "PodFitsHostPorts",
-  "PodFitsResources",
-  "NoDiskConflict",
-  "NoVolumeZoneConflict",
-  "MatchNodeSelector",
-  "MaxEBSVolumeCount",
-  "MaxGCEPDVolumeCount",
-];
-const PREDICATES_3_3 = [
-  "NoDiskConflict",
-  "NoVolumeZoneConflict",
-  "MaxEBSVolumeCount",
-  "MaxGCEPDVolumeCount",
-  "GeneralPredicates",
-  "PodToleratesNodeTaints",
-  "CheckNodeMemoryPressure",
-];
+const POD_FITS = ["PodFitsHostPorts", "PodFitsResources", "NoDiskConflict"];
+const COUNTS = ["MaxEBSVolumeCount", "MaxGCEPDVolumeCount"];
+const VOLUME_CHECKS = ["NoVolumeZoneConflict", ...COUNTS];
+const GENERAL = ["GeneralPredicates", "PodToleratesNodeTaints", "CheckNodeMemoryPressure"];
+const PREDICATES_3_1 = [...POD_FITS, "MatchNodeSelector"];
+const PREDICATES_3_2 = [...POD_FITS, "NoVolumeZoneConflict", "MatchNodeSelector", ...COUNTS];
+const PREDICATES_3_3 = ["NoDiskConflict", ...VOLUME_CHECKS, ...GENERAL];
 const PREDICATES_3_4 = [...PREDICATES_3_3, "CheckNodeDiskPressure", "MatchInterPodAffinity"];
-const VOLUME_CHECKS = ["NoVolumeZoneConflict", "MaxEBSVolumeCount", "MaxGCEPDVolumeCount"];
-const NODE_CHECKS = [
-  "MatchInterPodAffinity",
-  "NoDiskConflict",
-  "GeneralPredicates",
-  "PodToleratesNodeTaints",
-  "CheckNodeMemoryPressure",
-  "CheckNodeDiskPressure",
-];
-const PREDICATES_3_5 = [...VOLUME_CHECKS, ...NODE_CHECKS];
-const WITH_AZURE = [...VOLUME_CHECKS, "MaxAzureDiskVolumeCount", ...NODE_CHECKS];
+const OTHERS = ["MatchInterPodAffinity", "NoDiskConflict", ...GENERAL, "CheckNodeDiskPressure"];
+const PREDICATES_3_5 = [...VOLUME_CHECKS, ...OTHERS];
+const WITH_AZURE = [...VOLUME_CHECKS, "MaxAzureDiskVolumeCount", ...OTHERS];
 const PREDICATES_3_7 = [...WITH_AZURE, "NoVolumeNodeConflict"];
 const PREDICATES_3_9 = [...WITH_AZURE, "CheckVolumeBinding"];
 
@@ -91,10 +48,6 @@ const LATEST = "3.11";
 
 export const DEPLOYMENT_TYPES = ["origin", "openshift-enterprise"] as const;
 
-export function defaultWeight(priority: string): number {
-  return priority === "NodePreferAvoidPodsPriority" ? 10_000 : 1;
-}
-
 /** The release that two fields name, or `undefined` once it has noted why there is none. */
 export function findRelease(type: Field, version: Field): Release | undefined {
   const typed = typeof type.value === "string" ? type.value : "";
@@ -106,10 +59,8 @@ export function findRelease(type: Field, version: Field): Release | undefined {
     } else type.expected(expected);
   }
   if (typeof version.value === "number") {
-    version.fail(
-      `is the number ${version.value}; put it in quotes, because an unquoted 3.10 arrives as 3.1`,
-    );
-    return undefined;
+    const advice = "put it in quotes, because an unquoted 3.10 arrives as 3.1";
+    return version.fail(`is the number ${version.value}; ${advice}`);
   }
   const given = version.text('text such as "3.11"');
   if (given === undefined || column === undefined) return undefined;
@@ -121,8 +72,6 @@ export function findRelease(type: Field, version: Field): Release | undefined {
   const advice = /^4(\.|$)/.test(short)
     ? "; OpenShift 4 has profiles instead: use schedulerProfile, or keelson scheduler convert --profile"
     : "";
-  version.fail(
-    `"${given}" is not a known release of ${typed}: expected ${known} or latest${advice}`,
-  );
-  return undefined;
+  const expected = `expected ${known} or latest${advice}`;
+  return version.fail(`"${given}" is not a known release of ${typed}: ${expected}`);
 }

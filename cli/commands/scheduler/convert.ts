@@ -4,7 +4,7 @@ import {
   convertSchedulerPolicy,
   type SchedulerConversion,
 } from "../../../lib/scheduler/convert.ts";
-import { PROFILE_NAMES, schedulerProfile } from "../../../lib/scheduler/profile.ts";
+import { PROFILE_NAMES, schedulerProfile } from "../../../lib/scheduler/configuration.ts";
 import { type Command, defineCommand } from "../../command.ts";
 import { readPairs } from "../../input.ts";
 import { printData } from "../../print_data.ts";
