@@ -1,5 +1,4 @@
 import { check } from "../core/check.ts";
-import { clock } from "../core/clock.ts";
 import { Deadline } from "../core/deadline.ts";
 import { InputError, KeelsonError, throwIfProblems } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
@@ -39,7 +38,6 @@ export async function applyNodePools(
   checkOptions(options, APPLY_OPTIONS);
   check("pools", pools ?? null, list(ANY));
   throwIfProblems([...pools.flatMap(evidentProblems), ...repeatedNames(pools)]);
-  const started = clock.now();
   using deadline = new Deadline(options.timeout ?? POOL_TIMEOUT, options.signal);
   const shared = { ...options, timeout: Infinity, signal: deadline.signal };
   if (!options.dryRun) await checkAgainstLive(gke, pools.slice(1), shared);
@@ -50,7 +48,7 @@ export async function applyNodePools(
     if (event.type === "result") results.push(event.result as Result);
     options.onEvent?.(event);
   };
-  const report = (): Report => reportOf(results, Math.round(clock.now() - started), options.dryRun);
+  const report = (): Report => reportOf(results, deadline.elapsedMs, options.dryRun);
   try {
     for (const pool of pools) await applyNodePool(gke, pool, { ...shared, onEvent });
   } catch (error) {

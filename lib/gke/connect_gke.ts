@@ -106,11 +106,8 @@ export function connectGke(options: ConnectGkeOptions): Gke {
   const listed = options.credentials ? undefined : process.env.GCP_SCOPES?.match(/[^,\s]+/g);
   const scopes = options.scopes ?? listed ?? ["cloud-platform"];
   const credentials = options.credentials ?? credentialsFromEnvironment();
-  const required = ["location", "cluster"];
-  checkOptions({ ...options, project, scopes, credentials }, OPTIONS, {
-    required,
-    check: checkScopes,
-  });
+  const more = { required: ["location", "cluster"], check: checkScopes };
+  checkOptions({ ...options, project, scopes, credentials }, OPTIONS, more);
   const { location, cluster, signal, userAgent = "" } = options;
   const endpoint = (name: keyof GkeEndpoints): string =>
     options.endpoints?.[name] ?? DEFAULT_ENDPOINTS[name];

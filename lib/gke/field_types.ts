@@ -3,15 +3,7 @@
 import { getOwn, isFields } from "../core/json.ts";
 
 /** `map` holds text by key. `output` is GKE's to set, and is neither compared nor sent. */
-export type ScalarType =
-  | "text"
-  | "flag"
-  | "int32"
-  | "int64"
-  | "float"
-  | "seconds"
-  | "map"
-  | "output";
+type ScalarType = "text" | "flag" | "int32" | "int64" | "float" | "seconds" | "map" | "output";
 
 /** A scalar, a choice of words, a list of one type, or a message. */
 export type FieldType = ScalarType | ReadonlySet<string> | readonly [FieldType] | MessageType;

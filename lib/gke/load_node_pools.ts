@@ -1,8 +1,10 @@
 import { startRead } from "../core/deadline.ts";
-import { InputError, type Problem, throwIfProblems } from "../core/errors.ts";
+import { type Problem, throwIfProblems } from "../core/errors.ts";
 import { isFields, toArray } from "../core/json.ts";
 import { READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { originAt, originOf, setOrigin } from "../core/origin.ts";
+import { noteProblem } from "../manifests/limits.ts";
+import { toSource } from "../manifests/source.ts";
 import { evidentProblems, repeatedNames } from "./desired.ts";
 import type { DesiredNodePool } from "./types.ts";
 
@@ -20,10 +22,7 @@ export async function loadNodePools(
   options: ReadLimits = {},
 ): Promise<DesiredNodePool[]> {
   using call = startRead(options, READ_LIMITS);
-  const [{ readDocuments }, { toSource }] = await Promise.all([
-    import("../manifests/read_text.ts"),
-    import("../manifests/source.ts"),
-  ]);
+  const { readDocuments } = await import("../manifests/read_text.ts");
   const pools: DesiredNodePool[] = [];
   const problems: Problem[] = [];
   for (const source of toArray(sources)) {
@@ -40,8 +39,7 @@ export async function loadNodePools(
         pools.push(pool as DesiredNodePool);
       }
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      problems.push(...error.problems);
+      noteProblem(error, problems);
     }
   }
   throwIfProblems([...problems, ...repeatedNames(pools)]);

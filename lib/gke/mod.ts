@@ -18,17 +18,7 @@ export { connectGke, type ConnectGkeOptions, type GkeEndpoints } from "./connect
 export type { Gke } from "./connection.ts";
 export type { GkeCredentials } from "./credentials.ts";
 export { planNodePool, type PlanNodePoolOptions } from "./plan_node_pool.ts";
-export type {
-  DesiredNodePool,
-  NodePool,
-  NodePoolChange,
-  NodePoolConfig,
-  NodePoolPlan,
-  NodePoolReport,
-  NodePoolResult,
-  NodePoolSettings,
-  NodePoolStep,
-} from "./types.ts";
+export type * from "./types.ts";
 
 // @ts-types="./calls.ts"
 export * from "./deferred_calls.ts";

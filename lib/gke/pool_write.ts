@@ -2,26 +2,21 @@ import type { Duration } from "../core/duration.ts";
 import { FailedError, hasStatus, KeelsonError, messageOf } from "../core/errors.ts";
 import { stringifyJson } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
-import type { OptionRules } from "../core/options.ts";
-import type { ObjectRef } from "../core/ref.ts";
+import type { OptionRules, WriteOptions } from "../core/options.ts";
+import { markDryRun } from "../core/report.ts";
+import type { Action, Diff } from "../core/result.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 import { FLAG, orNull } from "../core/rules.ts";
 import { isTransient } from "../core/transient.ts";
 import { type Gke, type GkeRequest, isOperation } from "./connection.ts";
 import { withoutUnknown } from "./creation.ts";
 import { isBusy, THROTTLED, TRANSIENT } from "./failures.ts";
-import { resultOf } from "./result.ts";
-import { checkPoolName, type NodePoolReadOptions, READ_OPTIONS, Session } from "./session.ts";
+import { type NodePoolReadOptions, READ_OPTIONS } from "./session.ts";
 import type { NodePool, NodePoolPlan, NodePoolResult, NodePoolStep } from "./types.ts";
 import { failureOf, Waiter } from "./waiter.ts";
 
 /** What every write to a node pool takes. */
-export interface NodePoolWriteOptions extends NodePoolReadOptions {
-  /**
-   * Report what would change, and change nothing.
-   * @default false
-   */
-  dryRun?: boolean;
+export interface NodePoolWriteOptions extends NodePoolReadOptions, Pick<WriteOptions, "dryRun"> {
   /**
    * Bounds the whole call, waiting included. An operation that has begun carries on without it.
    * @default "1h"
@@ -44,6 +39,12 @@ const WRITE_RULES: readonly RetryRule[] = [
   { matches: (error) => hasStatus(error, 404, 409), attempts: 5 },
 ];
 
+const ACTIONS: Partial<Record<NodePoolStep["call"], Action>> = {
+  create: "created",
+  recreate: "replaced",
+  delete: "deleted",
+};
+
 export const POOL_WRITE_OPTIONS: OptionRules<NodePoolWriteOptions> = {
   ...READ_OPTIONS,
   dryRun: FLAG,
@@ -55,8 +56,7 @@ export const POOL_WRITE_OPTIONS: OptionRules<NodePoolWriteOptions> = {
 };
 
 /** One write to one pool: read, plan, take the first step and wait, until no step is left. */
-export class PoolWrite extends Session {
-  readonly ref: ObjectRef;
+export class PoolWrite extends Waiter {
   /** The latest state seen. */
   pool?: NodePool;
   /** The state before the first step. */
@@ -64,8 +64,7 @@ export class PoolWrite extends Session {
   /** What has been done or, in a dry run, would be. */
   readonly steps: NodePoolStep[] = [];
   readonly warnings: Set<string> = new Set();
-  readonly #dryRun: boolean;
-  readonly #waiter: Waiter;
+  readonly dryRun: boolean;
   /** A write whose reply was lost. The next plan shows whether it landed. */
   #inDoubt?: NodePoolStep;
   /** The second half of a re-creation that has begun. */
@@ -76,11 +75,8 @@ export class PoolWrite extends Session {
   #refusal?: unknown;
 
   constructor(gke: Gke, name: string, options: NodePoolWriteOptions) {
-    checkPoolName(name);
-    super(gke, { ...options, timeout: options.timeout ?? POOL_TIMEOUT });
-    this.ref = { apiVersion: "container.googleapis.com/v1", kind: "NodePool", name };
-    this.#dryRun = options.dryRun ?? false;
-    this.#waiter = new Waiter(this, this.ref);
+    super(gke, name, { ...options, timeout: options.timeout ?? POOL_TIMEOUT });
+    this.dryRun = options.dryRun ?? false;
   }
 
   /** Runs `work` between the first event and the last. */
@@ -92,21 +88,13 @@ export class PoolWrite extends Session {
       const error = this.explain(thrown, `NodePool ${this.ref.name}`);
       if (error instanceof KeelsonError) {
         if (this.#unrestored) error.message += `. ${this.#unrestored}`;
-        this.onEvent({
-          type: "result",
-          result: { ...resultOf(this, this.#dryRun), action: "failed", error },
-        });
+        this.onEvent({ type: "result", result: { ...this.#result(), action: "failed", error } });
       }
       throw error;
     }
-    const result = resultOf(this, this.#dryRun);
+    const result = this.#result();
     this.onEvent({ type: "result", result });
     return result;
-  }
-
-  /** The pool once nothing is at work on it. */
-  settledPool(): Promise<NodePool | undefined> {
-    return this.#waiter.settledPool();
   }
 
   /** Takes each step that `plan` asks for, once. Resolves to those that it still asks for. */
@@ -120,7 +108,7 @@ export class PoolWrite extends Session {
       if (this.steps.length === 0 && !this.#inDoubt) this.original = this.pool;
       const { steps, warnings } = await plan(this.pool);
       for (const warning of warnings) this.warnings.add(warning);
-      if (this.#dryRun) {
+      if (this.dryRun) {
         this.steps.push(...steps);
         return [];
       }
@@ -132,6 +120,18 @@ export class PoolWrite extends Session {
       const left = await retry(advance, rules, this);
       if (left) return left;
     }
+  }
+
+  #result(): NodePoolResult {
+    const { ref, pool, original, steps, warnings } = this;
+    const last = steps.at(-1);
+    const action = last ? ACTIONS[last.call] ?? "updated" : "unchanged";
+    const result: NodePoolResult = { ref, action, changed: !!last, steps, warnings: [...warnings] };
+    if (pool) result.object = pool;
+    if (action === "created") result.diff = { before: null, after: last?.body?.nodePool };
+    else if (action === "deleted") result.diff = { before: original ?? null, after: null };
+    else if (last) result.diff = diffOf(steps);
+    return markDryRun(result, this.dryRun);
   }
 
   #choose(steps: readonly NodePoolStep[]): NodePoolStep | undefined {
@@ -165,13 +165,13 @@ export class PoolWrite extends Session {
       // On a creation, it is the cluster that is missing.
       if (step.call !== "create" || !hasStatus(error, 404)) this.#refusal = error;
       const name = isBusy(error) && /\boperation-[-\w]*\w/.exec(error.message)?.[0];
-      if (name) await this.#waiter.outlast({ name });
+      if (name) await this.outlast({ name });
       throw error;
     }
     this.heldUpBy = undefined;
     const purpose = this.#isRecreating ? "Create the pool again" : step.summary;
     this.#note(step);
-    const failure = failureOf(await this.#waiter.finished(operation, purpose));
+    const failure = failureOf(await this.finished(operation, purpose));
     if (!failure && step.call === "create") this.#unrestored = undefined;
     if (!failure) return;
     const aftermath = step.call === "create" ? `; ${await this.#aftermath()}` : "";
@@ -196,9 +196,9 @@ export class PoolWrite extends Session {
   #prepareReplacement(step: NodePoolStep): void {
     this.#replacement = { ...step, call: "create", changes: [] };
     const { name } = this.ref;
-    const advice = `If NodePool ${name} is missing after this run, apply this to create it: ${
-      stringifyJson(withoutUnknown(step.body?.nodePool).nodePool)
-    }`;
+    const json = stringifyJson(withoutUnknown(step.body?.nodePool).nodePool);
+    const advice =
+      `If NodePool ${name} is missing after this run, apply this to create it: ${json}`;
     if (advice !== this.#unrestored) this.onEvent({ type: "warning", message: advice });
     this.#unrestored = advice;
   }
@@ -207,9 +207,8 @@ export class PoolWrite extends Session {
     const { name } = this.ref;
     const path = `${this.gke.poolsPath}/${name}`;
     if (call === "create") {
-      const doing = `create NodePool ${name}${
-        this.#isRecreating ? " again after deleting it" : ""
-      }`;
+      const again = this.#isRecreating ? " again after deleting it" : "";
+      const doing = `create NodePool ${name}${again}`;
       return { doing, method: "POST", path: this.gke.poolsPath, body };
     }
     if (call === "delete" || call === "recreate") {
@@ -238,4 +237,20 @@ function overlap(a: NodePoolStep, b: NodePoolStep): boolean {
   if (a.call !== b.call) return false;
   return a.call !== "update" ||
     a.changes.some(({ field }) => b.changes.some((change) => change.field === field));
+}
+
+function diffOf(steps: readonly NodePoolStep[]): Diff {
+  const diff = { before: {}, after: {} };
+  for (const { field, before, after } of steps.flatMap((step) => step.changes)) {
+    put(diff.before, field, before);
+    put(diff.after, field, after);
+  }
+  return diff;
+}
+
+function put(root: Fields, path: string, value: unknown): void {
+  const names = path.split(".");
+  const leaf = names.pop()!;
+  const parent = names.reduce((fields, name) => fields[name] ??= {}, root);
+  if (value !== undefined) parent[leaf] = value;
 }

@@ -11,16 +11,14 @@ const TAINTS: Record<string, (config: Fields) => unknown> = {
   "google.com/tpu": ({ machineType }) => /^(ct|tpu)\d/.test(machineType),
 };
 
-/** The fields of `config` to which GKE adds entries, and how to tell those by their keys. */
-const OWNED = {
-  labels: (key: string): boolean => key.startsWith("sandbox.gke.io/"),
-  resourceLabels: (key: string): boolean => key.startsWith("goog-gke"),
-  taints: (key: string): boolean => Object.hasOwn(TAINTS, key),
-};
-
-export type SharedField = keyof typeof OWNED;
-
+/** The fields of `config` to which GKE adds entries. */
 export const SHARED_FIELDS = ["labels", "resourceLabels", "taints"] as const;
+type SharedField = typeof SHARED_FIELDS[number];
+
+function isOwned(field: SharedField, key: string): boolean {
+  if (field === "taints") return Object.hasOwn(TAINTS, key);
+  return key.startsWith(field === "labels" ? "sandbox.gke.io/" : "goog-gke");
+}
 
 function keysOf(entries: Fields | readonly Fields[] = {}): string[] {
   return Array.isArray(entries) ? entries.map(({ key }) => key) : Object.keys(entries);
@@ -29,7 +27,7 @@ function keysOf(entries: Fields | readonly Fields[] = {}): string[] {
 /** The `live` labels or taints, less those that GKE owns and `desired` does not name. */
 export function withoutOwned(field: SharedField, live: Untyped, desired?: Untyped): Untyped {
   const named = keysOf(desired);
-  const counts = (key: string): boolean => !OWNED[field](key) || named.includes(key);
+  const counts = (key: string): boolean => !isOwned(field, key) || named.includes(key);
   return filterByKey(live ?? (field === "taints" ? [] : {}), counts);
 }
 
@@ -40,11 +38,8 @@ function filterByKey(entries: Untyped, keeps: (key: string) => boolean): Untyped
 
 /** GKE refuses these from a user, though they are in every pool's description. */
 export function dropReserved(config: Fields): void {
-  for (const field of SHARED_FIELDS) {
-    const { [field]: entries } = config;
-    const allowed = (key: string): boolean => !/^(goog-gke|sandbox\.gke\.io\/)/.test(key);
-    if (entries) config[field] = filterByKey(entries, allowed);
-  }
+  const allowed = (key: string): boolean => !/^(goog-gke|sandbox\.gke\.io\/)/.test(key);
+  for (const field of SHARED_FIELDS) config[field] &&= filterByKey(config[field], allowed);
 }
 
 /** GKE picks the image of any other type, and names it in `config.nodeImageConfig`. */
@@ -55,7 +50,7 @@ export function hasCustomImage(...pools: (Fields | undefined)[]): boolean {
 /** Writes leave GKE's own entries out, and its documentation does not say that it keeps them. */
 function vanishedKeys(field: SharedField, before: NodePool, after: NodePool): string[] {
   const kept = keysOf(after.config?.[field]);
-  return keysOf(before.config?.[field]).filter((key) => OWNED[field](key) && !kept.includes(key));
+  return keysOf(before.config?.[field]).filter((key) => isOwned(field, key) && !kept.includes(key));
 }
 
 /** GKE's taints that have gone although the nodes are still of the kind that they mark. */

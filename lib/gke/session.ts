@@ -10,7 +10,7 @@ import {
   TimeoutError,
 } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
-import { LISTENER, type OptionRules, SIGNAL, TIMEOUT } from "../core/options.ts";
+import { type CallOptions, LISTENER, type OptionRules, SIGNAL, TIMEOUT } from "../core/options.ts";
 import type { KeelsonEvent } from "../core/result.ts";
 import { retry, type RetryRule } from "../core/retry.ts";
 import { type Gke, GkeConnection, type GkeRequest, isListOf, isNamed } from "./connection.ts";
@@ -19,11 +19,7 @@ import { THROTTLED, TRANSIENT } from "./failures.ts";
 import type { NodePool } from "./types.ts";
 
 /** What every read of node pools takes. */
-export interface NodePoolReadOptions {
-  /** Ends the call with a `CancelledError`. */
-  signal?: AbortSignal;
-  /** Receives progress as it happens. */
-  onEvent?: (event: KeelsonEvent) => void;
+export interface NodePoolReadOptions extends Pick<CallOptions, "signal" | "onEvent"> {
   /**
    * Bounds the whole call, retries included.
    * @default "2m"
@@ -43,7 +39,6 @@ export const READ_OPTIONS: OptionRules<NodePoolReadOptions> = {
   onEvent: LISTENER,
   timeout: TIMEOUT,
 };
-const READ_TIMEOUT = "2m";
 
 const GROUP_PATH = /\/(projects\/\w[-\w.:]*\/zones\/[-\w]+)\/instanceGroup(?:Manager)?s\/([-\w]+)$/;
 
@@ -72,26 +67,21 @@ export class Session implements Disposable {
   readonly #deadline: Deadline;
   readonly onEvent: (event: KeelsonEvent) => void;
 
-  constructor(gke: Gke, { timeout = READ_TIMEOUT, signal, onEvent }: NodePoolReadOptions) {
+  constructor(gke: Gke, { timeout = "2m", signal, onEvent }: NodePoolReadOptions) {
     this.gke = GkeConnection.of(gke);
     this.#deadline = new Deadline(timeout, signal, gke.signal);
     this.signal = this.#deadline.signal;
     this.onEvent = onEvent ?? (() => {});
   }
 
-  async read(request: GkeRequest, transient: RetryRule = TRANSIENT): Promise<Fields> {
-    const send = (): Promise<Fields> => this.gke.send(request, this.signal);
-    return await retry(send, [THROTTLED, transient], this);
+  read(request: GkeRequest, transient: RetryRule = TRANSIENT): Promise<Fields> {
+    return retry(() => this.gke.send(request, this.signal), [THROTTLED, transient], this);
   }
 
   /** Only a 404 means absent: a 403 says nothing of the pool. */
-  async find(request: GkeRequest, transient?: RetryRule): Promise<Fields | undefined> {
-    try {
-      return await this.read(request, transient);
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
-    }
+  find(request: GkeRequest, transient?: RetryRule): Promise<Fields | undefined> {
+    return this.read(request, transient)
+      .catch((error) => hasStatus(error, 404) ? undefined : Promise.reject(error));
   }
 
   async getPool(name: string, transient?: RetryRule): Promise<NodePool | undefined> {

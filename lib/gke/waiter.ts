@@ -4,9 +4,9 @@ import { hasStatus } from "../core/errors.ts";
 import type { Fields } from "../core/object.ts";
 import type { ObjectRef } from "../core/ref.ts";
 import { backoffMs, type RetryRule } from "../core/retry.ts";
-import { isListOf, isOperation } from "./connection.ts";
+import { type Gke, isListOf, isOperation } from "./connection.ts";
 import { TRANSIENT } from "./failures.ts";
-import type { Session } from "./session.ts";
+import { checkPoolName, type NodePoolReadOptions, Session } from "./session.ts";
 import type { NodePool } from "./types.ts";
 
 const IN_FLUX = ["PROVISIONING", "RECONCILING", "STOPPING"];
@@ -20,26 +20,26 @@ export function failureOf({ error, statusMessage }: Fields): string | undefined 
   return String(error?.message || statusMessage || `code ${error.code}`).replace(/\.$/, "");
 }
 
-/** Waits for one pool and for operations, and tells of it. */
-export class Waiter {
-  readonly #session: Session;
-  readonly #ref: ObjectRef;
+/** The requests of a call about one pool. It waits for the pool and for operations, and tells of it. */
+export class Waiter extends Session {
+  readonly ref: ObjectRef;
   #mayList = true;
   #reason?: string;
 
-  constructor(session: Session, ref: ObjectRef) {
-    this.#session = session;
-    this.#ref = ref;
+  constructor(gke: Gke, name: string, options: NodePoolReadOptions) {
+    checkPoolName(name);
+    super(gke, options);
+    this.ref = { apiVersion: "container.googleapis.com/v1", kind: "NodePool", name };
   }
 
   /** The pool once nothing is at work on it. This is how a run takes over from a killed one. */
   async settledPool(): Promise<NodePool | undefined> {
     for (const operation of await this.#unfinished()) await this.outlast(operation);
-    let pool = await this.#session.getPool(this.#ref.name);
+    let pool = await this.getPool(this.ref.name);
     for (let polls = 1; IN_FLUX.includes(pool?.status ?? ""); polls++) {
       this.#announce(`the pool is ${pool?.status}`);
       await this.#pause(polls);
-      pool = await this.#session.getPool(this.#ref.name, PATIENT);
+      pool = await this.getPool(this.ref.name, PATIENT);
     }
     this.#finish(pool ? `the pool is ${pool.status}` : "the pool is gone");
     return pool;
@@ -56,20 +56,17 @@ export class Waiter {
   }
 
   /** The operation once it is `DONE`, which it also is when it has failed. */
-  async finished(operation: Fields, purpose?: string): Promise<Fields> {
-    const { name, operationType } = operation;
+  async finished(operation: Fields, purpose: string = operation.operationType): Promise<Fields> {
+    const { name } = operation;
     // The operation's own links may name another host or version.
-    const path = `${this.#session.gke.operationsPath}/${name}`;
+    const path = `${this.gke.operationsPath}/${name}`;
     const isAnswer = (reply: Fields): boolean => isOperation(reply) && reply.name === name;
     const request = { doing: `read ${name}`, path, isAnswer };
-    const about = purpose ?? operationType;
+    const subject = purpose ? `${name} (${purpose})` : name;
     for (let polls = 0; operation.status !== "DONE"; polls++) {
-      this.#announce(
-        `${name}${about ? ` (${about})` : ""} has not finished`,
-        progressOf(operation),
-      );
+      this.#announce(`${subject} has not finished`, progressOf(operation));
       if (polls > 0) await this.#pause(polls);
-      operation = await this.#session.read(request, PATIENT);
+      operation = await this.read(request, PATIENT);
     }
     this.#finish(`${name} ${failureOf(operation) ? "has failed" : "is done"}`);
     return operation;
@@ -77,14 +74,13 @@ export class Waiter {
 
   async #unfinished(): Promise<Fields[]> {
     if (!this.#mayList) return [];
-    const { operationsPath: path, cluster, location } = this.#session.gke;
-    const suffix = `/clusters/${cluster}/nodePools/${this.#ref.name}`;
+    const { operationsPath: path, cluster, location } = this.gke;
+    const suffix = `/clusters/${cluster}/nodePools/${this.ref.name}`;
     try {
       const doing = `list the operations in ${location}`;
-      const reply = await this.#session.find({ doing, path, isAnswer: isListOf("operations") });
-      return (reply?.operations ?? []).filter(isOperation).filter((
-        { status, targetLink }: Fields,
-      ) => status !== "DONE" && targetLink?.endsWith(suffix));
+      const reply = await this.find({ doing, path, isAnswer: isListOf("operations") });
+      const operations: Fields[] = (reply?.operations ?? []).filter(isOperation);
+      return operations.filter((one) => one.status !== "DONE" && one.targetLink?.endsWith(suffix));
     } catch (error) {
       if (!hasStatus(error, 403)) throw error;
       // A write will be refused as busy, with the operation's name.
@@ -95,21 +91,21 @@ export class Waiter {
 
   /** From 1 s to 10 s. */
   #pause(polls: number): Promise<void> {
-    return sleep(backoffMs(polls + 2) * clock.backoffScale, this.#session.signal);
+    return sleep(backoffMs(polls + 2) * clock.backoffScale, this.signal);
   }
 
   #announce(what: string, progress?: string): void {
     const reason = progress ? `${what}: ${progress}` : what;
-    this.#session.heldUpBy = `${reason}; GKE carries on, and the next run will wait for it`;
+    this.heldUpBy = `${reason}; GKE carries on, and the next run will wait for it`;
     if (reason === this.#reason) return;
     this.#reason = reason;
-    this.#session.onEvent({ type: "wait", ref: this.#ref, done: false, reason, stuck: false });
+    this.onEvent({ type: "wait", ref: this.ref, done: false, reason, stuck: false });
   }
 
   #finish(reason: string): void {
     if (this.#reason === undefined) return;
-    this.#reason = this.#session.heldUpBy = undefined;
-    this.#session.onEvent({ type: "wait", ref: this.#ref, done: true, reason, stuck: false });
+    this.#reason = this.heldUpBy = undefined;
+    this.onEvent({ type: "wait", ref: this.ref, done: true, reason, stuck: false });
   }
 }
 

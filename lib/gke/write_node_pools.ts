@@ -99,7 +99,7 @@ export async function applyPoolLike(
     }
     if (!pool && options.dryRun) await write.checkCluster();
     const sized = pool && !isSized && first?.call === "recreate"
-      ? planSteps(pool, wanted, await sizesToKeep(write, pool, options))
+      ? planSteps(pool, wanted, await sizesToKeep(write, pool))
       : plan;
     return { steps: sized.steps, warnings: [...warnings, ...sized.warnings] };
   };
@@ -111,7 +111,7 @@ export async function applyPoolLike(
     if (original && pool && write.steps.every(({ call }) => call !== "recreate")) {
       for (const warning of vanishedWarnings(original, pool)) write.warnings.add(warning);
     }
-    checkHealth(write, options);
+    checkHealth(write);
     if (left.length > 0) throw stillDiffers(write, left);
   });
 }
@@ -156,7 +156,7 @@ export async function resizeNodePool(
   };
   return await write.report(async () => {
     const left = await write.converge(plan);
-    checkHealth(write, options);
+    checkHealth(write);
     if (left.length === 0) return;
     if (!write.pool?.autoscaling?.enabled) throw stillDiffers(write, left);
     write.warnings.add("The autoscaler has already changed the size again");
@@ -200,13 +200,9 @@ export async function removeNodePool(
 }
 
 /** An account that only compares pools need not be allowed to read their sizes. */
-function sizesToKeep(
-  write: PoolWrite,
-  pool: NodePool,
-  { dryRun }: NodePoolWriteOptions,
-): Promise<number[]> {
+function sizesToKeep(write: PoolWrite, pool: NodePool): Promise<number[]> {
   return write.targetSizes(pool).catch((error) => {
-    if (!dryRun || !hasStatus(error, 403)) throw error;
+    if (!write.dryRun || !hasStatus(error, 403)) throw error;
     write.warnings.add(`A real run would stop here: ${error.message}`);
     return [];
   });
@@ -225,12 +221,10 @@ async function restoreTaints(write: PoolWrite): Promise<void> {
 }
 
 /** Waiting does not cure these states, but a change may. */
-function checkHealth({ pool, steps, warnings }: PoolWrite, { dryRun }: NodePoolWriteOptions): void {
+function checkHealth({ pool, steps, warnings, dryRun }: PoolWrite): void {
   if (pool?.status !== "ERROR" && pool?.status !== "RUNNING_WITH_ERROR") return;
-  const said = [
-    ...(pool.conditions ?? []).map(({ message }: Fields) => message),
-    pool.statusMessage,
-  ];
+  const conditions: Fields[] = pool.conditions ?? [];
+  const said = [...conditions.map(({ message }) => message), pool.statusMessage];
   const reasons = new Set(said.filter(Boolean).map((text) => text.replace(/\.$/, "")));
   const state = `in the state ${pool.status}: ${[...reasons].join("; ") || "GKE gives no reason"}`;
   const advice = "mend the cause, or delete the pool";
