@@ -5,5 +5,4 @@ export { pauseVm, unpauseVm } from "./lifecycle/pause.ts";
 export { restartVm, type RestartVmOptions } from "./lifecycle/restart.ts";
 export { startVm, type StartVmOptions } from "./lifecycle/start.ts";
 export { stopVm, type StopVmOptions } from "./lifecycle/stop.ts";
-export type { VmTarget } from "./lifecycle/target.ts";
-export type { VmLifecycleOptions } from "./lifecycle/verb.ts";
+export type { VmLifecycleOptions, VmTarget } from "./lifecycle/verb.ts";

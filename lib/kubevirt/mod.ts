@@ -16,34 +16,10 @@
 
 export * from "../core/mod.ts";
 export { buildVm } from "./build/build_vm.ts";
-export type {
-  VmAccessCredential,
-  VmCloudInit,
-  VmCloudInitSource,
-  VmDataVolume,
-  VmDisk,
-  VmDiskDevice,
-  VmInterface,
-  VmStorage,
-} from "./build/device_options.ts";
-export type {
-  BuildVmOptions,
-  VmAffinity,
-  VmMatcher,
-  VmMatchExpression,
-  VmNodeRule,
-  VmPodRule,
-  VmRunStrategy,
-} from "./build/options.ts";
-export type { VirtualMachine } from "./build/virtual_machine.ts";
-export {
-  vmToInstance,
-  vmToPool,
-  type VmToPoolOptions,
-  vmToReplicaSet,
-  type VmToReplicaSetOptions,
-} from "./siblings/convert.ts";
-export { processTemplate, type ProcessTemplateOptions } from "./siblings/process_template.ts";
+export type * from "./build/device_options.ts";
+export type * from "./build/options.ts";
+export * from "./siblings/convert.ts";
+export * from "./siblings/process_template.ts";
 export {
   type TemplateParameter,
   wrapInTemplate,

@@ -2,8 +2,7 @@
 import type { Cluster } from "../../../lib/cluster/cluster.ts";
 import { InputError } from "../../../lib/core/errors.ts";
 import type { Report } from "../../../lib/core/result.ts";
-import type { VmTarget } from "../../../lib/kubevirt/lifecycle/target.ts";
-import type { VmLifecycleOptions } from "../../../lib/kubevirt/lifecycle/verb.ts";
+import type { VmLifecycleOptions, VmTarget } from "../../../lib/kubevirt/lifecycle/verb.ts";
 import type { Flags, FlagValues } from "../../command.ts";
 import { ALL_NAMESPACES_FLAGS, CLUSTER_WRITE_FLAGS, SELECTOR_FLAGS } from "../../flags.ts";
 import { writeToCluster } from "../../session.ts";

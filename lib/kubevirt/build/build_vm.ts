@@ -9,9 +9,8 @@ import { copyInput } from "./copy_input.ts";
 import { describeMachine } from "./machine.ts";
 import { addNetworking } from "./networking.ts";
 import { OPTIONS } from "./option_rules.ts";
-import type { BuildVmOptions } from "./options.ts";
+import type { BuildVmOptions, VirtualMachine } from "./options.ts";
 import { addStorage } from "./storage.ts";
-import type { VirtualMachine } from "./virtual_machine.ts";
 import { VM } from "./vm_rules.ts";
 
 /**

@@ -4,8 +4,8 @@ import { pathOf } from "../../core/paths.ts";
 import type { Problems } from "../../core/problems.ts";
 import { REFERENCE, VM_NAME } from "./common_rules.ts";
 import { CLAIM_FIELDS } from "./device_rules.ts";
-import { derived, given, merge, mergeAt, moved, omit } from "./layers.ts";
-import { mergeExclusive, NamedList, nameOf, numbered, oneOf } from "./named_list.ts";
+import { derived, given, merge, mergeAt, mergeExclusive, moved, omit, oneOf } from "./layers.ts";
+import { NamedList, nameOf, numbered } from "./named_list.ts";
 
 const STORAGE_KEYS = ["size", ...Object.keys(CLAIM_FIELDS)];
 const SIZE_PLACE = "resources.requests.storage";

@@ -112,7 +112,7 @@ export interface VmDataVolume extends VmDiskDevice, VmStorage {
 }
 
 /** An interface and its network. Give at most one binding. */
-export interface VmInterface {
+export interface VmInterface extends Pick<VmDiskDevice, "bootOrder" | "tag"> {
   /**
    * The name of both the interface and the network.
    * @default "net<position>" on a Multus network, and otherwise "default"
@@ -147,8 +147,6 @@ export interface VmInterface {
   model?: "virtio" | "e1000" | "e1000e" | "igb" | "ne2k_pci" | "pcnet" | "rtl8139";
   /** Such as `02:00:00:aa:bb:01`. */
   macAddress?: string;
-  /** From 1, and unique among disks and interfaces. */
-  bootOrder?: number;
   /** Such as `0000:81:00.1`. */
   pciAddress?: string;
   /** Gives the interface a stable name in the guest. */
@@ -157,8 +155,6 @@ export interface VmInterface {
   dhcpOptions?: Fields;
   /** The state of the link. `absent` unplugs the interface. */
   state?: "up" | "down" | "absent";
-  /** Identifies the device in the guest's config drive metadata. */
-  tag?: string;
 }
 
 /**

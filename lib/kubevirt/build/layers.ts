@@ -64,3 +64,17 @@ export function given(node: Fields | undefined, keys: readonly string[]): string
 export function expandItems(list: Untyped[], key: string): Fields[] {
   return list.map((item, i) => isFields(item) ? item : derived({ [key]: item }, pathOf(list, i)));
 }
+
+/** The keys of an entry of which it may have only one. */
+export type Group = (entry: Fields) => string[];
+
+export function oneOf(keys: readonly string[]): Group {
+  return (entry) => given(entry, keys);
+}
+
+/** Merges deeply, except that the higher entry's choice within the group ousts the lower one's. */
+export function mergeExclusive(lower: Fields, higher: Fields, group: Group): Fields {
+  const chosen = group(higher);
+  const ousted = chosen.length === 0 ? [] : group(lower).filter((key) => !chosen.includes(key));
+  return merge(omit(lower, ousted), higher);
+}

@@ -1,62 +1,14 @@
 import { checkValues } from "../../core/check.ts";
-import { isFields } from "../../core/json.ts";
-import type { Fields, Untyped } from "../../core/object.ts";
+import type { Fields } from "../../core/object.ts";
 import { pathOf } from "../../core/paths.ts";
 import type { Problems } from "../../core/problems.ts";
-import { derived, expandItems, merge, moved, omit } from "./layers.ts";
+import { derived, merge, moved, omit } from "./layers.ts";
 import { sizeMemory } from "./memory.ts";
 import { NamedList } from "./named_list.ts";
-import { BOOTLOADER } from "./option_rules.ts";
+import { BOOTLOADER, PLAIN, toStrategy } from "./option_rules.ts";
 
 /** The label by which a Service, a replica set or a pool finds a VM's instances. */
 export const VM_LABEL = "kubevirt.io/vm";
-
-const INSTANCE = "spec.template.spec";
-const DOMAIN = `${INSTANCE}.domain`;
-
-const toStrategy = (running: boolean): string => running ? "Always" : "Halted";
-const toMatcher = (matcher: unknown): unknown => isFields(matcher) ? matcher : { name: matcher };
-
-/** The schema refuses a bare fraction. Like Kubernetes, this rounds up to a thousandth. */
-function toCpus(cpus: number | string): string {
-  if (typeof cpus === "string" || Number.isInteger(cpus)) return String(cpus);
-  return `${Math.ceil(Number((cpus * 1000).toFixed(6)))}m`;
-}
-
-/** The options that set a field: its place, and how the value is converted. */
-const PLACES: [option: string, place: string, convert?: (value: Untyped) => unknown][] = [
-  ["name", "metadata.name"],
-  ["namespace", "metadata.namespace"],
-  ["labels", "metadata.labels"],
-  ["labels", "spec.template.metadata.labels"],
-  ["annotations", "metadata.annotations"],
-  ["annotations", "spec.template.metadata.annotations"],
-  ["running", "spec.runStrategy", toStrategy],
-  ["runStrategy", "spec.runStrategy"],
-  ["instancetype", "spec.instancetype", toMatcher],
-  ["preference", "spec.preference", toMatcher],
-  ["memory", `${DOMAIN}.resources.requests.memory`],
-  ["memoryLimit", `${DOMAIN}.resources.limits.memory`],
-  ["guestMemory", `${DOMAIN}.memory.guest`],
-  ["hugepageSize", `${DOMAIN}.memory.hugepages.pageSize`],
-  ["cpuShares", `${DOMAIN}.resources.requests.cpu`, toCpus],
-  ["cpuLimit", `${DOMAIN}.resources.limits.cpu`, toCpus],
-  ["cpuCores", `${DOMAIN}.cpu.cores`],
-  ["cpuSockets", `${DOMAIN}.cpu.sockets`],
-  ["cpuThreads", `${DOMAIN}.cpu.threads`],
-  ["cpuModel", `${DOMAIN}.cpu.model`],
-  ["cpuFeatures", `${DOMAIN}.cpu.features`, (features) => expandItems(features, "name")],
-  ["machineType", `${DOMAIN}.machine.type`],
-  ["smbiosUuid", `${DOMAIN}.firmware.uuid`],
-  ["headless", `${DOMAIN}.devices.autoattachGraphicsDevice`, (headless) => !headless],
-  ["hostname", `${INSTANCE}.hostname`],
-  ["subdomain", `${INSTANCE}.subdomain`],
-  ["architecture", `${INSTANCE}.architecture`],
-  ["nodeSelector", `${INSTANCE}.nodeSelector`],
-  ["tolerations", `${INSTANCE}.tolerations`],
-  ["evictionStrategy", `${INSTANCE}.evictionStrategy`],
-  ["terminationGracePeriodSeconds", `${INSTANCE}.terminationGracePeriodSeconds`],
-];
 
 /** The VM with everything but its disks, networks and affinity. */
 export function describeMachine(options: Fields, problems: Problems): Fields {
@@ -70,7 +22,9 @@ export function describeMachine(options: Fields, problems: Problems): Fields {
   const vm = merge(
     derived(skeleton, ["definition"]),
     readDefinition(options, problems),
-    ...PLACES.map(([option, place, convert]) => moved(options, option, place, convert)),
+    ...Object.entries(PLAIN).flatMap(([option, { places, convert }]) =>
+      places.map((place) => moved(options, option, place, convert))
+    ),
   );
   const { template } = vm.spec;
   const label = moved(vm.metadata, "name", "labels", (name) => ({ [VM_LABEL]: name }));

@@ -1,44 +1,10 @@
 import type { Fields } from "../../core/object.ts";
 import { pathOf } from "../../core/paths.ts";
 import type { Problems } from "../../core/problems.ts";
-import { derived, given, merge, moved, omit } from "./layers.ts";
-
-/** The keys of an entry of which it may have only one. */
-export type Group = (entry: Fields) => string[];
-
-export function oneOf(keys: readonly string[]): Group {
-  return (entry) => given(entry, keys);
-}
+import { derived, type Group, merge, mergeExclusive, moved, omit } from "./layers.ts";
 
 /** Whatever a volume or a network has besides its name is a source. */
 export const sourcesOf: Group = (entry) => Object.keys(entry).filter((key) => key !== "name");
-
-/** Merges deeply, except that the higher entry's choice within the group ousts the lower one's. */
-export function mergeExclusive(lower: Fields, higher: Fields, group: Group): Fields {
-  const chosen = group(higher);
-  const ousted = chosen.length === 0 ? [] : group(lower).filter((key) => !chosen.includes(key));
-  return merge(omit(lower, ousted), higher);
-}
-
-// On every entry at once, these would clash.
-const PER_DEVICE = ["name", "bootOrder", "serial", "macAddress", "pciAddress"];
-
-/** A list of `defaults` as one entry, in which earlier entries win. */
-export function foldDefaults(entries: Fields[] | undefined, group: Group): Fields {
-  const folded = (entries ?? []).reduceRight(
-    (lower, entry) => mergeExclusive(lower, entry, group),
-    {},
-  );
-  const shared = omit(folded, PER_DEVICE);
-  if (shared.disk) shared.disk = omit(shared.disk, PER_DEVICE);
-  return shared;
-}
-
-/** The source that a default device takes: the one of its own name, or else the first. */
-export function defaultSourceFor(device: Fields, sources: Fields[] = []): Fields | undefined {
-  const source = sources.find(({ name }) => name === device.name) ?? sources[0];
-  return source && omit(source, ["name"]);
-}
 
 /** The entry's name as a map, to lay under a device or its source. */
 export function nameOf(entry: Fields, fallback: string): Fields {

@@ -1,19 +1,10 @@
 import type { Fields } from "../../core/object.ts";
 import { pathOf } from "../../core/paths.ts";
 import type { Problems } from "../../core/problems.ts";
+import { defaultSourceFor, overDefaults } from "./defaults.ts";
 import { BINDINGS, RETIRED_BINDINGS } from "./device_rules.ts";
-import { derived, expandItems, given, merge, mergeAt, moved, omit } from "./layers.ts";
-import {
-  defaultSourceFor,
-  foldDefaults,
-  mergeExclusive,
-  NamedList,
-  nameOf,
-  numbered,
-  oneOf,
-  sourcesOf,
-  spelledSource,
-} from "./named_list.ts";
+import { derived, expandItems, given, merge, mergeAt, moved, omit, oneOf } from "./layers.ts";
+import { NamedList, nameOf, numbered, sourcesOf, spelledSource } from "./named_list.ts";
 
 const SOURCES = ["network", "multus"];
 const bindingsOf = oneOf([...BINDINGS, ...RETIRED_BINDINGS]);
@@ -48,8 +39,8 @@ export function addNetworking(instance: Fields, options: Fields, problems: Probl
     entries = [derived({}, ["interfaces"])];
   }
 
-  const baseDevice = foldDefaults(defaults.interfaces, bindingsOf);
-  const baseSource = foldDefaults(defaults.networks, sourcesOf);
+  const completeDevice = overDefaults(defaults.interfaces, bindingsOf);
+  const completeSource = overDefaults(defaults.networks, sourcesOf);
   for (const entry of entries) {
     const isMultus = (entry.multus ?? entry.network?.multus) !== undefined;
     const name = nameOf(entry, isMultus ? numbered("net", entry) : "default");
@@ -59,10 +50,10 @@ export function addNetworking(instance: Fields, options: Fields, problems: Probl
       : spelledSource(entry, "network", name, problems);
     const keepsInherited = sourcesOf(own).length === 0 && networks.inherited(name.name);
     const ports = moved(entry, "ports", "ports", (ports) => expandItems(ports, "port"));
-    const device = mergeExclusive(baseDevice, omit(entry, SOURCES), bindingsOf);
+    const device = completeDevice(omit(entry, SOURCES));
     connect(
       mergeAt(pathOf(entry), name, device, ports),
-      keepsInherited ? {} : mergeExclusive(baseSource, own, sourcesOf),
+      keepsInherited ? {} : completeSource(own),
     );
   }
 

@@ -1,3 +1,5 @@
+import { isFields, toArray } from "../../core/json.ts";
+import type { Untyped } from "../../core/object.ts";
 import {
   ANNOTATIONS,
   anyOf,
@@ -27,6 +29,7 @@ import {
   SOURCE_REFERENCE,
   VOLUME,
 } from "./device_rules.ts";
+import { expandItems } from "./layers.ts";
 import type { BuildVmOptions } from "./options.ts";
 import { CPU_COUNT, CPU_FEATURE, MATCHER, SECONDS, TOLERATION, VM, WEIGHT } from "./vm_rules.ts";
 
@@ -44,41 +47,66 @@ function affinity(rule: Record<string, Rule>): MapRule {
   return closed({ hard: rules, soft: rules });
 }
 
+const INSTANCE = "spec.template.spec";
+const DOMAIN = `${INSTANCE}.domain`;
+
+export const toStrategy = (running: boolean): string => running ? "Always" : "Halted";
+const toMatcher = (matcher: unknown): unknown => isFields(matcher) ? matcher : { name: matcher };
+const toFeatures = (features: unknown[]): unknown => expandItems(features, "name");
+
+/** The schema refuses a bare fraction. Like Kubernetes, this rounds up to a thousandth. */
+function toCpus(cpus: number | string): string {
+  if (typeof cpus === "string" || Number.isInteger(cpus)) return String(cpus);
+  return `${Math.ceil(Number((cpus * 1000).toFixed(6)))}m`;
+}
+
+type Convert = (value: Untyped) => unknown;
+type Plain = Rule & { places: readonly string[]; convert?: Convert };
+
+function sets(places: string | string[], rule: Rule, convert?: Convert): Plain {
+  return { ...rule, places: toArray(places), convert };
+}
+
+/** The options that only set a field of the VM. */
+export const PLAIN = {
+  name: sets("metadata.name", TEXT),
+  namespace: sets("metadata.namespace", TEXT),
+  labels: sets(["metadata.labels", "spec.template.metadata.labels"], VM_LABELS),
+  annotations: sets(["metadata.annotations", "spec.template.metadata.annotations"], ANNOTATIONS),
+  running: sets("spec.runStrategy", FLAG, toStrategy),
+  runStrategy: sets("spec.runStrategy", TEXT),
+  instancetype: sets("spec.instancetype", anyOf(MATCHER, NAME), toMatcher),
+  preference: sets("spec.preference", anyOf(MATCHER, NAME), toMatcher),
+  memory: sets(`${DOMAIN}.resources.requests.memory`, MEMORY_TEXT),
+  memoryLimit: sets(`${DOMAIN}.resources.limits.memory`, MEMORY_TEXT),
+  guestMemory: sets(`${DOMAIN}.memory.guest`, MEMORY_TEXT),
+  hugepageSize: sets(`${DOMAIN}.memory.hugepages.pageSize`, SIZE_TEXT),
+  cpuShares: sets(`${DOMAIN}.resources.requests.cpu`, CPUS, toCpus),
+  cpuLimit: sets(`${DOMAIN}.resources.limits.cpu`, CPUS, toCpus),
+  cpuCores: sets(`${DOMAIN}.cpu.cores`, CPU_COUNT),
+  cpuSockets: sets(`${DOMAIN}.cpu.sockets`, CPU_COUNT),
+  cpuThreads: sets(`${DOMAIN}.cpu.threads`, CPU_COUNT),
+  cpuModel: sets(`${DOMAIN}.cpu.model`, TEXT),
+  cpuFeatures: sets(`${DOMAIN}.cpu.features`, list(anyOf(CPU_FEATURE, NAME)), toFeatures),
+  machineType: sets(`${DOMAIN}.machine.type`, TEXT),
+  smbiosUuid: sets(`${DOMAIN}.firmware.uuid`, TEXT),
+  headless: sets(`${DOMAIN}.devices.autoattachGraphicsDevice`, FLAG, (headless) => !headless),
+  hostname: sets(`${INSTANCE}.hostname`, TEXT),
+  subdomain: sets(`${INSTANCE}.subdomain`, TEXT),
+  architecture: sets(`${INSTANCE}.architecture`, TEXT),
+  nodeSelector: sets(`${INSTANCE}.nodeSelector`, VM_LABELS),
+  tolerations: sets(`${INSTANCE}.tolerations`, list(TOLERATION)),
+  evictionStrategy: sets(`${INSTANCE}.evictionStrategy`, TEXT),
+  terminationGracePeriodSeconds: sets(`${INSTANCE}.terminationGracePeriodSeconds`, SECONDS),
+};
+
 const FIELDS: Record<keyof BuildVmOptions, Rule> = {
-  name: TEXT,
-  namespace: TEXT,
-  labels: VM_LABELS,
-  annotations: ANNOTATIONS,
-  runStrategy: TEXT,
-  running: FLAG,
-  memory: MEMORY_TEXT,
-  memoryLimit: MEMORY_TEXT,
-  guestMemory: MEMORY_TEXT,
-  hugepageSize: SIZE_TEXT,
-  cpuShares: CPUS,
-  cpuLimit: CPUS,
-  cpuCores: CPU_COUNT,
-  cpuSockets: CPU_COUNT,
-  cpuThreads: CPU_COUNT,
-  cpuModel: TEXT,
-  cpuFeatures: list(anyOf(CPU_FEATURE, NAME)),
-  machineType: TEXT,
-  smbiosUuid: TEXT,
+  ...PLAIN,
   bootloader: BOOTLOADER,
-  headless: FLAG,
   tablets: list(INPUT),
-  hostname: TEXT,
-  subdomain: TEXT,
-  architecture: TEXT,
-  nodeSelector: VM_LABELS,
-  tolerations: list(TOLERATION),
-  evictionStrategy: TEXT,
-  terminationGracePeriodSeconds: SECONDS,
   affinity: affinity({ term: POD_TERM, topologyKey: TEXT }),
   antiAffinity: affinity({ term: POD_TERM, topologyKey: TEXT }),
   nodeAffinity: affinity({ term: NODE_TERM }),
-  instancetype: anyOf(MATCHER, NAME),
-  preference: anyOf(MATCHER, NAME),
   image: TEXT,
   disks: list(complete({ ...DISK.fields, volume: VOLUME, image: TEXT, pvc: TEXT }, {
     hints: {

@@ -1,4 +1,4 @@
-import type { Fields, Manifest } from "../../core/object.ts";
+import type { Fields, Manifest, ObjectMeta, Untyped } from "../../core/object.ts";
 import type {
   VmAccessCredential,
   VmCloudInit,
@@ -52,7 +52,7 @@ export interface VmMatchExpression {
 }
 
 /** Pods to be near to, or away from. The instance of a VM is a pod with the VM's labels. */
-export interface VmPodRule {
+export interface VmPodRule extends Pick<VmNodeRule, "weight"> {
   /** Which pods. It must not be empty. */
   term: { matchLabels?: Record<string, string>; matchExpressions?: readonly VmMatchExpression[] };
   /**
@@ -60,11 +60,6 @@ export interface VmPodRule {
    * @default "kubernetes.io/hostname"
    */
   topologyKey?: string;
-  /**
-   * How much a soft rule counts, from 1 to 100. It has no effect on a hard one.
-   * @default 1
-   */
-  weight?: number;
 }
 
 /** Nodes to run on. */
@@ -212,5 +207,24 @@ export interface BuildVmOptions {
     volumes?: readonly Fields[];
     interfaces?: readonly Fields[];
     networks?: readonly Fields[];
+  };
+}
+
+/** A `kubevirt.io/v1` VirtualMachine. What is always there is typed, and the rest needs no cast. */
+export interface VirtualMachine {
+  /** Group and version. */
+  apiVersion: "kubevirt.io/v1";
+  /** The kind. */
+  kind: "VirtualMachine";
+  /** Name, namespace, labels and annotations. */
+  metadata: Pick<ObjectMeta, "name" | "namespace" | "labels" | "annotations"> & Fields;
+  /** When the VM runs, and the `template` of its instance. */
+  spec: {
+    runStrategy: VmRunStrategy;
+    template: {
+      metadata: { labels: Record<string, string>; [field: string]: Untyped };
+      spec: { domain: { devices: Fields; [field: string]: Untyped }; [field: string]: Untyped };
+    };
+    [field: string]: Untyped;
   };
 }

@@ -3,19 +3,10 @@ import { pathOf } from "../../core/paths.ts";
 import type { Problems } from "../../core/problems.ts";
 import { addCloudInit } from "./cloud_init.ts";
 import { addDataVolumes } from "./data_volumes.ts";
+import { defaultSourceFor, overDefaults } from "./defaults.ts";
 import { DISK_TARGETS } from "./device_rules.ts";
-import { derived, merge, mergeAt, moved, omit } from "./layers.ts";
-import {
-  defaultSourceFor,
-  foldDefaults,
-  mergeExclusive,
-  NamedList,
-  nameOf,
-  numbered,
-  oneOf,
-  sourcesOf,
-  spelledSource,
-} from "./named_list.ts";
+import { derived, merge, mergeAt, moved, omit, oneOf } from "./layers.ts";
+import { NamedList, nameOf, numbered, sourcesOf, spelledSource } from "./named_list.ts";
 
 const SOURCES = ["volume", "image", "pvc"];
 const targetsOf = oneOf(DISK_TARGETS);
@@ -39,15 +30,15 @@ export function addStorage(vm: Fields, options: Fields, problems: Problems): voi
     }
   }
 
-  const baseDisk = foldDefaults(defaults.disks, targetsOf);
-  const baseSource = foldDefaults(defaults.volumes, sourcesOf);
+  const completeDisk = overDefaults(defaults.disks, targetsOf);
+  const completeSource = overDefaults(defaults.volumes, sourcesOf);
   const root = image === undefined ? [] : [derived({ name: "rootdisk", image }, ["image"])];
   for (const entry of [...root, ...options.disks ?? []]) {
     const name = nameOf(entry, numbered("disk", entry));
     const own = ownSource(entry, name, problems);
     const needsNone = sourcesOf(own).length === 0 && (entry.cdrom || volumes.inherited(name.name));
-    const source = needsNone ? {} : mergeExclusive(baseSource, own, sourcesOf);
-    const disk = merge(name, mergeExclusive(baseDisk, omit(entry, SOURCES), targetsOf));
+    const source = needsNone ? {} : completeSource(own);
+    const disk = merge(name, completeDisk(omit(entry, SOURCES)));
     attach(disk, sourcesOf(source).length > 0 ? source : undefined);
   }
 

@@ -3,23 +3,26 @@ import { selectTasks } from "../../run/select.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { readExisting } from "../../cluster/read.ts";
 import { refOfScope } from "../../cluster/resource.ts";
-import { KeelsonError } from "../../core/errors.ts";
+import { isObjectTarget, type Target, toSelection, withKind } from "../../cluster/target.ts";
+import { InputError, KeelsonError } from "../../core/errors.ts";
 import { toArray } from "../../core/json.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import { type OptionRules, TIMEOUT, WRITE_OPTIONS } from "../../core/options.ts";
-import { formatRef, refOf } from "../../core/ref.ts";
+import { formatRef, groupOf, refOf } from "../../core/ref.ts";
 import type { Diff, Report } from "../../core/result.ts";
 import { FLAG } from "../../core/rules.ts";
 import type { ObjectOf } from "../../core/typed_target.ts";
 import { type Machine, readMachine, stateOf } from "./machine.ts";
 import { perform } from "./perform.ts";
-import { toVmTarget, type VmTarget } from "./target.ts";
-import type { Stage, Verb, VmLifecycleOptions, VmTask } from "./verb.ts";
+import type { Stage, Verb, VmLifecycleOptions, VmTarget, VmTask } from "./verb.ts";
 
 export type VmRun = Run<VmLifecycleOptions>;
 
 /** Handles one VM, whose state has just been read. */
 export type Step = (run: VmRun, task: VmTask, verb: Verb) => Promise<Outcome>;
+
+const VM = { apiVersion: "kubevirt.io/v1", kind: "VirtualMachine" };
+const VM_KIND = /^(vm|virtualmachine)s?((\.v1)?\.kubevirt\.io)?$/i;
 
 export const LIFECYCLE_OPTIONS: OptionRules<VmLifecycleOptions> = {
   ...WRITE_OPTIONS,
@@ -92,4 +95,16 @@ async function waitThrough(run: VmRun, tasks: readonly VmTask[], stage: Stage): 
     ? goal
     : (object: KubeObject) => goal(object, byRef.get(formatRef(refOf(object)))!);
   await run.wait(followed, judge);
+}
+
+/** Names the group too, since other operators also have a kind called VirtualMachine. */
+function toVmTarget(target: VmTarget): Target {
+  const typed = withKind(VM, target);
+  const selection = toSelection(typed);
+  const { kind, apiVersion = VM.apiVersion, name } = selection;
+  if (VM_KIND.test(kind) && groupOf(apiVersion) === groupOf(VM.apiVersion)) {
+    return { ...isObjectTarget(typed) ? typed : selection, ...VM };
+  }
+  const given = [selection.apiVersion, name ? `${kind}/${name}` : kind].filter(Boolean).join(" ");
+  throw new InputError(`Expected a KubeVirt VirtualMachine, as in "web", received ${given}`);
 }

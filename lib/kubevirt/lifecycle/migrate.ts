@@ -15,8 +15,13 @@ import { failed, progressing, type Readiness, ready } from "../../wait/verdict.t
 import { drive, LIFECYCLE_OPTIONS, type VmRun } from "./drive.ts";
 import { type Machine, siblingScope, stateOf } from "./machine.ts";
 import { cannot, perform, reworded } from "./perform.ts";
-import type { VmTarget } from "./target.ts";
-import { unlessRunning, type Verb, type VmLifecycleOptions, type VmTask } from "./verb.ts";
+import {
+  unlessRunning,
+  type Verb,
+  type VmLifecycleOptions,
+  type VmTarget,
+  type VmTask,
+} from "./verb.ts";
 
 /** Options of {@link migrateVm}. */
 export interface MigrateVmOptions extends VmLifecycleOptions {
@@ -39,6 +44,7 @@ const LONGEST_PREFIX = 46;
 /**
  * Moves running virtual machines to other nodes without stopping them. Each gets one
  * VirtualMachineInstanceMigration, which its result's diff names.
+ * Targets, report and errors are as for {@link startVm}.
  *
  * @example Move a VM to a given node
  * ```ts ignore
@@ -48,13 +54,6 @@ const LONGEST_PREFIX = 46;
  * const nodeSelector = { "kubernetes.io/hostname": "node-2" };
  * await migrateVm(cluster, "web", { nodeSelector, wait: true });
  * ```
- *
- * @param cluster The connection.
- * @param targets Names such as `"web"`, selections or VirtualMachines.
- * @param options Waiting, where to go, a dry run and the like.
- * @returns A result for each VM, in input order.
- * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
- * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
 export async function migrateVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,

@@ -9,12 +9,11 @@ import { failed, progressing, type Readiness, ready } from "../../wait/verdict.t
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isPaused, isRunning, type Machine } from "./machine.ts";
 import { sameInstance, theVm } from "./stages.ts";
-import type { VmTarget } from "./target.ts";
-import { unlessRunning, type VmLifecycleOptions } from "./verb.ts";
+import { unlessRunning, type VmLifecycleOptions, type VmTarget } from "./verb.ts";
 
 /**
  * Freezes running virtual machines, which keep their memory and their node. One that is paused is
- * unchanged.
+ * unchanged. It takes, returns and throws the same as {@link startVm}.
  *
  * @example Pause a VM
  * ```ts ignore
@@ -23,13 +22,6 @@ import { unlessRunning, type VmLifecycleOptions } from "./verb.ts";
  * await using cluster = await connect({ namespace: "lab" });
  * await pauseVm(cluster, "web", { wait: true });
  * ```
- *
- * @param cluster The connection.
- * @param targets Names such as `"web"`, selections or VirtualMachines.
- * @param options Waiting, a dry run and the like.
- * @returns A result for each VM, in input order.
- * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
- * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
 export async function pauseVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,
@@ -51,7 +43,7 @@ export async function pauseVm<Given extends VmTarget | readonly VmTarget[]>(
 
 /**
  * Lets paused virtual machines run on. One that is running is unchanged. It takes, returns and
- * throws the same as {@link pauseVm}.
+ * throws the same as {@link startVm}.
  *
  * @example Resume a VM and wait until it is ready
  * ```ts ignore

@@ -6,8 +6,7 @@ import type { ObjectOf } from "../../core/typed_target.ts";
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasNewInstance, type Machine, stateOf } from "./machine.ts";
 import { untilUp } from "./stages.ts";
-import type { VmTarget } from "./target.ts";
-import type { VmLifecycleOptions } from "./verb.ts";
+import type { VmLifecycleOptions, VmTarget } from "./verb.ts";
 
 /** Options of {@link restartVm}. */
 export interface RestartVmOptions extends VmLifecycleOptions {
@@ -22,7 +21,7 @@ const OPTIONS: OptionRules<RestartVmOptions> = { ...LIFECYCLE_OPTIONS, force: FL
 
 /**
  * Restarts virtual machines, each in a new instance that takes up any change to its spec. A request
- * whose reply is lost is never sent again.
+ * whose reply is lost is never sent again. Targets, report and errors are as for {@link startVm}.
  *
  * @example Restart a VM and wait until its new instance is ready
  * ```ts ignore
@@ -31,13 +30,6 @@ const OPTIONS: OptionRules<RestartVmOptions> = { ...LIFECYCLE_OPTIONS, force: FL
  * await using cluster = await connect({ namespace: "lab" });
  * await restartVm(cluster, "web", { wait: true });
  * ```
- *
- * @param cluster The connection.
- * @param targets Names such as `"web"`, selections or VirtualMachines.
- * @param options Waiting, force, a dry run and the like.
- * @returns A result for each VM, in input order.
- * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
- * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
 export async function restartVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,

@@ -14,8 +14,7 @@ import {
   type Machine,
 } from "./machine.ts";
 import { untilUp } from "./stages.ts";
-import type { VmTarget } from "./target.ts";
-import type { VmLifecycleOptions } from "./verb.ts";
+import type { VmLifecycleOptions, VmTarget } from "./verb.ts";
 
 /** Options of {@link startVm}. */
 export interface StartVmOptions extends VmLifecycleOptions {

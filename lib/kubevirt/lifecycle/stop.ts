@@ -9,8 +9,7 @@ import { failed, progressing, type Readiness, ready } from "../../wait/verdict.t
 import { drive, LIFECYCLE_OPTIONS } from "./drive.ts";
 import { hasFinished, isActive, type Machine, queueOf } from "./machine.ts";
 import { describeStatus, sameInstance, showsFinished, theVm } from "./stages.ts";
-import type { VmTarget } from "./target.ts";
-import type { Stage, VmLifecycleOptions, VmTask } from "./verb.ts";
+import type { Stage, VmLifecycleOptions, VmTarget, VmTask } from "./verb.ts";
 
 /** Options of {@link stopVm}. */
 export interface StopVmOptions extends VmLifecycleOptions {
@@ -27,7 +26,7 @@ const FLIPS = { Always: "Halted", Once: "Halted" };
 
 /**
  * Stops virtual machines. One that is stopped, or stopping, is unchanged. The run strategies
- * `Always` and `Once` become `Halted`.
+ * `Always` and `Once` become `Halted`. Targets, report and errors are as for {@link startVm}.
  *
  * @example Stop a fleet for the night
  * ```ts ignore
@@ -36,13 +35,6 @@ const FLIPS = { Always: "Halted", Once: "Halted" };
  * await using cluster = await connect({ namespace: "lab" });
  * await stopVm(cluster, { labelSelector: "hours=office" }, { wait: true });
  * ```
- *
- * @param cluster The connection.
- * @param targets Names such as `"web"`, selections or VirtualMachines.
- * @param options Waiting, the grace period, a dry run and the like.
- * @returns A result for each VM, in input order.
- * @throws {InputError} If a target or an option is wrong, or KubeVirt is not installed.
- * @throws {ReportError} If KubeVirt refused for any VM, or a wait fell short. It has the report.
  */
 export async function stopVm<Given extends VmTarget | readonly VmTarget[]>(
   cluster: Cluster,

@@ -1,11 +1,18 @@
 import type { Task } from "../../run/run.ts";
 import type { SelectOptions } from "../../run/select.ts";
-import type { Fields, KubeObject } from "../../core/object.ts";
+import type { Selection } from "../../cluster/target.ts";
+import type { Fields, KubeObject, Manifest } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
 import type { StuckOptions } from "../../wait/options.ts";
 import type { WaitItem } from "../../wait/tracker.ts";
 import type { Readiness } from "../../wait/verdict.ts";
 import { isRunning, type Machine, stateOf } from "./machine.ts";
+
+/**
+ * Some VirtualMachines: `"web"`, `"vm/web"`, a selection, which needs no kind, an object, or a
+ * typed target such as `VirtualMachine.named("web")`.
+ */
+export type VmTarget = string | Partial<Selection> | Manifest;
 
 /** What every lifecycle call of a VM takes. */
 export interface VmLifecycleOptions extends WriteOptions, SelectOptions, StuckOptions {
