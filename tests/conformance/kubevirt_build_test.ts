@@ -28,11 +28,12 @@ conformanceTest(
     const assertAccepted = async (objects) => {
       const { results } = await apply(cluster, objects, { validate: "strict" });
       assert.equal(results.length, objects.length);
-      results.forEach(({ action, object, warnings }, index) => {
+      for (const [index, { action, ref, warnings }] of results.entries()) {
         assert.equal(action, "created");
         assert.deepEqual(warnings, []);
-        assert.deepEqual(object.spec, objects[index].spec);
-      });
+        // A report masks cloud-init data, and a read does not.
+        assert.deepEqual((await get(cluster, ref)).spec, objects[index].spec);
+      }
     };
 
     await t.step(
