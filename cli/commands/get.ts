@@ -112,7 +112,10 @@ async function printOnce(query: Query): Promise<void> {
     printAside(`No objects found${places.size === 1 ? [...places][0] : ""}`);
   }
 
-  const missing = targets.filter((_, i) => !found[i]);
+  // A Job that has run stays a member of its release, although it may be gone.
+  const missing = targets.filter(({ kind }, i) =>
+    !found[i] && !(flags.set && kind === "Job.batch")
+  );
   if (missing.length === 0 || flags["ignore-not-found"]) return;
   const lines = await Promise.all(
     missing.map(async (target) =>

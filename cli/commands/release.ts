@@ -26,6 +26,7 @@ const command: Command = defineCommand({
     ...STRATEGY_FLAGS,
     ...DEFAULTS_FLAGS,
     ...WRITE_FLAGS,
+    output: { ...WRITE_FLAGS.output, choices: [...WRITE_FLAGS.output.choices, "markdown"] },
     ...CLUSTER_FLAGS,
   },
   async run(flags, [name, ...args]): Promise<void> {

@@ -32,6 +32,8 @@ export interface ReleaseParts {
   lock: SetPlace;
   /** Written last, group by group, and reverted with the rest. */
   afterwards: ManifestTask[][];
+  /** The objects of the last revision, if this one differs. */
+  previous?: Manifest[];
   /** If it takes over from Helm, the objects that Helm deployed. */
   helmMembers?: SetMember[];
 }
@@ -83,6 +85,8 @@ export async function applyInput(
     input,
     lists,
     (task) => atomic && (rolls(task) || (isRelease && isJob(task.ref))),
+    // After a kill, the marks already tell what is new.
+    set?.progress.pending ? [] : release?.previous,
   );
   const execution: Execution & Writing = {
     run,

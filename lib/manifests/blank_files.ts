@@ -5,6 +5,7 @@ import { type Origin, originOf } from "../core/origin.ts";
 
 // By origin, which a copy of a manifest inherits, so that the loader can return a plain list.
 const loadedBeside = new WeakMap<Origin, readonly string[]>();
+const shallow = new WeakMap<Origin, readonly string[]>();
 
 /** Holds nothing that anyone wrote on purpose, as after a redirect that failed. */
 export function isBlankText(text: string): boolean {
@@ -25,4 +26,18 @@ export function blankFileProblems(input: readonly unknown[]): Problem[] {
     message: "The file is blank, so its objects would be pruned; if that is meant, " +
       "delete the file or put a comment in it",
   }));
+}
+
+/** Notes that the load which gave `manifests` passed over the subfolders of `folders`, unasked. */
+export function noteShallowFolders(
+  manifests: readonly Manifest[],
+  folders: readonly string[],
+): void {
+  for (const manifest of folders.length > 0 ? manifests : []) {
+    shallow.set(originOf(manifest), folders);
+  }
+}
+
+export function shallowFoldersOf(origins: readonly (Origin | undefined)[]): string[] {
+  return [...new Set(origins.flatMap((origin) => shallow.get(origin ?? {}) ?? []))];
 }

@@ -5,7 +5,7 @@ import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { type OptionRules, READ_LIMITS, type ReadLimits } from "../core/options.ts";
 import { FLAG } from "../core/rules.ts";
-import { isBlankText, noteBlankFiles } from "./blank_files.ts";
+import { isBlankText, noteBlankFiles, noteShallowFolders } from "./blank_files.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
 import { type FolderListing, listFolder } from "./list_folder.ts";
 import { type Checked, MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
@@ -98,6 +98,7 @@ export async function gatherManifests(
       manifests,
       inputs.flatMap(({ files }) => files).flatMap((file) => file.blank ?? []),
     );
+    noteShallowFolders(manifests, inputs.flatMap(({ shallow }) => shallow ?? []));
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     return { manifests: [], problems: [...problems, ...error.problems] };
@@ -116,6 +117,8 @@ interface FileContent {
 interface Input {
   files: FileContent[];
   ifEmpty?: Problem;
+  /** Its name, if it is a folder whose subfolders were left out unasked. */
+  shallow?: string;
 }
 
 const FILES_AT_ONCE = 16;
@@ -123,7 +126,7 @@ const FILES_AT_ONCE = 16;
 async function readPath(
   path: string | URL,
   allowance: Allowance,
-  { recursive = false, signal }: LoadManifestsOptions,
+  { recursive, signal }: LoadManifestsOptions,
 ): Promise<Input> {
   const read = async (source: Source): Promise<FileContent> => {
     const content: FileContent = { documents: [], problems: [] };
@@ -141,12 +144,13 @@ async function readPath(
   try {
     const source = toSource(path);
     const folder = await isFolder(source)
-      ? await reading(source, () => listFolder(source.name, recursive, problems))
+      ? await reading(source, () => listFolder(source.name, !!recursive, problems))
       : undefined;
     const sources = folder?.files.map((name): Source => ({ type: "path", name })) ?? [source];
     const files = await mapConcurrently(sources, FILES_AT_ONCE, read);
     const ifEmpty = { file: source.name, message: `Found no objects${whyEmpty(folder)}` };
-    return { files: [{ documents: [], problems }, ...files], ifEmpty };
+    const shallow = folder?.hasSubfolders && recursive === undefined ? source.name : undefined;
+    return { files: [{ documents: [], problems }, ...files], ifEmpty, shallow };
   } catch (error) {
     noteProblem(error, problems);
     return { files: [{ documents: [], problems }] };

@@ -17,6 +17,10 @@ import { hookOf } from "../apply/input/annotations.ts";
 import { RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
 import { contentOf, readRevisions, type StoredRevision } from "./revisions.ts";
 import { releaseUnderLock } from "./run_release.ts";
+import type { ManifestTask } from "../apply/input/read_input.ts";
+import { readObject } from "../cluster/read.ts";
+import type { Manifest } from "../core/object.ts";
+import { compareQuantities } from "../core/quantity.ts";
 
 /** A completed release. */
 export interface Revision {
@@ -120,6 +124,7 @@ export async function rollbackRelease(
     }
     const { objects, options } = contentOf(chosen);
     const input = await checkInput(run, objects);
+    for (const task of input.tasks) await keepClaimSizes(run, task);
     // Its delete hooks go on to the new revision, and none of them runs now.
     for (const task of input.tasks) {
       if (task.hook) task.skipped ??= "It is a Helm hook, which a rollback does not run";
@@ -128,11 +133,31 @@ export async function rollbackRelease(
   });
 }
 
+/** A claim cannot shrink, so one that has grown since the revision keeps its size. */
+async function keepClaimSizes(
+  { cluster, options }: Caller,
+  { ref, scope, manifest }: ManifestTask,
+): Promise<void> {
+  const claimsIn = (object?: Manifest): Manifest[] =>
+    ref.kind === "PersistentVolumeClaim"
+      ? [object ?? {}]
+      : object?.spec?.volumeClaimTemplates ?? [];
+  if (claimsIn(manifest).length === 0) return;
+  const present = claimsIn(await readObject(cluster, scope, options));
+  for (const { metadata, spec } of claimsIn(manifest)) {
+    const size = present.find((one) => one.metadata?.name === metadata?.name)?.spec.resources
+      ?.requests?.storage;
+    if (compareQuantities(size, spec.resources?.requests?.storage) === 1) {
+      spec.resources.requests.storage = size;
+    }
+  }
+}
+
 async function readCompleted(
   run: Caller & { options: CallOptions },
   name: string,
 ): Promise<{ place: SetPlace; revisions: StoredRevision[] }> {
-  check("the release", name ?? null, SET_NAME);
+  check("name", name ?? null, SET_NAME);
   const place = placeOfSet(name, run.options.namespace ?? run.cluster.namespace);
   const revisions = (await readRevisions(run, place)).filter(({ head }) => head);
   if (revisions.length === 0) await refuseIfElsewhere(run, name);

@@ -14,6 +14,8 @@ import { ReadAhead } from "../run/read_ahead.ts";
 import { RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
 import { renderedFor } from "./rendered.ts";
 import { releaseUnderLock } from "./run_release.ts";
+import { missingNamespaces } from "../apply/input/namespaces.ts";
+import { groupKindOf } from "../core/ref.ts";
 
 /**
  * Makes these objects the whole of the release `name`, and succeeds only once they work. It takes
@@ -45,7 +47,7 @@ export async function release(
   checkOptions(options, RELEASE_OPTIONS, {
     check: (given, problems) => checkCombinations({ ...given, atomic: true }, problems),
   });
-  check("the release", name ?? null, SET_NAME);
+  check("name", name ?? null, SET_NAME);
   const [bare, named] = name.split("/").reverse();
   const rendered = renderedFor(toArray(objects));
   const [home, other] = new Set([named, options.namespace, rendered].filter(Boolean));
@@ -72,5 +74,10 @@ export async function release(
     ? { namespace: home ?? cluster.namespace, name: bare as string }
     : (await locateSet(reading, name, due, readLive)).place;
   if (options.fromHelm) await (await import("./from_helm.ts")).refuseIfAbsent(reading, place);
+  // The lock needs its namespace first, but the release is what creates it.
+  const homeTask = due.find(({ ref }) =>
+    groupKindOf(ref) === "Namespace" && ref.name === place.namespace
+  );
+  if (homeTask) homeTask.isNew = (await missingNamespaces(reading, [], place.namespace)).length > 0;
   return await releaseUnderLock(cluster, place, options, () => Promise.resolve({ input }));
 }

@@ -66,6 +66,6 @@ export async function removeSet(
   options: RemoveSetOptions = {},
 ): Promise<Report> {
   checkOptions(options, OPTIONS);
-  check("the set", name ?? null, SET_NAME);
+  check("name", name ?? null, SET_NAME);
   return await uninstallRelease(cluster, name, options);
 }

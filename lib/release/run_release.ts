@@ -9,10 +9,17 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { catchSignals } from "../core/catch_signals.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
+import type { Manifest } from "../core/object.ts";
 import { type ApplyReport, ReportError } from "../core/result.ts";
 import { LockLostError } from "../lock/errors.ts";
 import type { ReleaseOptions } from "./options.ts";
-import { type Content, planRevisions, readRevisions, type StoredRevision } from "./revisions.ts";
+import {
+  type Content,
+  contentOf,
+  planRevisions,
+  readRevisions,
+  type StoredRevision,
+} from "./revisions.ts";
 
 const REVISIONS_KEPT = 10;
 
@@ -94,6 +101,7 @@ async function carryOut(
     lock: place,
     afterwards,
     helmMembers: takeover?.members,
+    previous: revisions.length > 0 ? objectsOfLast(history) : [],
   });
   const outdated = history.slice(
     0,
@@ -101,6 +109,16 @@ async function carryOut(
   );
   if (afterwards.length > 0 && outdated.length > 0) await forget(run, outdated);
   return report;
+}
+
+/** None if it cannot be read, since a release never depends on its history. */
+function objectsOfLast(history: readonly StoredRevision[]): Manifest[] {
+  const last = history.findLast(({ head }) => head);
+  try {
+    return last ? contentOf(last).objects : [];
+  } catch {
+    return [];
+  }
 }
 
 /** A rollback runs no hooks and leaves shared objects alone. An uninstall needs the delete hooks. */

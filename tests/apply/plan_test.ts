@@ -101,6 +101,7 @@ Deno.test("hooks come by weight, name and kind, around the writes and before pru
   assert.deepEqual(describe(steps), [
     "write crd",
     "wait established crd",
+    "check env",
     "record env",
     "hooks z a b b",
     "write env",
@@ -111,7 +112,7 @@ Deno.test("hooks come by weight, name and kind, around the writes and before pru
     "write history",
     "record env without old",
   ]);
-  assert.deepEqual(steps[3].objects.slice(2).map(({ ref }) => ref.kind), ["Secret", "Job"]);
+  assert.deepEqual(steps[4].objects.slice(2).map(({ ref }) => ref.kind), ["Secret", "Job"]);
 });
 
 Deno.test("a removal takes the stages in reverse, and gives an operator time to clean up", () => {

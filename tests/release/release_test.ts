@@ -6,6 +6,7 @@ import {
   exportable,
   get,
   list,
+  loadManifests,
   patch,
   release,
   releaseHistory,
@@ -13,10 +14,12 @@ import {
   removeSet,
   revert,
   rollbackRelease,
+  toYaml,
 } from "../../mod.ts";
-import { configMap, failureOf, job } from "../support/objects.ts";
+import { configMap, failureOf, job, namespace } from "../support/objects.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
+import { tempFolder } from "../support/temp.ts";
 import { annotated, changes, inWave, podsOf, shop, web } from "./support.ts";
 
 const sandbox = useSandbox();
@@ -258,4 +261,55 @@ Deno.test("a plain dry run finds no drift in what a release has marked", async (
   await release(cluster, "shop", shop({ mode: "fast" }));
   const preview = await apply(cluster, shop({ mode: "fast" }), { prune: "shop", dryRun: true });
   assert.deepEqual(changes(preview), []);
+});
+
+Deno.test("a typo in the last wave is refused before the migration runs or a setting changes", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", shop());
+  const next = shop({ mode: "fast", image: "app:2" });
+  next[0].spec.replcas = 2;
+  const { message, report } = await failureOf(release(cluster, "shop", next));
+  assert.match(message, /replcas[^]*nothing to revert/);
+  assert.deepEqual([report.changed, await modeOf(cluster)], [false, "safe"]);
+});
+
+Deno.test("settings that were first written by hand still reach the pods, once", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", shop());
+  await patch(cluster, "cm/settings", { data: { mode: "fast" } });
+  const releasing = async () => changes(await release(cluster, "shop", shop({ mode: "fast" })));
+  assert.deepEqual(await releasing(), ["updated web", "replaced migrate", "updated settings"]);
+  assert.deepEqual(await releasing(), []);
+});
+
+Deno.test("a rollback leaves a claim at the size that it has grown to", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (mode, storage) => [configMap("settings", { mode }), {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: { name: "data" },
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage } } },
+  }];
+  await release(cluster, "shop", input("a", "1Gi"));
+  await release(cluster, "shop", input("b", "2Gi"));
+  assert.deepEqual(changes(await rollbackRelease(cluster, "shop")), ["updated settings"]);
+});
+
+Deno.test("a release reports the namespace in its input as created, though its lock needed it first", async () => {
+  const { results } = await release(sandbox.cluster, "own/shop", namespace("own"));
+  assert.deepEqual(results.map(({ action, warnings }) => [action, warnings]), [["created", []]]);
+});
+
+Deno.test("a release that forgets to read subfolders does not prune what they hold", async () => {
+  const cluster = await sandbox.namespace();
+  using folder = tempFolder({
+    "a.yaml": toYaml(configMap("a")),
+    "sub/b.yaml": toYaml(configMap("b")),
+  });
+  const releasing = async (recursive?) =>
+    changes(await release(cluster, "shop", await loadManifests(folder.path, { recursive })));
+  await releasing(true);
+  await assert.rejects(releasing(), /b\.yaml:1: ConfigMap b would be pruned, since subfolders/);
+  assert.deepEqual(await releasing(false), ["deleted b"]);
+  assert.deepEqual(await releasing(), []);
 });

@@ -20,6 +20,11 @@ async function take(execution: Execution, step: Step): Promise<void> {
   switch (step.type) {
     case "write":
       return await writeObjects(execution as Execution & Writing, step.objects);
+    case "check":
+      return await (await import("./check.ts")).checkObjects(
+        execution as Execution & Writing,
+        step,
+      );
     case "hooks":
       return await (await import("./hooks.ts")).runHooks(execution, step.objects);
     case "wait":

@@ -6,6 +6,8 @@ import type { ApplyRun } from "../input/options.ts";
 import { except, fingerprintOf, memberKey, memberOf, type SetChange } from "../set/apply_set.ts";
 import type { Execution, Writing } from "./execution.ts";
 import { writeObject } from "./write.ts";
+import type { Outcome } from "../../run/run.ts";
+import type { ManifestTask } from "../input/read_input.ts";
 
 /** Whether the run is an install or an upgrade. Neither if it would change nothing. */
 export async function occasionOf(
@@ -44,25 +46,26 @@ export function fingerprintsOf(
   ];
 }
 
-function isUpgradeHook({ hook }: Execution["input"][number]): boolean {
+function isUpgradeHook({ hook }: ManifestTask): boolean {
   return runsOn(hook, "upgrade");
 }
 
-/** A dry run of the writes, which sends nothing for an object that already matches. */
+/** Gives a dry run of one object's write, which sends nothing if the object already matches. */
+export function previewerOf(
+  execution: Execution & Writing,
+): (task: ManifestTask) => Promise<Outcome> {
+  const { run: { cluster, options }, lists } = execution;
+  const run = { cluster, options: { ...options, dryRun: true, onEvent(): void {} } };
+  const previewing = { ...execution, run: run as unknown as ApplyRun };
+  return (task) => writeObject(previewing, task, () => lists.peek(task));
+}
+
 async function wouldWrite(execution: Execution & Writing): Promise<boolean> {
-  const { run: { cluster, options }, input, lists } = execution;
-  const run = {
-    cluster,
-    options: { ...options, dryRun: true, onEvent(): void {} },
-  } as unknown as ApplyRun;
-  await lists.peekAll(input);
-  for (const task of input) {
+  const preview = previewerOf(execution);
+  await execution.lists.peekAll(execution.input);
+  for (const task of execution.input) {
     try {
-      const { before, after } = await writeObject(
-        { ...execution, run },
-        task,
-        () => lists.peek(task),
-      );
+      const { before, after } = await preview(task);
       if (diffObjects(before, after)) return true;
     } catch (error) {
       // A refusal is for the run itself to meet: a hook may be what lifts it.

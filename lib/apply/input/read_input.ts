@@ -36,6 +36,8 @@ export interface ManifestTask extends Task {
   wasRead?: boolean;
   /** If it exists, it is left as it is. */
   createOnly?: boolean;
+  /** It did not exist when the call began, whatever is found. */
+  isNew?: boolean;
   /** In place of the run's. */
   strategy?: Strategy;
   /** What Helm last deployed of it, if the run takes over from Helm. */

@@ -21,7 +21,7 @@ export interface ApplyPlanInput {
 /** `record, hooks, (write, wait)…, hooks, prune, record`, or the part of that which is needed. */
 export function planApply(
   { objects, set, hooks = [], occasion, afterwards = [] }: ApplyPlanInput,
-  options: Pick<ApplyOptions, "wait" | "continueOnError">,
+  options: Pick<ApplyOptions, "wait" | "continueOnError" | "dryRun">,
 ): Step[] {
   const [before, after] = [
     hookSteps(hooks, `pre-${occasion}`),
@@ -42,6 +42,9 @@ export function planApply(
     "failedObjects";
 
   const steps = writeSteps(first);
+  if (occasion && !options.dryRun && !options.continueOnError) {
+    steps.push({ type: "check", objects: rest, hasHooks: before.length > 0 });
+  }
   // Before any member is written, so that a kill can leave none unrecorded.
   const progress = occasion && { ...set?.progress, pending: occasion };
   if (set) steps.push({ type: "record", add: set.wanted, progress });

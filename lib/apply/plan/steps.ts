@@ -14,6 +14,7 @@ export type Step = Action & {
 };
 
 type Action =
+  | CheckStep
   | RecordStep
   | { type: "write"; objects: ManifestTask[] }
   | { type: "hooks"; objects: ManifestTask[] }
@@ -24,6 +25,13 @@ type Action =
   | { type: "prune"; members: readonly SetMember[] }
   /** Deletes the set's record, or leaves in it just the members that were spared. */
   | { type: "deleteRecord"; record: Task };
+
+/** Has the server validate the objects, and writes nothing. */
+export interface CheckStep {
+  type: "check";
+  objects: ManifestTask[];
+  hasHooks: boolean;
+}
 
 /** Brings the set's record up to date. */
 export interface RecordStep {

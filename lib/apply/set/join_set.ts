@@ -8,6 +8,9 @@ import { type ApplySet, except, memberOf, type SetChange, type SetMember } from 
 import { refuseHelmObjects } from "./helm_release.ts";
 import { locateSet } from "./locate_set.ts";
 import { asMember } from "./membership.ts";
+import { originOf } from "../../core/origin.ts";
+import { formatRef, groupKindOf } from "../../core/ref.ts";
+import { shallowFoldersOf } from "../../manifests/blank_files.ts";
 
 /**
  * Finds the set, labels the input as its members, and works out what that adds and drops. With
@@ -44,6 +47,24 @@ export async function joinSet(
     [...members, ...except(helmMembers ?? [], members)],
     tasks.filter((task) => !task.unknownKind).map(memberOf),
   );
+  await refuseOverlooked(tasks, dropped);
   const [uid, isNew, added] = [parent?.metadata.uid, !parent, except(wanted, members)];
   return { set, change: { place, uid, isNew, wanted, added, dropped, progress } };
+}
+
+/** A forgotten `recursive` would prune whatever the subfolders hold. */
+async function refuseOverlooked(
+  tasks: readonly ManifestTask[],
+  dropped: readonly SetMember[],
+): Promise<void> {
+  const folders = dropped.length > 0 ? shallowFoldersOf(tasks.map(({ origin }) => origin)) : [];
+  if (folders.length === 0) return;
+  const { gatherManifests } = await import("../../manifests/load_manifests.ts");
+  const names = new Set(dropped.map(({ groupKind, name }) => `${groupKind} ${name}`));
+  const overlooked = (await gatherManifests(folders, { recursive: true })).manifests
+    .find((one) => names.has(`${groupKindOf(one)} ${one.metadata?.name}`));
+  if (!overlooked) return;
+  const message = `${formatRef(overlooked)} would be pruned, since subfolders were not read: ` +
+    "set recursive (-R) to read them, or to false (--recursive=false) to prune it";
+  throw new InputError([{ ...originOf(overlooked), message }]);
 }

@@ -29,7 +29,10 @@ export class OtherSetError extends KeelsonError {
 
   /** `described` says which set has that id, if its record was found. */
   constructor(id: string, described = `${id}, whose record is gone or cannot be listed`) {
-    super(`It belongs to another set, ${described}: to move it, first remove its label ${PART_OF}`);
+    super(
+      `It belongs to another set, ${described}: to move it, first remove its label ${PART_OF}. ` +
+        `To use it in both, annotate it in each with keelson.dev/shared: "true"`,
+    );
     this.#id = id;
   }
 

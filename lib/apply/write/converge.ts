@@ -100,6 +100,9 @@ export async function converge(
       await refuseStale(write, task.wasRead ?? false, preview);
       await refuseLosingClaims(write, preview);
       const { body: after, warnings } = await send(write);
+      if (task.isNew) {
+        return { after };
+      }
       // What we read may be our own write, which is still a change to report.
       const { before } = entry;
       return { before, after, warnings, action: strategy === "replace" ? "replaced" : "updated" };

@@ -4,7 +4,8 @@
 import { jsonEqual, overlay } from "../../core/json.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
-import { groupKindOf, type ObjectRef } from "../../core/ref.ts";
+import { groupKindOf, type ObjectRef, refOf } from "../../core/ref.ts";
+import { cleanManifest } from "../../merge/clean_manifest.ts";
 import type { ReadAhead } from "../../run/read_ahead.ts";
 import { JOB_VERSION, reloadsItself } from "../input/annotations.ts";
 import type { ManifestTask } from "../input/read_input.ts";
@@ -20,15 +21,21 @@ export class Settings {
   readonly #settings = new Map<string, ManifestTask>();
   /** By setting, the workloads that follow it. */
   readonly #users = new Map<string, ManifestTask[]>();
+  readonly #released: Map<string, Manifest>;
   readonly #followers = new Set<ManifestTask>();
 
-  /** Only the workloads that `follows` picks get new marks. The others keep those that they have. */
+  /**
+   * Only the workloads that `follows` picks get new marks. A setting that differs from the one last
+   * `released` is new to its pods, even if someone has already written it by hand.
+   */
   constructor(
     input: readonly ManifestTask[],
     lists: ReadAhead,
     follows: (task: ManifestTask) => boolean,
+    released: readonly Manifest[] = [],
   ) {
     this.#lists = lists;
+    this.#released = new Map(released.map((object) => [keyOf(refOf(object)), object]));
     for (const task of input) {
       if (SETTING.test(groupKindOf(task.ref))) this.#settings.set(keyOf(task.ref), task);
       else if (follows(task) && !reloadsItself(task.manifest)) {
@@ -69,8 +76,10 @@ export class Settings {
     const mark = live.metadata.annotations?.[MARK];
     if (!mark && users.length === 0) return manifest;
     const next = await preview(withMark(mark));
-    const isSame = next &&
-      ["data", "binaryData"].every((part) => jsonEqual(live[part], next[part]));
+    const released = this.#released.get(keyOf(task.ref));
+    const isNew = released && !hasSameData(released, cleanManifest(manifest));
+    const isSame = !isNew && next &&
+      hasSameData(live, next);
     return withMark(isSame ? mark : live.metadata.resourceVersion);
   }
 
@@ -94,6 +103,10 @@ export class Settings {
 /** Whether a change to its pod template replaces its pods. */
 export function rolls({ ref }: ManifestTask): boolean {
   return ROLLING.test(groupKindOf(ref));
+}
+
+function hasSameData(a: Manifest, b: Manifest): boolean {
+  return ["data", "binaryData"].every((part) => jsonEqual(a[part], b[part]));
 }
 
 function usedBy({ ref: { namespace }, manifest }: ManifestTask): string[] {
