@@ -10,7 +10,7 @@ export async function overview(table: CommandTable, group = ""): Promise<Line[]>
       .map(async ([name, load]) => [name, (await load()).default.summary]),
   );
   return [
-    "Keelson converges a Kubernetes cluster, says what changed, and waits until it works.",
+    "Keelson deploys to Kubernetes, says what changed, and waits until it works.",
     ...section("Usage", [`  keelson ${group && `${group} `}COMMAND [FLAGS]`]),
     ...section("Commands", columns(rows, "  ")),
     ...section("Exit codes", [

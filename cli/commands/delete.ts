@@ -53,7 +53,9 @@ const command: Command = defineCommand({
   },
   async run(flags, words): Promise<void> {
     if (flags["ignore-not-found"] === false) {
-      throw new InputError("A missing object is always unchanged: to test for one, use get");
+      throw new InputError(
+        "A missing object is never an error for delete: to test for one, use get",
+      );
     }
     const { set, wait = true, "stuck-timeout": stuckTimeout } = flags;
     const allowDataLoss = dataKinds(flags["allow-data-loss"]);

@@ -148,7 +148,7 @@ async function unlistedInGroup(
   if (await findKind(cluster, { kind }, options)) return undefined;
   const known = KNOWN_RESOURCES.find((one) => one.group === group && one.plural === plural);
   if (!known && plural !== "*") {
-    const message = `The cluster lists no kind "${kind}", so it is asked about as given`;
+    const message = `The cluster lists no kind "${kind}", so its name is sent unchecked`;
     options.onEvent?.({ type: "warning", message });
   }
   return { ...resourceOf(`${group}/*`, plural, known?.namespaced ?? true), plural };

@@ -89,7 +89,7 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
   const scope = withUidOf(target, await resolveNamed(cluster, target, bounded));
   const { apiVersion, kind, subresources } = scope.resource;
   if (subresource && !subresources.includes(subresource)) {
-    throw new InputError(`The kind ${kind} has no subresource ${subresource}: patch it without`);
+    throw new InputError(`The kind ${kind} has no subresource ${subresource}: leave it out`);
   }
   refuseIgnoredPart(scope, body, subresource);
   const unset = Array.isArray(body)

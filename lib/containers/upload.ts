@@ -34,7 +34,7 @@ export async function upload(transfer: Transfer, local: string, remote: string):
   ]);
   if (!survey) {
     throw new FailedError(
-      `Cannot copy: ${container.label} has no sh, without which a part could pass for the whole; ` +
+      `Cannot copy: ${container.label} has no sh, which is needed to check that it all arrived; ` +
         "use a container that has one and shares the volume",
     );
   }

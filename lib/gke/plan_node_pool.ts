@@ -86,12 +86,12 @@ export function planSteps(
     const what = describeChange(changeOf(field));
     if (isIgnored && target.networkConfig.podRange === live.networkConfig?.podRange) {
       throw new InputError(
-        `Cannot change ${what}: a range keeps its block; leave the block out, or ask for a new range with createPodRange`,
+        `Cannot change ${what}: the block of an existing range is fixed; leave the block out, or ask for a new range with createPodRange`,
       );
     }
     if (isIgnored) continue;
     if (isCertain) changes.push(changeOf(field));
-    else warnings.push(`No step changes ${what}, since GKE may mean the same by both`);
+    else warnings.push(`Not changing ${what}, since both may mean the same to GKE`);
   }
   if (changes.some(({ field }) => isWithin(field, "autoscaling"))) checkLimits(target);
   if (versionDrifts(live, target, warnings)) changes.push(changeOf("version"));

@@ -55,7 +55,9 @@ export async function acquire(
       lostRace = !!await lease.take(options);
       if (lostRace) continue;
       if (rival) {
-        const message = `Took over ${lease.title} from ${JSON.stringify(rival)}, which fell silent`;
+        const message = `Took over ${lease.title} from ${
+          JSON.stringify(rival)
+        }, which stopped renewing it`;
         options.onEvent?.({ type: "warning", message });
       }
       if (wait && seen) announce(true, "acquired");

@@ -55,7 +55,7 @@ export async function createJob(
   const { body: twin } = await post(named(drawName(scope.name)), true);
   if (!jsonEqual(twin.spec.template.spec, live.spec.template.spec)) {
     throw new KeelsonError(
-      `Cannot run ${formatRef(refOfScope(scope))}: a Job of that name runs other pods, ` +
+      `Cannot run ${formatRef(refOfScope(scope))}: a Job of that name has a different pod spec, ` +
         "so delete it or use generateName",
     );
   }

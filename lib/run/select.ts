@@ -35,7 +35,7 @@ export async function selectTasks(
     const { kind, name, labelSelector, fieldSelector } = toSelection(target);
     if (!name && labelSelector === undefined && !fieldSelector && !options.all) {
       throw new InputError(
-        `The target "${kind}" needs a name or a selector, as in deploy/web; every one of a kind needs all (--all)`,
+        `The target "${kind}" needs a name or a selector, as in deploy/web; for every object of the kind, use all (--all)`,
       );
     }
     const scope = await resolveTarget(cluster, target, options);

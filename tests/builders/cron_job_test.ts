@@ -122,7 +122,7 @@ Deno.test("buildCronJob names every mistake", async () => {
     [{ allow: "get:certificates" }, /PLURAL.GROUP/],
     [{ allow: "get:Certificate.cert-manager.io" }, /PLURAL.GROUP/],
     [{ allow: "get:pods/logs" }, /did you mean "log"/],
-    [{ allow: "get:secret/db" }, /about a whole kind/],
+    [{ allow: "get:secret/db" }, /cannot name one object/],
     [{ allow: "get:ns" }, /namespaces with no namespace/],
     [{ name: "a".repeat(53) }, /up to 52/],
     [{ schedule: "TZ=UTC 0 0 * * *" }, /time zone has its own option/],

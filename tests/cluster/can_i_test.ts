@@ -68,7 +68,7 @@ Deno.test("canI asks about a PLURAL.GROUP that discovery does not list, as it is
   const machines = "virtualmachines.subresources.kubevirt.io";
   assert.equal(await canI(cluster, "update", machines, { subresource: "start" }), true);
   assert.equal(await canI(cluster, "update", machines, { subresource: "stop" }), false);
-  assert.match(warnings.splice(0)[0], /lists no kind .* as given/);
+  assert.match(warnings.splice(0)[0], /lists no kind .* sent unchecked/);
   for (const signer of ["", "/kubernetes.io/kube-apiserver-client"]) {
     const target = `signers.certificates.k8s.io${signer}`;
     // Signers are cluster-scoped, so the Role grants nothing.

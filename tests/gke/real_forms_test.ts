@@ -74,7 +74,10 @@ Deno.test("an uncertain difference is a warning, and only a certain one re-creat
 Deno.test("a block that the pool's range does not have is refused, not passed over", () => {
   for (const range of [{ podRange: "pods" }, { createPodRange: false }]) {
     const desired = network({ ...range, podIpv4CidrBlock: "/22" });
-    assert.throws(() => plan(RANGE, desired), /"10.8.0.0\/20" to "\/22": a range keeps its block/);
+    assert.throws(
+      () => plan(RANGE, desired),
+      /"10.8.0.0\/20" to "\/22": the block of an existing range is fixed/,
+    );
   }
   assert.deepEqual(plan(RANGE, RANGE), { steps: [], warnings: [] });
   const other = network({ podRange: "b", podIpv4CidrBlock: "/22" });

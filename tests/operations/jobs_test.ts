@@ -245,7 +245,7 @@ Deno.test("runJob takes up a Job only under the option name, and only if that ru
   assert.deepEqual([again.changed, again.outcome], [false, "succeeded"]);
   await assert.rejects(
     runJob(cluster, job("migrate", { image: "app:2" }), { name }),
-    /runs other pods/,
+    /has a different pod spec/,
   );
   for (
     const slip of [

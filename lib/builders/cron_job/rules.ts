@@ -75,7 +75,7 @@ function readKind(typed: string): RuleTarget | string {
     if (SUBRESOURCES.includes(subresource ?? "*") || known.plural === "userextras") {
       return { group: known.group, resource: known.plural + below, namespaced: known.namespaced };
     }
-    const advice = didYouMean(subresource!, SUBRESOURCES) || "; a rule here is about a whole kind";
+    const advice = didYouMean(subresource!, SUBRESOURCES) || "; a rule cannot name one object";
     return `"${subresource}" is no subresource${advice}`;
   }
   if (name === "*" && group === undefined) {

@@ -115,7 +115,7 @@ export function wrapInTemplate(
   const { namespace, labels, parameters = [] } = readArgument(options, [], OPTIONS, problems);
   if (input.objects?.length === 0) problems.lacks(["objects"], "a Template needs at least one");
   problems.unique(parameters, "name", "rename one");
-  problems.unique(parameters, "replaces", "build with another stand-in for each");
+  problems.unique(parameters, "replaces", "give each its own text to replace");
   for (const parameter of parameters) if (parameter.generate) readExpression(parameter, problems);
   const wrapped = insertPlaceholders(input.objects, parameters, problems);
   problems.throwIfAny();
