@@ -3,11 +3,12 @@ import {
   CLAIM_SPEC,
   LABEL_SELECTOR,
   METADATA,
+  POD_SPEC,
+  POD_TEMPLATE,
   ports,
   PROTOCOL,
   TOLERATIONS,
 } from "./common_shapes.ts";
-import { POD_SPEC, POD_TEMPLATE } from "./pod_shapes.ts";
 import {
   alike,
   defaultsTo,

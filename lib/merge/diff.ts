@@ -33,10 +33,7 @@ export function contentOf(object: Manifest): Manifest {
   return { ...content, metadata: isAnnotated ? { ...metadata, annotations } : metadata };
 }
 
-interface TwoSides {
-  before: Fields;
-  after: Fields;
-}
+type TwoSides = Record<keyof Diff, Fields>;
 
 function diffFields(before: Fields, after: Fields): TwoSides | undefined {
   let sides: TwoSides | undefined;

@@ -5,9 +5,6 @@ import { METADATA } from "./common_shapes.ts";
 import { alike, FREE_FORM, type Shape } from "./shape.ts";
 import { VM_SHAPES } from "./vm_rules.ts";
 
-/** Every table of rules, each by API group and then by kind. A new family of kinds goes here. */
-const TABLES: readonly Record<string, Record<string, Shape>>[] = [BUILT_IN_SHAPES, VM_SHAPES];
-
 const IDENTITY: Shape = { identity: true };
 
 /** Adds what all objects have, custom resources included. */
@@ -26,7 +23,7 @@ export function asObject(shape: Shape): Shape {
 export const CUSTOM_RESOURCE: Shape = asObject(FREE_FORM);
 
 const BY_KIND = Map.groupBy(
-  TABLES.flatMap((table) => Object.entries(table)).flatMap(([group, kinds]) =>
+  Object.entries({ ...BUILT_IN_SHAPES, ...VM_SHAPES }).flatMap(([group, kinds]) =>
     Object.entries(kinds).map(([kind, shape]) => ({ group, kind, shape: asObject(shape) }))
   ),
   ({ kind }) => kind,

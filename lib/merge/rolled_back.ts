@@ -1,6 +1,6 @@
-import { getOwn, isFields, jsonEqual } from "../core/json.ts";
+import { isFields, jsonEqual } from "../core/json.ts";
 import type { Fields, Manifest, Untyped } from "../core/object.ts";
-import { ownersAt } from "./field_path.ts";
+import { ownersAt, valueAt } from "./field_path.ts";
 import { encodeLastApplied, parseLastApplied } from "./last_applied.ts";
 
 // No manifest sets it, and an apply that removed it would replace the pods.
@@ -39,8 +39,7 @@ export function recordAfterRollback(
 function ownPart(restored: Untyped, live: Untyped, last: Untyped): Untyped {
   if (jsonEqual(restored, live)) return last;
   if (Array.isArray(restored)) {
-    const namesake = (list: unknown, { name }: Fields): Fields | undefined =>
-      Array.isArray(list) ? list.find((item) => item?.name === name) : undefined;
+    const namesake = (list: unknown, { name }: Fields): unknown => valueAt(list, [{ name }]);
     if (!restored.every((item) => item?.name && namesake(restored, item) === item)) return restored;
     return restored.map((item) => {
       const own = ownPart(item, namesake(live, item), namesake(last, item));
@@ -48,9 +47,7 @@ function ownPart(restored: Untyped, live: Untyped, last: Untyped): Untyped {
     }).filter(Boolean);
   }
   if (!isFields(restored)) return restored;
-  const at = (side: unknown, key: string): unknown =>
-    isFields(side) ? getOwn(side, key) : undefined;
   const members = Object.keys(restored).filter((key) => key !== RESTARTED_AT)
-    .map((key) => [key, ownPart(restored[key], at(live, key), at(last, key))]);
+    .map((key) => [key, ownPart(restored[key], valueAt(live, [key]), valueAt(last, [key]))]);
   return Object.fromEntries(members.filter(([, value]) => value !== undefined));
 }
