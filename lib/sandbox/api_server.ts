@@ -1,10 +1,10 @@
+import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Cluster } from "../cluster/cluster.ts";
 import { connect } from "../cluster/connect.ts";
 import { FailedError } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
-import { formatKubeconfig, generateSigningKey } from "./credentials.ts";
 import type { Program } from "./program.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -70,7 +70,10 @@ export class ApiServer {
 
   async start(egress: object, signal: AbortSignal): Promise<void> {
     this.#host.workspace.write("tokens.csv", `${this.#token},admin,admin,system:masters\n`);
-    this.#host.workspace.write("accounts.key", generateSigningKey());
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    // The API server derives the public key from a SEC 1 file, but not from a PKCS #8 one.
+    const pem = privateKey.export({ type: "sec1", format: "pem" });
+    this.#host.workspace.write("accounts.key", pem.toString());
     this.#host.workspace.write("egress.json", JSON.stringify(egress));
     // Another process may take the port between our choosing it and the server's binding it.
     await retry(() => this.#launch(freePort(), signal), [this.#portTaken], { signal });
@@ -121,6 +124,19 @@ export class ApiServer {
 export function answers(cluster: Cluster, path: string, signal: AbortSignal): Promise<boolean> {
   const reply = cluster.request(path, { retry: "never", timeout: "5s", signal });
   return reply.then(() => true, () => false);
+}
+
+function formatKubeconfig(server: string, ca: string, token: string): string {
+  const name = "keelson-sandbox";
+  const config = {
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name, cluster: { server, "certificate-authority-data": btoa(ca) } }],
+    users: [{ name, user: { token } }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    "current-context": name,
+  };
+  return `${JSON.stringify(config, null, 2)}\n`;
 }
 
 function freePort(): number {

@@ -2,9 +2,9 @@
 // be real. Two dead ends keep every such connection on this machine.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer as createHttpsServer, type Server } from "node:https";
 import { type AddressInfo, createServer, type Socket } from "node:net";
-import { answerAsKubelet } from "./kubelet_api.ts";
 import { KUBELET } from "./node.ts";
 
 /** The API server's errors quote it, which explains them. */
@@ -64,6 +64,20 @@ function proxyServer(crt: string, key: string): Server {
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     kubelet.emit("connection", socket);
   });
+}
+
+const NO_CONTAINER = "No container runs in the sandbox";
+
+/**
+ * Answers what the API server asks of the simulated kubelets: every log is one line that says why
+ * there is no more, and exec and the like are refused.
+ */
+function answerAsKubelet({ url = "" }: IncomingMessage, response: ServerResponse): void {
+  const { pathname, searchParams } = new URL(url, "https://kubelet");
+  const isLog = pathname.startsWith("/containerLogs/");
+  const time = searchParams.get("timestamps") === "true" ? `${new Date().toISOString()} ` : "";
+  response.writeHead(isLog ? 200 : 400, { "content-type": "text/plain", connection: "close" });
+  response.end(isLog ? `${time}${NO_CONTAINER}, so there is no log\n` : NO_CONTAINER);
 }
 
 // Nothing can listen on port 0.

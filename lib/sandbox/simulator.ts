@@ -7,7 +7,6 @@ import { hasStatus, messageOf } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { backoffMs, retry, type RetryRule } from "../core/retry.ts";
 import { isTransient } from "../core/transient.ts";
-import { loadBalancer } from "./load_balancer.ts";
 import { nextNodeStatus } from "./node.ts";
 import type { SandboxOptions } from "./options.ts";
 import { nextPodStatus } from "./pod_status.ts";
@@ -122,4 +121,14 @@ export class Simulator implements AsyncDisposable {
     const count = this.#addresses++;
     return `10.244.${Math.floor(count / 254) % 256}.${count % 254 + 1}`;
   }
+}
+
+/** Hands out addresses from a range that is reserved for documentation, and so leads nowhere. */
+function loadBalancer(): NextStatus {
+  let count = 0;
+  return ({ kind, spec, status }) => {
+    if (kind === "Service" && spec.type !== "LoadBalancer") return undefined;
+    if (status?.loadBalancer?.ingress?.length) return undefined;
+    return { loadBalancer: { ingress: [{ ip: `198.51.100.${count++ % 254 + 1}` }] } };
+  };
 }
