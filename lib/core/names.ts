@@ -35,6 +35,16 @@ export function unwrapBase64(text: string): string {
   return text.replace(/[\r\n]/g, "");
 }
 
+/** `undefined` for anything but UTF-8 in base64. */
+export function decodeBase64Text(base64: string): string | undefined {
+  try {
+    const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The one rule that the names of all kinds share: it stays one segment of a URL path. */
 export function isPathSegment(text: string): boolean {
   return text !== "" && text !== "." && text !== ".." && !/[/%]/.test(text) && text.isWellFormed();

@@ -1,6 +1,7 @@
 // Reads the values that Kubernetes keeps in encodings of its own.
 import { InputError, KeelsonError } from "./errors.ts";
 import { getOwn } from "./json.ts";
+import { decodeBase64Text } from "./names.ts";
 import type { Manifest } from "./object.ts";
 import { quote } from "./problems.ts";
 import { toBillionths } from "./quantity.ts";
@@ -53,10 +54,7 @@ export function secretText(secret: Manifest | undefined, key: string): string {
       `${subject}: it has ${Object.keys(secret.data ?? {}).join(", ") || "no keys"}`,
     );
   }
-  try {
-    const bytes = Uint8Array.from(atob(value), (character) => character.charCodeAt(0));
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    throw new KeelsonError(`${subject}: it is masked, as in a report, or is not UTF-8 in base64`);
-  }
+  const text = decodeBase64Text(value);
+  if (text !== undefined) return text;
+  throw new KeelsonError(`${subject}: it is masked, as in a report, or is not UTF-8 in base64`);
 }

@@ -38,14 +38,9 @@ export function parseDocuments(text: string, file?: string): ParsedDocument[] {
   const allowance = new Allowance();
   const documents: ParsedDocument[] = [];
   const problems: Problem[] = [];
-  for (const document of splitText(text, file, allowance)) {
-    try {
-      const value = parseDocument(document, allowance);
-      if (value !== null) documents.push({ value, line: document.line });
-    } catch (error) {
-      noteProblem(error, problems);
-    }
-  }
+  parseEach(splitText(text, file, allowance), allowance, problems, (value, { line }) => {
+    if (value !== null) documents.push({ value, line });
+  });
   throwIfProblems(problems);
   return documents;
 }
@@ -60,8 +55,27 @@ export function splitText(
   return splitDocuments([text], file, allowance);
 }
 
-/** The value of one document, which is `null` if it is blank. */
-export function parseDocument(document: DocumentText, allowance: Allowance): unknown {
+/**
+ * Gives `use` the value of each document, which is `null` if it is blank. Bad input, in `use` too,
+ * is noted and reading goes on. Empties `documents` as it goes, so that their text can be freed.
+ */
+export function parseEach(
+  documents: DocumentText[],
+  allowance: Allowance,
+  problems: Problem[],
+  use: (value: unknown, document: DocumentText) => void,
+): void {
+  documents.reverse();
+  for (let document; (document = documents.pop());) {
+    try {
+      use(parseDocument(document, allowance), document);
+    } catch (error) {
+      noteProblem(error, problems);
+    }
+  }
+}
+
+function parseDocument(document: DocumentText, allowance: Allowance): unknown {
   const { text, file, line, jsonLines, fault } = document;
   if (fault) throw new InputError([{ ...originAt(file, line), message: fault }]);
   if (!jsonLines) return parseYaml(document, allowance);

@@ -8,24 +8,19 @@ import { FLAG } from "../core/rules.ts";
 import { isBlankText, noteBlankFiles, noteShallowFolders } from "./blank_files.ts";
 import { Allowance, LimitError, noteProblem } from "./limits.ts";
 import { type FolderListing, listFolder } from "./list_folder.ts";
-import { type Checked, MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
-import { addDocuments } from "./parse_manifests.ts";
+import { type Checked, MANIFEST_DEFAULTS, Normalizer } from "./normalize.ts";
+import type { ParseManifestsOptions } from "./parse_manifests.ts";
 import { readPieces } from "./read_text.ts";
 import { isFolder, reading, type Source, toSource } from "./source.ts";
 import { type DocumentText, splitDocuments } from "./split_documents.ts";
 
 /** Options of {@link loadManifests}. */
-export interface LoadManifestsOptions extends ReadLimits {
+export interface LoadManifestsOptions extends ReadLimits, Pick<ParseManifestsOptions, "defaults"> {
   /**
    * Read subfolders too.
    * @default false
    */
   recursive?: boolean;
-  /**
-   * The `apiVersion`, `kind`, name or namespace of objects that lack one.
-   * @default none
-   */
-  defaults?: ManifestDefaults;
 }
 
 const OPTIONS: OptionRules<LoadManifestsOptions> = {
@@ -90,7 +85,7 @@ export async function gatherManifests(
       const before = manifests.length + problems.length;
       for (const file of files) {
         for (const problem of file.problems) problems.push(problem);
-        addDocuments(normalizer, file.documents, allowance);
+        normalizer.addDocuments(file.documents, allowance);
       }
       if (ifEmpty && manifests.length + problems.length === before) problems.push(ifEmpty);
     }

@@ -2,13 +2,15 @@ import type { Problem } from "../core/errors.ts";
 import { describeType, isFields } from "../core/json.ts";
 import type { Fields, Manifest } from "../core/object.ts";
 import type { OptionRules } from "../core/options.ts";
+import { type Origin, originAt, originOf, setOrigin } from "../core/origin.ts";
 import { groupOf } from "../core/ref.ts";
 import { ANY, closed, type Rule } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { unsetValues } from "../core/unset_values.ts";
+import { parseEach } from "./documents.ts";
 import { Allowance, LimitError, MOST_LEVELS, noteProblem } from "./limits.ts";
-import { type Origin, originOf, setOrigin } from "../core/origin.ts";
 import { toPlainJson } from "./plain_json.ts";
+import type { DocumentText } from "./split_documents.ts";
 
 /** Values for the objects that lack them. What an object says itself always wins. */
 export interface ManifestDefaults {
@@ -49,8 +51,7 @@ export function normalizeManifests(
     if (!(error instanceof LimitError)) throw error;
     normalizer.problems.push(...error.problems);
   }
-  const { manifests, problems, sizes } = normalizer;
-  return { manifests, problems, sizes };
+  return normalizer;
 }
 
 /** Collects values one at a time. Only a `LimitError` is thrown. */
@@ -64,6 +65,12 @@ export class Normalizer implements Checked {
 
   constructor(defaults: ManifestDefaults = {}) {
     this.#defaults = defaults;
+  }
+
+  addDocuments(documents: DocumentText[], allowance: Allowance): void {
+    parseEach(documents, allowance, this.problems, (value, { file, line }) => {
+      if (value !== null) this.add(value, originAt(file, line));
+    });
   }
 
   /** `place` is where the value was found, in case it does not know that itself. */

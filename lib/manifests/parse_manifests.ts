@@ -3,11 +3,9 @@ import { describeType } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import { anyOf, instance, NULL, TEXT } from "../core/rules.ts";
-import { parseDocument, splitText } from "./documents.ts";
-import { Allowance, noteProblem } from "./limits.ts";
+import { splitText } from "./documents.ts";
+import { Allowance } from "./limits.ts";
 import { MANIFEST_DEFAULTS, type ManifestDefaults, Normalizer } from "./normalize.ts";
-import { originAt } from "../core/origin.ts";
-import type { DocumentText } from "./split_documents.ts";
 
 /** Options of {@link parseManifests}. */
 export interface ParseManifestsOptions {
@@ -57,24 +55,7 @@ export function parseManifests(text: string, options: ParseManifestsOptions = {}
   checkOptions(options, OPTIONS);
   const allowance = new Allowance();
   const normalizer = new Normalizer(options.defaults);
-  addDocuments(normalizer, splitText(text, options.file, allowance), allowance);
+  normalizer.addDocuments(splitText(text, options.file, allowance), allowance);
   throwIfProblems(normalizer.problems);
   return normalizer.manifests;
-}
-
-/** Empties `documents` as it goes, so that their text can be freed. */
-export function addDocuments(
-  normalizer: Normalizer,
-  documents: DocumentText[],
-  allowance: Allowance,
-): void {
-  documents.reverse();
-  for (let document; (document = documents.pop());) {
-    try {
-      const value = parseDocument(document, allowance);
-      if (value !== null) normalizer.add(value, originAt(document.file, document.line));
-    } catch (error) {
-      noteProblem(error, normalizer.problems);
-    }
-  }
 }

@@ -1,10 +1,10 @@
 import { Deadline } from "../core/deadline.ts";
 import { ApiError, type Problem } from "../core/errors.ts";
 import { retry } from "../core/retry.ts";
-import { type ParsedDocument, parseDocument, parseDocuments } from "./documents.ts";
+import { type ParsedDocument, parseDocuments, parseEach } from "./documents.ts";
 import { Allowance, noteProblem } from "./limits.ts";
 import { fileSystem, reading, type Source, toSource, unreadable } from "./source.ts";
-import { splitDocuments } from "./split_documents.ts";
+import { type DocumentText, splitDocuments } from "./split_documents.ts";
 
 const DOWNLOAD_TIMEOUT = "2m";
 const DOWNLOAD_ATTEMPTS = 3;
@@ -28,21 +28,17 @@ export async function readDocuments(
 export async function visitDocuments(
   paths: readonly string[],
   { problems, ifEmpty }: { problems: Problem[]; ifEmpty: string },
-  use: (value: unknown, written: { file?: string; line: number; text: string }) => void,
+  use: (value: unknown, document: DocumentText) => void,
 ): Promise<void> {
   const allowance = new Allowance();
-  const note = (error: unknown): void => noteProblem(error, problems);
   for (const source of paths.map(toSource)) {
-    const pieces = await readPieces(source, allowance, undefined).catch(note);
-    const documents = pieces ? splitDocuments(pieces, source.name, allowance) : undefined;
-    if (documents?.length === 0) problems.push({ file: source.name, message: ifEmpty });
-    for (const document of documents ?? []) {
-      try {
-        use(parseDocument(document, allowance), document);
-      } catch (error) {
-        note(error);
-      }
-    }
+    const pieces = await readPieces(source, allowance).catch((error) =>
+      noteProblem(error, problems)
+    );
+    if (!pieces) continue;
+    const documents = splitDocuments(pieces, source.name, allowance);
+    if (documents.length === 0) problems.push({ file: source.name, message: ifEmpty });
+    parseEach(documents, allowance, problems, use);
   }
 }
 
@@ -50,7 +46,7 @@ export async function visitDocuments(
 export async function readPieces(
   source: Source,
   allowance: Allowance,
-  signal: AbortSignal | undefined,
+  signal?: AbortSignal,
 ): Promise<string[]> {
   const spend = (bytes: number): void => allowance.spendBytes(bytes, { file: source.name });
   const bytes = await reading(source, () => readBytes(source, spend, signal), signal);

@@ -1,3 +1,5 @@
+import { decodeBase64Text } from "../core/names.ts";
+
 export type Scalar = string | number | bigint | boolean | null;
 
 function spellings(value: Scalar, ...words: string[]): [string, Scalar][] {
@@ -67,17 +69,8 @@ export function resolveTagged(text: string, tag: string): Scalar | undefined {
     case "float":
       return isNumber ? Number(value) : undefined;
     case "binary":
-      return decodeBinary(text);
+      return decodeBase64Text(text);
     default:
       return text;
-  }
-}
-
-function decodeBinary(base64: string): string | undefined {
-  try {
-    const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return undefined;
   }
 }
