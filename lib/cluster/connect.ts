@@ -1,16 +1,22 @@
+import { check } from "../core/check.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import { DURATION, type Duration } from "../core/duration.ts";
 import { checkOptions, LISTENER, type OptionRules, SIGNAL } from "../core/options.ts";
 import type { Problems } from "../core/problems.ts";
 import type { KeelsonEvent } from "../core/result.ts";
-import { anyOf, closed, FLAG, list, orNull, text, WORD } from "../core/rules.ts";
+import { anyOf, closed, DNS_LABEL, FLAG, list, orNull, text, WORD } from "../core/rules.ts";
 import { TOKEN } from "../core/scrub.ts";
 import { leavesOf } from "../core/secrets.ts";
 import { stopOnSignals } from "../core/signals.ts";
 import type { ClientNodeConfig, Cluster } from "./cluster.ts";
-import type { Impersonation } from "./config/given.ts";
+import { selectFromKubeConfig } from "./config/client_node.ts";
+import { resolveCredentials } from "./config/credentials.ts";
+import { givenContext, impersonate, type Impersonation } from "./config/given.ts";
+import type { ResolvedContext } from "./config/kubeconfig.ts";
+import { locate, type LocateOptions } from "./config/locate.ts";
+import { resolveRoute } from "./config/server.ts";
 import { Connection } from "./connection.ts";
-import { resolveEndpoint } from "./resolve_endpoint.ts";
+import type { Endpoint } from "./endpoint.ts";
 import { seedRandomNumbers } from "./seed.ts";
 
 /** Options of {@link connect}. */
@@ -118,6 +124,26 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
     lifetime[Symbol.dispose]();
     throw error;
   }
+}
+
+/** Finds and checks the configuration. It sends nothing and runs no plugin. */
+export async function resolveEndpoint(options: ConnectOptions & LocateOptions): Promise<Endpoint> {
+  const { as, signal } = options;
+  const found = await findContext(options);
+  const chosen = as ? impersonate(found, as) : found;
+  const namespace = options.namespace || chosen.namespace || "default";
+  check("namespace", namespace, DNS_LABEL);
+  const route = await resolveRoute(chosen);
+  return { ...route, namespace, credentials: await resolveCredentials(chosen, route, signal) };
+}
+
+async function findContext(options: ConnectOptions & LocateOptions): Promise<ResolvedContext> {
+  const { kubeconfig, context, server, token, ca } = options;
+  if (server) return givenContext(server, token, ca);
+  if (kubeconfig && typeof kubeconfig !== "string") {
+    return selectFromKubeConfig(kubeconfig, context);
+  }
+  return await locate(kubeconfig, options);
 }
 
 function checkTogether(options: ConnectOptions, problems: Problems): void {

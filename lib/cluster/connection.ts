@@ -11,6 +11,7 @@ import { isOutcomeUnknown, NetworkError } from "../core/transient.ts";
 import { isAnswer, type Question } from "./answer.ts";
 import { Attempt } from "./attempt.ts";
 import type { Cluster, ClusterResponse, RequestOptions } from "./cluster.ts";
+import { toKubeConfig } from "./config/client_node.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 import { parseWarnings, toApiError } from "./refusal.ts";
 import { retryRules, StartupRule } from "./retry_rules.ts";
@@ -95,7 +96,7 @@ export class Connection implements Cluster {
   }
 
   kubeConfig(): Promise<KubeConfig> {
-    return this.#endpoint.kubeConfig();
+    return toKubeConfig(this.#endpoint);
   }
 
   [Symbol.dispose](): void {

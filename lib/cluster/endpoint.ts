@@ -1,11 +1,9 @@
-import type { KubeConfig } from "@kubernetes/client-node";
 import type { Route } from "./net/route.ts";
 
 /** Where a cluster is and how to be let in, whichever way that was configured. */
 export interface Endpoint extends Omit<Route, "cert" | "key"> {
   namespace: string;
   credentials: CredentialSource;
-  kubeConfig(): Promise<KubeConfig>;
 }
 
 export interface Credentials {

@@ -1,12 +1,11 @@
 import { Buffer } from "node:buffer";
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import type { Socket } from "node:net";
-import { abortError, throwIfAborted } from "../core/deadline.ts";
+import { abortError, Deadline, throwIfAborted } from "../core/deadline.ts";
+import { isBun } from "../core/environment.ts";
 import { ConnectionError, KeelsonError, messageOf } from "../core/errors.ts";
 import { ensureBackPressure } from "./net/back_pressure.ts";
-import { isBun } from "./net/bun.ts";
 import { NetworkError } from "../core/transient.ts";
-import { createAgent, relayForBun } from "./agent.ts";
 import type { Credentials, Endpoint } from "./endpoint.ts";
 
 /** Makes the request that asks for another protocol, and takes over the connection if it is granted. */
@@ -34,6 +33,7 @@ export class Transport implements Disposable {
   readonly #endpoint: Endpoint;
   // A connection is bound to the client certificate that opened it.
   readonly #agentsByCertificate = new Map<string | undefined, Promise<Agent>>();
+  #dialling = new Deadline(Infinity);
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
@@ -44,7 +44,7 @@ export class Transport implements Disposable {
     const { method, path, headers, body, credentials } = wire;
     const { protocol, host, hostname, port } = this.#endpoint.server;
     const via = isBun
-      ? await relayForBun(this.#endpoint, credentials, signal)
+      ? await this.#relay(credentials, signal)
       : { agent: await this.#agentFor(credentials) };
     const { request } = await (https ??= import("node:https"));
     throwIfAborted(signal);
@@ -60,7 +60,9 @@ export class Transport implements Disposable {
           ...via,
           headers: { ...isBun && { host }, ...headers, ...credentials.headers },
         });
-        const write = (): void => {
+        outgoing.on("socket", () => {
+          // Deno resends any request, a POST too, when a connection that it sees as reused breaks.
+          outgoing.reusedSocket = false;
           try {
             throwIfAborted(signal);
             wire.beforeSend();
@@ -70,14 +72,6 @@ export class Transport implements Disposable {
             reject(error);
             outgoing.destroy();
           }
-        };
-        outgoing.on("socket", (socket) => {
-          // Deno resends any request, a POST too, when a connection that it sees as reused breaks.
-          outgoing.reusedSocket = false;
-          const { connecting, secureConnecting } = socket as Socket & { secureConnecting?: true };
-          if (secureConnecting) socket.once("secureConnect", write);
-          else if (connecting) socket.once("connect", write);
-          else write();
         });
         let reply: IncomingMessage | undefined;
         const abort = (): void => {
@@ -129,7 +123,10 @@ export class Transport implements Disposable {
     }
   }
 
+  /** Ends the connections, unfinished ones too. A request that cleans up can still open more. */
   [Symbol.dispose](): void {
+    this.#dialling[Symbol.dispose]();
+    this.#dialling = new Deadline(Infinity);
     for (const agent of this.#agentsByCertificate.values()) {
       agent.then((agent) => agent.destroy(), () => {});
     }
@@ -137,20 +134,45 @@ export class Transport implements Disposable {
 
   #agentFor(credentials: Credentials): Promise<Agent> {
     const agent = this.#agentsByCertificate.get(credentials.cert) ??
-      createAgent(this.#endpoint, credentials);
+      this.#createAgent(credentials);
     this.#agentsByCertificate.set(credentials.cert, agent);
     return agent;
+  }
+
+  /** A request gets its `socket` only once that is open and the server's certificate has passed. */
+  async #createAgent(credentials: Credentials): Promise<Agent> {
+    const [{ Agent }] = await Promise.all([
+      this.#endpoint.server.protocol === "http:" ? import("node:http") : import("node:https"),
+      import("./net/dial.ts"),
+    ]);
+    const agent = new Agent({ keepAlive: true });
+    agent.createConnection = (_, done): undefined => {
+      this.#dial(credentials, this.#dialling.signal).then(
+        (socket) => done?.(null, socket),
+        (error) => done?.(error, undefined as never),
+      );
+    };
+    return agent;
+  }
+
+  /** What stands in for an agent under Bun: one connection, for one request, until `signal` fires. */
+  async #relay(credentials: Credentials, signal: AbortSignal): Promise<RequestOptions> {
+    const { relayInto } = await import("./net/bun_relay.ts");
+    return await relayInto(await this.#dial(credentials, signal), signal);
+  }
+
+  async #dial({ cert, key }: Credentials, signal: AbortSignal): Promise<Socket> {
+    const { dial } = await import("./net/dial.ts");
+    const label = `the cluster at ${this.#endpoint.server.origin}`;
+    return await dial({ ...this.#endpoint, label, cert, key }, signal);
   }
 
   // The original is left off as a cause: it can hold the request, and so the token.
   #explain(error: unknown, sent = true): KeelsonError {
     if (error instanceof KeelsonError) return error;
-    const { origin, host } = this.#endpoint.server;
+    const { origin } = this.#endpoint.server;
     const code = String((error as { code?: unknown }).code ?? "");
     const detail = messageOf(error) || code;
-    if (/Requires \w+ access/.test(detail)) {
-      return new ConnectionError(`Cannot reach ${host}: ${detail}`);
-    }
     if (UNTRUSTED.test(code) || UNTRUSTED.test(detail)) {
       return new ConnectionError(
         `Cannot set up TLS with ${origin}: ${detail}; check the kubeconfig's server, its certificates and that the client key matches`,

@@ -1,15 +1,18 @@
 import type { ClientRequest } from "node:http";
 // @ts-types="npm:@types/ws@8.18.2"
 import type { WebSocket } from "ws";
+import { isBun } from "../core/environment.ts";
 import { ConnectionError, messageOf } from "../core/errors.ts";
-import { isBun, notOnBun } from "./net/bun.ts";
 import type { CallOptions } from "../core/options.ts";
 import type { Cluster } from "./cluster.ts";
 import type { GuardedRequest } from "./connection.ts";
 
 /** Bun puts its own in place of ws, which would not hold the server to the cluster's authority. */
 export function requireWebSockets(): void {
-  if (isBun) throw notOnBun("reach into a container");
+  if (!isBun) return;
+  throw new ConnectionError(
+    "Cannot reach into a container under Bun: run the script with Deno or Node",
+  );
 }
 
 /**

@@ -14,6 +14,8 @@ interface DenoRuntime {
 /** `undefined` under Node and Bun. */
 export const deno: DenoRuntime | undefined = (globalThis as { Deno?: DenoRuntime }).Deno;
 
+export const isBun = "Bun" in globalThis;
+
 /** Only Deno has permissions. This never prompts. */
 export function isGranted(wanted: Permission): boolean {
   return !deno || deno.permissions.querySync(wanted).state === "granted";

@@ -1,6 +1,6 @@
 // Prints what the options in the first argument resolve to. With `login`, it also asks the server.
+import { resolveEndpoint } from "../../lib/cluster/connect.ts";
 import { Connection } from "../../lib/cluster/connection.ts";
-import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
 import { Deadline } from "../../lib/core/deadline.ts";
 
 const { login, ...options } = JSON.parse(Deno.args[0]!);

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { renewing } from "../../lib/cluster/config/renewing.ts";
-import { connect } from "../../lib/cluster/connect.ts";
-import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
+import { connect, resolveEndpoint } from "../../lib/cluster/connect.ts";
 import { proxyFromEnvironment } from "../../lib/cluster/net/proxy.ts";
 import { tempFolder } from "../support/temp.ts";
 import { assertFails } from "./auth_support.ts";
@@ -143,7 +142,7 @@ Deno.test("as replaces the impersonation of a kubeconfig and of a KubeConfig's a
   using folder = tempFolder();
   const user = { token: "abc", as: "root", "as-groups": ["system:masters"], "as-uid": "0" };
   const path = kubeconfigIn(folder, {}, user);
-  const config = await (await resolveEndpoint({ kubeconfig: path })).kubeConfig();
+  const config = await (await connect({ kubeconfig: path })).kubeConfig();
   for (const kubeconfig of [path, config]) {
     const { credentials } = await resolveEndpoint({ kubeconfig, as: "jane" });
     const { headers } = await credentials.current();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { resolveEndpoint } from "../../lib/cluster/resolve_endpoint.ts";
+import { resolveEndpoint } from "../../lib/cluster/connect.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { toYaml } from "../../lib/manifests/yaml.ts";
 import { tempFolder } from "../support/temp.ts";

@@ -322,7 +322,7 @@ test("in a pod, lookup reads as the pod's account", async () => {
   const { token } = await sandbox.account(namespace, READS_SECRETS);
   const script = `
     import { Connection } from "${pathToFileURL(ROOT)}lib/cluster/connection.ts";
-    import { resolveEndpoint } from "${pathToFileURL(ROOT)}lib/cluster/resolve_endpoint.ts";
+    import { resolveEndpoint } from "${pathToFileURL(ROOT)}lib/cluster/connect.ts";
     import { Deadline } from "${pathToFileURL(ROOT)}lib/core/deadline.ts";
     import { loadChart } from "${pathToFileURL(ROOT)}mod.ts";
     const endpoint = await resolveEndpoint({ accountFolder: import.meta.dirname });

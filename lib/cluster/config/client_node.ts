@@ -39,7 +39,7 @@ export function selectFromKubeConfig(config: KubeConfig, context?: string): Reso
 }
 
 /** A `KubeConfig` that logs in through the endpoint, so the two share plugin runs and renewals. */
-export async function toKubeConfig(endpoint: Omit<Endpoint, "kubeConfig">): Promise<KubeConfig> {
+export async function toKubeConfig(endpoint: Endpoint): Promise<KubeConfig> {
   const { KubeConfig } = await import("@kubernetes/client-node/dist/config.js").catch((cause) => {
     throw new KeelsonError(`Cannot load client-node: ${messageOf(cause)}`, { cause });
   });

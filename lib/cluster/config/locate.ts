@@ -1,7 +1,14 @@
+import { optionalVariable } from "../../core/environment.ts";
 import { InputError, listLines } from "../../core/errors.ts";
-import { ACCOUNT_FOLDER, findInClusterAccount } from "./in_cluster.ts";
+import { Entry } from "./entry.ts";
 import { readKubeconfig, type ResolvedContext, selectContext } from "./kubeconfig.ts";
-import { decidingVariable, fileExists, refuseContents, showPath } from "./system.ts";
+import {
+  decidingVariable,
+  fileExists,
+  readConfigText,
+  refuseContents,
+  showPath,
+} from "./system.ts";
 
 export interface LocateOptions {
   context?: string;
@@ -10,6 +17,7 @@ export interface LocateOptions {
   accountFolder?: string;
 }
 
+const ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 const WINDOWS = globalThis.process.platform === "win32";
 
 /**
@@ -59,4 +67,29 @@ function listedFiles(): string[] {
   // The first piece of a kubeconfig's text, `apiVersion`, passes for a path.
   if (/\n|: |":/.test(list)) refuseContents(list, "KUBECONFIG");
   return [...new Set(paths.filter(Boolean))];
+}
+
+/** The pod's service account, or else the reason why there is none. */
+async function findInClusterAccount(folder: string): Promise<ResolvedContext | string> {
+  const host = decidingVariable("KUBERNETES_SERVICE_HOST");
+  if (!host) return "KUBERNETES_SERVICE_HOST is not set";
+  const port = decidingVariable("KUBERNETES_SERVICE_PORT");
+  if (!port) return "KUBERNETES_SERVICE_PORT is not set";
+  const label = "the in-cluster account";
+  const tokenFile = `${folder}/token`;
+  if (!fileExists(tokenFile, label)) {
+    return `${tokenFile} does not exist; check the pod's automountServiceAccountToken`;
+  }
+  const present = (name: string): string | undefined =>
+    fileExists(`${folder}/${name}`, label) ? `${folder}/${name}` : undefined;
+  const namespaceFile = present("namespace");
+  return {
+    cluster: new Entry(label, {
+      server: `https://${host.includes(":") ? `[${host}]` : host}:${port}`,
+      "certificate-authority": present("ca.crt"),
+    }),
+    user: new Entry(label, { tokenFile }),
+    namespace: optionalVariable("POD_NAMESPACE") ??
+      (namespaceFile && (await readConfigText(namespaceFile, label)).trim()),
+  };
 }

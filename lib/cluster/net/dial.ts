@@ -2,15 +2,13 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { Deadline, throwIfAborted, untilAborted } from "../../core/deadline.ts";
 import { ConnectionError, messageOf } from "../../core/errors.ts";
+import { NetworkError } from "../../core/transient.ts";
 import { bareHost, portOf, type Route } from "./route.ts";
 import { startTls, UntrustedError } from "./tls.ts";
 
 const DIAL_TIMEOUT = "30s";
 const LASTING =
   /Requires \w+ access|HTTP 4\d\d|authentication|NotAllowed|certificate|CERT|ERR_(TLS|SSL|OSSL)|EPROTO|unsupported protocol/i;
-
-/** No connection was made, so nothing was sent. Unlike a bad certificate, that may pass. */
-export class DialError extends ConnectionError {}
 
 /**
  * Opens a connection, through the proxy if there is one, and resolves once it is safe to write to.
@@ -43,7 +41,7 @@ export async function dial(route: Route, ...signals: (AbortSignal | undefined)[]
     const detail = messageOf(error) || code;
     const through = proxy ? ` through the proxy ${proxy.host}` : "";
     const message = `Cannot reach ${route.label ?? server.origin}${through}: ${detail}`;
-    if (!LASTING.test(`${code} ${detail}`)) throw new DialError(message);
+    if (!LASTING.test(`${code} ${detail}`)) throw new NetworkError(message, false);
     const isTls = route.key && !/access|HTTP|auth/i.test(detail);
     throw new ConnectionError(message + (isTls ? "; check that the TLS client key matches" : ""));
   }

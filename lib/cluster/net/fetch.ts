@@ -3,7 +3,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { untilAborted } from "../../core/deadline.ts";
-import { isBun } from "./bun.ts";
+import { isBun } from "../../core/environment.ts";
 import { dial } from "./dial.ts";
 import { proxyFromEnvironment } from "./proxy.ts";
 
