@@ -64,6 +64,23 @@ Deno.test("an exec plugin gets the arguments, variables and cluster that kubectl
   }
 });
 
+Deno.test("a plugin and client-node get every byte of an authority bundle with comments in UTF-8", async () => {
+  const field = "certificate-authority-data";
+  const bundle = `# Főtanúsítvány\n${atob(adminOf(sandbox).cluster[field])}`;
+  const data = Buffer.from(bundle).toString("base64");
+  const inFile = {
+    [field]: undefined,
+    "certificate-authority": folder.write("bundle.crt", bundle),
+  };
+  for (const authority of [inFile, { [field]: data }]) {
+    const { kubeconfig, runs } = plugin({ provideClusterInfo: true }, undefined, authority);
+    await assertLogsIn(sandbox, kubeconfig, "admin");
+    assert.deepEqual(runs().map(({ spec }) => spec.cluster[field]), [data, data]);
+    using cluster = await connect({ kubeconfig });
+    assert.equal((await cluster.kubeConfig()).getCurrentCluster().caData, data);
+  }
+});
+
 Deno.test("an exec plugin runs once for many requests, and once more after their 401s", async () => {
   const script = `[ "$(wc -l < "$0.runs")" -gt 1 ] && exec cat "$0.reply"
     echo '{"apiVersion":"${V1}","kind":"ExecCredential","status":{"token":"stale"}}'`;

@@ -49,7 +49,7 @@ export async function toKubeConfig(endpoint: Endpoint): Promise<KubeConfig> {
     clusters: [{
       name: NAME,
       server: server.href.replace(/\/$/, ""),
-      caData: ca && btoa(ca),
+      caData: ca && Buffer.from(ca).toString("base64"),
       tlsServerName,
       // client-node refuses plain http without this.
       skipTLSVerify: skipTlsVerify || server.protocol === "http:",

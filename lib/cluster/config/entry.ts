@@ -86,7 +86,7 @@ export class Entry {
   #base64(field: string): string | undefined {
     const data = this.text(field);
     try {
-      return data && atob(data);
+      return data && Buffer.from(atob(data), "latin1").toString();
     } catch {
       throw this.error(`${field} is not base64`);
     }

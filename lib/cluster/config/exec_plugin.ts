@@ -90,7 +90,7 @@ function clusterInfo({ cluster, route }: PluginOptions): Fields {
     server: cluster.text("server"),
     "tls-server-name": route.tlsServerName,
     "insecure-skip-tls-verify": route.skipTlsVerify || undefined,
-    "certificate-authority-data": route.ca && btoa(route.ca),
+    "certificate-authority-data": route.ca && Buffer.from(route.ca).toString("base64"),
     "proxy-url": cluster.text("proxy-url"),
     "disable-compression": cluster.flag("disable-compression") || undefined,
     config: extension?.fields.extension ?? null,
