@@ -85,9 +85,7 @@ export async function operate<T, Options extends RolloutOptions>(
   const tasks = await planTargets(run, targets, kinds);
   await run.handle(tasks, (task) => step(run, task));
   const { wait, quoteLogs = true } = options;
-  for (const task of needsNewPods ? tasks : []) {
-    task.awaited = { scope: task.scope, written: task.object, before: task.previous, needsNewPods };
-  }
-  if (wait) await run.wait(tasks, "ready", undefined, { overrides: new Overrides(), quoteLogs });
+  const waiting = { overrides: new Overrides(), quoteLogs, needsNewPods };
+  if (wait) await run.wait(tasks, "ready", undefined, waiting);
   return run.finish() as Report<T>;
 }

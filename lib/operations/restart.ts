@@ -46,7 +46,8 @@ export async function restart<Given extends Target | readonly Target[]>(
   };
   const step = (run: Run, task: Task): Promise<Outcome> =>
     editObject(run, task, stamp).then(withStrategyWarning);
-  return await operate(cluster, { verb: "restart", targets, kinds: ROLLING }, options, step);
+  const what = { verb: "restart", targets, kinds: ROLLING, needsNewPods: true };
+  return await operate(cluster, what, options, step);
 }
 
 function stampOf({ spec }: KubeObject): string | undefined {

@@ -40,6 +40,10 @@ export interface Task {
   unlisted?: boolean;
 }
 
+type RunWaitOptions =
+  & Pick<WaitAllOptions, "overrides" | "quoteLogs" | "settle">
+  & Pick<WaitItem, "needsNewPods">;
+
 export type { Outcome };
 
 export const DEFAULT_CONCURRENCY = 24;
@@ -131,12 +135,15 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
     }
   }
 
-  /** Waits for those of `tasks` that were handled. A dry run has nothing to wait for. */
+  /**
+   * Waits for those of `tasks` that were handled. A dry run has nothing to wait for. A run that sets
+   * pod templates `needsNewPods`: old ones fail it, and those that would block the rest are deleted.
+   */
   async wait(
     tasks: readonly Task[],
     goal: InternalGoal,
     stuckTimeout: Duration | undefined = this.options.stuckTimeout,
-    more?: Pick<WaitAllOptions, "overrides" | "quoteLogs" | "settle">,
+    { needsNewPods, ...more }: RunWaitOptions = {},
   ): Promise<void> {
     const handled = tasks.filter(({ object, result }) =>
       object && result?.action !== "failed" && result?.action !== "skipped"
@@ -147,13 +154,15 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
       import("./stuck_pods.ts"),
     ]);
     const { signal, onEvent } = this.options;
-    if (goal === "ready") {
+    if (goal === "ready" && needsNewPods) {
       for (const task of handled.filter(mayHaveStuckPods)) await deleteStuckPods(this, task);
     }
     // What a deletion was sent against shows nothing of its progress.
     const items = handled.map(({ awaited, scope, object, previous: before }) =>
       awaited ??
-        (goal === "deleted" ? { scope, earlier: object } : { scope, written: object, before })
+        (goal === "deleted"
+          ? { scope, earlier: object }
+          : { scope, written: object, before, needsNewPods })
     );
     const waiting = { ...more, for: goal, stuckTimeout, signal, onEvent };
     const outcomes = await waitAll(this.cluster, items, waiting);

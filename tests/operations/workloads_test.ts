@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import {
+  annotate,
   apply,
   connect,
   InputError,
+  label,
   list,
   patch,
   remove,
@@ -201,6 +203,8 @@ for (const kind of ["StatefulSet", "DaemonSet"]) {
     await assert.rejects(restart(cluster, lazy, wait), why);
     lazy.spec.template.spec.containers[0].image = "app:2";
     await assert.rejects(apply(cluster, lazy, wait), why);
+    await assert.rejects(apply(cluster, lazy, wait), why);
+    await label(cluster, lazy, { tier: "db" }, wait);
 
     await remove(cluster, await list(cluster, "pods"), wait);
     await waitFor(cluster, lazy, {
@@ -231,6 +235,12 @@ Deno.test("rollback, setImage and restart replace the bad pod that a StatefulSet
       const { uid } = (await read(cluster, "pod/db-0")).metadata;
 
       await cure(cluster, { ...wait, dryRun: true });
+      const brief = { ...wait, stuckTimeout: 0 };
+      await Promise.all([
+        label(cluster, db, { tier: "db" }, brief),
+        annotate(cluster, db, { note: "db" }, brief),
+        scale(cluster, db, 2, brief),
+      ].map((call) => assert.rejects(call, /ImagePull/)));
       assert.equal((await read(cluster, "pod/db-0")).metadata.uid, uid);
       await cure(cluster, wait);
       const { readyReplicas, updatedReplicas } = (await read(cluster, db)).status;

@@ -24,7 +24,12 @@ export async function waitForObjects(
   if (until === "ready") {
     await using _logs = quoteLogs && onEvent ? await logsOf(execution, objects) : undefined;
     goal ??= !wait || wait === true ? "ready" : wait;
-    await run.wait(objects, goal, stuckTimeout, { overrides, quoteLogs, settle });
+    await run.wait(objects, goal, stuckTimeout, {
+      overrides,
+      quoteLogs,
+      settle,
+      needsNewPods: true,
+    });
     // A rollout takes time, so what was read before it no longer shows a later wave unchanged.
     if (objects.some(({ result }) => result?.changed)) lists?.forget();
     return;
