@@ -19,6 +19,7 @@ import { memberOf } from "./set/apply_set.ts";
 import { undo } from "./undo.ts";
 
 const SHORTEST_BUDGET_MS = 60_000;
+const FELL_SHORT = "The revert fell short too";
 
 /** Asks, before the first write, whether the account could take back what may be written. */
 export async function checkRevertible(
@@ -87,16 +88,18 @@ export function revertOptionsOf(options: ApplyOptions): RevertOptions & { timeou
   return { timeout, stuckTimeout, readyWhen, quoteLogs, allowDataLoss, onEvent, wait: true };
 }
 
+/** It replaces what the error says of an earlier revert that fell short. */
 export function withRevert(
   { message, report, cause }: ReportError,
   outcome: Report | ReportError,
 ): ReportError {
   const reverted = outcome instanceof ReportError ? outcome.report : outcome;
-  return new ReportError(`${message}\n  ${describe(outcome)}`, report, { cause, reverted });
+  const [failure] = message.split(`\n  ${FELL_SHORT}`);
+  return new ReportError(`${failure}\n  ${describe(outcome)}`, report, { cause, reverted });
 }
 
 function describe(outcome: Report | ReportError): string {
-  if (outcome instanceof ReportError) return `The revert fell short too: ${outcome.message}`;
+  if (outcome instanceof ReportError) return `${FELL_SHORT}: ${outcome.message}`;
   const count = outcome.results.filter(({ changed }) => changed).length;
   const left = outcome.results.filter(({ action }) => action === "skipped").map(({ ref }) =>
     formatRef(ref)

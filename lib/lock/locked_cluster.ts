@@ -35,6 +35,10 @@ export class LockedCluster implements Cluster {
     this.signal = this.#life.signal;
   }
 
+  get isLost(): boolean {
+    return this.#renewal.signal.aborted;
+  }
+
   async request<T>(path: string, options: GuardedRequest = {}): Promise<ClusterResponse<T>> {
     using call = this.#startCall(options);
     if (!isWrite(options)) {

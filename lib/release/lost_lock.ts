@@ -7,8 +7,9 @@ import { undo } from "../apply/undo.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { Deadline } from "../core/deadline.ts";
 import { KeelsonError } from "../core/errors.ts";
-import { ReportError } from "../core/result.ts";
+import { type Report, ReportError } from "../core/result.ts";
 import { retry } from "../core/retry.ts";
+import { holdSignals } from "../core/signals.ts";
 import { isTransient } from "../core/transient.ts";
 import { LockLostError } from "../lock/errors.ts";
 import { detached } from "../run/cluster_view.ts";
@@ -27,18 +28,19 @@ export async function revertAfterLostLock(
   const options = revertOptionsOf(given);
   using deadline = new Deadline(options.timeout);
   const call = { ...options, signal: deadline.signal };
-  const attempt = (): Promise<ReportError> =>
+  using _signals = holdSignals();
+  const attempt = (): Promise<Report | undefined> =>
     underLock(detached(cluster), place, call, async (held) => {
       const set = new ApplySet(held, place, call);
       await set.read();
-      if (!set.progress.pending) return failure;
-      const [message = ""] = failure.message.split("\n  The revert fell short too");
-      const first = new ReportError(message, failure.report, { cause: failure.cause });
-      return withRevert(first, await undo(held, journalOf(failure.report), call));
+      return set.progress.pending && await undo(held, journalOf(failure.report), call);
     });
-  const causeOf = (error: unknown): unknown => error instanceof ReportError ? error.cause : error;
   const matches = (error: unknown): boolean =>
-    isTransient(error) || causeOf(error) instanceof LockLostError;
-  return await retry(attempt, [{ matches, attempts: Infinity }], call)
-    .catch((error) => error instanceof KeelsonError ? failure : Promise.reject(error));
+    isTransient(error) ||
+    (error instanceof ReportError ? error.cause : error) instanceof LockLostError;
+  const outcome = await retry(attempt, [{ matches, attempts: Infinity }], call).catch((error) => {
+    if (!(error instanceof KeelsonError)) throw error;
+    return error instanceof ReportError ? error : undefined;
+  });
+  return outcome ? withRevert(failure, outcome) : failure;
 }

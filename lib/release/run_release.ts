@@ -11,7 +11,7 @@ import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { type ApplyReport, ReportError } from "../core/result.ts";
-import { LockLostError } from "../lock/errors.ts";
+import { LockedCluster } from "../lock/locked_cluster.ts";
 import type { ReleaseOptions } from "./options.ts";
 import {
   type Content,
@@ -45,25 +45,16 @@ export async function releaseUnderLock(
     atomic: true,
     prune: `${place.namespace}/${place.name}`,
   };
-  let failure: unknown;
+  let isCutOff = false;
+  const work = (held: Cluster): Promise<ApplyReport> =>
+    carryOut(held, place, options, choose).finally(() => {
+      isCutOff = held instanceof LockedCluster && held.isLost;
+    });
   try {
-    return await underLock(
-      cluster,
-      place,
-      options,
-      (held) =>
-        carryOut(held, place, options, choose).catch((error) => Promise.reject(failure = error)),
-    );
+    return await underLock(cluster, place, options, work);
   } catch (error) {
-    const isCutOff = failure instanceof ReportError &&
-      failure.reverted?.results.some((result) => result.error instanceof LockLostError);
-    if (!isCutOff) throw error;
-    throw await (await import("./lost_lock.ts")).revertAfterLostLock(
-      cluster,
-      place,
-      failure as ReportError,
-      given,
-    );
+    if (!isCutOff || !(error instanceof ReportError)) throw error;
+    throw await (await import("./lost_lock.ts")).revertAfterLostLock(cluster, place, error, given);
   }
 }
 
