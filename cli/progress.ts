@@ -32,11 +32,11 @@ const MOST_ROWS = 8;
 
 function liveProgress(): Progress {
   const started = performance.now();
+  const planned = new Set<string>();
   const handled = new Set<string>();
   const waitingFor = new Map<string, Line & object>();
   const printLog = progressListener(printAside);
   let title = "";
-  let planned = 0;
   let rowsDrawn = 0;
   let setback: (Line & object) | undefined;
   let setbackEnds = 0;
@@ -50,8 +50,8 @@ function liveProgress(): Progress {
     const elapsed = performance.now() - started;
     const doing = waitingFor.size > 0
       ? `Waiting for ${waitingFor.size}`
-      : planned > 0
-      ? `${handled.size} of ${planned} done`
+      : planned.size > 0
+      ? `${handled.size} of ${planned.size} done`
       : "Working";
     const spinner = SPINNER[Math.floor(elapsed / FRAME_MS) % SPINNER.length];
     // A row that wrapped or scrolled away could not be erased.
@@ -72,8 +72,13 @@ function liveProgress(): Progress {
 
   return {
     onEvent(event: KeelsonEvent): void {
-      if (event.type === "plan") planned += event.refs.length;
-      else if (event.type === "result") handled.add(formatRef(event.result.ref));
+      if (event.type === "plan") {
+        // A revert handles the same objects again.
+        for (const name of event.refs.map((ref) => formatRef(ref))) {
+          planned.add(name);
+          handled.delete(name);
+        }
+      } else if (event.type === "result") handled.add(formatRef(event.result.ref));
       else if (event.type === "wait") {
         const name = formatRef(event.ref);
         const text = `  ${name}: ${event.reason}`;

@@ -30,6 +30,7 @@ export async function undo(
   });
   await refuseOtherCluster(run, journal);
   run.plan(tasks);
+  run.options.onEvent?.({ type: "step", title: "Reverting" });
   const deleted = entries.filter((entry) => entry.deleted);
   const undoing = {
     reversals: tasks,

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import {
   apply,
   connect,
@@ -16,11 +17,13 @@ import {
   rollbackRelease,
   toYaml,
 } from "../../mod.ts";
-import { configMap, failureOf, job, namespace } from "../support/objects.ts";
+import { isLease, throughProxy } from "../lock/support.ts";
+import { configMap, deployment, failureOf, job, namespace } from "../support/objects.ts";
+import { ROOT, run, scriptArgs } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
-import { annotated, changes, inWave, podsOf, shop, web } from "./support.ts";
+import { annotated, changes, inWave, podsOf, shop, web, withSettings } from "./support.ts";
 
 const sandbox = useSandbox();
 const revisions = async (cluster) =>
@@ -51,6 +54,26 @@ Deno.test("a release creates its namespace, runs its waves in order, and repeats
     method !== "GET" && !/leases/.test(path)
   );
   assert.deepEqual([writes, await revisions(cluster)], [[], [1]]);
+});
+
+Deno.test("a repeat with pods that have no probe writes only its lock, and gives them no time to settle", async () => {
+  await using setting = await throughProxy(sandbox);
+  const { cluster, proxy } = setting;
+  const input = (mode) => shop({ mode }).with(0, withSettings(deployment("web")));
+  const waitsOf = async (input) => {
+    const reasons = [];
+    const onEvent = ({ type, done, reason }) => type === "wait" && !done && reasons.push(reason);
+    await release(cluster, "shop", input, { onEvent });
+    return reasons.join();
+  };
+  await release(cluster, "shop", shop());
+  assert.match(await waitsOf(input("fast")), /must stay up for 10s/);
+  const pods = await podsOf(cluster, "web");
+
+  proxy.requests.length = 0;
+  assert.doesNotMatch(await waitsOf(input("fast")), /must stay/);
+  assert.deepEqual(proxy.requests.filter((one) => one.method !== "GET" && !isLease(one)), []);
+  assert.deepEqual(await podsOf(cluster, "web"), pods);
 });
 
 Deno.test("new settings roll the pods and rerun the Job, and a revert rolls back without it", async () => {
@@ -312,4 +335,18 @@ Deno.test("a release that forgets to read subfolders does not prune what they ho
   await assert.rejects(releasing(), /b\.yaml:1: ConfigMap b would be pruned, since subfolders/);
   assert.deepEqual(await releasing(false), ["deleted b"]);
   assert.deepEqual(await releasing(), []);
+});
+
+Deno.test("on a terminal, progress shows the wave, what it waits for, and the Job's log", async () => {
+  const cluster = await sandbox.namespace();
+  const items = shop({ simulate: "crash-loop" });
+  using folder = tempFolder({
+    "shop.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+  });
+  const command = [Deno.execPath(), ...scriptArgs(join(ROOT, "cli/main.ts"))].join(" ") +
+    ` release shop -f shop.json -n ${cluster.namespace} --stuck-timeout 2s`;
+  const env = { KUBECONFIG: sandbox.kubeconfig };
+  const { stdout } = await run("script", ["-qec", command, "/dev/null"], { env, cwd: folder.path });
+  assert.match(stdout, /\[migrate\] [^]* Wave 0: Waiting for 1 \(.*\s+Deployment \S+web: /);
+  assert.doesNotMatch(stdout.slice(stdout.indexOf("Warning: Reverting")), /Wave 0|of 8 done/);
 });
