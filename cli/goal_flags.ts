@@ -1,4 +1,4 @@
-import { GOAL_FORMS } from "../lib/wait/parse_goal.ts";
+import { GOAL_FORMS } from "../lib/wait/options.ts";
 import type { Flags } from "./command.ts";
 
 export const GOAL_FLAGS = {

@@ -9,6 +9,8 @@
  * @module
  */
 
+// Nearly every command needs it, and under a dynamic import Deno would compile it anew each time.
+import "js-yaml";
 import { seedRandomNumbers } from "../lib/cluster/seed.ts";
 import { Deadline } from "../lib/core/deadline.ts";
 import { toMilliseconds } from "../lib/core/duration.ts";

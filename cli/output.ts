@@ -1,7 +1,7 @@
 // Writes to stdout and stderr in the background, since a blocking write would also hold up
 // deadlines, signals and the renewal of a lock.
 import { Buffer } from "node:buffer";
-import { fstatSync } from "node:fs";
+import { fileSystem } from "../lib/manifests/source.ts";
 
 // A pipe takes this much whole or not at all.
 const PIECE_BYTES = 4096;
@@ -103,7 +103,7 @@ function newQueue(): Queue {
 
 // On a terminal or after 2>&1, one queue keeps the two in order.
 const queue = newQueue();
-const isOneFile = fstatSync(1).ino === fstatSync(2).ino;
+const isOneFile = fileSystem().fstatSync(1).ino === fileSystem().fstatSync(2).ino;
 
 export const stdout: Output = new Output(Deno.stdout, queue);
 export const stderr: Output = new Output(Deno.stderr, isOneFile ? queue : newQueue());

@@ -1,5 +1,4 @@
 import { apply } from "../../lib/apply/apply.ts";
-import { parseGoal } from "../../lib/wait/parse_goal.ts";
 import { APPLY_FLAGS, applyOptions } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { CLUSTER_WRITE_FLAGS } from "../flags.ts";
@@ -29,7 +28,8 @@ const command: Command = defineCommand({
     const options = {
       ...applyOptions(flags),
       atomic,
-      wait: wait && await parseGoal(flags.for ?? "ready"),
+      wait: wait &&
+        await (await import("../../lib/wait/parse_goal.ts")).parseGoal(flags.for ?? "ready"),
       stuckTimeout: flags["stuck-timeout"],
       quoteLogs: !flags["no-logs"],
       // The connection bounds the run, but the time for a revert follows from this.

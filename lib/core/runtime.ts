@@ -5,7 +5,6 @@ export const OLDEST_DENO = "2.8";
 
 export function checkRuntime(): void {
   const version = (globalThis as { Deno?: { version: { deno: string } } }).Deno?.version.deno;
-  // Not `localeCompare`, whose tables take 10 ms to load.
-  if (!version || !/^(1|2\.[0-7])\./.test(version)) return;
+  if (!version || !/^(1|2\.[0-7])\./.test(version)) return; // localeCompare would take 10 ms.
   throw new KeelsonError(`Keelson needs Deno ${OLDEST_DENO} or later, and this is ${version}`);
 }

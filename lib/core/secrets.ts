@@ -41,6 +41,8 @@ export function maskSecret<T>(object: T, replace: Replace = () => MASK): T {
     let copy: Fields | undefined;
     path.push(name);
     for (const [key, value] of Object.entries(fields)) {
+      // Half of a live object, and only the names of fields.
+      if (key === "managedFields" && name === "metadata") continue;
       const isData = isOfSecret && (key === "data" || key === "stringData");
       const shown = isData && isFields(value)
         ? Object.fromEntries(

@@ -88,16 +88,16 @@ export async function readBytes(
     const body = await download(source.url, deadline.signal);
     return body ? await drain(body, spend) : new Uint8Array();
   }
-  const { readFile, stat } = fileSystem().promises;
-  const stats = await stat(source.name);
+  // Deno takes longer to load node:fs/promises than to read a file.
+  const fs = fileSystem();
+  const stats = fs.statSync(source.name);
   if (stats.isDirectory()) throw unreadable(source.name, "it is a folder, not a file");
   // A pipe or a device tells its size only by ending.
   if (!stats.isFile()) {
-    const stream = fileSystem().createReadStream(source.name, { signal: signal ?? undefined });
-    return await drain(stream, spend);
+    return await drain(fs.createReadStream(source.name, { signal: signal ?? undefined }), spend);
   }
   spend(stats.size);
-  return await readFile(source.name);
+  return fs.readFileSync(source.name);
 }
 
 function download(url: URL, signal: AbortSignal): Promise<ReadableStream<Uint8Array> | null> {

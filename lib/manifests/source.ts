@@ -40,17 +40,17 @@ export function toSource(given: string | URL): Source {
 
 export async function isFolder(source: Source): Promise<boolean> {
   if (source.type !== "path") return false;
-  return (await reading(source, () => fileSystem().promises.stat(source.name))).isDirectory();
+  return (await reading(source, () => fileSystem().statSync(source.name))).isDirectory();
 }
 
 /** Runs `read`, and names the source if that fails. */
 export function reading<T>(
   source: Source,
-  read: () => Promise<T>,
+  read: () => T | Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
   throwIfAborted(signal);
-  return untilAborted(read(), signal).catch((error) => {
+  return untilAborted(Promise.resolve().then(read), signal).catch((error) => {
     throwIfAborted(signal);
     throw error instanceof InputError ? error : unreadable(source.name, error);
   });

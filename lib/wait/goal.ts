@@ -1,12 +1,10 @@
 import { InputError, KeelsonError, messageOf } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
-import { anyOf, choice, closed, FLAG, FUNCTION, type Rule, TEXT, WORD } from "../core/rules.ts";
 import { withheldError } from "../core/secrets.ts";
 import { isFinished, readiness } from "./readiness.ts";
 import { conditionOf, describeCondition, staleness, statusOf } from "../core/status.ts";
-import { failed, progressing, type Readiness, ready } from "./verdict.ts";
+import { failed, isVerdict, progressing, type Readiness, ready } from "./verdict.ts";
 
 /** A condition in `status.conditions` to wait for. One about an earlier spec does not count. */
 export interface ConditionGoal {
@@ -34,12 +32,6 @@ export type Goal<T = KubeObject> =
 
 /** Keelson's own predicates may answer with a verdict, which gives the wait a reason to show. */
 export type InternalGoal = Goal | ((object: KubeObject) => boolean | Readiness);
-
-export const CONDITION_GOAL: Rule = closed(
-  { condition: WORD, status: anyOf(FLAG, choice("Unknown")), reason: TEXT },
-  { required: ["condition"] },
-);
-export const GOAL: Rule = anyOf(choice("ready", "exists", "deleted"), CONDITION_GOAL, FUNCTION);
 
 /** Completes "waiting for Deployment web to …". */
 export function describeGoal(goal: InternalGoal): string {
@@ -102,11 +94,6 @@ function ask(object: KubeObject, predicate: (object: KubeObject) => unknown): Re
   if (isVerdict(answer)) return { ...answer, stuck: answer.stuck === true };
   if (answer) return ready("the predicate is true");
   return unmet("the predicate is false", readiness(object));
-}
-
-export function isVerdict(answer: unknown): answer is Readiness {
-  return isFields(answer) && ["ready", "progressing", "failed"].includes(answer.state) &&
-    typeof answer.reason === "string";
 }
 
 /** A goal that is not met yet is stuck if the object is. */

@@ -2,8 +2,8 @@ import type { Duration } from "../core/duration.ts";
 import type { KubeObject } from "../core/object.ts";
 import { type OptionRules, TIMEOUT } from "../core/options.ts";
 import { pathOf } from "../core/paths.ts";
-import { anyOf, choice, FLAG, FUNCTION, map } from "../core/rules.ts";
-import { CONDITION_GOAL, type ConditionGoal } from "./goal.ts";
+import { anyOf, choice, closed, FLAG, FUNCTION, map, TEXT, WORD } from "../core/rules.ts";
+import type { ConditionGoal } from "./goal.ts";
 import type { Readiness } from "./verdict.ts";
 
 /** What every call that waits takes. */
@@ -35,6 +35,13 @@ export interface ReadinessOptions extends StuckOptions {
    */
   quoteLogs?: boolean;
 }
+
+const CONDITION_GOAL = closed(
+  { condition: WORD, status: anyOf(FLAG, choice("Unknown")), reason: TEXT },
+  { required: ["condition"] },
+);
+export const GOAL = anyOf(choice("ready", "exists", "deleted"), CONDITION_GOAL, FUNCTION);
+export const GOAL_FORMS = "exists, deleted, condition=TYPE[=STATUS] or jsonpath={.PATH}[=VALUE]";
 
 const KIND = /^[A-Z][A-Za-z\d]*(?:\.[a-z\d.-]+)?$/;
 

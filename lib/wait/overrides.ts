@@ -6,10 +6,9 @@ import { formatRef, groupKindOf, refOf } from "../core/ref.ts";
 import type { Origin } from "../core/origin.ts";
 import { scrub } from "../core/scrub.ts";
 import { secretsOf } from "../core/secrets.ts";
-import { type InternalGoal, isVerdict } from "./goal.ts";
+import type { InternalGoal } from "./goal.ts";
 import type { ReadinessOptions } from "./options.ts";
-import { parseGoal } from "./parse_goal.ts";
-import { type Readiness, ready } from "./verdict.ts";
+import { isVerdict, type Readiness, ready } from "./verdict.ts";
 
 export const WAIT_ANNOTATION = "keelson.dev/wait";
 
@@ -28,6 +27,7 @@ export class Overrides {
   async prepare(objects: readonly Manifest[]): Promise<void> {
     for (const text of objects.map(annotationOf)) {
       if (text === undefined || this.#goals.has(text)) continue;
+      const { parseGoal } = await import("./parse_goal.ts");
       const goal = await parseGoal(text).catch((error) =>
         error instanceof InputError ? error : Promise.reject(error)
       );

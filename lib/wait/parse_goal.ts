@@ -5,10 +5,9 @@ import type { KubeObject } from "../core/object.ts";
 import { isSecret, maskSecret } from "../core/secrets.ts";
 import { textOf } from "../core/status.ts";
 import { type Goal, unmet } from "./goal.ts";
+import { GOAL_FORMS } from "./options.ts";
 import { readiness } from "./readiness.ts";
 import { type Readiness, ready } from "./verdict.ts";
-
-export const GOAL_FORMS = "exists, deleted, condition=TYPE[=STATUS] or jsonpath={.PATH}[=VALUE]";
 
 const NAMED_GOALS: Record<string, Goal> = {
   ready: "ready",

@@ -1,3 +1,4 @@
+import { isFields } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 
 /** How far an object has come. */
@@ -32,4 +33,9 @@ export function stuck(reason: string): Readiness {
 
 export function failed(reason: string): Readiness {
   return { state: "failed", reason, stuck: false };
+}
+
+export function isVerdict(answer: unknown): answer is Readiness {
+  return isFields(answer) && ["ready", "progressing", "failed"].includes(answer.state) &&
+    typeof answer.reason === "string";
 }

@@ -18,8 +18,8 @@ import { type CallOptions, checkOptions, type OptionRules, READ_OPTIONS } from "
 import { formatRef } from "../core/ref.ts";
 import { FLAG } from "../core/rules.ts";
 import type { ObjectOf, Served } from "../core/typed_target.ts";
-import { GOAL, type Goal } from "./goal.ts";
-import { READINESS_OPTIONS, type ReadinessOptions } from "./options.ts";
+import type { Goal } from "./goal.ts";
+import { GOAL, READINESS_OPTIONS, type ReadinessOptions } from "./options.ts";
 import { Overrides } from "./overrides.ts";
 import { resolveItems } from "./resolve_items.ts";
 import { LAST_READ_MS, waitAll } from "./wait_all.ts";

@@ -3,7 +3,8 @@ import * as fc from "fast-check";
 import { check } from "../../lib/core/check.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import type { Fields, KubeObject } from "../../lib/core/object.ts";
-import { type ConditionGoal, GOAL, judge } from "../../lib/wait/goal.ts";
+import { type ConditionGoal, judge } from "../../lib/wait/goal.ts";
+import { GOAL } from "../../lib/wait/options.ts";
 import { readiness } from "../../lib/wait/readiness.ts";
 import vectors from "../vectors/readiness.json" with { type: "json" };
 

@@ -12,8 +12,8 @@ import type { LabelSelector } from "../../core/selector.ts";
 import { MANIFEST_DEFAULTS, type ManifestDefaults } from "../../manifests/normalize.ts";
 import type { DeleteOptions } from "../../run/delete.ts";
 import { Run } from "../../run/run.ts";
-import { GOAL, type Goal } from "../../wait/goal.ts";
-import { READINESS_OPTIONS, type ReadinessOptions } from "../../wait/options.ts";
+import type { Goal } from "../../wait/goal.ts";
+import { GOAL, READINESS_OPTIONS, type ReadinessOptions } from "../../wait/options.ts";
 import { DATA_KIND_LIST, type DataKind } from "./data_kinds.ts";
 import { SET_NAME } from "./set_name.ts";
 

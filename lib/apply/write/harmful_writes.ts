@@ -3,7 +3,6 @@ import { KeelsonError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { diffObjects } from "../../merge/diff.ts";
 import { deletesScaledClaims } from "../input/data_kinds.ts";
-import { claimsAtRisk } from "../guards/in_use.ts";
 import type { Write } from "./strategies.ts";
 
 /** What the write would leave. It costs a dry run, unless nothing would be sent. */
@@ -37,6 +36,7 @@ export async function refuseStale(
 export async function refuseLosingClaims(write: Write, preview: Preview): Promise<void> {
   const { manifest, live, options } = write;
   if (!live || ![live, manifest].some(deletesScaledClaims)) return;
+  const { claimsAtRisk } = await import("../guards/in_use.ts");
   const risk = claimsAtRisk(live, await preview(), options.allowDataLoss);
   if (risk) throw new KeelsonError(risk);
 }
