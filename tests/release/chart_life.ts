@@ -1,7 +1,17 @@
 // Takes the chart in charts/hooks through its life with any tool, and records what the cluster saw.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { type Cluster, type Fields, get, list } from "../../mod.ts";
+import {
+  type Cluster,
+  type Fields,
+  get,
+  list,
+  loadChart,
+  release,
+  removeSet,
+  ReportError,
+} from "../../mod.ts";
+import { sleep } from "../../lib/core/deadline.ts";
 import { ROOT, run } from "../support/process.ts";
 
 export const HOOKS_CHART = join(ROOT, "tests/release/charts/hooks");
@@ -46,7 +56,9 @@ export function helm(kubeconfig: string, ...flags: string[]): Tool {
   const succeeds = async ({ namespace }, args, stdin?) => {
     const line = [...args, "--namespace", namespace, "--wait", "--timeout=3m"];
     const { code, stderr } = await run("helm", line, { env: { KUBECONFIG: kubeconfig }, stdin });
-    if (code !== 0) assert.match(stderr, /(pre|post)-\w+ hooks failed|failed (pre|post)-\w+/);
+    if (code !== 0) {
+      assert.match(stderr, /(pre|post)-\w+ hooks failed|failed (pre|post)-\w+|Job Failed/);
+    }
     return code === 0;
   };
   return {
@@ -60,6 +72,15 @@ export function helm(kubeconfig: string, ...flags: string[]): Tool {
   };
 }
 
+const reportsSuccess = (work) =>
+  work.then(() => true, (error) => error instanceof ReportError ? false : Promise.reject(error));
+
+export const keelson: Tool = {
+  release: async (cluster, name, chart, values) =>
+    reportsSuccess(release(cluster, name, await loadChart(cluster, name, chart, { values }))),
+  uninstall: (cluster, name) => reportsSuccess(removeSet(cluster, name)),
+};
+
 /** `cluster` is in an empty namespace. The release is called `shop`. */
 export async function recordLife(
   cluster: Cluster,
@@ -69,11 +90,11 @@ export async function recordLife(
   const records = {};
   let first;
   for (const [step, values] of Object.entries(steps)) {
-    const before = await cluster.request(`/api/v1/namespaces/${cluster.namespace}/configmaps`);
+    const stopWatching = await watchEvents(cluster);
     const succeeded = values
       ? await tool.release(cluster, "shop", HOOKS_CHART, values)
       : await tool.uninstall(cluster, "shop");
-    const events = await eventsSince(cluster, before.body.metadata.resourceVersion);
+    const events = await stopWatching();
     const kind = [...Object.keys(COLLECTIONS), "Deployment"].join();
     const left = (await list(cluster, { kind, labelSelector })).map(nameOf).sort();
     const password = (await get(cluster, "secret/password"))?.data.password;
@@ -88,16 +109,32 @@ export async function recordLife(
   return records;
 }
 
+/** Watches all along, since the server can replay only the last minute or so. */
+async function watchEvents(cluster: Cluster): Promise<() => Promise<string[]>> {
+  const { body } = await cluster.request(`/api/v1/namespaces/${cluster.namespace}/configmaps`);
+  const query = { watch: true, resourceVersion: body.metadata.resourceVersion, labelSelector };
+  const stop = new AbortController();
+  const texts = Object.values(COLLECTIONS).map(async (collection) => {
+    const path = collection.replace("*", cluster.namespace);
+    let text = "";
+    try {
+      for await (const line of cluster.stream(path, { query, signal: stop.signal })) text += line;
+    } catch (error) {
+      if (!stop.signal.aborted) throw error;
+    }
+    return text;
+  });
+  return async () => {
+    await sleep(2000);
+    stop.abort();
+    return eventsIn((await Promise.all(texts)).join(""));
+  };
+}
+
 /** Of the hooks, and of `settings`, which stands for the ordinary objects. */
-async function eventsSince(cluster: Cluster, resourceVersion: string): Promise<string[]> {
-  const query = { watch: true, resourceVersion, labelSelector, timeoutSeconds: 2 };
-  const replays = await Promise.all(
-    Object.values(COLLECTIONS).map((path) =>
-      Array.fromAsync(cluster.stream(path.replace("*", cluster.namespace), { query }))
-    ),
-  );
+function eventsIn(text: string): string[] {
   const ended = new Set();
-  return replays.flat().join("").split("\n").filter(Boolean).map((line) => JSON.parse(line))
+  return text.split("\n").filter(Boolean).map((line) => JSON.parse(line))
     // One etcd holds every kind, so these numbers give one order.
     .sort((a, b) => a.object.metadata.resourceVersion - b.object.metadata.resourceVersion)
     .flatMap(({ type, object }) => {

@@ -40,8 +40,8 @@ export async function runHooks(execution: Execution, hooks: ManifestTask[]): Pro
   // Hooks take time and change things, so what was read before them proves nothing.
   lists?.forget();
   if (run.options.dryRun) return;
-  // In reverse and only now, so that a hook's account outlives its Job.
-  for (const hook of started.reverse()) {
+  // Only now, and in Helm's order, so that a hook's account outlives its Job.
+  for (const hook of run.failed ? [...started.splice(-1), ...started] : started.reverse()) {
     const policy = hook.result?.action === "failed" ? "hook-failed" : "hook-succeeded";
     if (hook.hook?.deletePolicies.includes(policy)) await cleanUp(execution, hook);
   }
