@@ -55,6 +55,7 @@ const TEMPLATE = [
   "--take-ownership",
   "--disable-openapi-validation",
 ];
+const ONLY_TESTS = /^(\s*test(-success)?\s*,?)+$/i;
 const FINDS_CHART = /^--(version|devel|repo|registry|username|pass|plain|insecure|ca-|cert-|key)/;
 
 /**
@@ -199,6 +200,7 @@ function parseRendered(text: string): Manifest[] {
   const [, ...pieces] = text.split(/^---\n# Source: /m);
   const rootOf = (piece: string): string | undefined => /^[^/\n]+\//.exec(piece)?.[0];
   let isShared = false;
+  const shared = new Set<string>();
   return pieces.flatMap((piece) => {
     const [source = ""] = piece.split("\n", 1);
     // A file in crds/ may itself be the output of another chart, with these comments.
@@ -208,11 +210,12 @@ function parseRendered(text: string): Manifest[] {
     const objects = parseManifests(piece.slice(source.length + 1), {
       file: `${source} (rendered)`,
     });
-    for (const { metadata = {} } of isShared ? objects : []) {
+    return objects.filter(({ kind, metadata = {} }) => {
+      if (!isShared) return !ONLY_TESTS.test(metadata.annotations?.["helm.sh/hook"] ?? "");
       metadata.annotations = { ...metadata.annotations, [SHARED]: "true" };
-    }
-    return objects.filter(({ metadata }) =>
-      !/^(\s*test(-success)?\s*,?)+$/i.test(metadata?.annotations?.["helm.sh/hook"] ?? "")
-    );
+      // A chart and its subcharts may each bring their own copy of a CRD. The first one counts.
+      const key = `${kind}/${metadata.name}`;
+      return !shared.has(key) && shared.add(key);
+    });
   });
 }

@@ -134,6 +134,8 @@ test("a chart can use the kinds of its crds/ before they exist, and those are sh
     "crds/pin.yaml": definition("Pin"),
     "charts/spare/Chart.yaml": chartYaml("spare"),
     "charts/spare/crds/spare.yaml": definition("Spare"),
+    "charts/used/Chart.yaml": chartYaml("used"),
+    "charts/used/crds/pin.yaml": toYaml(crd("Pin", "own.example.com", { deprecated: true })),
     "templates/crds/wheel.yaml": definition("Wheel"),
     "templates/gear.yaml": object("Gear", "name: first", "own.example.com/v1"),
     ...facts({
