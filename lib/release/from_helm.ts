@@ -6,11 +6,12 @@ import type { SetPlace } from "../apply/input/set_name.ts";
 import { ApplySet, memberKey, memberOf, type SetMember } from "../apply/set/apply_set.ts";
 import { helmOwnership, readHelmRecords } from "../apply/set/helm_release.ts";
 import { resourceOf } from "../cluster/definitions.ts";
-import { InputError, throwIfProblems } from "../core/errors.ts";
+import { InputError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import { parseManifests } from "../manifests/parse_manifests.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
+import { threeWayMerge } from "../merge/three_way_merge.ts";
 import { viewOf } from "../run/cluster_view.ts";
 import { taskFor } from "../run/run.ts";
 import { RELEASE_LABEL } from "./revisions.ts";
@@ -45,19 +46,25 @@ export async function planTakeover(
   const inNamespace = viewOf(cluster, { namespace: place.namespace });
   // Helm may have deployed an API version that the cluster has since dropped.
   const reading = { signal, onEvent, continueOnError: true, occasions: [] };
-  const { tasks: deployed, problems } = await readInput(inNamespace, manifestsOf(current), reading);
-  throwIfProblems(problems);
-  const ordinary = deployed.filter(({ hook }) => !hook);
-  const byKey = new Map(ordinary.map((task) => [memberKey(memberOf(task)), task.manifest]));
+  // A record cannot be corrected, so what Helm let pass in it must not hold up the takeover.
+  const read = async (record: KubeObject): Promise<ManifestTask[]> =>
+    (await readInput(inNamespace, manifestsOf(record), reading)).tasks;
+  const deployed = await read(current);
+  // Upgrades that failed since may have added objects and fields, unless they were unreadable.
+  const failed = records.slice(records.indexOf(current) + 1).map((record) =>
+    read(record).catch((error) => error instanceof InputError ? [] : Promise.reject(error))
+  );
+  const sent = [deployed, ...await Promise.all(failed)].flat().filter(({ hook }) => !hook);
+  const versions = Map.groupBy(sent, (task) => memberKey(memberOf(task)));
   const metadata = {
     labels: { "app.kubernetes.io/managed-by": "Helm" },
     annotations: helmOwnership(place),
   };
   for (const task of tasks) {
-    // An object of a failed upgrade is Helm's too, though the deployed revision lacks it.
-    task.helmManifest = overlay(cleanManifest(byKey.get(memberKey(memberOf(task))) ?? {}), {
-      metadata,
-    });
+    const [first = {}, ...later] = (versions.get(memberKey(memberOf(task))) ?? [])
+      .map(({ manifest }) => cleanManifest(manifest));
+    const all = later.reduce((all, one) => overlay(all, threeWayMerge({}, one, all)), first);
+    task.helmManifest = overlay(all, { metadata });
   }
   // Helm finds its records by this label. The one that a repeat would read is hidden last.
   const hide = ({ kind, metadata: { name } }: KubeObject): ManifestTask => {
@@ -71,7 +78,8 @@ export async function planTakeover(
     return { ...task, manifest, strategy: "patch", unlisted: true };
   };
   const handover = [records.filter((record) => record !== current).map(hide), [hide(current)]];
-  return { deployed, members: ordinary.map(memberOf), handover };
+  const members = [...versions.values()].map(([task]) => memberOf(task!));
+  return { deployed, members, handover };
 }
 
 function manifestsOf({ kind, metadata: { name }, data }: KubeObject): Manifest[] {

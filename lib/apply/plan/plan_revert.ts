@@ -3,7 +3,7 @@ import { groupKindOf } from "../../core/ref.ts";
 import { CRD, isAdmissionRule } from "../input/kinds.ts";
 import type { Reversal } from "../journal/journal.ts";
 import { hasHadItsRun } from "../journal/revival.ts";
-import type { SetChange } from "../set/apply_set.ts";
+import { except, type SetChange } from "../set/apply_set.ts";
 import { planDeletion } from "./plan_deletion.ts";
 import { inStages } from "./stages.ts";
 import { despite, type Step, waitSteps } from "./steps.ts";
@@ -33,8 +33,8 @@ export function planRevert(
   if (set) {
     // As in an apply, a member is on record before it exists.
     if (set.dropped.length > 0) steps.unshift({ type: "record", add: set.dropped });
-    const { dropped: add, added: drop, isNew: deleteIfEmpty, progress } = set;
-    steps.push({ type: "record", add, drop, progress, deleteIfEmpty });
+    const { dropped, added: drop, isNew: deleteIfEmpty, progress } = set;
+    steps.push({ type: "record", add: except(dropped, drop), drop, progress, deleteIfEmpty });
   }
   return despite("anything", steps);
 }

@@ -48,7 +48,9 @@ export async function joinSet(
     tasks.filter((task) => !task.unknownKind).map(memberOf),
   );
   await refuseOverlooked(tasks, dropped);
-  const [uid, isNew, added] = [parent?.metadata.uid, !parent, except(wanted, members)];
+  // Helm's objects that it drops were never members, so a revert must not leave them on record.
+  const added = except([...wanted, ...dropped], members);
+  const [uid, isNew] = [parent?.metadata.uid, !parent];
   return { set, change: { place, uid, isNew, wanted, added, dropped, progress } };
 }
 

@@ -1,5 +1,6 @@
 import { getOwn, isFields, jsonEqual, overlay, parseJson } from "../../core/json.ts";
 import { type Fields, type KubeObject, LAST_APPLIED, type Manifest } from "../../core/object.ts";
+import { isSecret } from "../../core/secrets.ts";
 import { isStoredAs } from "../../merge/effective_patch.ts";
 import type { ManagedFieldsEntry } from "../../merge/field_path.ts";
 import { shapeOf } from "../../merge/kinds.ts";
@@ -31,7 +32,10 @@ export function upgradeManagedFields(
   const [first] = clientSide;
   if (!first) return undefined;
   const ours = [...clientSide, appliedBy(live, manager)];
-  const fieldsV1 = ours.reduce((all, owner) => overlay(all, owner?.fieldsV1 ?? {}), {});
+  const fieldsV1 = ours.reduce<Fields>((all, owner) => overlay(all, owner?.fieldsV1 ?? {}), {});
+  // Helm owns a Secret's keys under the name that it sent them by.
+  const sent = fieldsV1["f:stringData"];
+  if (sent && isSecret(live)) fieldsV1["f:data"] = { ...fieldsV1["f:data"], ...sent };
   const others = live.metadata.managedFields.filter((owner: ManagedFieldsEntry) =>
     !ours.includes(owner)
   );
