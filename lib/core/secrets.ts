@@ -7,8 +7,7 @@ import { groupOf } from "./ref.ts";
 
 export const MASK = "***";
 
-const CLOUD_INIT = /^cloudInit(NoCloud|ConfigDrive)$/;
-const CLOUD_INIT_DATA = /^(user|network)Data(Base64)?$/;
+const CLOUD_INIT = /^cloudInit(NoCloud|ConfigDrive)\/(user|network)Data(Base64)?$/;
 const IGNITION = "kubevirt.io/ignitiondata";
 const CREDENTIAL = /PASSWORD$|TOKEN$|USER_?DATA$/;
 const MENTIONS_USER_DATA = /cloudInit(NoCloud|ConfigDrive)|ignitiondata/;
@@ -40,9 +39,9 @@ export function maskSecret<T>(object: T, replace: Replace = () => MASK): T {
     const isOfSecret = typeof fields.kind === "string" && isSecret(fields);
     let copy: Fields | undefined;
     path.push(name);
-    for (const [key, value] of Object.entries(fields)) {
-      // Half of a live object, and only the names of fields.
-      if (key === "managedFields" && name === "metadata") continue;
+    for (const key of Object.keys(fields)) {
+      if (key === "managedFields" && name === "metadata") continue; // Large, and only names.
+      const value = fields[key];
       const isData = isOfSecret && (key === "data" || key === "stringData");
       const shown = isData && isFields(value)
         ? Object.fromEntries(
@@ -73,7 +72,8 @@ function isUserData(parent: Fields, parentPlace: string[], key: string): boolean
   // A step of a JSON patch, or a parameter that a Template fills its user data with.
   if (key === "value" && parent.op) return MENTIONS_USER_DATA.test(parent.path);
   if (key === "value") return parentPlace.at(-2) === "parameters" && CREDENTIAL.test(parent.name);
-  return key === IGNITION || (CLOUD_INIT_DATA.test(key) && CLOUD_INIT.test(parentPlace.at(-1)!));
+  return key === IGNITION ||
+    (key.includes("Data") && CLOUD_INIT.test(`${parentPlace.at(-1)}/${key}`));
 }
 
 function nameOf(item: Fields | null): string {

@@ -50,6 +50,13 @@ Deno.test("the main module loads no client and no module of Node's", async () =>
   assert.deepEqual(loaded.filter((file) => /^node:|^lib\/(cluster|run|apply)\//.test(file)), []);
 });
 
+Deno.test("keelson apply loads nothing for waits, locks, sets or releases until it needs it", async () => {
+  const loaded = await loadedWith("cli/commands/apply.ts");
+  assert(loaded.includes("lib/apply/write/converge.ts"));
+  const unneeded = /^node:(fs|crypto|zlib)|^lib\/(lock|release|wait\/readiness)|apply_set|atomic/;
+  assert.deepEqual(loaded.filter((file) => unneeded.test(file)), []);
+});
+
 Deno.test("scripts run the calls whose types they see", async () => {
   for (const folder of ["lib", "lib/gke", "lib/kubevirt"]) {
     const typed = await load(`${folder}/calls.ts`);
