@@ -6,7 +6,7 @@ import process from "node:process";
 import { promisify } from "node:util";
 import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
 import { ApplySet } from "../apply/set/apply_set.ts";
-import { type Caller, readHelmRecords } from "../apply/set/helm_release.ts";
+import { type Caller, hasHelmRelease } from "../apply/set/helm_release.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { definedBy } from "../cluster/definitions.ts";
 import { findKind } from "../cluster/discovery.ts";
@@ -14,7 +14,7 @@ import type { Resource } from "../cluster/resource.ts";
 import { check } from "../core/check.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
-import { hasStatus, InputError, KeelsonError } from "../core/errors.ts";
+import { InputError, KeelsonError } from "../core/errors.ts";
 import { jsonEqual, toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { type CallOptions, checkOptions, READ_OPTIONS } from "../core/options.ts";
@@ -150,11 +150,7 @@ async function isInstalled(caller: Caller, place: SetPlace): Promise<boolean> {
   const set = new ApplySet(caller.cluster, place, caller.options);
   await set.read();
   if (set.parent && set.progress.pending !== "install") return true;
-  // An account that may not list Secrets can neither use Helm nor take over from it.
-  const records = await readHelmRecords(caller, place).catch((error) =>
-    hasStatus(error, 403) ? [] : Promise.reject(error)
-  );
-  return records.length > 0;
+  return await hasHelmRelease(caller, place);
 }
 
 async function runHelm(

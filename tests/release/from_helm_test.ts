@@ -37,6 +37,7 @@ const takeOver = async (cluster, values = {}, options = {}) =>
     fromHelm: true,
     ...options,
   });
+const isHelms = ({ metadata }) => metadata.labels.owner === "helm";
 const helmRecords = async (cluster) =>
   (await list(cluster, "secrets")).filter(({ type }) => type === "helm.sh/release.v1");
 
@@ -136,6 +137,9 @@ for (const [method, flags] of Object.entries(METHODS)) {
       if (seen <= write) return false;
       // A dead holder's Lease would take 15 s to expire.
       await remove(cluster, "lease/keelson-set-shop");
+      if (await get(cluster, "secret/sh.helm.release.v1.shop.v1").then(isHelms)) {
+        await assert.rejects(release(cluster, "shop", objects), /--from-helm/);
+      }
       await release(cluster, "shop", objects, { fromHelm: true });
       await assertTakenOver(cluster, before, `killed at write ${write}`);
       return true;

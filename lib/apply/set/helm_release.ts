@@ -47,6 +47,14 @@ export async function readHelmRecords(caller: Caller, place: SetPlace): Promise<
   return records.at(-1)?.metadata.labels?.status === "uninstalled" ? [] : records;
 }
 
+/** An account that may not list Secrets can neither use Helm nor take over from it. */
+export function hasHelmRelease(caller: Caller, place: SetPlace): Promise<boolean> {
+  return readHelmRecords(caller, place).then(
+    (records) => records.length > 0,
+    (error) => !hasStatus(error, 403) && Promise.reject(error),
+  );
+}
+
 /** Helm's next upgrade would undo a set's work, and its uninstall would delete the members. */
 export async function refuseHelmObjects(
   caller: Caller,

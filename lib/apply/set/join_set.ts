@@ -5,7 +5,7 @@ import { isShared } from "../input/annotations.ts";
 import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import { type ApplySet, except, memberOf, type SetChange, type SetMember } from "./apply_set.ts";
-import { refuseHelmObjects } from "./helm_release.ts";
+import { hasHelmRelease, refuseHelmObjects } from "./helm_release.ts";
 import { locateSet } from "./locate_set.ts";
 import { asMember } from "./membership.ts";
 import { originOf } from "../../core/origin.ts";
@@ -35,6 +35,14 @@ export async function joinSet(
   const progress = parent ? set.progress : { pending: "install" as const };
   set.takesOver = helmMembers !== undefined;
   await refuseHelmObjects(run, objects, helmMembers && place);
+  // A takeover that was killed may have removed every trace of Helm but its records.
+  if (!helmMembers && progress.pending === "upgrade" && !progress.ran) {
+    if (await hasHelmRelease(run, place)) {
+      throw new InputError(
+        `Helm still has the release ${name}: run again with fromHelm (--from-helm)`,
+      );
+    }
+  }
   const wanted = joining.filter((task) => !task.unknownKind).map(memberOf);
   if (except([memberOf(taskFor(set.scope))], due.map(memberOf)).length === 0) {
     throw new InputError(
