@@ -122,10 +122,11 @@ async function checkAgainstCrd(
   const crd = definitionOf(task, all);
   // A patch need not be a whole object.
   if (!crd || (strategy === "patch" && task.crd === "served")) return [];
-  const { validateManifests } = await import("../../validation/validate_manifests.ts");
+  // Not validateManifests, which would put the CEL libraries in the bundle of every script that applies.
+  const { validateInput } = await import("../../validation/validate_input.ts");
   const manifests = [crd.manifest, wholeObject(task.manifest)];
   const options = { allowMissingSchemas: true, strict: validate === "strict" };
-  const findings = validateManifests(manifests, options).findings
+  const findings = validateInput({ manifests, problems: [] }, options).findings
     .filter(({ ref }) => ref?.kind === task.ref.kind);
   const errors = findings.filter(({ severity }) => severity === "error");
   const textOf = ({ path, message }: (typeof findings)[number]): string =>
