@@ -179,7 +179,7 @@ Deno.test("buildCronJob refuses a script that is broken or too large, and obeys 
     "broken.ts": "\nconst = 1;",
     "misspelt.ts": 'import { conect } from "@keelson/keelson"; conect();',
     "lost.ts": 'import "./gone.ts";',
-    "large.ts": `console.log("${randomBytes(2 ** 19).toString("hex")}")`,
+    "large.ts": `console.log("${randomBytes(2 ** 20).toString("hex")}")`,
   });
   const cases = {
     "broken.ts": /^Cannot bundle .*broken.ts:[^]*broken.ts:2:7/,
@@ -251,4 +251,27 @@ Deno.test("buildCronJob fits a script that uses GKE and a cluster, by leaving ou
   });
   const data = filesOf(await build({ script: folder.join("a.ts") }));
   assert(data["main.js"].includes('"applyNodePool"') && !data["main.js"].includes('"portForward"'));
+});
+
+Deno.test("buildCronJob compresses a script that would not fit, which still finds its files", async () => {
+  using folder = tempFolder({
+    "a.ts": `import { apply, loadManifests, release, validateManifests } from "@keelson/keelson";
+      const objects = await loadManifests(new URL("./cm.yaml", import.meta.url));
+      const { checked } = validateManifests(objects, { allowMissingSchemas: true });
+      console.log(import.meta.main, objects[0].kind, checked, apply.name, release.name);`,
+  });
+  const { "main.js": main } = filesOf(await build({ script: folder.join("a.ts") }));
+  assert.match(main, /^import \{ gunzipSync/);
+  using pod = tempFolder({
+    "main.js": main,
+    "cm.yaml": "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }",
+  });
+  const { stdout } = await runDeno([
+    "run",
+    "--no-config",
+    "--allow-read",
+    "--allow-env",
+    pod.join("main.js"),
+  ], { check: true });
+  assert.equal(stdout, "true ConfigMap 0 apply release\n");
 });

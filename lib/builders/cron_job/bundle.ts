@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { promisify, stripVTControlCharacters } from "node:util";
+import { gzipSync } from "node:zlib";
 import project from "../../../deno.json" with { type: "json" };
 import { throwIfAborted } from "../../core/deadline.ts";
 import { InputError, KeelsonError, messageOf } from "../../core/errors.ts";
@@ -10,8 +11,6 @@ import { isFolder, toSource, unreadable } from "../../manifests/source.ts";
 
 const OWN_CONFIG = new URL("../../../deno.json", import.meta.url);
 const MOST_BYTES = 2 ** 20;
-const TOO_LARGE_ADVICE =
-  "put the script in an image of your own, and give that image and no script";
 
 // Only `cluster.kubeConfig()` loads this, and it alone is larger than a Secret. Publishing
 // rewrites the first form into the last.
@@ -31,8 +30,9 @@ export async function bundle(script: string | URL, signal?: AbortSignal): Promis
   if (source.type !== "path") throw unreadable(source.name, "a script must be a local file");
   if (await isFolder(source)) throw unreadable(source.name, "it is a folder, not a file");
   const path = resolve(source.name);
+  let code: string;
   try {
-    return await runBundler(path, [], signal).catch((error) => {
+    code = await runBundler(path, [], signal).catch((error) => {
       if (typeof error.code !== "number") throw error;
       const lacksKeelson = /Import "@keelson\/keelson.*not a dependency/.test(error.stderr);
       return runBundler(path, findingKeelson(), signal).catch((second) =>
@@ -43,6 +43,9 @@ export async function bundle(script: string | URL, signal?: AbortSignal): Promis
     throwIfAborted(signal);
     throw explain(source.name, error as Error);
   }
+  if (Buffer.byteLength(code) > MOST_BYTES) code = packed(code);
+  if (Buffer.byteLength(code) > MOST_BYTES) throw tooLarge(source.name);
+  return code;
 }
 
 /** The flags that give this very Keelson to a lone script, which has no deno.json to name one. */
@@ -58,16 +61,28 @@ async function runBundler(path: string, flags: string[], signal?: AbortSignal): 
   const external = LEFT_OUT.map((id) => `--external=${id}`);
   const args = ["bundle", "--quiet", "--minify", "--keep-names", ...external, ...flags, path];
   // The folder decides which deno.json applies, as it does for `deno run`.
-  const options = { cwd: dirname(path), maxBuffer: MOST_BYTES, signal: signal ?? undefined };
+  const options = { cwd: dirname(path), maxBuffer: 16 * MOST_BYTES, signal: signal ?? undefined };
   const { stdout } = await promisify(execFile)(deno, args, options);
   return REQUIRE + stdout.replace(/^#!.*\n/, "");
 }
 
+/** A module that unpacks `code` and runs it, with its own `import.meta` so that files are found. */
+function packed(code: string): string {
+  const bytes = gzipSync(code.replaceAll("import.meta", "globalThis.keelsonMeta"));
+  return `import { gunzipSync } from "node:zlib";
+globalThis.keelsonMeta = import.meta;
+const code = gunzipSync(Buffer.from("${bytes.toString("base64")}", "base64"));
+await import(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));\n`;
+}
+
+function tooLarge(file: string): InputError {
+  const message = "Its bundle is larger than the 1 MiB of a Secret, even compressed: put the " +
+    "script in an image of your own, and give that image and no script";
+  return new InputError([{ file, message }]);
+}
+
 function explain(file: string, error: Error & { code?: unknown; stderr?: string }): Error {
-  if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
-    const message = `Its bundle is larger than the 1 MiB of a Secret: ${TOO_LARGE_ADVICE}`;
-    return new InputError([{ file, message }]);
-  }
+  if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") return tooLarge(file);
   if (typeof error.code !== "number") {
     return new KeelsonError(`Cannot run deno bundle, which needs Deno: ${messageOf(error)}`);
   }
