@@ -56,7 +56,7 @@ const command: Command = defineCommand({
     const selects = words[0] ?? flags.filename ?? flags.selector ?? flags["field-selector"] ??
       flags["all-namespaces"];
     if (set !== undefined && selects) {
-      throw new InputError("The flag --set names the objects by itself");
+      throw new InputError("The flag --set cannot go with names, selectors, -f or -A");
     }
     if (flags.export && output === "wide") {
       throw new InputError("The flag --export contradicts -o wide");
@@ -152,7 +152,9 @@ async function printFound(query: Query, objects: KubeObject[]): Promise<void> {
     : objects.map((object) => asAsked(object, query));
   if (shown.length < objects.length) {
     printAside(
-      `Left out ${objects.length - shown.length} that a copy gets anew, or that have ended`,
+      `Left out ${
+        objects.length - shown.length
+      } that have ended, or that the cluster creates itself`,
     );
   }
   // With -A, one name can stand for several objects.

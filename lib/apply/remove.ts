@@ -92,7 +92,7 @@ async function readTargets(
   excuses: (groupKind: string) => Promise<boolean>,
 ): Promise<Removal[]> {
   if (options.allNamespaces && targets.some(isManifest)) {
-    throw new InputError("All namespaces is for selections: a manifest names one object");
+    throw new InputError("Cannot use allNamespaces (-A) with a manifest: it names one object");
   }
   if (options.labelSelector !== undefined && !targets.every(isManifest)) {
     throw new InputError(

@@ -98,8 +98,8 @@ function describeLeft({ ref, entry, result }: Reversal): string[] {
   if (undone && result?.action !== "failed") return [];
   let state = "as the run wrote it";
   if (undone) state = before ? "put back, but not ready" : "being deleted";
-  else if (revivedAs) state = "put back, but for the owners of its fields";
-  else if (unanswered) state = "as it was or as the run wrote it, since a write had no answer";
+  else if (revivedAs) state = "put back, except for its field managers";
+  else if (unanswered) state = "in an unknown state, since a write had no answer";
   else if (revival || (deleted && !after)) state = "deleted";
   else if (!after) return [];
   else if (!before) state = "as the run created it";

@@ -159,6 +159,6 @@ function checkTogether(options: ConnectOptions, problems: Problems): void {
   }
   for (const name of ["kubeconfig", "context"] as const) {
     if (options.server === undefined || options[name] === undefined) continue;
-    problems.conflict(["server"], [name], "each names a cluster; give one");
+    problems.conflict(["server"], [name], "both choose the cluster; give one");
   }
 }

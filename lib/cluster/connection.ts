@@ -63,7 +63,7 @@ export class Connection implements Cluster {
     // The server would take a mask for a VM's user data.
     if (!SECRETS_PATH.test(path) && secretsOf(options.body).includes(MASK)) {
       throw new InputError(
-        `Cannot write ${MASK} in place of a secret: the object of a report is masked, so read it with get`,
+        `Cannot write ${MASK} as a secret: reports are masked, so read the real object with get`,
       );
     }
     const question = questionOf(path, options);

@@ -225,10 +225,10 @@ export class PoolWrite extends Waiter {
       this.pool = await this.getPool(this.ref.name);
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
-      return "the pool may exist all the same";
+      return "the pool may still exist";
     }
     if (!this.pool) return "the pool does not exist";
-    return `the pool exists all the same, as ${this.pool.status}, and may hold nodes`;
+    return `the pool exists anyway, as ${this.pool.status}, and may hold nodes`;
   }
 }
 

@@ -227,7 +227,7 @@ function checkHealth({ pool, steps, warnings, dryRun }: PoolWrite): void {
   const said = [...conditions.map(({ message }) => message), pool.statusMessage];
   const reasons = new Set(said.filter(Boolean).map((text) => text.replace(/\.$/, "")));
   const state = `in the state ${pool.status}: ${[...reasons].join("; ") || "GKE gives no reason"}`;
-  const advice = "mend the cause, or delete the pool";
+  const advice = "fix the cause, or delete the pool";
   if (dryRun && steps.length > 0) warnings.add(`The pool is ${state}`);
   else throw new FailedError(`NodePool ${pool.name} is ${state}; ${advice}`);
 }
@@ -235,6 +235,6 @@ function checkHealth({ pool, steps, warnings, dryRun }: PoolWrite): void {
 function stillDiffers({ ref }: PoolWrite, left: readonly NodePoolStep[]): FailedError {
   const steps = left.map((step) => step.summary).join("; ");
   return new FailedError(
-    `NodePool ${ref.name} still differs after GKE reported success; check whether something else manages it, then see to this: ${steps}`,
+    `NodePool ${ref.name} still differs after GKE reported success; check whether something else manages it. Still to do: ${steps}`,
   );
 }

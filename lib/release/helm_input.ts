@@ -32,7 +32,7 @@ export async function readHelmInput(
     const [refused] = REFUSED.exec(flag) ?? [];
     if (refused) {
       throw new InputError(
-        `Cannot pass ${refused} to helm: it renders the whole chart for this connection and release`,
+        `Cannot pass ${refused} to helm: Keelson renders the whole chart, for this cluster and release`,
       );
     }
     const [, files] = /^(?:-f|--values)[=\0]?(.*)/s.exec(flag) ?? [];

@@ -44,7 +44,7 @@ export function convertEntry<E extends Entry>(entry: E, rules: Converters<E>, dr
   if (builtIn) {
     const loss = "a built-in name takes no argument, so give the rule another name";
     if (rules.areHard && argument.given) dropHardRule(entry, draft, loss);
-    else argument.given?.warn("is dropped, because a built-in name takes none");
+    else argument.given?.warn("is dropped, because a built-in name takes no argument");
     return builtIn(entry, draft);
   }
   if (!argument.given) {

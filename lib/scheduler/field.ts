@@ -101,7 +101,7 @@ export class Field {
         member.warn(`is not a known field, and is dropped${didYouMean(spelling, keys)}`);
         continue;
       }
-      members[key]?.given?.warn(`is dropped, because ${spelling} follows it`);
+      members[key]?.given?.warn(`is dropped, because it is given again as ${spelling}`);
       members[key] = member;
     }
     return members as Record<Key, Field>;

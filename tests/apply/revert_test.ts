@@ -69,7 +69,7 @@ Deno.test("what a rival has set, deleted or replaced since stays so, with a warn
   await apply(cluster, [configMap("new"), configMap("old", { by: "rival" })], RIVAL);
 
   assert.deepEqual(warningsOf(await revert(cluster, report)), [
-    "Left as another writer has since set it: data.x",
+    "Not reverted, as another writer changed it: data.x",
     "Another writer has deleted it since",
     "Another writer has replaced it since",
     "Another writer has created it again since",

@@ -91,7 +91,7 @@ Deno.test("a refusal says what to do, and spares the other VMs", async () => {
   await kubevirt.write("instance", "probed", { status: { conditions } });
   assert.match(
     (await failureOf(migrateVm(cluster, "probed"))).message,
-    /\(DisksNotLiveMigratable\); mend that, or restart it instead/,
+    /\(DisksNotLiveMigratable\); fix that, or restart it instead/,
   );
   await kubevirt.write("vm", "off", { spec: { runStrategy: "WaitAsReceiver" } });
   for (const call of [startVm, stopVm]) {

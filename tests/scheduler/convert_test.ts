@@ -181,7 +181,10 @@ Deno.test("whatever is dropped gets a warning that names it", () => {
       [{ alwaysCheckAllPredicates: true }, /alwaysCheckAllPredicates has no equivalent/],
       [{ priorites: [] }, /priorites is not a known field.*did you mean "priorities"/],
       [JSON.parse('{"__proto__": 1}'), /__proto__ is not a known field/],
-      [{ priorities: [], Priorities: [] }, /priorities is dropped, because Priorities follows/],
+      [
+        { priorities: [], Priorities: [] },
+        /priorities is dropped, because it is given again as Priorities/,
+      ],
       [{ extenders: [{ apiVersion: "v1beta1" }] }, /^Extender 1: apiVersion .* dropped/],
       [{ extenders: [{ tlsConfig: { nextProtos: [] } }] }, /tlsConfig.nextProtos .* dropped/],
       [

@@ -39,7 +39,7 @@ function remover({ run, lists, isKindGone }: Execution, options: Deleting): Dele
       const live = task.object ?? await lists?.take(task);
       const uid = task.manifest?.metadata?.uid;
       if (live && uid && live.metadata.uid !== uid) {
-        return { warnings: ["It is gone, and the object that has its name now was left alone"] };
+        return { warnings: ["It is already gone. A newer object of the same name was left alone"] };
       }
       const spare = task.selectors && ((now: KubeObject) => leftSelection(run, task, now));
       return live ? await deleteObject(run.cluster, task.scope, live, options, spare) : {};
@@ -48,7 +48,7 @@ function remover({ run, lists, isKindGone }: Execution, options: Deleting): Dele
       if (task.crd && isUnserved(error)) return {};
       const mayBeGone = error === task.unknownKind || isUnserved(error);
       if (!mayBeGone || !await isKindGone?.(groupKindOf(task.ref))) throw error;
-      return { warnings: [`No CRD defines ${groupKindOf(task.ref)}, so there is none`] };
+      return { warnings: [`No CRD defines ${groupKindOf(task.ref)}, so it cannot exist`] };
     }
   };
 }

@@ -114,7 +114,7 @@ class Restorer {
     const foreign = this.#task.entry.mixed ? foreignFields(after, this.#task.manager) : [];
     const { object, collisions } = undoChange({ before: this.#before, after, live }, foreign);
     if (collisions.length > 0) {
-      this.#warnings.add(`Left as another writer has since set it: ${collisions.join(", ")}`);
+      this.#warnings.add(`Not reverted, as another writer changed it: ${collisions.join(", ")}`);
     }
     const risk = claimsAtRisk(live, object, this.#run.options.allowDataLoss);
     if (!risk) return object;

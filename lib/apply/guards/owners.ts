@@ -59,7 +59,7 @@ export class OwnedData {
         `to accept that, allow data loss for ${held.kind}`;
     }
     if (!lacking || !isCustom) return undefined;
-    return `It may own data, and it takes permission to ${lacking} to tell: grant that, ` +
+    return `It may own data, and checking needs permission to ${lacking}: grant that, ` +
       `or allow data loss for ${CLAIM.kind}`;
   }
 

@@ -63,7 +63,7 @@ export function journalOf(report: ApplyReport<unknown>): Journal {
   const journal = report?.[JOURNAL]?.();
   if (journal) return journal as Journal;
   throw new InputError(
-    "Cannot revert this report: give the very object that apply returned, or its error's report. " +
+    "Cannot revert this report: give the same object that apply returned, or its error's report. " +
       "The earlier states hold Secret values, so no copy, clone or JSON of a report has them",
   );
 }

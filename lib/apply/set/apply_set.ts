@@ -184,7 +184,9 @@ export class ApplySet {
     const noted = sortedJson(progress);
     const data = { members: JSON.stringify(byKind), progress: noted === "{}" ? null : noted };
     if (Buffer.byteLength(data.members) > LARGEST_CONFIG_MAP) {
-      throw new InputError("The names in this set pass the limit of 1 MiB: split it into two sets");
+      throw new InputError(
+        "The names in this set exceed the limit of 1 MiB: split it into two sets",
+      );
     }
     const stored = { members: "{}", progress: null, ...this.#parent?.data };
     if (

@@ -25,7 +25,7 @@ export function spelledSource(
 ): Fields {
   const source = entry[key] ?? {};
   if (source.name !== undefined && source.name !== name.name) {
-    problems.refuse(pathOf(source, "name"), `a ${key} has its entry's name; give the name there`);
+    problems.refuse(pathOf(source, "name"), `a ${key} is named after its entry; name that instead`);
   }
   return omit(source, ["name"]);
 }

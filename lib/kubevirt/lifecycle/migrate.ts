@@ -124,7 +124,7 @@ function unlessMigratable({ instance }: Machine): string | undefined {
   }
   const verdict = instance && conditionIf(instance, "LiveMigratable", "False");
   return verdict &&
-    `${explained("it cannot move while it runs", verdict)}; mend that, or restart it instead`;
+    `${explained("it cannot move while it runs", verdict)}; fix that, or restart it instead`;
 }
 
 /** A migration that is still pending shows only in the words of KubeVirt's webhook. */

@@ -91,6 +91,7 @@ function warningsAbout(machine: Machine, paused = false): string[] {
     outdated && explained("A change awaits a restart", outdated),
     instance?.status?.phase === "Failed" && "Its instance failed, and KubeVirt will start another",
     isPaused(instance) && !paused && "It is paused, and stays so until it is unpaused",
-    isRunning(instance) && !isPaused(instance) && paused && "It runs already, and was not paused",
+    isRunning(instance) && !isPaused(instance) && paused &&
+    "It is already running, so it was not paused",
   ].filter((warning) => typeof warning === "string");
 }
