@@ -33,7 +33,13 @@ async function prepare(folder: TempFolder) {
   const options = { cwd: folder.path, env: bareEnv(folder.path), check: true };
   const shell = (line: string, tool: string[] = []) =>
     run("bash", ["-ec", line, "-", ...tool], options);
-  const beside = async (work: string, rounds: number, line: string, target = 1.25, reset = ":") => {
+  const beside = async (
+    work: string,
+    rounds: number,
+    line: string,
+    target?: number,
+    reset = ":",
+  ) => {
     const trials = [keelson, kubectl].map((tool) => async () => {
       await shell(reset, kubectl);
       const started = performance.now();
@@ -100,7 +106,7 @@ async function largeFiles({ shell, beside, kubectl, measured }: Bench): Promise<
   const rows = [await beside("`exec` of `true`", 11, '"$@" exec box -- true')];
   await shell("head -c 200000000 /dev/urandom > in");
   for (const [name, line] of Object.entries(TRANSFERS)) {
-    rows.push(await beside(`${name}, 200 MB`, 5, line));
+    rows.push(await beside(`${name}, 200 MB`, 5, line, 1.25));
   }
 
   await shell("head -c 1000000000 /dev/urandom > in");
