@@ -165,7 +165,7 @@ Deno.test("--quiet prints the warnings of objects that did not change", async ()
   const leaving = configMap("leaving", { key: "value" }, { finalizers: ["example.com/hold"] });
   await apply(cluster, leaving);
   await remove(cluster, leaving, { wait: false });
-  const { code, stdout, stderr } = await keelson("apply -f - --quiet", [leaving]);
+  const { code, stdout, stderr } = await keelson("delete -f - --wait=false --quiet", [leaving]);
   assert.deepEqual([code, stdout], [0, ""]);
   assert.match(stderr, new RegExp(`^Warning: ConfigMap ${at}leaving: .*being deleted.*\n$`));
 });

@@ -60,7 +60,7 @@ conformanceTest(
       .map(({ ref }) => `${ref.kind}/${ref.name}`);
     const missing = [...installed, "Service/outside", "Job/migrate"]
       .filter((name) => !exported.includes(name));
-    assert.deepEqual(missing, []);
+    assert.deepEqual(missing, ["Job/migrate"], "Only the Job that has ended is left out");
     const elsewhere = await sandbox.namespace();
     await apply(elsewhere, copies, { wait: true });
     using watched = await connect({ kubeconfig: proxy.kubeconfig, namespace: elsewhere.namespace });

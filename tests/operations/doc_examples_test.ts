@@ -55,7 +55,9 @@ Deno.test("the examples of operations and validation run", async () => {
   using folder = tempFolder({ "settings.yaml": settings, "deploy/settings.yaml": settings });
   await saveSchemas(folder.join("schemas.json"), await pullSchemas(cluster));
   await runExamples(
-    examplesIn("lib/operations/*.ts", "lib/containers/logs.ts", "lib/validation/*.ts"),
+    examplesIn("lib/operations/*.ts", "lib/containers/logs.ts", "lib/validation/*.ts")
+      // Replacing a pool needs nodes that GKE's stand-in adds, as in tests/gke/replace_test.ts.
+      .filter((code) => !code.includes("replaceNodePool")),
     {
       cluster: { kubeconfig: proxy.kubeconfig, namespace: cluster.namespace },
       folder,
