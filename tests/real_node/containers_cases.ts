@@ -242,10 +242,12 @@ realNodeTest(
   "portForward serves a half-closed client that pauses, and resets one that is cut",
   async () => {
     const { namespace } = await shop();
-    using cutter = await startCutter(node);
-    using cluster = await connect({ kubeconfig: cutter.kubeconfig, namespace });
-    await using forward = await portForward(cluster, "deploy/web", 7001);
-    const receive = async (pauseMs) => {
+    // Each has a cutter of its own, or the last bytes of one connection could use up the next one's cut.
+    const receive = async (pauseMs, cutAt = Infinity) => {
+      using cutter = await startCutter(node);
+      using cluster = await connect({ kubeconfig: cutter.kubeconfig, namespace });
+      await using forward = await portForward(cluster, "deploy/web", 7001);
+      cutter.cutAfter(cutAt);
       const client = net.connect({ host: "127.0.0.1", port: forward.port, allowHalfOpen: true })
         .end();
       let size = 0;
@@ -257,8 +259,7 @@ realNodeTest(
     };
     // Longer than the pod may be silent.
     assert.equal(await receive(6000), 30_000_000);
-    cutter.cutAfter(5_000_000);
-    await assert.rejects(receive(0), { code: "ECONNRESET" });
+    await assert.rejects(receive(0, 5_000_000), { code: "ECONNRESET" });
   },
 );
 
