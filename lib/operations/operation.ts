@@ -86,6 +86,6 @@ export async function operate<T, Options extends RolloutOptions>(
   await run.handle(tasks, (task) => step(run, task));
   const { wait, quoteLogs = true } = options;
   const waiting = { overrides: new Overrides(), quoteLogs, needsNewPods };
-  if (wait) await run.wait(tasks, "ready", undefined, waiting);
+  if (wait) await run.wait(tasks, "ready", waiting);
   return run.finish() as Report<T>;
 }

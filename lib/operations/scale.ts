@@ -1,4 +1,5 @@
 import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
+import { isJob } from "../apply/input/kinds.ts";
 import { claimsAtRisk } from "../apply/guards/in_use.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
@@ -82,13 +83,9 @@ export async function scale<Given extends Target | readonly Target[]>(
       object && !lacksStatusForGood(object, scope.resource)
     );
     const { quoteLogs = true } = options;
-    await run.wait(reporting, (object) => judgeScaled(object, replicas), undefined, { quoteLogs });
+    await run.wait(reporting, (object) => judgeScaled(object, replicas), { quoteLogs });
   }
   return run.finish() as Report<ObjectOf<Given>>;
-}
-
-function isJob(type: { apiVersion: string; kind: string }): boolean {
-  return groupKindOf(type) === "Job.batch";
 }
 
 async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): Promise<Outcome> {

@@ -6,6 +6,7 @@ import process from "node:process";
 import { promisify } from "node:util";
 import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
 import { ApplySet } from "../apply/set/apply_set.ts";
+import { SHARED } from "../apply/input/annotations.ts";
 import { type Caller, hasHelmRelease } from "../apply/set/helm_release.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { definedBy } from "../cluster/definitions.ts";
@@ -48,7 +49,6 @@ const OPTIONS = {
   values: anyOf(VALUES, list(VALUES)),
   args: list(TEXT),
 };
-const SHARED = "keelson.dev/shared";
 const TEMPLATE = [
   "template",
   "--dry-run=server",

@@ -9,7 +9,7 @@ import { uninstall } from "../apply/uninstall.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readObject } from "../cluster/read.ts";
-import { hasStatus } from "../core/errors.ts";
+import { unlessForbidden } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { Report } from "../core/result.ts";
 import { LockLostError } from "../lock/errors.ts";
@@ -67,8 +67,4 @@ async function readDeleteHooks(run: ApplyRun, place: SetPlace): Promise<Manifest
   const { signal, onEvent } = run.options;
   const reading = { signal, onEvent, continueOnError: true, occasions: ["delete" as const] };
   return (await readInput(run.cluster, objects, reading)).tasks;
-}
-
-function unlessForbidden(error: unknown): undefined {
-  if (!hasStatus(error, 403)) throw error;
 }

@@ -3,7 +3,6 @@ import { type NamedScope, refOfScope, type Scope } from "../cluster/resource.ts"
 import { resultOf } from "../cluster/write.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
 import { abortError, Deadline } from "../core/deadline.ts";
-import type { Duration } from "../core/duration.ts";
 import { ConnectionError, hasStatus, KeelsonError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { WRITE_TIMEOUT, type WriteOptions } from "../core/options.ts";
@@ -142,7 +141,6 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
   async wait(
     tasks: readonly Task[],
     goal: InternalGoal,
-    stuckTimeout: Duration | undefined = this.options.stuckTimeout,
     { needsNewPods, ...more }: RunWaitOptions = {},
   ): Promise<void> {
     const handled = tasks.filter(({ object, result }) =>
@@ -153,7 +151,7 @@ export class Run<Options extends WriteOptions & StuckOptions = WriteOptions> imp
       import("../wait/wait_all.ts"),
       import("./stuck_pods.ts"),
     ]);
-    const { signal, onEvent } = this.options;
+    const { stuckTimeout, signal, onEvent } = this.options;
     if (goal === "ready" && needsNewPods) {
       for (const task of handled.filter(mayHaveStuckPods)) await deleteStuckPods(this, task);
     }

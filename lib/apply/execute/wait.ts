@@ -16,15 +16,14 @@ export async function waitForObjects(
   goal?: InternalGoal,
 ): Promise<void> {
   const { run, overrides, lists } = execution;
-  const { wait, atomic: settle, stuckTimeout, quoteLogs = true, dryRun, signal, onEvent } =
-    run.options;
+  const { wait, atomic: settle, quoteLogs = true, dryRun, signal, onEvent } = run.options;
   if (dryRun) return;
   if (until === "established") return await run.wait(objects, "ready");
-  if (until === "deleted") return await run.wait(objects, "deleted", stuckTimeout);
+  if (until === "deleted") return await run.wait(objects, "deleted");
   if (until === "ready") {
     await using _logs = quoteLogs && onEvent ? await logsOf(execution, objects) : undefined;
     goal ??= !wait || wait === true ? "ready" : wait;
-    await run.wait(objects, goal, stuckTimeout, {
+    await run.wait(objects, goal, {
       overrides,
       quoteLogs,
       settle,

@@ -3,6 +3,7 @@ import type { Manifest } from "../../core/object.ts";
 
 /** On a Job of a release, the fingerprint of its manifest and settings. */
 export const JOB_VERSION = "keelson.dev/run";
+export const SHARED = "keelson.dev/shared";
 const WAVE = "keelson.dev/wave";
 const RESTART = "keelson.dev/restart";
 const WHOLE_NUMBER = /^[+-]?\d{1,15}$/;
@@ -47,7 +48,7 @@ export function reloadsItself(workload: Manifest): boolean {
 
 /** Several releases may hold it, as they do the CRDs of a chart, so it is a member of none. */
 export function isShared(manifest: Manifest | undefined): boolean {
-  return annotation(manifest, "keelson.dev/shared") === "true";
+  return annotation(manifest, SHARED) === "true";
 }
 
 export function isKeptByPolicy(live: Manifest): boolean {

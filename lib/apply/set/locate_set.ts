@@ -2,7 +2,7 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import { resourceOf } from "../../cluster/definitions.ts";
 import { readList } from "../../cluster/read.ts";
-import { hasStatus, InputError } from "../../core/errors.ts";
+import { InputError, unlessForbidden } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
 import type { Task } from "../../run/run.ts";
@@ -96,8 +96,4 @@ export async function refuseIfElsewhere(
   }
   if (names.length === 0) return;
   throw new InputError(`There is no set ${meant}/${given}: did you mean ${names.join(" or ")}?`);
-}
-
-function unlessForbidden(error: unknown): undefined {
-  if (!hasStatus(error, 403)) throw error;
 }
