@@ -34,15 +34,18 @@ export function setOwn(fields: Fields, key: string, value: unknown): void {
 /** Compares as JSON does: key order and `undefined` members do not count. */
 export function jsonEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;
-  if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]));
-  }
+  if (Array.isArray(a)) return Array.isArray(b) && listsEqual(a, b);
   if (!isFields(a) || !isFields(b)) return false;
   for (const key in a) {
     if (Object.hasOwn(a, key) && !jsonEqual(a[key], getOwn(b, key))) return false;
   }
   for (const key in b) if (!Object.hasOwn(a, key) && getOwn(b, key) !== undefined) return false;
   return true;
+}
+
+// Apart, since V8 allocates for a function that holds a closure even on the calls that make none.
+function listsEqual(a: unknown[], b: unknown[]): boolean {
+  return a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]));
 }
 
 /** A shallow copy that lacks the named members, or `fields` itself if it has none of them. */

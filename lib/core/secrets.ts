@@ -7,7 +7,8 @@ import { groupOf } from "./ref.ts";
 
 export const MASK = "***";
 
-const CLOUD_INIT = /^cloudInit(NoCloud|ConfigDrive)\/(user|network)Data(Base64)?$/;
+const CLOUD_INIT = /^cloudInit(NoCloud|ConfigDrive)$/;
+const USER_DATA = new Set(["userData", "userDataBase64", "networkData", "networkDataBase64"]);
 const IGNITION = "kubevirt.io/ignitiondata";
 const CREDENTIAL = /PASSWORD$|TOKEN$|USER_?DATA$/;
 const MENTIONS_USER_DATA = /cloudInit(NoCloud|ConfigDrive)|ignitiondata/;
@@ -18,65 +19,88 @@ const MANIFEST_COPIES = [LAST_APPLIED, "kapp.k14s.io/original", "objectset.rio.c
 type Replace = (secret: unknown, place: string) => unknown;
 
 export function isSecret({ apiVersion, kind }: Manifest): boolean {
-  return /^secrets?$/i.test(kind ?? "") && groupOf(String(apiVersion)) === "";
+  return typeof kind === "string" && /^secrets?$/i.test(kind) && groupOf(String(apiVersion)) === "";
 }
 
 /** An object or patch with its secrets hidden. Whatever holds none is shared with the original. */
 export function maskSecret<T>(object: T, replace: Replace = () => MASK): T {
-  const path: string[] = [];
-  let found = 0;
+  return new Masker(replace).visit(object, "") as T;
+}
 
-  function hide(value: unknown, key: string): unknown {
-    if (value === undefined || value === null) return value;
-    found++;
-    return replace(value, [...path, key].join("/"));
-  }
+/** Every result of a run goes through this, so it makes no garbage for an object without secrets. */
+class Masker {
+  readonly #path: string[] = [];
+  #found = 0;
 
-  function visit(node: unknown, name: string): unknown {
+  constructor(readonly replace: Replace) {}
+
+  visit(node: unknown, name: string): unknown {
     if (typeof node !== "object" || node === null) return node;
-    const fields = node as Fields;
-    const foundBefore = found;
-    const isOfSecret = typeof fields.kind === "string" && isSecret(fields);
-    let copy: Fields | undefined;
-    path.push(name);
-    for (const key of Object.keys(fields)) {
-      if (key === "managedFields" && name === "metadata") continue; // Large, and only names.
-      const value = fields[key];
-      const isData = isOfSecret && (key === "data" || key === "stringData");
-      const shown = isData && isFields(value)
-        ? Object.fromEntries(
-          Object.keys(value).map((one) => [one, hide(value[one], `${key}/${one}`)]),
-        )
-        : isData || isUserData(fields, path, key)
-        ? hide(value, key)
-        : visit(value, Array.isArray(node) ? nameOf(value) : key);
-      if (shown !== value) {
-        setOwn(copy ??= Array.isArray(node) ? [...node] : { ...node }, key, shown);
-      }
-    }
-    for (const key of isFields(fields.metadata?.annotations) ? MANIFEST_COPIES : []) {
-      const { metadata } = copy ?? fields;
-      const text = metadata.annotations[key];
-      if (!text || !(isOfSecret || found > foundBefore || MENTIONS_USER_DATA.test(text))) continue;
-      const annotations = { ...metadata.annotations, [key]: hide(text, key) };
-      copy = { ...copy ?? fields, metadata: { ...metadata, annotations } };
-    }
-    path.pop();
-    return copy ?? node;
+    this.#path.push(name);
+    const shown = Array.isArray(node) ? this.#visitList(node) : this.#visitMap(node, name);
+    this.#path.pop();
+    return shown;
   }
 
-  return visit(object, "") as T;
+  #visitList(list: Fields[]): unknown[] {
+    let copy: unknown[] | undefined;
+    for (let index = 0; index < list.length; index++) {
+      const shown = this.visit(list[index], nameOf(list[index]));
+      if (shown !== list[index]) (copy ??= [...list])[index] = shown;
+    }
+    return copy ?? list;
+  }
+
+  #visitMap(map: Fields, name: string): Fields {
+    const foundBefore = this.#found;
+    let copy: Fields | undefined;
+    for (const key in map) {
+      if (key === "managedFields" && name === "metadata") continue; // Large, and only names.
+      const value = map[key];
+      const shown = (key === "data" || key === "stringData") && isSecret(map)
+        ? this.#hideData(value, key)
+        : isUserData(map, this.#path, key)
+        ? this.#hide(value, key)
+        : this.visit(value, key);
+      if (shown !== value) setOwn(copy ??= { ...map }, key, shown);
+    }
+    if (!isFields(map.metadata?.annotations)) return copy ?? map;
+    return this.#hideCopies(copy ?? map, this.#found > foundBefore || isSecret(map));
+  }
+
+  #hideCopies(object: Fields, holdsSecrets: boolean): Fields {
+    for (const key of MANIFEST_COPIES) {
+      const { metadata } = object;
+      const text = metadata.annotations[key];
+      if (!text || !(holdsSecrets ||= MENTIONS_USER_DATA.test(text))) continue;
+      const annotations = { ...metadata.annotations, [key]: this.#hide(text, key) };
+      object = { ...object, metadata: { ...metadata, annotations } };
+    }
+    return object;
+  }
+
+  #hideData(data: unknown, name: string): unknown {
+    if (!isFields(data)) return this.#hide(data, name);
+    return Object.fromEntries(
+      Object.keys(data).map((key) => [key, this.#hide(data[key], `${name}/${key}`)]),
+    );
+  }
+
+  #hide(value: unknown, key: string): unknown {
+    if (value === undefined || value === null) return value;
+    this.#found++;
+    return this.replace(value, `${this.#path.join("/")}/${key}`);
+  }
 }
 
 function isUserData(parent: Fields, parentPlace: string[], key: string): boolean {
   // A step of a JSON patch, or a parameter that a Template fills its user data with.
   if (key === "value" && parent.op) return MENTIONS_USER_DATA.test(parent.path);
   if (key === "value") return parentPlace.at(-2) === "parameters" && CREDENTIAL.test(parent.name);
-  return key === IGNITION ||
-    (key.includes("Data") && CLOUD_INIT.test(`${parentPlace.at(-1)}/${key}`));
+  return key === IGNITION || (USER_DATA.has(key) && CLOUD_INIT.test(parentPlace.at(-1) ?? ""));
 }
 
-function nameOf(item: Fields | null): string {
+function nameOf(item: Fields | undefined): string {
   const name = item?.name ?? item?.metadata?.name;
   return typeof name === "string" ? name : "";
 }

@@ -59,8 +59,8 @@ function dropValue(last: unknown, live: unknown, shape: Shape): unknown {
 
 /** The whole new list: ours in desired order, and each foreign item ahead of those it preceded. */
 function mergeItems(last: unknown[], desired: unknown[], live: unknown[], shape: Shape): unknown[] {
-  const lastItems = indexItems(last, shape);
   const desiredItems = indexItems(desired, shape);
+  const lastItems = last === desired ? desiredItems : indexItems(last, shape);
   const liveItems = indexItems(live, shape);
   const ours = [...desiredItems].map(([key, { item }]) => {
     const current = liveItems.get(key);
