@@ -48,7 +48,9 @@ export async function readInBulk(
     findings.onRead?.(ofKind);
   };
   const byKind = Map.groupBy(tasks, ({ ref }) => `${ref.apiVersion} ${ref.kind}`);
-  await mapConcurrently([...byKind.values()], DEFAULT_CONCURRENCY, readKind);
+  // Two lists in turn are quicker than a handshake for the second, and one is merged meanwhile.
+  const atOnce = Math.min(Math.ceil(byKind.size / 2), DEFAULT_CONCURRENCY);
+  await mapConcurrently([...byKind.values()], atOnce, readKind);
   return findings.state;
 }
 

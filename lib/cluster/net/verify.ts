@@ -26,10 +26,15 @@ export function certificateFault(
   return pathFault([leaf], roots, new Set(parseEach(chain.slice(1))));
 }
 
+// Each connection asks twice, and a run opens dozens with the same authorities.
+let lastBundle: { pem: string; certificates: Certificate[] } | undefined;
+
 /** Those that can be read. As in kubectl, the rest of a bundle is passed over. */
 export function certificatesIn(pem: string): Certificate[] {
+  if (lastBundle?.pem === pem) return lastBundle.certificates;
   const blocks = pem.matchAll(/-----BEGIN (?:X509 )?CERTIFICATE-----([^-]+)/g);
-  return parseEach([...blocks].map(([, text]) => Buffer.from(text!, "base64")));
+  const certificates = parseEach([...blocks].map(([, text]) => Buffer.from(text!, "base64")));
+  return (lastBundle = { pem, certificates }).certificates;
 }
 
 function parseEach(encoded: readonly Buffer[]): Certificate[] {
