@@ -2,6 +2,7 @@ import { isFields, jsonEqual, setOwn } from "../core/json.ts";
 import type { Fields } from "../core/object.ts";
 import { type Allowance, LimitError, MOST_LEVELS, MOST_OBJECTS } from "./limits.ts";
 import { type Origin, originAt, setOrigin } from "../core/origin.ts";
+import { blankKeys } from "../core/unset_values.ts";
 import { IDENTITY_KEYS, repeatedKeyFault } from "./repeated_keys.ts";
 import { MERGE_TAG, resolvePlain } from "./scalars.ts";
 import type { DocumentText } from "./split_documents.ts";
@@ -55,6 +56,8 @@ export class YamlNodes {
   /** The one of `IDENTITY_KEYS` whose value comes next. */
   #identityKey?: { key: unknown; line: number };
   #finishedAnchors?: Set<unknown>;
+  #blankKeys?: Set<string>;
+  #previous: unknown;
   #start = 0;
   #topDepth = 0;
   #topItems = 0;
@@ -81,6 +84,9 @@ export class YamlNodes {
     else if (kind === "scalar" && this.#hasEscapedSlash) this.#refuseEscapedSlash(state);
 
     const { result } = state;
+    const isBlank = kind === null && result === null;
+    if (isBlank) (this.#blankKeys ??= new Set()).add(String(this.#previous));
+    this.#previous = typeof result === "object" ? "" : result;
     if (typeof result === "string" && state.input.length > LARGE_DOCUMENT) {
       state.result = compact(result, state.input);
     }
@@ -123,6 +129,7 @@ export class YamlNodes {
     const { depth } = state;
     const map = state.result as Fields;
     if (MAP_AS_KEY in map && !state.input.includes(MAP_AS_KEY)) this.#fail(state.line, BAD_KEY);
+    if (this.#blankKeys) blankKeys.set(map, this.#blankKeys);
     const keys = this.#keysSinceMerge[depth + 1];
     if (keys) {
       this.#keysSinceMerge[depth + 1] = undefined;
@@ -194,6 +201,7 @@ export class YamlNodes {
     this.#allowance.spendBytes(COLLECTION_BYTES, origin, "aliases");
     if (Array.isArray(value)) return value.map((item) => this.#copy(item, depth + 1, origin));
     const copy: Fields = {};
+    if (this.#blankKeys) blankKeys.set(copy, this.#blankKeys);
     for (const key of Object.keys(value)) {
       this.#allowance.spendBytes(KEY_BYTES + key.length, origin, "aliases");
       setOwn(copy, key, this.#copy((value as Fields)[key], depth + 1, origin));

@@ -4,7 +4,7 @@ import { getOwn, isFields, setOwn, without } from "../core/json.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { MAP, map, orNull, TEXT } from "../core/rules.ts";
 import { isSecret } from "../core/secrets.ts";
-import { unsetValues } from "../core/unset_values.ts";
+import { DATA_FIELDS, isSecretOrConfigMap, unsetValues } from "../core/unset_values.ts";
 
 const SERVER_METADATA = [
   "creationTimestamp",
@@ -25,8 +25,9 @@ const COUNTERS = new Map([
 
 /**
  * What a manifest asks for: no status, server-owned metadata or nested last-applied annotation,
- * and a Secret's `stringData` folded into `data`. Nulls stay. Whatever needs no change is shared
- * with `manifest`, so treat the result as read-only.
+ * and a Secret's `stringData` folded into `data`. Nulls stay, except for a bare `data:`, which
+ * is a place for a controller to fill. Whatever needs no change is shared with `manifest`, so treat
+ * the result as read-only.
  */
 export function cleanManifest(manifest: Manifest): Manifest {
   let clean = without(manifest, ["status"]);
@@ -38,6 +39,9 @@ export function cleanManifest(manifest: Manifest): Manifest {
       if (annotations !== metadata.annotations) metadata = { ...metadata, annotations };
     }
     if (metadata !== manifest.metadata) clean = { ...clean, metadata };
+  }
+  for (const field of DATA_FIELDS) {
+    if (clean[field] === null && isSecretOrConfigMap(clean)) clean = without(clean, [field]);
   }
   return clean.stringData !== undefined && isSecret(clean) ? foldStringData(clean) : clean;
 }

@@ -9,11 +9,11 @@ import { resourceOf } from "../cluster/definitions.ts";
 import { InputError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
-import { parseManifests } from "../manifests/parse_manifests.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
 import { threeWayMerge } from "../merge/three_way_merge.ts";
 import { viewOf } from "../run/cluster_view.ts";
 import { taskFor } from "../run/run.ts";
+import { parseHelmOutput } from "./helm_output.ts";
 import { RELEASE_LABEL } from "./revisions.ts";
 
 export interface Takeover {
@@ -91,5 +91,5 @@ function manifestsOf({ kind, metadata: { name }, data }: KubeObject): Manifest[]
   } catch {
     throw new InputError(`Cannot read Helm's record ${name}: it is damaged`);
   }
-  return texts.flatMap((text) => parseManifests(text, { file: name }));
+  return texts.flatMap((text) => parseHelmOutput(text, name));
 }

@@ -26,6 +26,7 @@ import { parseManifests } from "../manifests/parse_manifests.ts";
 import { toSource } from "../manifests/source.ts";
 import { toYaml } from "../manifests/yaml.ts";
 import { type ChartValues, type HelmInput, readHelmInput } from "./helm_input.ts";
+import { parseHelmOutput } from "./helm_output.ts";
 import { type Relay, startRelay } from "./helm_relay.ts";
 import { noteRendered } from "./rendered.ts";
 
@@ -203,9 +204,7 @@ function parseRendered(text: string): Manifest[] {
     if (!rootOf(source) || rootOf(source) === rootOf(pieces[0]!)) {
       isShared = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(source);
     }
-    const objects = parseManifests(piece.slice(source.length + 1), {
-      file: `${source} (rendered)`,
-    });
+    const objects = parseHelmOutput(piece.slice(source.length + 1), `${source} (rendered)`);
     return objects.filter(({ kind, metadata = {} }) => {
       if (!isShared) return !ONLY_TESTS.test(metadata.annotations?.["helm.sh/hook"] ?? "");
       metadata.annotations = { ...metadata.annotations, [SHARED]: "true" };

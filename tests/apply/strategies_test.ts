@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, patch } from "../../mod.ts";
+import { apply, connect, get, parseManifests, patch } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import {
   actions,
@@ -464,3 +464,16 @@ Deno.test("large objects go last and few at a time, and are never listed in one 
   assert.deepEqual([diff.before.data.text[0], diff.after.data.text[0]], ["x", "y"]);
   assert(object.data.same === "a" && object.data.text === "y".repeat(900_000));
 });
+
+for (const strategy of ["three-way", "server-side", "patch"]) {
+  Deno.test(`under ${strategy}, a bare data: keeps the keys that a controller has filled in`, async () => {
+    const cluster = await sandbox.namespace();
+    for (const kind of ["Secret", "ConfigMap"]) {
+      const bare = parseManifests(`apiVersion: v1\nkind: ${kind}\nmetadata: {name: keys}\ndata:\n`);
+      await apply(cluster, bare, { strategy });
+      await patch(cluster, `${kind}/keys`, { data: { signing: "a2V5" } }, { fieldManager: "app" });
+      assert.deepEqual(actions(await apply(cluster, bare, { strategy })), ["unchanged"]);
+      assert.deepEqual((await get(cluster, `${kind}/keys`)).data, { signing: "a2V5" });
+    }
+  });
+}

@@ -4,7 +4,7 @@ import type { Fields } from "../../lib/core/object.ts";
 import { normalizeManifests } from "../../lib/manifests/normalize.ts";
 import { originOf } from "../../lib/core/origin.ts";
 import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
-import { configMap } from "./problems.ts";
+import { configMap, problemsOf } from "./problems.ts";
 
 const problemsIn = (...values: unknown[]) => normalizeManifests(values).problems.map(formatProblem);
 
@@ -63,4 +63,29 @@ Deno.test("normalizeManifests reports a limit as a problem", () => {
   let shared: unknown = "x".repeat(1000);
   for (let level = 0; level < 60; level++) shared = [shared, shared];
   assert.match(problemsIn({ kind: "A", shared }).join(), /limit of 64 MiB/);
+});
+
+const SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n";
+
+Deno.test("a Secret's key with nothing after its colon is refused, since it would erase the value", async () => {
+  for (
+    const text of [
+      "stringData:\n  password:\n",
+      "stringData:\n  password: \n  user: shop\n",
+      'stringData:\r\n  user: shop\r\n  "password":   # from the vault\r\ntype: Opaque',
+      "stringData: {password: , user: shop}",
+      "shared: &login\n  password:\nstringData: *login",
+      "shared: &login\n  password:\nstringData:\n  <<: *login",
+    ]
+  ) {
+    assert.deepEqual(await problemsOf(() => parseManifests(SECRET + text, { file: "db.yaml" })), [
+      'db.yaml:1: Secret db: stringData.password has no value; give it one, "" if empty, or null to remove it',
+    ]);
+  }
+});
+
+Deno.test("a Secret's key may be null by name or empty, and a ConfigMap's may be blank", () => {
+  const [secret] = parseManifests(`${SECRET}type:\ndata:\n  a: null\n  b: ~\n  c: ''\n`);
+  assert.deepEqual(secret.data, { a: null, b: null, c: "" });
+  assert.deepEqual(parseManifests(`${configMap("a")}data:\n  a:\n`)[0].data, { a: null });
 });

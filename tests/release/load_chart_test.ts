@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { Deadline } from "../../lib/core/deadline.ts";
 import { startRelay } from "../../lib/release/helm_relay.ts";
-import { apply, connect, get, loadChart, toYaml } from "../../mod.ts";
+import { apply, connect, get, loadChart, release, toYaml } from "../../mod.ts";
 import { adminOf, kubeconfigOf } from "../cluster/auth_support.ts";
 import { startTunnel } from "../cluster/auth_tunnels.ts";
 import { crd, secret } from "../support/objects.ts";
@@ -350,4 +350,29 @@ Deno.test("the relay serves only reads, and only behind its path", async () => {
   assert.equal(await statusOf(url + path), 200);
   assert.equal(await statusOf(url + path, "DELETE"), 403);
   assert.equal(await statusOf(new URL(path, url)), 403);
+});
+
+test("a key that a template leaves without a value is stored as Helm stores it", async () => {
+  const blanks = (kind, field) =>
+    `apiVersion: v1\nkind: ${kind}\nmetadata:\n  name: blank\n  labels:\n    tier: {{ .Values.unset }}\n` +
+    `${field}:\n  key: {{ .Values.unset }}\n`;
+  using chart = chartOf({
+    "templates/secret.yaml": blanks("Secret", "stringData"),
+    "templates/settings.yaml": blanks("ConfigMap", "data"),
+  });
+  const stored = async (cluster) =>
+    (await Promise.all(["secret/blank", "cm/blank"].map((name) => get(cluster, name))))
+      .map(({ data, metadata }) => ({ data, tier: metadata.labels.tier }));
+  const released = async (cluster, options) =>
+    await release(cluster, "shop", await loadChart(cluster, "shop", chart.path), options);
+  const [ours, helms] = [await sandbox.namespace(), await sandbox.namespace()];
+  assert(await helm(sandbox.kubeconfig).release(helms, "shop", chart.path, {}));
+  const expected = await stored(helms);
+  assert.deepEqual(expected, Array(2).fill({ data: { key: "" }, tier: "" }));
+
+  await released(ours);
+  assert.deepEqual(await stored(ours), expected);
+  assert.equal((await released(ours)).changed, false);
+  await released(helms, { fromHelm: true });
+  assert.deepEqual(await stored(helms), expected);
 });
