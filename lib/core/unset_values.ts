@@ -1,12 +1,12 @@
 import { isFields } from "./json.ts";
-import type { Fields, Manifest } from "./object.ts";
+import type { Manifest } from "./object.ts";
 import { groupKindOf } from "./ref.ts";
 import { isSecret } from "./secrets.ts";
 
 export const DATA_FIELDS = ["data", "stringData", "binaryData"];
 
-/** For a map read from YAML, the keys of its document that have nothing after their colon. */
-export const blankKeys: WeakMap<Fields, ReadonlySet<string>> = new WeakMap();
+/** By a map read from YAML or its origin: the document's keys with nothing after their colon. */
+export const blankKeys: WeakMap<object, ReadonlySet<string>> = new WeakMap();
 
 export function isSecretOrConfigMap(object: Manifest): boolean {
   return /^(secrets?|configmaps?|cm)$/i.test(groupKindOf(object));

@@ -6,7 +6,7 @@ import { type Origin, originAt, originOf, setOrigin } from "../core/origin.ts";
 import { groupOf } from "../core/ref.ts";
 import { ANY, closed, type Rule } from "../core/rules.ts";
 import { didYouMean } from "../core/suggest.ts";
-import { unsetValues } from "../core/unset_values.ts";
+import { blankKeys, unsetValues } from "../core/unset_values.ts";
 import { parseEach } from "./documents.ts";
 import { Allowance, LimitError, MOST_LEVELS, noteProblem } from "./limits.ts";
 import { toPlainJson } from "./plain_json.ts";
@@ -112,6 +112,7 @@ export class Normalizer implements Checked {
       for (const message of faults) this.problems.push({ ...origin, message });
       if (faults.length > 0) return;
       if (origin.line !== undefined) setOrigin(manifest, origin);
+      if (blankKeys.has(value)) blankKeys.set(origin, blankKeys.get(value)!);
       this.manifests.push(manifest);
       this.sizes.set(manifest, bytesLeft - this.#allowance.bytesLeft);
     } catch (error) {

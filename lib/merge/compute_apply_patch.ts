@@ -6,7 +6,7 @@ import { withLiveValues } from "./field_path.ts";
 import { shapeOf } from "./kinds.ts";
 import { encodeLastApplied, isSameManifest, readLastApplied } from "./last_applied.ts";
 import { mergeFields } from "./merge_fields.ts";
-import { copyValue, withoutNulls } from "./nulls.ts";
+import { copyValue, withoutBareCollections, withoutNulls } from "./nulls.ts";
 import { FREE_FORM, type Shape } from "./shape.ts";
 import { takenOver } from "./taken_over.ts";
 
@@ -40,7 +40,8 @@ import { takenOver } from "./taken_over.ts";
  */
 export function computeApplyPatch(live: Manifest | undefined | null, desired: Manifest): Fields {
   checkManifests({ live: live ?? {}, desired });
-  return computePatch(live ?? undefined, desired, shapeOf(desired, live ?? undefined));
+  const shape = shapeOf(desired, live ?? undefined);
+  return computePatch(live ?? undefined, withoutBareCollections(desired), shape);
 }
 
 /** `computeApplyPatch` by the given rules. */

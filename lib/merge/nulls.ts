@@ -1,5 +1,7 @@
 import { isFields, setOwn } from "../core/json.ts";
 import type { Fields, Manifest, Untyped } from "../core/object.ts";
+import { originOf } from "../core/origin.ts";
+import { blankKeys } from "../core/unset_values.ts";
 import { shapeOf } from "./kinds.ts";
 import { memberOf, type Shape } from "./shape.ts";
 
@@ -41,20 +43,30 @@ export function withoutRefusedNulls(manifest: Manifest, refusal: string): Manife
   return dropNulls(manifest, {}, (_, path) => named.has(path));
 }
 
+/** Templates leave `labels:` with nothing under it, and do not mean to delete other writers' entries. */
+export function withoutBareCollections(manifest: Manifest): Manifest {
+  const blank = blankKeys.get(originOf(manifest));
+  if (!blank) return manifest;
+  return dropNulls(manifest, shapeOf(manifest), (parent, _, name) => {
+    const { shared, keyOf } = memberOf(parent, name);
+    return blank.has(name) && Boolean(shared || keyOf);
+  });
+}
+
 function dropNulls(
   value: unknown,
   shape: Shape,
-  isDropped: (parent: Shape, path: string) => boolean,
+  isDropped: (parent: Shape, path: string, name: string) => boolean,
   path = "",
 ): Untyped {
   if (Array.isArray(value)) {
     return value.map((item, index) => dropNulls(item, shape, isDropped, `${path}[${index}]`));
   }
-  if (!isFields(value)) return value;
+  if (!isFields(value) || value instanceof Date) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([name, member]) => {
       const at = path ? `${path}.${name}` : name;
-      if (member === undefined || (member === null && isDropped(shape, at))) return [];
+      if (member === undefined || (member === null && isDropped(shape, at, name))) return [];
       return [[name, dropNulls(member, memberOf(shape, name), isDropped, at)]];
     }),
   );

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, parseManifests, patch } from "../../mod.ts";
+import { apply, connect, get, parseManifests, patch, toYaml } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
 import {
   actions,
@@ -477,3 +477,27 @@ for (const strategy of ["three-way", "server-side", "patch"]) {
     }
   });
 }
+
+Deno.test("a bare labels: or annotations: loses our entries alone, and null by name loses all", async () => {
+  const cluster = await sandbox.namespace();
+  const manifest = (value) =>
+    parseManifests(
+      toYaml(deployment("web")).replace(/^( *)metadata:\n/gm, `$&$1  annotations: ${value}\n`)
+        .replace("metadata:\n", `$&  labels: ${value}\n`),
+      { defaults: { namespace: cluster.namespace } },
+    )[0];
+  const held = async () => {
+    const { metadata, spec } = await get(cluster, "deploy/web");
+    return [metadata.labels, spec.template.metadata.annotations];
+  };
+  await apply(cluster, manifest("{ours: a}"));
+  await patch(cluster, "deploy/web", {
+    metadata: { labels: { theirs: "b" } },
+    spec: { template: { metadata: { annotations: { theirs: "b" } } } },
+  });
+  await apply(cluster, manifest(""));
+  assert.deepEqual(await held(), [{ theirs: "b" }, { theirs: "b" }]);
+  assert.deepEqual(actions(await apply(cluster, manifest(""))), ["unchanged"]);
+  await apply(cluster, manifest("null"));
+  assert.deepEqual(await held(), [undefined, undefined]);
+});

@@ -13,6 +13,7 @@ import { normalizeManifests } from "../../manifests/normalize.ts";
 import { originOf, uidsReadFrom } from "../../core/origin.ts";
 import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { isSameManifest } from "../../merge/last_applied.ts";
+import { withoutBareCollections } from "../../merge/nulls.ts";
 import type { InputOptions, Strategy } from "./options.ts";
 import { type Task, taskFor } from "../../run/run.ts";
 import { CRD, storedScope } from "./kinds.ts";
@@ -128,12 +129,13 @@ function toTask(
   askedNamespace: string | undefined,
   rename: ((manifest: Manifest) => Manifest) | undefined,
 ): ManifestTask {
-  const { namespace: own, ...metadata } = written.metadata ?? {};
+  const meant = withoutBareCollections(written);
+  const { namespace: own, ...metadata } = meant.metadata ?? {};
   metadata.name ||= metadata.generateName + crypto.randomUUID().slice(0, 5);
   const namespace = chooseNamespace(cluster, resource, own, askedNamespace);
   const { apiVersion, kind } = resource;
   let manifest: Manifest = {
-    ...written,
+    ...meant,
     apiVersion,
     kind,
     metadata: namespace ? { ...metadata, namespace } : metadata,
