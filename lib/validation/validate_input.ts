@@ -1,11 +1,12 @@
+import { malformedAnnotations } from "../core/annotations.ts";
 import type { Problem } from "../core/errors.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
+import { originOf } from "../core/origin.ts";
 import { refOf } from "../core/ref.ts";
 import { ANY, FLAG } from "../core/rules.ts";
 import { scrubber } from "../core/scrub.ts";
 import { secretsOf } from "../core/secrets.ts";
 import type { Checked } from "../manifests/normalize.ts";
-import { originOf } from "../core/origin.ts";
 import { checkBuiltIn } from "./built_in.ts";
 import { checkCrd, isCrd } from "./crd.ts";
 import { checkCustomResource } from "./custom_resource.ts";
@@ -83,6 +84,9 @@ export function validateInput(
       checkNames(object, Boolean(kind.custom), findings);
       // Its rules would only repeat a wrong key or type in other words.
       if (isCrd(object) && !findings.firstError) checkCrd(object, findings);
+    }
+    for (const { key, expected } of malformedAnnotations(manifest)) {
+      findings.invalid(["metadata", "annotations", key], `Expected ${expected}`);
     }
     const place = { ...originOf(manifest), ref: refOf(manifest) };
     for (const finding of findings.all) all.push({ ...place, ...finding });

@@ -1,6 +1,7 @@
+import { readGoal } from "../core/annotations.ts";
 import { InputError } from "../core/errors.ts";
 import { escapeLine } from "../core/escape.ts";
-import { getOwn, jsonEqual, stringifyJson } from "../core/json.ts";
+import { jsonEqual, stringifyJson } from "../core/json.ts";
 import type { KubeObject } from "../core/object.ts";
 import { isSecret, maskSecret } from "../core/secrets.ts";
 import { textOf } from "../core/status.ts";
@@ -9,34 +10,14 @@ import { GOAL_FORMS } from "./options.ts";
 import { readiness } from "./readiness.ts";
 import { type Readiness, ready } from "./verdict.ts";
 
-const NAMED_GOALS: Record<string, Goal> = {
-  ready: "ready",
-  exists: "exists",
-  create: "exists",
-  deleted: "deleted",
-  delete: "deleted",
-};
-const STATUSES: Record<string, boolean | "Unknown"> = {
-  true: true,
-  false: false,
-  unknown: "Unknown",
-};
-// A filter has = of its own, and where no shell took the quotes off they are still there.
-const JSON_PATH = /^jsonpath=(['"]?)(\{.+?\}|\.(?:\[.*?\]|[^=[])+)\1(?:=(['"]?)(.*)\3)?$/s;
-
 /** Reads a goal as kubectl's `--for` spells it. */
 export async function parseGoal(text: string): Promise<Goal> {
-  const named = getOwn(NAMED_GOALS, text.toLowerCase());
-  if (named) return named;
-
-  const [, condition, status = "true"] =
-    /^condition=([^=]+)(?:=(true|false|unknown))?$/i.exec(text) ?? [];
-  if (condition) return { condition, status: STATUSES[status.toLowerCase()] };
-
-  const [, , path, , expected] = JSON_PATH.exec(text) ?? [];
-  if (path === undefined) {
+  const written = readGoal(text);
+  if (!written) {
     throw new InputError(`Cannot wait for "${escapeLine(text)}": expected ready, ${GOAL_FORMS}`);
   }
+  if (typeof written === "string" || "condition" in written) return written;
+  const { path, expected } = written;
   const { compileJsonPath } = await import("../core/jsonpath.ts");
   const query = compileJsonPath(path);
   const goal = (object: KubeObject): Readiness => judgeValues(object, query, path, expected);

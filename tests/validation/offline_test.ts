@@ -205,3 +205,31 @@ Deno.test("an unknown field that even a strict server drops is only a warning", 
   findings.unknown([], "colour", []);
   assert.deepEqual(findings.all.map(({ severity }) => severity), ["warning", "error"]);
 });
+
+Deno.test("validateManifests refuses the values of Keelson's annotations that apply does", () => {
+  const withValue = (key, value, kind = "Gadget") =>
+    named("example.com/v1", kind, {
+      metadata: { name: "a", annotations: { [key]: value } },
+      spec: { size: 1 },
+    });
+  const errors = (manifests) => found(manifests).filter((line) => line !== PULL_AGAIN);
+  const cases = {
+    "keelson.dev/wave": [["-1", " +2 "], ["first", "1.5", ""]],
+    "keelson.dev/restart": [["true", "False"], ["no", ""]],
+    "keelson.dev/wait": [
+      ["False", "true", "exists", "condition=Ready=false", "jsonpath={.status.a}=b"],
+      ["no", "", "condition=", "jsonpath=a"],
+    ],
+    // Helm lets these pass, and so does apply.
+    "helm.sh/hook": [["pre-instal"], []],
+    "helm.sh/hook-weight": [["heavy"], []],
+  };
+  for (const [key, [good, bad]] of Object.entries(cases)) {
+    assert.deepEqual(errors(good.map((value) => withValue(key, value))), []);
+    for (const value of bad) {
+      assert.match(errors(withValue(key, value)).join(), RegExp(`^error .*${key}.*: Expected `));
+      const options = { allowMissingSchemas: true };
+      assert.equal(validateManifests(withValue(key, value, "Unknown"), options).valid, false);
+    }
+  }
+});

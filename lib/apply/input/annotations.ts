@@ -1,12 +1,10 @@
 // The annotations, ours and Helm's, that change what a run does with an object.
+import { malformedAnnotations, RESTART, WAVE, WHOLE_NUMBER } from "../../core/annotations.ts";
 import type { Manifest } from "../../core/object.ts";
 
 /** On a Job of a release, the fingerprint of its manifest and settings. */
 export const JOB_VERSION = "keelson.dev/run";
 export const SHARED = "keelson.dev/shared";
-const WAVE = "keelson.dev/wave";
-const RESTART = "keelson.dev/restart";
-const WHOLE_NUMBER = /^[+-]?\d{1,15}$/;
 const HELM_EVENT = /^((pre|post)-(install|upgrade|delete|rollback)|test(-success)?)$/;
 
 /** What a run is to Helm's hooks. */
@@ -55,17 +53,9 @@ export function isKeptByPolicy(live: Manifest): boolean {
   return annotation(live, "helm.sh/resource-policy") === "keep";
 }
 
-/** A slip in one of ours would otherwise pass for the default. */
 export function annotationProblems(manifest: Manifest): string[] {
-  const rules = [[WAVE, WHOLE_NUMBER, 'a whole number, such as "-1"'], [
-    RESTART,
-    /^(true|false)$/,
-    '"true" or "false"',
-  ]] as const;
-  return rules.flatMap(([key, valid, expected]) =>
-    manifest.metadata?.annotations?.[key] === undefined || valid.test(annotation(manifest, key))
-      ? []
-      : `${manifest.kind} ${manifest.metadata.name}: the annotation ${key} must be ${expected}`
+  return malformedAnnotations(manifest).map(({ key, expected }) =>
+    `${manifest.kind} ${manifest.metadata?.name}: the annotation ${key} must be ${expected}`
   );
 }
 
