@@ -17,7 +17,7 @@ import type { ReleaseOptions } from "./options.ts";
 
 /**
  * An outage that fails a release also costs it the lock, without which it may not revert. This takes
- * the lock again and reverts, unless another run has completed meanwhile. It gives the error to throw.
+ * the lock again and reverts, if the record is still as this run left it. It gives the error to throw.
  */
 export async function revertAfterLostLock(
   cluster: Cluster,
@@ -25,6 +25,7 @@ export async function revertAfterLostLock(
   failure: ReportError,
   given: ReleaseOptions,
 ): Promise<ReportError> {
+  const journal = journalOf(failure.report);
   const options = revertOptionsOf(given);
   using deadline = new Deadline(options.timeout);
   const call = { ...options, signal: deadline.signal };
@@ -33,7 +34,8 @@ export async function revertAfterLostLock(
     underLock(detached(cluster), place, call, async (held) => {
       const set = new ApplySet(held, place, call);
       await set.read();
-      return set.progress.pending && await undo(held, journalOf(failure.report), call);
+      const isOurs = set.progress.pending && set.progress.by === journal.set?.runId;
+      return isOurs ? await undo(held, journal, call) : undefined;
     });
   const matches = (error: unknown): boolean =>
     isTransient(error) ||

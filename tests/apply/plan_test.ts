@@ -10,7 +10,7 @@ const app = () =>
   all("Deployment/web", "Thing/db", "ConfigMap/env", "CustomResourceDefinition/crd");
 const set = {
   place: { namespace: "shop", name: "app" },
-  isNew: false,
+  uid: "1",
   wanted: [member("env")],
   added: [member("env")],
   dropped: [member("old")],
@@ -32,11 +32,11 @@ Deno.test("an apply records its set, writes in stages, waits, prunes and records
 });
 
 Deno.test("an apply writes the namespace of a new record ahead of that record", () => {
-  const first = (isNew) =>
+  const first = (uid) =>
     describe(
-      planApply({ objects: all("Namespace/other", "Namespace/shop"), set: { ...set, isNew } }, {}),
+      planApply({ objects: all("Namespace/other", "Namespace/shop"), set: { ...set, uid } }, {}),
     )[0];
-  assert.deepEqual([first(true), first(false)], ["write shop", "record env"]);
+  assert.deepEqual([first(undefined), first("1")], ["write shop", "record env"]);
 });
 
 Deno.test("an apply that goes on after a failure still prunes nothing", () => {

@@ -1,10 +1,19 @@
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
-import { apply, get, release, releaseHistory, remove } from "../../mod.ts";
+import {
+  apply,
+  connect,
+  get,
+  release,
+  releaseHistory,
+  remove,
+  rollbackRelease,
+} from "../../mod.ts";
 import { snapshot } from "../apply/revert_support.ts";
 import { leaseSpec, startScript, throughProxy } from "../lock/support.ts";
 import { fakeClock } from "../support/clock.ts";
 import { configMap, failureOf } from "../support/objects.ts";
+import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 import { web } from "./support.ts";
@@ -112,4 +121,44 @@ Deno.test("a release that lost its lock does not revert what the next holder has
   assert.match(message, /Lost the lock/);
   assert.equal((await get(admin, "cm/settings")).data.mode, "fast");
   assert.equal((await releaseHistory(admin, "shop")).length, 2);
+});
+
+/** A release of which the cluster hears nothing more once it has marked the record as pending. */
+async function killedRelease(admin, input) {
+  let isDead = false;
+  await using proxy = await startProxy(sandbox, {
+    intercept({ method, path, query }) {
+      if (method === "GET" || query.dryRun || path.includes("/leases")) return;
+      if (isDead) return { status: 403 };
+      isDead = path.endsWith(`/configmaps/${LOCK}`);
+    },
+  });
+  using doomed = await connect({ kubeconfig: proxy.kubeconfig, namespace: admin.namespace });
+  await failureOf(release(doomed, "shop", input));
+}
+
+Deno.test("a release that lost its lock does not take a killed run's record for its own", async () => {
+  await using setting = await throughProxy(sandbox);
+  const { admin } = setting;
+  await release(admin, "shop", version("safe"));
+  await throughOutage(setting, CALLS["a release"], "/web", async () => {
+    await remove(admin, `lease/${LOCK}`);
+    await release(admin, "shop", version("fast"));
+    await killedRelease(admin, version("third"));
+  });
+  assert.equal((await get(admin, "cm/settings")).data.mode, "fast");
+  // The killed run is still on record, so this returns to the last completed revision.
+  await rollbackRelease(admin, "shop");
+  assert.equal((await get(admin, "cm/settings")).data.mode, "fast");
+});
+
+Deno.test("a release that lost its lock still reverts after a later one that failed and was reverted", async () => {
+  await using setting = await throughProxy(sandbox);
+  const { admin } = setting;
+  await release(admin, "shop", version("safe"));
+  await throughOutage(setting, CALLS["a release"], "/web", async () => {
+    await remove(admin, `lease/${LOCK}`);
+    await failureOf(release(admin, "shop", version("fast", "crash-loop"), { stuckTimeout: 0 }));
+  });
+  assert.equal((await get(admin, "cm/settings")).data.mode, "safe");
 });

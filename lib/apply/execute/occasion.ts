@@ -21,7 +21,7 @@ export async function occasionOf(
     return await wouldWrite(execution) ? "upgrade" : undefined;
   }
   if (set.takesOver) return "upgrade";
-  if (change.isNew) return "install";
+  if (!change.uid) return "install";
   const { pending, ran } = set.progress;
   if (pending) return pending;
   // With no list of what ran, the hooks that an earlier Keelson applied as members are not new.

@@ -29,7 +29,7 @@ export function planApply(
   ];
   // A new record may need its namespace from this very input, and a hook its chart's CRDs.
   const { first = [], rest = [] } = Object.groupBy(objects, ({ createOnly, ref, manifest }) => {
-    const isHome = set?.isNew && isNamespace(ref) && ref.name === set.place.namespace;
+    const isHome = set && !set.uid && isNamespace(ref) && ref.name === set.place.namespace;
     return createOnly || isHome || (before.length > 0 && isShared(manifest)) ? "first" : "rest";
   });
   const stages = inStages(rest);
@@ -46,7 +46,7 @@ export function planApply(
     steps.push({ type: "check", objects: rest, hasHooks: before.length > 0 });
   }
   // Before any member is written, so that a kill can leave none unrecorded.
-  const progress = occasion && { ...set?.progress, pending: occasion };
+  const progress = occasion && { ...set?.progress, pending: occasion, by: set?.runId };
   if (set) steps.push({ type: "record", add: set.wanted, progress });
   steps.push(...before);
   const awaited = new Set(objects.filter(({ createOnly }) => !createOnly));

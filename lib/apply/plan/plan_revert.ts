@@ -33,8 +33,8 @@ export function planRevert(
   if (set) {
     // As in an apply, a member is on record before it exists.
     if (set.dropped.length > 0) steps.unshift({ type: "record", add: set.dropped });
-    const { dropped, added: drop, isNew: deleteIfEmpty, progress } = set;
-    steps.push({ type: "record", add: except(dropped, drop), drop, progress, deleteIfEmpty });
+    const { dropped, added: drop, uid, progress } = set;
+    steps.push({ type: "record", add: except(dropped, drop), drop, progress, deleteIfEmpty: !uid });
   }
   return despite("anything", steps);
 }

@@ -32,7 +32,8 @@ export interface SetChange {
   place: SetPlace;
   /** The record's, if it was there before. */
   uid?: string;
-  isNew: boolean;
+  /** Tells this run from any other. */
+  runId: string;
   /** The members that the input has. */
   wanted: readonly SetMember[];
   added: readonly SetMember[];
@@ -46,6 +47,8 @@ export interface SetChange {
 export interface Progress {
   /** Begun and not completed, so its hooks are still due. */
   pending?: "install" | "upgrade";
+  /** The `runId` of the run that began it last. */
+  by?: string;
   /** Fingerprints of the Jobs, hooks and list of members of the last completed run. */
   ran?: string[];
 }

@@ -58,8 +58,8 @@ export async function joinSet(
   await refuseOverlooked(tasks, dropped);
   // Helm's objects that it drops were never members, so a revert must not leave them on record.
   const added = except([...wanted, ...dropped], members);
-  const [uid, isNew] = [parent?.metadata.uid, !parent];
-  return { set, change: { place, uid, isNew, wanted, added, dropped, progress } };
+  const [uid, runId] = [parent?.metadata.uid, crypto.randomUUID()];
+  return { set, change: { place, uid, runId, wanted, added, dropped, progress } };
 }
 
 /** A forgotten `recursive` would prune whatever the subfolders hold. */
