@@ -54,8 +54,10 @@ export function streamLogs(
       ),
     );
   const following = (async (): Promise<void> => {
-    for (let round = 1; !looking.signal.aborted; round++) {
+    // The last look begins after the wait, since one that was under way may predate the pod.
+    for (let round = 1, isLast = false; !isLast; round++) {
       await sleep(backoffMs(round, LONGEST_POLL_MS), looking.signal).catch(() => {});
+      isLast = looking.signal.aborted;
       await look();
     }
     await Promise.all(followed.values());
