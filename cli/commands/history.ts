@@ -9,7 +9,7 @@ import { type Command, defineCommand } from "../command.ts";
 import { ALL_NAMESPACES_FLAGS, CLUSTER_FLAGS, TIMEOUT_FLAGS } from "../flags.ts";
 import { printData } from "../print_data.ts";
 import { connectWith } from "../session.ts";
-import { printAside } from "../terminal.ts";
+import { printAside, printWarning } from "../terminal.ts";
 import { tablePrinter } from "./get/tables.ts";
 
 const command: Command = defineCommand({
@@ -29,19 +29,20 @@ const command: Command = defineCommand({
       throw new InputError("Name one release, or none to list them");
     }
     using cluster = await connectWith(flags, flags.timeout ?? WRITE_TIMEOUT);
-    const entries = name === undefined
+    const entries: Fields[] = name === undefined
       ? await readSets(cluster, allNamespaces)
       : await releaseHistory(cluster, name, { namespace });
     if (output) return void printData(entries, output);
     if (entries.length === 0) {
       printAside(name === undefined ? "No sets found" : "No revisions found");
     }
-    tablePrinter()(entries.map((entry) => ({
+    tablePrinter()(entries.map(({ unreadable, ...entry }) => ({
       heading: Object.keys(entry).map((key) => key.replace("At", "").toUpperCase()),
-      cells: Object.values(entry).map((value) =>
+      cells: Object.values(unreadable ? { ...entry, objects: null } : entry).map((value) =>
         String(Array.isArray(value) ? value.length : value ?? "-")
       ),
     })));
+    for (const { unreadable } of entries) if (unreadable) printWarning(unreadable);
   },
 });
 export default command;

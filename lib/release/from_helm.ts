@@ -22,6 +22,8 @@ export interface Takeover {
   members: SetMember[];
   /** The writes that hide Helm's records from it, group by group. */
   handover: ManifestTask[][];
+  /** After the handover, whether Helm has acted since its records were read. */
+  wasDisturbed(): Promise<boolean>;
 }
 
 /** A misspelt name would otherwise install a second copy. */
@@ -43,6 +45,7 @@ export async function planTakeover(
   const current = records.findLast(({ metadata }) => metadata.labels?.status === "deployed") ??
     records.at(-1);
   if (!current) return undefined;
+  refuseIfUnderWay(records.at(-1)!);
   const inNamespace = viewOf(cluster, { namespace: place.namespace });
   // Helm may have deployed an API version that the cluster has since dropped.
   const reading = { signal, onEvent, continueOnError: true, occasions: [] };
@@ -79,7 +82,25 @@ export async function planTakeover(
   };
   const handover = [records.filter((record) => record !== current).map(hide), [hide(current)]];
   const members = [...versions.values()].map(([task]) => memberOf(task!));
-  return { deployed, members, handover };
+  const asRead = new Set(records.map(({ metadata }) => metadata.resourceVersion));
+  const wasDisturbed = async (): Promise<boolean> =>
+    handover.flat().some(({ previous }) =>
+      !previous || !asRead.has(previous.metadata.resourceVersion)
+    ) ||
+    (await readHelmRecords(run, place)).length > 0;
+  return { deployed, members, handover, wasDisturbed };
+}
+
+/**
+ * This status is Helm's only lock, and nothing tells a killed Helm from a slow one. Helm itself reads
+ * it from the record's content, so a new label lets us in and still keeps its upgrades out.
+ */
+function refuseIfUnderWay({ kind, metadata: { name, namespace, labels } }: KubeObject): void {
+  if (!/^(pending-|uninstalling$)/.test(labels?.status ?? "")) return;
+  throw new InputError(
+    `Helm's release ${namespace}/${labels?.name} is ${labels?.status}: let Helm finish. If it was ` +
+      `killed, first run: keelson label ${kind.toLowerCase()}/${name} status=failed -n ${namespace}`,
+  );
 }
 
 function manifestsOf({ kind, metadata: { name }, data }: KubeObject): Manifest[] {

@@ -1,26 +1,26 @@
 import { checkInput } from "../apply/apply_input.ts";
+import { hookOf } from "../apply/input/annotations.ts";
 import { checkCombinations, startRun } from "../apply/input/options.ts";
+import type { ManifestTask } from "../apply/input/read_input.ts";
 import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
 import { ApplySet } from "../apply/set/apply_set.ts";
 import type { Caller } from "../apply/set/helm_release.ts";
 import { refuseIfElsewhere } from "../apply/set/locate_set.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import { readObject } from "../cluster/read.ts";
 import { check } from "../core/check.ts";
 import type { Duration } from "../core/duration.ts";
 import { InputError } from "../core/errors.ts";
 import { without } from "../core/json.ts";
+import type { Manifest } from "../core/object.ts";
 import { type CallOptions, checkOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
+import { compareQuantities } from "../core/quantity.ts";
 import { type ObjectRef, refOf } from "../core/ref.ts";
 import type { ApplyReport } from "../core/result.ts";
 import { integer } from "../core/rules.ts";
-import { hookOf } from "../apply/input/annotations.ts";
 import { RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
-import { contentOf, readRevisions, type StoredRevision } from "./revisions.ts";
+import { contentOf, readRevisions, type StoredRevision, whyUnreadable } from "./revisions.ts";
 import { releaseUnderLock } from "./run_release.ts";
-import type { ManifestTask } from "../apply/input/read_input.ts";
-import { readObject } from "../cluster/read.ts";
-import type { Manifest } from "../core/object.ts";
-import { compareQuantities } from "../core/quantity.ts";
 
 /** A completed release. */
 export interface Revision {
@@ -30,6 +30,8 @@ export interface Revision {
   releasedAt: string;
   /** What it consisted of. */
   objects: ObjectRef[];
+  /** Why its content cannot be read, if so. It then lists no objects, and cannot be released again. */
+  unreadable?: string;
 }
 
 /** Options of {@link releaseHistory}. */
@@ -71,11 +73,15 @@ export async function releaseHistory(
 ): Promise<Revision[]> {
   checkOptions(options, READ_OPTIONS);
   using run = startRun(cluster, "read", options);
-  return (await readCompleted(run, name)).revisions.map((stored) => ({
-    revision: stored.number,
-    releasedAt: stored.head?.metadata.creationTimestamp ?? "",
-    objects: contentOf(stored).objects.filter((object) => !hookOf(object)).map(refOf),
-  }));
+  return (await readCompleted(run, name)).revisions.map((stored) => {
+    const content = contentOf(stored);
+    return {
+      revision: stored.number,
+      releasedAt: stored.head?.metadata.creationTimestamp ?? "",
+      objects: content?.objects.filter((object) => !hookOf(object)).map(refOf) ?? [],
+      ...!content && { unreadable: whyUnreadable(stored) },
+    };
+  });
 }
 
 /**
@@ -93,7 +99,7 @@ export async function releaseHistory(
  * @param name The release, as `NAME` or `NAMESPACE/NAME`.
  * @param options The revision, a dry run and the like.
  * @returns A report as from `release`.
- * @throws {InputError} If the history has no such revision.
+ * @throws {InputError} If the history has no such revision, or it cannot be read.
  * @throws {ReportError} If the rollback failed. It is then reverted, as a release is.
  */
 export async function rollbackRelease(
@@ -122,14 +128,20 @@ export async function rollbackRelease(
       const wanted = toRevision === undefined ? "earlier revision" : `revision ${toRevision}`;
       throw new InputError(`The release ${title} has no ${wanted}: its history has ${known}`);
     }
-    const { objects, options } = contentOf(chosen);
-    const input = await checkInput(run, objects);
+    const content = contentOf(chosen);
+    if (!content) {
+      const others = completed.filter(contentOf).map(({ number }) => number).join(", ") || "none";
+      throw new InputError(
+        `${whyUnreadable(chosen)}. With toRevision (--to-revision), choose from: ${others}`,
+      );
+    }
+    const input = await checkInput(run, content.objects);
     for (const task of input.tasks) await keepClaimSizes(run, task);
     // Its delete hooks go on to the new revision, and none of them runs now.
     for (const task of input.tasks) {
       if (task.hook) task.skipped ??= "It is a Helm hook, which a rollback does not run";
     }
-    return { input, options };
+    return { input, options: content.options };
   });
 }
 

@@ -8,10 +8,9 @@ import { fingerprintOf } from "../apply/set/apply_set.ts";
 import type { Caller } from "../apply/set/helm_release.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readList } from "../cluster/read.ts";
-import { KeelsonError } from "../core/errors.ts";
-import { parseJson, sortedJson } from "../core/json.ts";
+import { isFields, parseJson, sortedJson } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
-import { identityOf, refOf } from "../core/ref.ts";
+import { formatRef, identityOf, refOf } from "../core/ref.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
 import { taskFor } from "../run/run.ts";
 
@@ -61,10 +60,9 @@ export async function readRevisions(
     .sort((a, b) => a.number - b.number);
 }
 
-export function contentOf({ number, secrets, head }: StoredRevision): Content {
-  const refuse = (why: string): KeelsonError =>
-    new KeelsonError(`Cannot read revision ${number}: ${why}`);
-  if (head?.type !== TYPE) throw refuse("a newer Keelson wrote it");
+/** Nothing if it is damaged, or in a later format. */
+export function contentOf({ secrets, head }: StoredRevision): Content | undefined {
+  if (head?.type !== TYPE) return undefined;
   try {
     const pieces = Array.from({ length: Number(atob(head.data.parts)) }, (_, part) => {
       const name = head.metadata.name + (part ? `.${part}` : "");
@@ -73,21 +71,28 @@ export function contentOf({ number, secrets, head }: StoredRevision): Content {
         "base64",
       );
     });
-    return parseJson(gunzipSync(Buffer.concat(pieces)).toString());
+    const content = parseJson(gunzipSync(Buffer.concat(pieces)).toString());
+    return content.objects.every(isFields) ? content : undefined;
   } catch {
-    throw refuse(`Secret ${head.metadata.name} is damaged or lacks a part, so delete it`);
+    return undefined;
   }
 }
 
-/** The writes that add each of `contents` that differs from the one before it, group by group. */
+/** Why a completed revision has no content. */
+export function whyUnreadable({ number, head }: StoredRevision): string {
+  const why = head?.type === TYPE ? "is damaged or lacks a part" : "is from a newer Keelson";
+  return `Cannot read revision ${number}: ${formatRef(head!)} ${why}`;
+}
+
+/** The writes that add each of `contents` that differs from the one before it: its parts, then its head. */
 export function planRevisions(
   { namespace, name }: SetPlace,
-  stored: readonly StoredRevision[],
+  newest: StoredRevision | undefined,
   contents: readonly Content[],
-): ManifestTask[][] {
-  const newest = stored.findLast(({ head }) => head);
+): ManifestTask[][][] {
   let number = newest?.number ?? 0;
-  let previous = newest?.head?.data?.digest;
+  // One that cannot be read stands for nothing, so the same input is stored again.
+  let previous = newest && contentOf(newest) && newest.head?.data.digest;
   return contents.flatMap(({ objects, options }) => {
     const byIdentity = (a: Manifest, b: Manifest): number =>
       identityOf(refOf(a)) < identityOf(refOf(b)) ? -1 : 1;
@@ -106,7 +111,7 @@ export function planRevisions(
       const task = taskFor({ resource: SECRETS, namespace, name: metadata.name });
       return { ...task, manifest, size: content.length, strategy: "replace", unlisted: true };
     });
-    return [parts, [head as ManifestTask]];
+    return [[parts, [head as ManifestTask]]];
   });
 }
 

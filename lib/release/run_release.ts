@@ -79,37 +79,27 @@ async function carryOut(
     ...stored,
     ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)),
   };
-  const earlier = takeover && !history.some(({ head }) => head) ? [takeover.deployed] : [];
-  const revisions = planRevisions(
-    place,
-    history,
-    [...earlier, input.tasks].map((tasks) => contentFrom(tasks, options)),
-  );
-  const afterwards = options.dryRun ? [] : [...revisions, ...takeover?.handover ?? []];
+  const last = history.findLast(({ head }) => head);
+  const earlier = takeover && !last ? [takeover.deployed] : [];
+  const contents = [...earlier, input.tasks].map((tasks) => contentFrom(tasks, options));
+  const revisions = planRevisions(place, last, contents);
+  const afterwards = options.dryRun ? [] : [...revisions.flat(), ...takeover?.handover ?? []];
 
   using run = startRun(cluster, "release", options);
   const report = await applyInput(run, input, {
     lock: place,
     afterwards,
     helmMembers: takeover?.members,
-    previous: revisions.length > 0 ? objectsOfLast(history) : [],
+    previous: last && revisions.length > 0 ? contentOf(last)?.objects : [],
   });
-  const outdated = history.slice(
-    0,
-    Math.max(0, history.length + revisions.length / 2 - REVISIONS_KEPT),
-  );
+  const outdated = history.slice(0, revisions.length - REVISIONS_KEPT);
   if (afterwards.length > 0 && outdated.length > 0) await forget(run, outdated);
-  return report;
-}
-
-/** None if it cannot be read, since a release never depends on its history. */
-function objectsOfLast(history: readonly StoredRevision[]): Manifest[] {
-  const last = history.findLast(({ head }) => head);
-  try {
-    return last ? contentOf(last).objects : [];
-  } catch {
-    return [];
+  // No revert, which could undo what Helm has just written.
+  if (!options.dryRun && await takeover?.wasDisturbed()) {
+    const message = "Helm changed the release during the takeover: let it finish, and run again";
+    throw new ReportError(message, report);
   }
+  return report;
 }
 
 /** A rollback runs no hooks and leaves shared objects alone. An uninstall needs the delete hooks. */

@@ -2,20 +2,20 @@ import { hookOf } from "../apply/input/annotations.ts";
 import { type ApplyRun, startRun } from "../apply/input/options.ts";
 import { type ManifestTask, readInput } from "../apply/input/read_input.ts";
 import { placeOfSet, type SetPlace } from "../apply/input/set_name.ts";
-import { recordName } from "../apply/set/apply_set.ts";
+import { ApplySet, recordName } from "../apply/set/apply_set.ts";
 import { readRecords } from "../apply/set/helm_release.ts";
 import { underLock } from "../apply/set/set_lock.ts";
 import { uninstall } from "../apply/uninstall.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readObject } from "../cluster/read.ts";
-import { unlessForbidden } from "../core/errors.ts";
+import { InputError, unlessForbidden } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import type { Report } from "../core/result.ts";
 import { LockLostError } from "../lock/errors.ts";
 import { deleteObject } from "../run/delete.ts";
 import { taskFor } from "../run/run.ts";
-import { contentOf, readRevisions, RELEASE_LABEL } from "./revisions.ts";
+import { contentOf, readRevisions, RELEASE_LABEL, whyUnreadable } from "./revisions.ts";
 
 const LEASES = resourceOf("coordination.k8s.io/v1", "Lease", true);
 
@@ -63,7 +63,19 @@ export async function uninstallRelease(
 
 async function readDeleteHooks(run: ApplyRun, place: SetPlace): Promise<ManifestTask[]> {
   const last = (await readRevisions(run, place)).findLast(({ head }) => head);
-  const objects = last ? contentOf(last).objects.filter(hookOf) : [];
+  const content = last && contentOf(last);
+  if (last?.head && !content) {
+    const set = new ApplySet(run.cluster, place, run.options);
+    await set.read();
+    // A hook may be what saves the data, unless an uninstall is past that already.
+    if (set.parent && set.progress.pending !== "install") {
+      throw new InputError(
+        `${whyUnreadable(last)}, so its delete hooks are unknown. Release again first or, to use ` +
+          `those of the revision before, run: keelson delete secret/${last.head.metadata.name} -n ${place.namespace}`,
+      );
+    }
+  }
+  const objects = content?.objects.filter(hookOf) ?? [];
   const { signal, onEvent } = run.options;
   const reading = { signal, onEvent, continueOnError: true, occasions: ["delete" as const] };
   return (await readInput(run.cluster, objects, reading)).tasks;

@@ -6,6 +6,7 @@ import {
   get,
   list,
   loadChart,
+  patch,
   release,
   releaseHistory,
   remove,
@@ -13,6 +14,7 @@ import {
   rollbackRelease,
   waitFor,
 } from "../../mod.ts";
+import { eventually } from "../support/eventually.ts";
 import { failureOf } from "../support/objects.ts";
 import { ROOT, run } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -207,3 +209,76 @@ test("a takeover removes what a failed Helm upgrade added, and starts from the d
   assert.equal((await get(cluster, "deploy/web")).spec.template.spec.containers[0].env, undefined);
   assert.equal((await releaseHistory(cluster, "shop")).length, 1);
 });
+
+/** Starts a Helm command that cannot finish, and kills it when the result is disposed of. */
+async function helmUnderWay(cluster, args, status) {
+  const child = new Deno.Command("helm", {
+    args: [...args, "--wait", "-n", cluster.namespace],
+    env: { KUBECONFIG: sandbox.kubeconfig },
+    stdout: "null",
+    stderr: "null",
+  }).spawn();
+  const kill = async () => (child.kill("SIGKILL"), await child.status);
+  const records = { kind: "Secret", labelSelector: { owner: "helm", status } };
+  await eventually(async () => assert.equal((await list(cluster, records)).length, 1))
+    .catch(async (error) => (await kill(), Promise.reject(error)));
+  return { [Symbol.asyncDispose]: kill };
+}
+
+const NOT_READY = [...INSTALL, "--set=pods=not-ready"];
+const UNFINISHED = {
+  "pending-install": { earlier: [], args: NOT_READY },
+  "pending-upgrade": { earlier: [["install", "shop", CHART]], args: NOT_READY },
+  "pending-rollback": {
+    earlier: [NOT_READY, ["upgrade", "shop", CHART, "--set=pods=run"]],
+    args: ["rollback", "shop", "1"],
+  },
+  uninstalling: { earlier: [INSTALL], args: ["uninstall", "shop"] },
+};
+
+for (const [status, { earlier, args }] of Object.entries(UNFINISHED)) {
+  test(`a takeover is refused while Helm is ${status}, and its advice gets past a killed Helm`, async () => {
+    const cluster = await sandbox.namespace();
+    const hold = (finalizers) =>
+      patch(cluster, "secret/keys", { metadata: { finalizers } }, { type: "merge" });
+    const isUninstall = status === "uninstalling";
+    for (const line of earlier) await helm(cluster, line);
+    if (isUninstall) await hold(["example.com/hold"]);
+    let advice;
+    {
+      await using _helm = await helmUnderWay(cluster, args, status);
+      await eventually(async () => assert.equal(!await get(cluster, "cm/extra"), isUninstall));
+      for (const dryRun of [true, false]) {
+        await assert.rejects(takeOver(cluster, {}, { dryRun }), ({ name, message }) => {
+          [, advice] = /keelson (label .*)/.exec(message) ?? [];
+          return name === "InputError" && message.includes(status);
+        });
+      }
+      assert.equal(await get(cluster, "cm/keelson-set-shop"), undefined);
+    }
+    if (isUninstall) await hold(null);
+    await sandbox.keelson(advice.split(" "), { check: true });
+    await takeOver(cluster);
+    assert.equal(await extrasOf(cluster), 0);
+    assert.deepEqual((await helmRecords(cluster)).filter(isHelms), []);
+  });
+}
+
+for (const args of [INSTALL, ["uninstall", "shop", "--keep-history"]]) {
+  test(`a takeover during which helm ${args[0]} runs fails, and a repeat finishes it`, async () => {
+    const cluster = await madeByHelm();
+    let meddling;
+    await using proxy = await startProxy(sandbox, {
+      async intercept({ body }) {
+        if (body?.type === "keelson.dev/release.v1") {
+          await (meddling ??= helm(cluster, args, false));
+        }
+      },
+    });
+    using slow = await connect({ kubeconfig: proxy.kubeconfig, namespace: cluster.namespace });
+    assert.match((await failureOf(takeOver(slow))).message, /Helm changed the release .* again/);
+    await takeOver(cluster);
+    assert.equal(await extrasOf(cluster), 0);
+    assert.equal(await listed(cluster), "");
+  });
+}

@@ -1,5 +1,16 @@
 import assert from "node:assert/strict";
-import { apply, get, list, release, removeSet, rollbackRelease } from "../../mod.ts";
+import { setTimeout as pause } from "node:timers/promises";
+import {
+  apply,
+  get,
+  list,
+  patch,
+  release,
+  removeSet,
+  rollbackRelease,
+  waitFor,
+} from "../../mod.ts";
+import { throughProxy } from "../lock/support.ts";
 import { configMap, crd, failureOf, job, secret } from "../support/objects.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { annotated, changes, hook } from "./support.ts";
@@ -161,4 +172,56 @@ Deno.test("an apply with no hooks completes the install that follows an uninstal
     release(cluster, "shop", [kept, ...chart("a")], options)
   );
   assert.deepEqual(order, ["z-first", "migrate", "settings"]);
+});
+
+Deno.test("the log of a hook is shown if it ends while a search that found no pod is on its way", async () => {
+  await using setting = await throughProxy(sandbox);
+  const { admin, cluster, proxy } = setting;
+  proxy.intercept = async ({ path }) => {
+    if (!path.endsWith("/pods")) return;
+    proxy.intercept = undefined;
+    await waitFor(admin, "job/quick");
+    await pause(500);
+    return { edit: (body) => ({ ...body, items: [] }) };
+  };
+  const logged = new Set();
+  const onEvent = ({ type, ref }) => type === "log" && logged.add(ref.name);
+  await release(cluster, "shop", [configMap("a"), hook("pre-install", job("quick"))], { onEvent });
+  assert.deepEqual([...logged], ["quick"]);
+});
+
+const damage = (cluster, revision) =>
+  patch(cluster, `secret/keelson-release-shop.v${revision}`, {
+    stringData: { content: "garbage" },
+  });
+
+Deno.test("an uninstall does not skip delete hooks that it cannot read, and says how to go on", async () => {
+  const input = (
+    mode,
+  ) => [configMap("settings", { mode }), hook("pre-delete", job(`save-${mode}`))];
+  const ways = {
+    "save-b": (cluster) => release(cluster, "shop", input("b")),
+    "save-a": (_, advice) => sandbox.keelson(advice.split(" "), { check: true }),
+  };
+  for (const [expected, goOn] of Object.entries(ways)) {
+    const cluster = await sandbox.namespace();
+    for (const mode of ["a", "b"]) await release(cluster, "shop", input(mode));
+    await damage(cluster, 2);
+    const { message } = await removeSet(cluster, "shop").catch((error) => error);
+    assert(await get(cluster, "cm/settings"));
+    await goOn(cluster, /keelson (delete .*)/.exec(message)?.[1]);
+    assert.equal((await orderOf((options) => removeSet(cluster, "shop", options)))[0], expected);
+  }
+});
+
+Deno.test("an uninstall that was cut short inside a revision is finished by the next", async () => {
+  await using setting = await throughProxy(sandbox);
+  const { admin, cluster, proxy } = setting;
+  await release(admin, "shop", configMap("settings"));
+  proxy.intercept = ({ method, path }) =>
+    method === "DELETE" && path.includes("/secrets/") ? { status: 403 } : "pass";
+  await failureOf(removeSet(cluster, "shop"));
+  await patch(admin, "secret/keelson-release-shop.v1", { stringData: { parts: "2" } });
+  await removeSet(admin, "shop");
+  assert.deepEqual(await list(admin, "secrets"), []);
 });

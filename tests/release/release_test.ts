@@ -208,6 +208,30 @@ Deno.test("a damaged or deleted history loses only the way back", async () => {
   assert.deepEqual([await modeOf(cluster), await revisions(cluster)], ["c", [1]]);
 });
 
+Deno.test("a damaged revision is listed as such, and the others stay usable", async () => {
+  const cluster = await sandbox.namespace();
+  for (const mode of "abc") await release(cluster, "shop", configMap("settings", { mode }));
+  await patch(cluster, "secret/keelson-release-shop.v2", { stringData: { content: "garbage" } });
+  const damage = /Secret \S+\/keelson-release-shop\.v2 is damaged/;
+  const history = await releaseHistory(cluster, "shop");
+  assert.deepEqual(history.map(({ objects }) => objects.length), [1, 0, 1]);
+  assert.deepEqual(history.map(({ unreadable = "" }) => damage.test(unreadable)), [
+    false,
+    true,
+    false,
+  ]);
+
+  const keelson = (...line) => sandbox.keelson([...line, "-n", cluster.namespace], { check: true });
+  const { stdout, stderr } = await keelson("history", "shop");
+  assert.match(stdout, /^REVISION +RELEASED +OBJECTS\n1 .* 1\n2 .* -\n3 .* 1\n$/);
+  assert.match(stderr, damage);
+  assert.match((await keelson("history")).stdout, /shop +3 /);
+
+  await assert.rejects(rollbackRelease(cluster, "shop"), /is damaged.*--to-revision.* 1, 3$/);
+  await rollbackRelease(cluster, "shop", { toRevision: 1 });
+  assert.equal(await modeOf(cluster), "a");
+});
+
 Deno.test("an uninstall takes the waves in reverse, and leaves no pod, history, record or Lease", async () => {
   const cluster = await sandbox.namespace();
   await release(cluster, "shop", [...shop(), inWave(-2, web("db"))]);
@@ -234,6 +258,7 @@ Deno.test("a release of bad input writes nothing, not even its namespace", async
   const refusals = [
     [inWave(NaN, web()), {}, /annotation keelson.dev\/wave must be a whole number/],
     [annotated(web(), { "keelson.dev/restart": "no" }), {}, /must be "true" or "false"/],
+    [annotated(web(), { "keelson.dev/wait": "no" }), {}, /must be "false" or a goal/],
     [[], {}, /empty input/],
     [web(), { namespace: "other" }, /both absent and other/],
     [web(), { wait: false }, /has to wait/],
