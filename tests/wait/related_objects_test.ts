@@ -53,11 +53,12 @@ Deno.test("apply waits and prunes with configuration, annotated objects and gues
   const options = { wait: true, prune: "shop", timeout: "1m" };
   await apply(cluster, configMap("old"), options);
 
-  const mistyped = [configMap("new"), manifest("example.org", "Silent", "flase")];
-  await assert.rejects(
-    apply(cluster, mistyped, options),
-    /InputError.*keelson.dev\/wait of Silent/,
-  );
+  for (const goal of ["flase", "jsonpath={.a[}"]) {
+    await assert.rejects(
+      apply(cluster, [configMap("new"), manifest("example.org", "Silent", goal)], options),
+      /InputError(?=.*Silent).*keelson.dev\/wait.* must be "false" or a goal/,
+    );
+  }
   assert.equal(await get(cluster, "cm/new"), undefined);
 
   const { results } = await apply(cluster, [
