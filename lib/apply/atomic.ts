@@ -1,25 +1,33 @@
+import { canI } from "../cluster/can_i.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import type { Selection } from "../cluster/target.ts";
+import { mapConcurrently } from "../core/concurrency.ts";
 import { toMilliseconds } from "../core/duration.ts";
-import { messageOf } from "../core/errors.ts";
+import { ApiError, InputError, KeelsonError, listLines, messageOf } from "../core/errors.ts";
+import type { KubeObject } from "../core/object.ts";
 import { WRITE_TIMEOUT } from "../core/options.ts";
 import { formatRef } from "../core/ref.ts";
 import { type KeelsonEvent, type Report, ReportError } from "../core/result.ts";
 import { holdSignals } from "../core/signals.ts";
 import { LockedCluster } from "../lock/locked_cluster.ts";
 import { detached } from "../run/cluster_view.ts";
-import type { ApplyOptions, RevertOptions } from "./input/options.ts";
-import type { Journal } from "./journal/journal.ts";
-import type { KubeObject } from "../core/object.ts";
+import { DEFAULT_CONCURRENCY } from "../run/run.ts";
 import type { Execution, Writing } from "./execute/execution.ts";
-import { refuseIfIrreversible, type Undertaking } from "./guards/can_revert.ts";
 import { dataAtRisk } from "./input/data_kinds.ts";
 import { isProject } from "./input/kinds.ts";
+import type { ApplyOptions, ApplyRun, RevertOptions } from "./input/options.ts";
 import type { ManifestTask } from "./input/read_input.ts";
-import { memberOf } from "./set/apply_set.ts";
+import type { Journal } from "./journal/journal.ts";
+import { memberOf, type SetMember } from "./set/apply_set.ts";
 import { undo } from "./undo.ts";
 
 const SHORTEST_BUDGET_MS = 60_000;
 const FELL_SHORT = "The revert fell short too";
+
+/** Something that a revert may have to do. */
+interface Undertaking extends SetMember {
+  verb: "create" | "patch" | "delete";
+}
 
 /** Asks, before the first write, whether the account could take back what may be written. */
 export async function checkRevertible(
@@ -44,8 +52,35 @@ export async function checkRevertible(
   for (const member of objects.length > 0 ? dropped : []) {
     undertakings.push({ ...member, verb: "create" }, { ...member, verb: "patch" });
   }
-  if (undertakings.length === 0) return;
   await refuseIfIrreversible(run, undertakings);
+}
+
+/** Refuses a run that the account could write, but not take back. */
+async function refuseIfIrreversible(
+  { cluster, options: { signal, onEvent } }: ApplyRun,
+  undertakings: readonly Undertaking[],
+): Promise<void> {
+  // A kind that is not served yet, or a server that will not say, is no reason to refuse.
+  const isAllowed = (verb: string, target: Selection): Promise<boolean> =>
+    canI(cluster, verb, target, { signal, onEvent }).catch((error) =>
+      error instanceof InputError || error instanceof ApiError || Promise.reject(error)
+    );
+  const groups = Map.groupBy(
+    undertakings,
+    ({ verb, groupKind, namespace }) => `${verb} ${groupKind}${namespace && ` in ${namespace}`}`,
+  );
+  const lacking = await mapConcurrently([...groups], DEFAULT_CONCURRENCY, async ([text, group]) => {
+    const { verb, groupKind: kind, namespace } = group[0] as Undertaking;
+    const target = { kind, namespace: namespace || undefined };
+    if (await isAllowed(verb, target)) return [];
+    // A role may list names.
+    for (const { name } of group) if (!await isAllowed(verb, { ...target, name })) return [text];
+    return [];
+  });
+  const lines = lacking.flat().map((text) => `This account may not ${text}`);
+  if (lines.length === 0) return;
+  const refusal = "Nothing was written, since a failure could not be reverted";
+  throw new KeelsonError(`${refusal}. ${listLines("Permissions are missing", lines)}`);
 }
 
 /** Runs `release`, and undoes what it wrote if it fails, times out or is stopped. */

@@ -57,10 +57,6 @@ export async function revert(
   const { lock } = journal;
   if (!lock || options.dryRun) return await undo(cluster, journal, options);
   const { underLock } = await import("./set/set_lock.ts");
-  return await underLock(
-    cluster,
-    lock,
-    options,
-    (held) => undo(held, journal, { ...options, wait: options.wait ?? true }),
-  );
+  const waiting = { ...options, wait: options.wait ?? true };
+  return await underLock(cluster, lock, options, (held) => undo(held, journal, waiting));
 }

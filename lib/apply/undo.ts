@@ -4,6 +4,7 @@ import { sleep } from "../core/deadline.ts";
 import { InputError, listLines } from "../core/errors.ts";
 import { formatRef, groupKindOf } from "../core/ref.ts";
 import { type Report, ReportError } from "../core/result.ts";
+import { isTransient } from "../core/transient.ts";
 import { Overrides } from "../wait/overrides.ts";
 import { execute } from "./execute/execute.ts";
 import { type ApplyRun, type RevertOptions, startRun } from "./input/options.ts";
@@ -12,7 +13,6 @@ import { REVERT_MANAGER } from "./journal/owners.ts";
 import { planRevert, planRevertWait } from "./plan/plan_revert.ts";
 import { ApplySet } from "./set/apply_set.ts";
 import { ADMISSION_LAG_MS } from "./write/admission.ts";
-import { isTransient } from "../core/transient.ts";
 
 /** At the first attempt, how long a deletion that is under way may hold up the other objects. */
 const FIRST_PATIENCE_MS = 5000;
@@ -71,10 +71,7 @@ export async function undo(
 }
 
 /** One cluster can have several addresses, so a uid that the run saw is proof enough. */
-async function refuseOtherCluster(
-  { cluster, options }: ApplyRun,
-  journal: Journal,
-): Promise<void> {
+async function refuseOtherCluster({ cluster, options }: ApplyRun, journal: Journal): Promise<void> {
   if (cluster.server === journal.server) return;
   const known = journal.entries.map(({ scope, before, after, revivedAs }) => ({
     scope,

@@ -3,12 +3,13 @@ import { gunzipSync } from "node:zlib";
 import type { ApplyRun } from "../apply/input/options.ts";
 import { type ManifestTask, readInput } from "../apply/input/read_input.ts";
 import type { SetPlace } from "../apply/input/set_name.ts";
-import { ApplySet, memberKey, memberOf, type SetMember } from "../apply/set/apply_set.ts";
+import { memberOf, readSet, type SetMember } from "../apply/set/apply_set.ts";
 import { helmOwnership, readHelmRecords } from "../apply/set/helm_release.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { InputError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
+import { identityOf } from "../core/ref.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
 import { threeWayMerge } from "../merge/three_way_merge.ts";
 import { viewOf } from "../run/cluster_view.ts";
@@ -28,8 +29,7 @@ export interface Takeover {
 
 /** A misspelt name would otherwise install a second copy. */
 export async function refuseIfAbsent(run: ApplyRun, place: SetPlace): Promise<void> {
-  const set = new ApplySet(run.cluster, place, run.options);
-  await set.read();
+  const set = await readSet(run, place);
   if (set.parent || (await readHelmRecords(run, place)).length > 0) return;
   throw new InputError(`Helm has no release ${place.name} in the namespace ${place.namespace}`);
 }
@@ -58,13 +58,13 @@ export async function planTakeover(
     read(record).catch((error) => error instanceof InputError ? [] : Promise.reject(error))
   );
   const sent = [deployed, ...await Promise.all(failed)].flat().filter(({ hook }) => !hook);
-  const versions = Map.groupBy(sent, (task) => memberKey(memberOf(task)));
+  const versions = Map.groupBy(sent, ({ ref }) => identityOf(ref));
   const metadata = {
     labels: { "app.kubernetes.io/managed-by": "Helm" },
     annotations: helmOwnership(place),
   };
   for (const task of tasks) {
-    const [first = {}, ...later] = (versions.get(memberKey(memberOf(task))) ?? [])
+    const [first = {}, ...later] = (versions.get(identityOf(task.ref)) ?? [])
       .map(({ manifest }) => cleanManifest(manifest));
     const all = later.reduce((all, one) => overlay(all, threeWayMerge({}, one, all)), first);
     task.helmManifest = overlay(all, { metadata });
@@ -72,13 +72,9 @@ export async function planTakeover(
   // Helm finds its records by this label. The one that a repeat would read is hidden last.
   const hide = ({ kind, metadata: { name } }: KubeObject): ManifestTask => {
     const labels = { owner: "keelson", [RELEASE_LABEL]: place.name };
-    const task = taskFor({
-      resource: resourceOf("v1", kind, true),
-      namespace: place.namespace,
-      name,
-    });
+    const scope = { resource: resourceOf("v1", kind, true), namespace: place.namespace, name };
     const manifest = { apiVersion: "v1", kind, metadata: { name, labels } };
-    return { ...task, manifest, strategy: "patch", unlisted: true };
+    return { ...taskFor(scope), manifest, strategy: "patch", unlisted: true };
   };
   const handover = [records.filter((record) => record !== current).map(hide), [hide(current)]];
   const members = [...versions.values()].map(([task]) => memberOf(task!));

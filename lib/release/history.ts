@@ -1,9 +1,9 @@
 import { checkInput } from "../apply/apply_input.ts";
 import { hookOf } from "../apply/input/annotations.ts";
-import { checkCombinations, startRun } from "../apply/input/options.ts";
+import { startRun } from "../apply/input/options.ts";
 import type { ManifestTask } from "../apply/input/read_input.ts";
 import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
-import { ApplySet } from "../apply/set/apply_set.ts";
+import { readSet } from "../apply/set/apply_set.ts";
 import type { Caller } from "../apply/set/helm_release.ts";
 import { refuseIfElsewhere } from "../apply/set/locate_set.ts";
 import type { Cluster } from "../cluster/cluster.ts";
@@ -18,7 +18,7 @@ import { compareQuantities } from "../core/quantity.ts";
 import { type ObjectRef, refOf } from "../core/ref.ts";
 import type { ApplyReport } from "../core/result.ts";
 import { integer } from "../core/rules.ts";
-import { RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
+import { checkAsAtomic, RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
 import { contentOf, readRevisions, type StoredRevision, whyUnreadable } from "./revisions.ts";
 import { releaseUnderLock } from "./run_release.ts";
 
@@ -107,9 +107,7 @@ export async function rollbackRelease(
   name: string,
   options: RollbackReleaseOptions = {},
 ): Promise<ApplyReport> {
-  checkOptions(options, ROLLBACK_OPTIONS, {
-    check: (given, problems) => checkCombinations({ ...given, atomic: true }, problems),
-  });
+  checkOptions(options, ROLLBACK_OPTIONS, { check: checkAsAtomic });
   const { toRevision, namespace: _, ...rest } = options;
   using reading = startRun(cluster, "read", options);
   // Before the lock, which would create a namespace for a misspelt name.
@@ -117,8 +115,7 @@ export async function rollbackRelease(
   const title = `${place.namespace}/${place.name}`;
   if (revisions.length === 0) throw new InputError(`The release ${title} has no history`);
   return await releaseUnderLock(cluster, place, rest, async (run, history) => {
-    const set = new ApplySet(run.cluster, place, run.options);
-    await set.read();
+    const set = await readSet(run, place);
     const completed = history.filter(({ head }) => head);
     const chosen = toRevision === undefined
       ? completed.at(set.progress.pending ? -1 : -2)
@@ -166,7 +163,7 @@ async function keepClaimSizes(
 }
 
 async function readCompleted(
-  run: Caller & { options: CallOptions },
+  run: Caller,
   name: string,
 ): Promise<{ place: SetPlace; revisions: StoredRevision[] }> {
   check("name", name ?? null, SET_NAME);

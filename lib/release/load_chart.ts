@@ -2,11 +2,10 @@ import { execFile } from "node:child_process";
 import { mkdtemp, rm } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
-import process from "node:process";
 import { promisify } from "node:util";
-import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
-import { ApplySet } from "../apply/set/apply_set.ts";
 import { SHARED } from "../apply/input/annotations.ts";
+import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
+import { readSet } from "../apply/set/apply_set.ts";
 import { type Caller, hasHelmRelease } from "../apply/set/helm_release.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { definedBy } from "../cluster/definitions.ts";
@@ -29,6 +28,7 @@ import { type ChartValues, type HelmInput, readHelmInput } from "./helm_input.ts
 import { parseHelmOutput } from "./helm_output.ts";
 import { type Relay, startRelay } from "./helm_relay.ts";
 import { noteRendered } from "./rendered.ts";
+import process from "node:process";
 
 /** Options of {@link loadChart}. */
 export interface LoadChartOptions extends CallOptions {
@@ -148,8 +148,7 @@ export async function loadChart(
 
 /** Whether an install has been completed, by Keelson or by Helm. */
 async function isInstalled(caller: Caller, place: SetPlace): Promise<boolean> {
-  const set = new ApplySet(caller.cluster, place, caller.options);
-  await set.read();
+  const set = await readSet(caller, place);
   if (set.parent && set.progress.pending !== "install") return true;
   return await hasHelmRelease(caller, place);
 }

@@ -1,6 +1,7 @@
-import { APPLY_OPTIONS, type ApplyOptions } from "../apply/input/options.ts";
+import { APPLY_OPTIONS, type ApplyOptions, checkCombinations } from "../apply/input/options.ts";
 import { without } from "../core/json.ts";
 import type { OptionRules } from "../core/options.ts";
+import type { Problems } from "../core/problems.ts";
 import { FLAG } from "../core/rules.ts";
 
 /** Options of {@link release}: those of `apply` that leave it a whole release. */
@@ -22,3 +23,7 @@ export const RELEASE_OPTIONS = {
   ...without(APPLY_OPTIONS, ["prune", "atomic", "create", "labelSelector"]),
   fromHelm: FLAG,
 } as OptionRules<ReleaseOptions>;
+
+export function checkAsAtomic(options: ReleaseOptions, problems: Problems): void {
+  checkCombinations({ ...options, atomic: true }, problems);
+}

@@ -1,5 +1,6 @@
 import { checkInput } from "../apply/apply_input.ts";
-import { checkCombinations, startRun } from "../apply/input/options.ts";
+import { missingNamespaces } from "../apply/input/namespaces.ts";
+import { startRun } from "../apply/input/options.ts";
 import { SET_NAME } from "../apply/input/set_name.ts";
 import { locateSet } from "../apply/set/locate_set.ts";
 import type { Cluster } from "../cluster/cluster.ts";
@@ -8,14 +9,13 @@ import { InputError } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
+import { groupKindOf } from "../core/ref.ts";
 import type { ApplyReport } from "../core/result.ts";
 import { viewOf } from "../run/cluster_view.ts";
 import { ReadAhead } from "../run/read_ahead.ts";
-import { RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
+import { checkAsAtomic, RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
 import { renderedFor } from "./rendered.ts";
 import { releaseUnderLock } from "./run_release.ts";
-import { missingNamespaces } from "../apply/input/namespaces.ts";
-import { groupKindOf } from "../core/ref.ts";
 
 /**
  * Makes these objects the whole of the release `name`, and succeeds only once they work. It takes
@@ -44,9 +44,7 @@ export async function release(
   objects: Manifest | readonly Manifest[],
   options: ReleaseOptions = {},
 ): Promise<ApplyReport> {
-  checkOptions(options, RELEASE_OPTIONS, {
-    check: (given, problems) => checkCombinations({ ...given, atomic: true }, problems),
-  });
+  checkOptions(options, RELEASE_OPTIONS, { check: checkAsAtomic });
   check("name", name ?? null, SET_NAME);
   const [bare, named] = name.split("/").reverse();
   const rendered = renderedFor(toArray(objects));

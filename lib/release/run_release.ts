@@ -1,17 +1,26 @@
 // What a release and a rollback share: the lock, an atomic apply, and the history.
 import { applyInput, type CheckedInput } from "../apply/apply_input.ts";
+import { revertOptionsOf, withRevert } from "../apply/atomic.ts";
 import { isShared, runsOn } from "../apply/input/annotations.ts";
 import { type ApplyRun, startRun } from "../apply/input/options.ts";
 import type { ManifestTask } from "../apply/input/read_input.ts";
 import type { SetPlace } from "../apply/input/set_name.ts";
+import { journalOf } from "../apply/journal/journal.ts";
+import { readSet } from "../apply/set/apply_set.ts";
 import { underLock } from "../apply/set/set_lock.ts";
+import { undo } from "../apply/undo.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { catchSignals } from "../core/catch_signals.ts";
+import { Deadline } from "../core/deadline.ts";
 import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
-import type { Manifest } from "../core/object.ts";
-import { type ApplyReport, ReportError } from "../core/result.ts";
+import { type ApplyReport, type Report, ReportError } from "../core/result.ts";
+import { retry } from "../core/retry.ts";
+import { holdSignals } from "../core/signals.ts";
+import { isTransient } from "../core/transient.ts";
+import { LockLostError } from "../lock/errors.ts";
 import { LockedCluster } from "../lock/locked_cluster.ts";
+import { detached } from "../run/cluster_view.ts";
 import type { ReleaseOptions } from "./options.ts";
 import {
   type Content,
@@ -54,7 +63,7 @@ export async function releaseUnderLock(
     return await underLock(cluster, place, options, work);
   } catch (error) {
     if (!isCutOff || !(error instanceof ReportError)) throw error;
-    throw await (await import("./lost_lock.ts")).revertAfterLostLock(cluster, place, error, given);
+    throw await revertAfterLostLock(cluster, place, error, given);
   }
 }
 
@@ -126,4 +135,35 @@ async function forget(
       if (!(error instanceof KeelsonError)) throw error;
       onEvent?.({ type: "warning", message: `Could not delete old revisions: ${error.message}` });
     });
+}
+
+/**
+ * An outage that fails a release also costs it the lock, without which it may not revert. This takes
+ * the lock again and reverts, if the record is still as this run left it. It gives the error to throw.
+ */
+async function revertAfterLostLock(
+  cluster: Cluster,
+  place: SetPlace,
+  failure: ReportError,
+  given: ReleaseOptions,
+): Promise<ReportError> {
+  const journal = journalOf(failure.report);
+  const options = revertOptionsOf(given);
+  using deadline = new Deadline(options.timeout);
+  const call = { ...options, signal: deadline.signal };
+  using _signals = holdSignals();
+  const attempt = (): Promise<Report | undefined> =>
+    underLock(detached(cluster), place, call, async (held) => {
+      const set = await readSet({ cluster: held, options: call }, place);
+      const isOurs = set.progress.pending && set.progress.by === journal.set?.runId;
+      return isOurs ? await undo(held, journal, call) : undefined;
+    });
+  const matches = (error: unknown): boolean =>
+    isTransient(error) ||
+    (error instanceof ReportError ? error.cause : error) instanceof LockLostError;
+  const outcome = await retry(attempt, [{ matches, attempts: Infinity }], call).catch((error) => {
+    if (!(error instanceof KeelsonError)) throw error;
+    return error instanceof ReportError ? error : undefined;
+  });
+  return outcome ? withRevert(failure, outcome) : failure;
 }

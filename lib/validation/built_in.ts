@@ -8,7 +8,6 @@ import { A_TIME, isDateTime } from "./formats.ts";
 import { checkInnerLabels } from "./labels.ts";
 import { checkEnum, checkRange, INT_OR_STRING, isInteger, TYPES } from "./scalars.ts";
 import type { Schema } from "./schema.ts";
-import { UNENFORCED } from "./unenforced.ts";
 import { CODED_RULES } from "./workloads.ts";
 
 export interface Decoding {
@@ -156,3 +155,39 @@ const DECODERS: Record<string, Decoder> = {
 function checkInnerSchema(value: unknown, path: Path, decoding: Decoding, name: string): void {
   checkBuiltIn(value, { $ref: name.replace(/Or[A-Za-z]+$/, "") }, path, { ...decoding, lax: true });
 }
+
+/**
+ * Fields that the published schemas call required, although the server gives them a default or
+ * accepts their zero value. Keyed by the last part of the definition's name.
+ */
+export const UNENFORCED: Record<string, readonly string[]> = {
+  CSIDriver: ["spec"],
+  CSINode: ["spec"],
+  CSINodeSpec: ["drivers"],
+  ControllerRevision: ["revision"],
+  CustomResourceDefinitionVersion: ["served", "storage"],
+  DeviceCapacity: ["value"],
+  DeviceClass: ["spec"],
+  EndpointSlice: ["endpoints"],
+  Event: ["involvedObject"],
+  ForZone: ["name"],
+  HTTPHeader: ["value"],
+  ISCSIPersistentVolumeSource: ["lun"],
+  ISCSIVolumeSource: ["lun"],
+  LimitRangeSpec: ["limits"],
+  PodFailurePolicy: ["rules"],
+  PodFailurePolicyOnPodConditionsPattern: ["status"],
+  PreferredSchedulingTerm: ["preference"],
+  PriorityClass: ["value"],
+  ResourceClaim: ["spec"],
+  ResourceClaimTemplate: ["spec"],
+  ResourceClaimTemplateSpec: ["spec"],
+  ResourcePool: ["generation"],
+  RoleRef: ["apiGroup"],
+  ScaleIOPersistentVolumeSource: ["secretRef"],
+  ScaleIOVolumeSource: ["secretRef"],
+  SleepAction: ["seconds"],
+  StatefulSetSpec: ["serviceName"],
+  Sysctl: ["value"],
+  TokenRequest: ["audience"],
+};

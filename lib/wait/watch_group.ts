@@ -4,17 +4,21 @@ import { type Observation, observe } from "../cluster/observe.ts";
 import { readList, readObject, type ReadOptions } from "../cluster/read.ts";
 import { MOST_WATCHES, type RequestPool } from "../cluster/request_pool.ts";
 import { collectionPath, type Scope, selectorQuery } from "../cluster/resource.ts";
+import { watchOnce } from "../cluster/watch_stream.ts";
+import { Deadline } from "../core/deadline.ts";
 import { hasStatus, KeelsonError, TimeoutError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
 import { groupKindOf } from "../core/ref.ts";
-import { mayEndUnseen, recoverEnding } from "./missed_ending.ts";
 import type { Overrides } from "./overrides.ts";
-import type { Tracker } from "./tracker.ts";
+import { EVENTS } from "./related_objects.ts";
+import { ranToCompletion, type Tracker } from "./tracker.ts";
+import { ready } from "./verdict.ts";
 
 // All the definitions of a cluster can run to tens of megabytes, so a few are followed by name.
 const FEW_DEFINITIONS = 8;
 // Up to this many, namespaces are watched one by one, which spares us other people's objects.
 const FEW_NAMESPACES = MOST_WATCHES / 2;
+const REPLAY_SECONDS = 10;
 
 export interface GroupContext {
   cluster: Cluster;
@@ -196,4 +200,42 @@ export class WatchGroup {
 
 function keyOf({ namespace = "", name = "" }: { namespace?: string; name?: string }): string {
   return `${namespace}/${name}`;
+}
+
+/** A Job or Pod can finish and be removed between its write and the wait's first read. */
+function mayEndUnseen(object: KubeObject): boolean {
+  return ["Job.batch", "Pod"].includes(groupKindOf(object));
+}
+
+/** Tells the tracker how an object that has gone ended, if the cluster still knows. */
+async function recoverEnding(
+  cluster: Cluster,
+  tracker: Tracker,
+  known: KubeObject,
+  stop: AbortSignal | undefined,
+): Promise<void> {
+  using deadline = new Deadline(2 * REPLAY_SECONDS * 1000, stop);
+  const { signal } = deadline;
+  const { uid, namespace, resourceVersion: from } = known.metadata;
+  try {
+    if (!from) return;
+    const replay = watchOnce(cluster, tracker.scope, { from, seconds: REPLAY_SECONDS, signal });
+    for await (const { change } of replay) {
+      if (!change || change.object.metadata.uid !== uid) continue;
+      if (ranToCompletion(change.object)) return tracker.update(change.object);
+      if (change.type === "deleted") return;
+    }
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+  }
+
+  // The server keeps a few minutes of changes at most, but events for an hour.
+  const [tracked] = tracker.unmet;
+  if (known.kind !== "Job" || tracked?.goal !== "ready") return;
+  const fieldSelector = `involvedObject.uid=${uid},reason=Completed`;
+  const scope = { resource: EVENTS, namespace, fieldSelector };
+  const events = await readList(cluster, scope, { signal, retry: "never" }).catch((error) => {
+    if (!(error instanceof KeelsonError)) throw error;
+  });
+  if (events?.items.length) tracker.amend(tracked, ready("complete, and removed since"));
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dataAtRisk } from "../../lib/apply/input/data_kinds.ts";
-import { namingBlocker } from "../../lib/apply/write/blockers.ts";
+import { namingBlocker } from "../../lib/apply/execute/explain.ts";
 import { byOwner, reasonToSpare } from "../../lib/apply/guards/rules.ts";
 import { asMember, respectingSet, setOf } from "../../lib/apply/set/membership.ts";
 import { ApiError } from "../../lib/core/errors.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { stringifyJson } from "../../lib/core/json.ts";
-import { UNENFORCED } from "../../lib/validation/unenforced.ts";
+import { UNENFORCED } from "../../lib/validation/built_in.ts";
 import {
   apply,
   connect,

@@ -21,7 +21,7 @@ async function take(execution: Execution, step: Step): Promise<void> {
     case "write":
       return await writeObjects(execution as Execution & Writing, step.objects);
     case "check":
-      return await (await import("./check.ts")).checkObjects(
+      return await (await import("./occasion.ts")).checkObjects(
         execution as Execution & Writing,
         step,
       );

@@ -1,13 +1,18 @@
-import { KeelsonError } from "../../core/errors.ts";
+// What an install or upgrade learns from dry runs, before it writes anything.
+import { mapConcurrently } from "../../core/concurrency.ts";
+import { hasStatus, KeelsonError } from "../../core/errors.ts";
 import { without } from "../../core/json.ts";
 import { diffObjects } from "../../merge/diff.ts";
+import { DEFAULT_CONCURRENCY, type Outcome } from "../../run/run.ts";
+import { isBuiltIn } from "../../wait/readiness.ts";
 import { isShared, runsOn } from "../input/annotations.ts";
 import type { ApplyRun } from "../input/options.ts";
+import type { ManifestTask } from "../input/read_input.ts";
+import type { CheckStep } from "../plan/steps.ts";
 import { except, fingerprintOf, memberKey, memberOf, type SetChange } from "../set/apply_set.ts";
+import { isAdmissionRefusal } from "../write/admission.ts";
 import type { Execution, Writing } from "./execution.ts";
 import { writeObject } from "./write.ts";
-import type { Outcome } from "../../run/run.ts";
-import type { ManifestTask } from "../input/read_input.ts";
 
 /** Whether the run is an install or an upgrade. Neither if it would change nothing. */
 export async function occasionOf(
@@ -51,9 +56,7 @@ function isUpgradeHook({ hook }: ManifestTask): boolean {
 }
 
 /** Gives a dry run of one object's write, which sends nothing if the object already matches. */
-export function previewerOf(
-  execution: Execution & Writing,
-): (task: ManifestTask) => Promise<Outcome> {
+function previewerOf(execution: Execution & Writing): (task: ManifestTask) => Promise<Outcome> {
   const { run: { cluster, options }, lists } = execution;
   const run = { cluster, options: { ...options, dryRun: true, onEvent(): void {} } };
   const previewing = { ...execution, run: run as unknown as ApplyRun };
@@ -66,6 +69,7 @@ async function wouldWrite(execution: Execution & Writing): Promise<boolean> {
   for (const task of execution.input) {
     try {
       const { before, after } = await preview(task);
+      (execution.previewed ??= new Set()).add(task);
       if (diffObjects(before, after)) return true;
     } catch (error) {
       // A refusal is for the run itself to meet: a hook may be what lifts it.
@@ -74,4 +78,28 @@ async function wouldWrite(execution: Execution & Writing): Promise<boolean> {
     }
   }
   return false;
+}
+
+/**
+ * Fails each object that the server finds invalid, so that a typo in a late wave is not met after a
+ * migration has run. Earlier steps may yet change a CRD or a webhook, so those refusals are left.
+ */
+export async function checkObjects(
+  execution: Execution & Writing,
+  { objects, hasHooks }: CheckStep,
+): Promise<void> {
+  const preview = previewerOf(execution);
+  await mapConcurrently(
+    objects.filter((task) => isBuiltIn(task.ref) && !execution.previewed?.has(task)),
+    DEFAULT_CONCURRENCY,
+    (task) =>
+      preview(task).catch((error) => {
+        if (!(error instanceof KeelsonError)) throw error;
+        const { message } = error;
+        if (!hasStatus(error, 400, 422) || isAdmissionRefusal(error)) return;
+        // A chart's hook may delete what cannot be changed in place.
+        if (hasHooks && /^Cannot change|already allocated/.test(message)) return;
+        return execution.run.handle([task], () => Promise.reject(error));
+      }),
+  );
 }

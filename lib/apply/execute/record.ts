@@ -1,4 +1,4 @@
-import { hasStatus } from "../../core/errors.ts";
+import { unlessForbidden } from "../../core/errors.ts";
 import type { Outcome, Task } from "../../run/run.ts";
 import { withNamespaceAdvice } from "../input/namespaces.ts";
 import type { RecordStep } from "../plan/steps.ts";
@@ -36,9 +36,7 @@ export async function updateRecord(execution: Execution, step: RecordStep): Prom
     });
   }
   // An empty record that the account may not delete does no harm.
-  if (deleteIfEmpty && set.members.length === 0) {
-    await set.delete().catch((error) => hasStatus(error, 403) || Promise.reject(error));
-  }
+  if (deleteIfEmpty && set.members.length === 0) await set.delete().catch(unlessForbidden);
 }
 
 export function deleteRecord(execution: Execution, record: Task): Promise<void> {

@@ -23,12 +23,7 @@ export async function waitForObjects(
   if (until === "ready") {
     await using _logs = quoteLogs && onEvent ? await logsOf(execution, objects) : undefined;
     goal ??= !wait || wait === true ? "ready" : wait;
-    await run.wait(objects, goal, {
-      overrides,
-      quoteLogs,
-      settle,
-      needsNewPods: true,
-    });
+    await run.wait(objects, goal, { overrides, quoteLogs, settle, needsNewPods: true });
     // A rollout takes time, so what was read before it no longer shows a later wave unchanged.
     if (objects.some(({ result }) => result?.changed)) lists?.forget();
     return;
@@ -51,8 +46,6 @@ async function logsOf(
     (hook || (isRelease && isJob(ref))) && object && !isFinished(object)
   );
   if (jobs.length === 0) return undefined;
-  const known = [...input, ...hooks].flatMap((
-    { manifest, previous },
-  ) => [manifest, previous ?? {}]);
+  const known = [...input, ...hooks].flatMap((task) => [task.manifest, task.previous ?? {}]);
   return (await import("./job_logs.ts")).streamLogs(run, jobs, known);
 }

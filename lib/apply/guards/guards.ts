@@ -2,15 +2,15 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { resourceOf } from "../../cluster/definitions.ts";
 import { readList, readObject, type ReadOptions } from "../../cluster/read.ts";
 import { mapConcurrently } from "../../core/concurrency.ts";
-import { hasStatus } from "../../core/errors.ts";
+import { hasStatus, unlessForbidden } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { podSelectorOf } from "../../core/pods.ts";
-import { formatRef, refOf } from "../../core/ref.ts";
-import { DEFAULT_CONCURRENCY, type Task } from "../../run/run.ts";
+import { formatRef, identityOf, refOf } from "../../core/ref.ts";
+import { DEFAULT_CONCURRENCY, objectsOf, type Task } from "../../run/run.ts";
 import { isBuiltIn } from "../../wait/readiness.ts";
 import { isKeptByPolicy } from "../input/annotations.ts";
-import { memberKey, memberOf, type SetMember } from "../set/apply_set.ts";
 import { dataAtRisk } from "../input/data_kinds.ts";
+import { memberKey, memberOf, type SetMember } from "../set/apply_set.ts";
 import { canBeNeeded, mayHaveOldPods, requiredBy } from "./in_use.ts";
 import { OwnedData } from "./owners.ts";
 import { byOwner, reasonToSpare } from "./rules.ts";
@@ -43,11 +43,10 @@ export class Guards {
     this.#options = options;
     this.#ownedData = new OwnedData(cluster, options);
     this.#candidates = new Map(candidates.map((object) => [keyOf(object), object]));
-    const kept = staying.flatMap(({ object }) => object ?? []);
     const guarded = candidates.filter((one) =>
       dataAtRisk(one, options.allowDataLoss) || isKeptByPolicy(one)
     );
-    this.#dependents = byOwner([...kept, ...guarded], candidates);
+    this.#dependents = byOwner([...objectsOf(staying), ...guarded], candidates);
     for (const task of staying) this.keep(task);
   }
 
@@ -120,13 +119,12 @@ export class Guards {
     const unknown = [...this.#needed].filter(([key]) => !known.has(key));
     await mapConcurrently(unknown, DEFAULT_CONCURRENCY, async ([, { need }]) => {
       const scope = { ...need, resource: resourceOf("v1", need.groupKind, true) };
-      const object = await readObject(this.#cluster, scope, this.#options)
-        .catch((error) => hasStatus(error, 403) ? undefined : Promise.reject(error));
+      const object = await readObject(this.#cluster, scope, this.#options).catch(unlessForbidden);
       if (object) this.#noteOwners(object);
     });
   }
 }
 
 function keyOf(object: KubeObject): string {
-  return memberKey(memberOf({ ref: refOf(object) }));
+  return identityOf(refOf(object));
 }

@@ -6,17 +6,17 @@ import { readList, readObject } from "../../cluster/read.ts";
 import { collectionPath, type NamedScope } from "../../cluster/resource.ts";
 import { sendPatch, writeRequest } from "../../cluster/write.ts";
 import { ApiError, InputError } from "../../core/errors.ts";
+import { sortedJson } from "../../core/json.ts";
 import type { Fields, KubeObject } from "../../core/object.ts";
 import type { WriteOptions } from "../../core/options.ts";
 import { formatRef, groupKindOf, refOf } from "../../core/ref.ts";
+import { withoutNulls } from "../../merge/nulls.ts";
 import { rewrite } from "../../run/conflicts.ts";
 import { deleteObject } from "../../run/delete.ts";
 import type { Outcome, Task } from "../../run/run.ts";
-import type { SetPlace } from "../input/set_name.ts";
-import { sortedJson } from "../../core/json.ts";
-import { withoutNulls } from "../../merge/nulls.ts";
 import { isShared } from "../input/annotations.ts";
-import { helmReleaseOf } from "./helm_release.ts";
+import type { SetPlace } from "../input/set_name.ts";
+import { type Caller, helmReleaseOf } from "./helm_release.ts";
 import { setOf } from "./membership.ts";
 
 /** An object that some run of a set applied, whatever its API version. */
@@ -221,6 +221,12 @@ export class ApplySet {
     this.#parent = answer.body;
     [this.members, this.progress] = [members, progress];
   }
+}
+
+export async function readSet({ cluster, options }: Caller, place: SetPlace): Promise<ApplySet> {
+  const set = new ApplySet(cluster, place, options);
+  await set.read();
+  return set;
 }
 
 /**

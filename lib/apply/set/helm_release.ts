@@ -1,16 +1,17 @@
 // Who else may delete an object: the Helm release that its annotations name, while Helm can find it.
 import type { Cluster } from "../../cluster/cluster.ts";
 import { resourceOf } from "../../cluster/definitions.ts";
-import { readList, type ReadOptions } from "../../cluster/read.ts";
-import { hasStatus, InputError } from "../../core/errors.ts";
+import { readList } from "../../cluster/read.ts";
+import { InputError, unlessForbidden } from "../../core/errors.ts";
 import { isDnsLabel } from "../../core/names.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
+import type { WriteOptions } from "../../core/options.ts";
 import { formatRef, refOf } from "../../core/ref.ts";
 import type { SetPlace } from "../input/set_name.ts";
 
 export interface Caller {
   cluster: Cluster;
-  options: ReadOptions;
+  options: WriteOptions;
 }
 
 export function helmOwnership({ namespace, name }: SetPlace): Record<string, string> {
@@ -32,11 +33,9 @@ export async function readRecords(
 ): Promise<KubeObject[]> {
   const lists = ["Secret", "ConfigMap"].map((kind) =>
     readList(cluster, { resource: resourceOf("v1", kind, true), namespace, labelSelector }, options)
-      .catch((error) =>
-        kind !== "Secret" && hasStatus(error, 403) ? { items: [] } : Promise.reject(error)
-      )
+      .catch((error) => kind === "Secret" ? Promise.reject(error) : unlessForbidden(error))
   );
-  return (await Promise.all(lists)).flatMap(({ items }) => items);
+  return (await Promise.all(lists)).flatMap((list) => list?.items ?? []);
 }
 
 /** The records of a release that Helm can still upgrade or uninstall, oldest first. */
@@ -48,11 +47,8 @@ export async function readHelmRecords(caller: Caller, place: SetPlace): Promise<
 }
 
 /** An account that may not list Secrets can neither use Helm nor take over from it. */
-export function hasHelmRelease(caller: Caller, place: SetPlace): Promise<boolean> {
-  return readHelmRecords(caller, place).then(
-    (records) => records.length > 0,
-    (error) => !hasStatus(error, 403) && Promise.reject(error),
-  );
+export async function hasHelmRelease(caller: Caller, place: SetPlace): Promise<boolean> {
+  return !!(await readHelmRecords(caller, place).catch(unlessForbidden))?.length;
 }
 
 /** Helm's next upgrade would undo a set's work, and its uninstall would delete the members. */
@@ -65,12 +61,8 @@ export async function refuseHelmObjects(
     const [namespace = "", name = ""] = release?.split("/") ?? [];
     if (!first || !isDnsLabel(namespace) || !/^[\w.-]+$/.test(name)) continue;
     if (takenOver?.namespace === namespace && takenOver.name === name) continue;
-    const isLive = await readHelmRecords(caller, { namespace, name })
-      .then(
-        (records) => records.length > 0,
-        (error) => hasStatus(error, 403) || Promise.reject(error),
-      );
-    if (!isLive) continue;
+    const records = await readHelmRecords(caller, { namespace, name }).catch(unlessForbidden);
+    if (records?.length === 0) continue;
     throw new InputError(
       `${formatRef(refOf(first))} belongs to the Helm release ${release}: to take that over, ` +
         `release ${release} with fromHelm (--from-helm)`,

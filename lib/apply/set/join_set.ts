@@ -1,4 +1,7 @@
 import { InputError } from "../../core/errors.ts";
+import { originOf } from "../../core/origin.ts";
+import { formatRef, groupKindOf } from "../../core/ref.ts";
+import { shallowFoldersOf } from "../../manifests/blank_files.ts";
 import type { ReadAhead } from "../../run/read_ahead.ts";
 import { taskFor } from "../../run/run.ts";
 import { isShared } from "../input/annotations.ts";
@@ -8,9 +11,6 @@ import { type ApplySet, except, memberOf, type SetChange, type SetMember } from 
 import { hasHelmRelease, refuseHelmObjects } from "./helm_release.ts";
 import { locateSet } from "./locate_set.ts";
 import { asMember } from "./membership.ts";
-import { originOf } from "../../core/origin.ts";
-import { formatRef, groupKindOf } from "../../core/ref.ts";
-import { shallowFoldersOf } from "../../manifests/blank_files.ts";
 
 /**
  * Finds the set, labels the input as its members, and works out what that adds and drops. With

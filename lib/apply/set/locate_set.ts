@@ -1,26 +1,21 @@
 // Where a set lives. One name may stand for a set in each environment, and none may prune another.
-import type { Cluster } from "../../cluster/cluster.ts";
 import { resourceOf } from "../../cluster/definitions.ts";
 import { readList } from "../../cluster/read.ts";
 import { InputError, unlessForbidden } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
-import type { WriteOptions } from "../../core/options.ts";
+import { identityOf } from "../../core/ref.ts";
 import type { Task } from "../../run/run.ts";
+import { placeOfSet, type SetPlace } from "../input/set_name.ts";
 import {
-  ApplySet,
+  type ApplySet,
   findRecord,
   memberKey,
-  memberOf,
   placeOfRecord,
+  readSet,
   recordName,
 } from "./apply_set.ts";
+import type { Caller } from "./helm_release.ts";
 import { setOf } from "./membership.ts";
-import { placeOfSet, type SetPlace } from "../input/set_name.ts";
-
-interface Caller {
-  cluster: Cluster;
-  options: WriteOptions;
-}
 
 /**
  * Reads the set that `given` names for this input. With no namespace in the name, that is the one
@@ -32,17 +27,13 @@ export async function locateSet(
   tasks: readonly Task[],
   readLive: () => Promise<(KubeObject | undefined)[]>,
 ): Promise<ApplySet> {
-  const open = async (place: SetPlace): Promise<ApplySet> => {
-    const set = new ApplySet(cluster, place, options);
-    await set.read();
-    return set;
-  };
+  const open = (place: SetPlace): Promise<ApplySet> => readSet({ cluster, options }, place);
   if (given.includes("/")) return await open(placeOfSet(given, ""));
 
   const used = new Set(tasks.flatMap(({ ref }) => ref.namespace ?? options.namespace ?? []));
   if (used.size === 0) used.add(cluster.namespace);
   const [home] = used.size === 1 ? used : [];
-  const wanted = new Set(tasks.map((task) => memberKey(memberOf(task))));
+  const wanted = new Set(tasks.map(({ ref }) => identityOf(ref)));
   const ask = (why: string): InputError =>
     new InputError(`${why}: say which set you mean, as NAMESPACE/${given}`);
   const isOurs = ({ members, place }: ApplySet): boolean => {
@@ -88,8 +79,7 @@ export async function refuseIfElsewhere(
     .catch(unlessForbidden);
   const names: string[] = [];
   for (const place of found?.items.flatMap((record) => placeOfRecord(record) ?? []) ?? []) {
-    const set = new ApplySet(cluster, place, options);
-    await set.read();
+    const set = await readSet({ cluster, options }, place);
     if (isUnnamed || set.members.some(({ namespace }) => namespace === meant)) {
       names.push(`${place.namespace}/${given}`);
     }

@@ -8,20 +8,13 @@ import { recordName } from "./apply_set.ts";
 export async function underLock<T>(
   cluster: Cluster,
   { namespace, name }: SetPlace,
-  { dryRun, timeout, signal, onEvent, createNamespace }: WriteOptions & {
-    createNamespace?: boolean;
-  },
+  given: WriteOptions & { createNamespace?: boolean },
   work: (held: Cluster) => Promise<T>,
 ): Promise<T> {
-  if (dryRun) return await work(cluster);
-  const options = {
-    namespace,
-    wait: true,
-    timeout: timeout ?? undefined,
-    signal,
-    onEvent,
-    createNamespace,
-  };
+  if (given.dryRun) return await work(cluster);
+  const { signal, onEvent, createNamespace } = given;
+  const timeout = given.timeout ?? undefined;
+  const options = { namespace, wait: true, timeout, signal, onEvent, createNamespace };
   const run = await withLock(cluster, recordName(name), (lock) => work(lock.cluster), options);
   return (run as { value: T }).value;
 }

@@ -50,17 +50,12 @@ export async function completePreview(
     const after = before
       ? predict(before, task.manifest)
       : wholeObject(task.manifest) as KubeObject;
-    return {
-      before,
-      after,
-      warnings: ["It was checked against its new CRD only, since the present one refuses it"],
-    };
+    const warnings = ["It was checked against its new CRD only, since the present one refuses it"];
+    return { before, after, warnings };
   });
   if (!isRedefined || outcome.skipped !== undefined) return outcome;
-  return {
-    ...outcome,
-    warnings: [...outcome.warnings ?? [], ...await checkAgainstCrd(task, all, options)],
-  };
+  const warnings = [...outcome.warnings ?? [], ...await checkAgainstCrd(task, all, options)];
+  return { ...outcome, warnings };
 }
 
 /** `live` after a three-way apply, without the server's defaults. */
@@ -85,12 +80,8 @@ async function forgiveMissing(
   );
   if (!isDue) throw error;
   const after = wholeObject(manifest) as KubeObject;
-  const unchecked = {
-    after,
-    warnings: [
-      `The server has not checked it, since it needs ${name}, which this run would create`,
-    ],
-  };
+  const why = `The server has not checked it, since it needs ${name}, which this run would create`;
+  const unchecked = { after, warnings: [why] };
   if (!missing[1]) return unchecked;
   // An object is valid or not in any namespace, so the server is asked about one that exists.
   const namespace = cluster.namespace === name ? "default" : cluster.namespace;

@@ -1,25 +1,25 @@
-import { type Change, resultOf } from "../../cluster/write.ts";
-import { ApiError, hasStatus, KeelsonError } from "../../core/errors.ts";
-import type { KubeObject, Manifest } from "../../core/object.ts";
-import { withAssigned } from "../../merge/assigned.ts";
-import { readLastApplied } from "../../merge/last_applied.ts";
-import { alreadyMatches } from "../../merge/matches.ts";
-import { waitAll } from "../../wait/wait_all.ts";
-import { rewrite } from "../../run/conflicts.ts";
-import { dataAtRisk } from "../input/data_kinds.ts";
-import { claimsOf, requiredBy } from "../guards/in_use.ts";
-import { dataLostWith } from "../guards/owners.ts";
-import { formatRef } from "../../core/ref.ts";
-import { deleteObject } from "../../run/delete.ts";
-import { predict } from "./dry_run.ts";
-import { respectingSet } from "../set/membership.ts";
-import type { Task } from "../../run/run.ts";
-import { type Answer, create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 import { resourceOf } from "../../cluster/definitions.ts";
 import { readObject } from "../../cluster/read.ts";
 import type { NamedScope } from "../../cluster/resource.ts";
+import { type Change, resultOf } from "../../cluster/write.ts";
+import { ApiError, hasStatus, KeelsonError } from "../../core/errors.ts";
+import type { KubeObject, Manifest } from "../../core/object.ts";
+import { formatRef } from "../../core/ref.ts";
+import { withAssigned } from "../../merge/assigned.ts";
+import { readLastApplied } from "../../merge/last_applied.ts";
+import { alreadyMatches } from "../../merge/matches.ts";
 import { withoutNulls } from "../../merge/nulls.ts";
+import { rewrite } from "../../run/conflicts.ts";
+import { deleteObject } from "../../run/delete.ts";
+import type { Task } from "../../run/run.ts";
+import { waitAll } from "../../wait/wait_all.ts";
+import { claimsOf, requiredBy } from "../guards/in_use.ts";
+import { dataLostWith } from "../guards/owners.ts";
+import { dataAtRisk } from "../input/data_kinds.ts";
 import { isJob } from "../input/kinds.ts";
+import { respectingSet } from "../set/membership.ts";
+import { predict } from "./dry_run.ts";
+import { type Answer, create, STRATEGIES, wholeObject, type Write } from "./strategies.ts";
 
 type Update = Write & { live: KubeObject };
 
@@ -159,12 +159,9 @@ async function claimUnlikeTemplate(
   { cluster, live, manifest, options }: Update,
 ): Promise<string | undefined> {
   const resource = resourceOf("v1", "PersistentVolumeClaim", true);
+  const { namespace } = live.metadata;
   for (const { name, template } of claimsOf(manifest)) {
-    const claim = await readObject(
-      cluster,
-      { resource, namespace: live.metadata.namespace, name },
-      options,
-    );
+    const claim = await readObject(cluster, { resource, namespace, name }, options);
     const { resources, storageClassName, accessModes, volumeMode } = template.spec ?? {};
     const spec = withoutNulls({ resources, storageClassName, accessModes, volumeMode });
     if (!claim || alreadyMatches(claim, { apiVersion: "v1", kind: claim.kind, spec })) continue;
