@@ -4,6 +4,7 @@ import type { Manifest } from "./object.ts";
 
 export const WAVE = "keelson.dev/wave";
 export const RESTART = "keelson.dev/restart";
+export const SHARED = "keelson.dev/shared";
 export const WHOLE_NUMBER = /^[+-]?\d{1,15}$/;
 
 const BOOLEAN = /^(true|false)$/i;
@@ -11,6 +12,7 @@ const RULES: [key: string, expected: string, isValid: (text: string, given: unkn
   [
     [WAVE, 'a whole number, such as "-1"', (text) => WHOLE_NUMBER.test(text)],
     [RESTART, '"true" or "false"', (text) => BOOLEAN.test(text)],
+    [SHARED, '"true" or "false"', (text) => BOOLEAN.test(text)],
     [
       "keelson.dev/wait",
       '"false" or a goal, such as "condition=Ready"',

@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { mkdtemp, rm } from "node:fs/promises";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
+import process from "node:process";
 import { promisify } from "node:util";
-import { SHARED } from "../apply/input/annotations.ts";
 import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
 import { readSet } from "../apply/set/apply_set.ts";
 import { type Caller, hasHelmRelease } from "../apply/set/helm_release.ts";
@@ -11,6 +11,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { definedBy } from "../cluster/definitions.ts";
 import { findKind } from "../cluster/discovery.ts";
 import type { Resource } from "../cluster/resource.ts";
+import { SHARED } from "../core/annotations.ts";
 import { check } from "../core/check.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
@@ -28,7 +29,6 @@ import { type ChartValues, type HelmInput, readHelmInput } from "./helm_input.ts
 import { parseHelmOutput } from "./helm_output.ts";
 import { type Relay, startRelay } from "./helm_relay.ts";
 import { noteRendered } from "./rendered.ts";
-import process from "node:process";
 
 /** Options of {@link loadChart}. */
 export interface LoadChartOptions extends CallOptions {

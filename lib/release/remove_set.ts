@@ -159,5 +159,10 @@ async function readDeleteHooks(
   }
   const { signal, onEvent } = run.options;
   const reading = { signal, onEvent, continueOnError: true, occasions: ["delete" as const] };
-  return (await readInput(run.cluster, content?.objects.filter(hookOf) ?? [], reading)).tasks;
+  const hooks = await readInput(run.cluster, content?.objects.filter(hookOf) ?? [], reading);
+  const [problem] = isUninstalled ? [] : hooks.problems;
+  if (!problem) return hooks.tasks;
+  throw new InputError(
+    `Cannot run a delete hook: ${problem.message}. Correct it and release again`,
+  );
 }

@@ -214,6 +214,19 @@ Deno.test("an uninstall does not skip delete hooks that it cannot read, and says
   }
 });
 
+Deno.test("an uninstall does not skip a delete hook that is malformed", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (wave) => [
+    configMap("settings"),
+    annotated(job("save"), { "helm.sh/hook": "pre-delete", "keelson.dev/wave": wave }),
+  ];
+  await release(cluster, "shop", input("first"));
+  await assert.rejects(removeSet(cluster, "shop"), /Cannot run a delete hook: Job save: .*wave/);
+  assert(await get(cluster, "cm/settings"));
+  await release(cluster, "shop", input("1"));
+  assert.equal((await orderOf((options) => removeSet(cluster, "shop", options)))[0], "save");
+});
+
 Deno.test("an uninstall that was cut short inside a revision is finished by the next", async () => {
   await using setting = await throughProxy(sandbox);
   const { admin, cluster, proxy } = setting;

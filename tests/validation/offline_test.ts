@@ -216,6 +216,7 @@ Deno.test("validateManifests refuses the values of Keelson's annotations that ap
   const cases = {
     "keelson.dev/wave": [["-1", " +2 "], ["first", "1.5", ""]],
     "keelson.dev/restart": [["true", "False"], ["no", ""]],
+    "keelson.dev/shared": [["true", "false"], ["yes"]],
     "keelson.dev/wait": [
       ["False", "true", "exists", "condition=Ready=false", "jsonpath={.status.a}=b"],
       ["no", "", "condition=", "jsonpath=a"],

@@ -1,10 +1,15 @@
 // The annotations, ours and Helm's, that change what a run does with an object.
-import { malformedAnnotations, RESTART, WAVE, WHOLE_NUMBER } from "../../core/annotations.ts";
+import {
+  malformedAnnotations,
+  RESTART,
+  SHARED,
+  WAVE,
+  WHOLE_NUMBER,
+} from "../../core/annotations.ts";
 import type { Manifest } from "../../core/object.ts";
 
 /** On a Job of a release, the fingerprint of its manifest and settings. */
 export const JOB_VERSION = "keelson.dev/run";
-export const SHARED = "keelson.dev/shared";
 const HELM_EVENT = /^((pre|post)-(install|upgrade|delete|rollback)|test(-success)?)$/;
 
 /** What a run is to Helm's hooks. */
