@@ -4,9 +4,9 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { list } from "../cluster/list.ts";
 import { resolveNamed } from "../cluster/target.ts";
 import { sendPatch } from "../cluster/write.ts";
-import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
+import { ApiError, hasStatus, KeelsonError, unlessForbidden } from "../core/errors.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import type { CallOptions, WriteOptions } from "../core/options.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 import { conditionIf } from "../core/status.ts";
 import { drawName } from "./job_source.ts";
@@ -24,15 +24,13 @@ export async function refuseOverlap(
   cronJob: KubeObject,
   { name: own, signal, onEvent }: CallOptions & { name?: string },
 ): Promise<string | undefined> {
-  const { name, namespace, uid, resourceVersion } = cronJob.metadata;
+  const { name, namespace, resourceVersion } = cronJob.metadata;
   // The CronJob's status lags, and lacks the runs that kubectl started.
-  const runs = await list(cluster, { kind: "Job.batch", namespace }, { signal, onEvent }).then(
-    (jobs) => jobs.filter((job) => job.metadata.ownerReferences?.some((one) => one.uid === uid)),
-    (error) => hasStatus(error, 403) ? undefined : Promise.reject(error),
-  );
-  const running: Fields[] = runs
-    ?.filter((job) => !conditionIf(job, "Complete") && !conditionIf(job, "Failed"))
-    .map(({ metadata }) => metadata) ?? cronJob.status?.active ?? [];
+  const jobs = await list(cluster, { kind: "Job.batch", namespace }, { signal, onEvent })
+    .catch(unlessForbidden);
+  const runs = jobs?.filter((job) => isRunOf(cronJob, job));
+  const running: Fields[] = runs?.filter((job) => !hasEnded(job)).map(refOf) ??
+    cronJob.status?.active ?? [];
   const other = running.find((job) => job.name !== own);
   if (other) {
     throw new KeelsonError(
@@ -44,20 +42,55 @@ export async function refuseOverlap(
   return seen && drawName(`${name}-manual-`, createHash("sha256").update(seen).digest());
 }
 
-/** Lists the Job as active, so that the schedule starts no run beside it. */
+/** Throws, before a Job is created, if the account could not go on to {@link markActive}. */
+export async function checkMayMark(
+  cluster: Cluster,
+  cronJob: KubeObject,
+  options: CallOptions,
+): Promise<void> {
+  await patchStatus(cluster, cronJob, {}, { ...options, dryRun: true }).catch((cause) => {
+    if (!hasStatus(cause, 403)) throw cause;
+    throw new KeelsonError(
+      `Cannot run ${formatRef(refOf(cronJob))}: its runs may not overlap, and the schedule holds ` +
+        "off only for a Job that its status lists; allow patch on cronjobs/status",
+      { cause },
+    );
+  });
+}
+
+/** Lists a run that has not ended as active, so that the schedule starts no run beside it. */
 export async function markActive(
   cluster: Cluster,
   cronJob: KubeObject,
   job: KubeObject,
   options: CallOptions,
-): Promise<string[]> {
-  const body = { status: { active: [{ ...refOf(job), uid: job.metadata.uid }] } };
-  const scope = await resolveNamed(cluster, cronJob, options);
-  try {
-    await sendPatch(cluster, scope, { type: "merge", body, subresource: "status" }, options);
-    return [];
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    return cronJob.spec.suspend ? [] : [`A scheduled run may start beside it: ${error.message}`];
-  }
+): Promise<void> {
+  // The controller would never take a Job of another owner off the list.
+  if (!isRunOf(cronJob, job) || hasEnded(job)) return;
+  const active = [{ ...refOf(job), uid: job.metadata.uid }];
+  await patchStatus(cluster, cronJob, { active }, options).catch((cause) => {
+    if (!(cause instanceof ApiError)) throw cause;
+    throw new KeelsonError(
+      `${formatRef(job)} has started, but a scheduled run may start beside it: ${cause.message}`,
+      { cause },
+    );
+  });
+}
+
+async function patchStatus(
+  cluster: Cluster,
+  cronJob: KubeObject,
+  status: Fields,
+  options: WriteOptions,
+): Promise<void> {
+  const request = { type: "merge", body: { status }, subresource: "status" } as const;
+  await sendPatch(cluster, await resolveNamed(cluster, cronJob, options), request, options);
+}
+
+function isRunOf(cronJob: KubeObject, { metadata }: KubeObject): boolean {
+  return !!metadata.ownerReferences?.some(({ uid }) => uid === cronJob.metadata.uid);
+}
+
+function hasEnded(job: KubeObject): boolean {
+  return !!(conditionIf(job, "Complete") ?? conditionIf(job, "Failed"));
 }

@@ -20,7 +20,7 @@ import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
 import { heldJob, releaseJob } from "./job_hold.ts";
 import { LogCopy } from "./job_logs.ts";
-import { markActive, refuseOverlap, runsAlone } from "./job_overlap.ts";
+import { checkMayMark, markActive, refuseOverlap, runsAlone } from "./job_overlap.ts";
 import { JobFailedError, type JobResult } from "./job_result.ts";
 import { readJobSource } from "./job_source.ts";
 import { type LogLine, readLogs } from "../containers/logs.ts";
@@ -63,7 +63,8 @@ type Call = RunJobOptions & { signal: AbortSignal };
 
 /**
  * Runs a Job, or a CronJob now, and waits for its outcome and logs. It refuses a name that is
- * taken, unless the option `name` gave it, and a CronJob that is running and allows no overlap.
+ * taken, unless the option `name` gave it. A CronJob that allows no overlap is refused while it is
+ * running, and for an account that may not `patch` `cronjobs/status`.
  *
  * @example Take a backup now
  * ```ts ignore
@@ -92,6 +93,7 @@ export async function runJob(
   using deadline = new Deadline(options.timeout ?? WRITE_TIMEOUT, options.signal, cluster.signal);
   const call = { ...options, signal: deadline.signal };
   const { manifest, cronJob } = await readJobSource(cluster, job, call);
+  if (runsAlone(cronJob)) await checkMayMark(cluster, cronJob, call);
   const name = runsAlone(cronJob) ? await refuseOverlap(cluster, cronJob, call) : undefined;
   if (name) manifest.metadata!.name = name;
   const waits = (options.wait ?? true) && !options.dryRun;
@@ -107,13 +109,12 @@ export async function runJob(
     outcome: "unfinished",
     logs: [],
   };
-  if (runsAlone(cronJob) && result.changed && !options.dryRun) {
-    result.warnings.push(...await markActive(cluster, cronJob, started.after, call));
-  }
-  options.onEvent?.({ type: "result", result });
-  if (!waits) return result;
   try {
-    return await awaitOutcome(cluster, started, result, call);
+    if (runsAlone(cronJob) && !options.dryRun) {
+      await markActive(cluster, cronJob, started.after, call);
+    }
+    options.onEvent?.({ type: "result", result });
+    return waits ? await awaitOutcome(cluster, started, result, call) : result;
   } finally {
     if (held) result.warnings.push(...await releaseJob(cluster, started, manifest));
   }

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import {
   ApiError,
   apply,
+  buildCronJob,
   connect,
   FailedError,
   followLogs,
@@ -37,6 +38,7 @@ async function standIn() {
     await sandbox.account(admin.namespace, [
       rule("batch", "jobs", "create get list watch patch"),
       rule("batch", "cronjobs", "get"),
+      rule("batch", "cronjobs/status", "patch"),
       rule("apps", "deployments", "get"),
       rule("", "services pods/log", "get"),
       rule("", "pods", "get list watch"),
@@ -135,12 +137,55 @@ Deno.test("runJob starts no run beside another of a CronJob that allows no overl
     const { warnings } = await start({ name });
     if (concurrencyPolicy === "Allow") assert((await start()).changed);
     else {
-      assert.match(warnings.join(), /A scheduled run may start beside it: .*cronjobs\/status/);
+      assert.deepEqual(warnings, []);
       await assert.rejects(start(), new RegExp(`may not overlap, and Job ${name} has not ended`));
       assert.equal((await start({ name })).changed, false);
     }
   }
   assert.equal((await list(admin, "jobs")).length, 4);
+});
+
+Deno.test("runJob starts no run that it could not keep the schedule from overlapping", async () => {
+  const admin = await sandbox.namespace();
+  const accountThatMay = async (...more) => {
+    const allow = ["create,get,list:jobs", "get:cronjobs", ...more];
+    const built = await buildCronJob({ name: "a", schedule: "@daily", image: "a", allow });
+    const { rules } = built.find(({ kind }) => kind === "Role");
+    const { kubeconfig } = await sandbox.account(admin.namespace, rules);
+    return await connect({ kubeconfig });
+  };
+  using limited = await accountThatMay();
+  for (const concurrencyPolicy of ["Forbid", "Replace"]) {
+    // One that is suspended may be resumed during the run.
+    for (const [suspend, dryRun] of [[false, false], [true, false], [false, true]]) {
+      await apply(admin, cronJob("a", { concurrencyPolicy, suspend }, "run"));
+      await assert.rejects(
+        runJob(limited, "cronjob/a", { wait: false, dryRun }),
+        /may not overlap.* allow patch on cronjobs\/status/,
+      );
+    }
+  }
+  assert.deepEqual(await list(admin, "jobs"), []);
+  await apply(admin, cronJob("b", {}, "run"));
+  assert((await runJob(limited, "cronjob/b", { wait: false })).changed);
+
+  using allowed = await accountThatMay("patch:cronjobs/status");
+  const { ref } = await runJob(allowed, "cronjob/a", { wait: false });
+  assert.deepEqual((await read(admin, "cronjob/a")).status.active.map(({ name }) => name), [
+    ref.name,
+  ]);
+});
+
+Deno.test("a run that could not be listed as active fails, and its repeat lists it", async () => {
+  await using test = await standIn();
+  await apply(test.admin, cronJob("a", { concurrencyPolicy: "Forbid" }, "run"));
+  const start = () => runJob(test.cluster, "cronjob/a", { name: "once", wait: false });
+  test.proxy.intercept = ({ path, query }) =>
+    path.endsWith("/status") && !query.dryRun ? { status: 400, body: "no" } : undefined;
+  await assert.rejects(start(), /Job \S+once has started, but a scheduled run may start beside it/);
+  test.proxy.intercept = serveLogs;
+  assert.equal((await start()).changed, false);
+  assert.equal((await read(test.admin, "cronjob/a")).status.active[0].name, "once");
 });
 
 Deno.test("of two runs of a Forbid CronJob that are asked for at once, one starts", async () => {
