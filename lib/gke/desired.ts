@@ -24,6 +24,8 @@ interface Place {
   problems: PoolProblem[];
 }
 
+const CANNOT_SET = ": it can only have the live pool's value, so remove it";
+
 /** What is wrong with `desired` whatever the live pool holds, so that no request is needed. */
 export function evidentProblems(desired: unknown): Problem[] {
   const { problems } = inspect(desired, undefined);
@@ -41,19 +43,20 @@ export function repeatedNames(pools: readonly DesiredNodePool[]): Problem[] {
     .map((pool) => ({ ...originOf(pool), message: `The node pool "${pool.name}" is given twice` }));
 }
 
-/** A checked copy of `desired` in the API's own spelling, with only the fields that it manages. */
+/**
+ * A checked copy of `desired` in the API's own spelling, with only the fields that it manages. An
+ * unknown field cannot be set, so it must have the value that the pool keeps, or gets from `model`.
+ */
 export function readDesired(
   desired: unknown,
   live: NodePool | undefined,
-): { wanted: DesiredNodePool; warnings: string[] } {
-  const { pool, problems } = inspect(desired, live);
-  // In a description, a field that resembles none of ours is GKE's own doing.
-  const isTolerable = isDescription(desired) && problems.every(({ doubt }) => doubt === "real");
-  if (!isTolerable) throwIfProblems(toProblems(problems));
+  model?: NodePool,
+): DesiredNodePool {
+  const { pool, problems } = inspect(desired, live ?? model);
+  throwIfProblems(toProblems(problems));
   if (live?.name && pool.name && pool.name !== live.name) {
     throw new InputError(`Cannot compare the node pool "${pool.name}" with "${live.name}"`);
   }
-  const warnings = problems.map(({ message }) => `${message} is left out`);
   const { config = {}, autoscaling, networkConfig: network = {} } = pool;
   if (pool.version) pool.version = pool.version.replace(/^v/, "");
   if (config.oauthScopes) config.oauthScopes = expandScopes(config.oauthScopes);
@@ -77,7 +80,7 @@ export function readDesired(
   else if (!isEcho && [...ZONE_LIMITS, ...TOTAL_LIMITS].some((at) => autoscaling?.[at] >= 0)) {
     autoscaling.enabled = true;
   }
-  return { wanted: pool as DesiredNodePool, warnings };
+  return pool as DesiredNodePool;
 }
 
 /** What is sound alone can clash with what is kept of `live`, and GKE would say so too late. */
@@ -169,7 +172,7 @@ function readFields(fields: Fields, type: FieldType, place: Place): Fields {
       if (checked !== undefined && !isLeftToGke) setOwn(copy, name, checked);
     } else if (!jsonEqual(value, live)) {
       const advice = didYouMean(name, Object.keys(type));
-      const message = `Unknown node pool field "${path}"${advice}`;
+      const message = `Unknown node pool field "${path}"${advice || CANNOT_SET}`;
       place.problems.push({ ...place.origin, message, doubt: advice ? "slight" : "real" });
     }
   }

@@ -60,9 +60,7 @@ export function planNodePool(
 ): NodePoolPlan {
   checkOptions(options, OPTIONS);
   check("live", live, orNull(MAP));
-  const { wanted, warnings } = readDesired(desired, live ?? undefined);
-  const plan = planSteps(live ?? undefined, wanted, options.targetSizes);
-  return { steps: plan.steps, warnings: [...warnings, ...plan.warnings] };
+  return planSteps(live ?? undefined, readDesired(desired, live ?? undefined), options.targetSizes);
 }
 
 /** As `planNodePool`, for what `readDesired` returned. */

@@ -84,10 +84,8 @@ export async function applyPoolLike(
 
   const plan = async (pool?: NodePool): Promise<NodePoolPlan> => {
     // The pool as it first was vouches for fields that are new to us, so no write undoes that.
-    const { wanted, warnings } = readDesired(desired, write.original);
-    if (!pool && model) {
-      return { ...planNewPool(wanted, model, await write.targetSizes(model)), warnings };
-    }
+    const wanted = readDesired(desired, write.original, model);
+    if (!pool && model) return planNewPool(wanted, model, await write.targetSizes(model));
     const isSized = pool && fixesSize(wanted, pool);
     const plan = planSteps(pool, wanted, isSized ? await write.targetSizes(pool) : undefined);
     const [first] = plan.steps;
@@ -98,10 +96,9 @@ export async function applyPoolLike(
       );
     }
     if (!pool && options.dryRun) await write.checkCluster();
-    const sized = pool && !isSized && first?.call === "recreate"
+    return pool && !isSized && first?.call === "recreate"
       ? planSteps(pool, wanted, await sizesToKeep(write, pool))
       : plan;
-    return { steps: sized.steps, warnings: [...warnings, ...sized.warnings] };
   };
 
   return await write.report(async () => {

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { eventually } from "../support/eventually.ts";
-import { bareEnv } from "../support/process.ts";
 import { tempFolder } from "../support/temp.ts";
-import { confinedEnv, nodepool, nodepoolArgs, READY_TOKEN } from "./programs.ts";
+import { nodepool, spawnNodepool } from "./programs.ts";
 import { serviceAccountKey, startGke } from "./stand_in.ts";
 
 Deno.test("nodepool creates a pool once and deletes it once", async () => {
@@ -79,13 +78,7 @@ for (
     if (call === "update") standIn.seed({ name: "web", initialNodeCount: 1 });
     const args = ["apply", "-f", folder.join("web.yaml")];
     standIn.held = true;
-    await using child = new Deno.Command(Deno.execPath(), {
-      args: nodepoolArgs(standIn, args),
-      clearEnv: true,
-      env: bareEnv(folder.path, confinedEnv(standIn, READY_TOKEN)),
-      stdout: "null",
-      stderr: "piped",
-    }).spawn();
+    await using child = spawnNodepool(standIn, args, folder.path);
     await eventually(() => assert(standIn.received("operation").length > 0));
     child.kill(signal);
     const said = new TextDecoder().decode((await child.output()).stderr);

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ROOT, runDeno } from "../support/process.ts";
+import { bareEnv, ROOT, runDeno } from "../support/process.ts";
 
 /** Keeps a program to the stand-in, whatever Google's library would like to look for. */
 export function confinedEnv(standIn, extra = {}) {
@@ -22,4 +22,15 @@ export const READY_TOKEN = { GCP_ACCESS_TOKEN: "ready-made-token" };
 /** `keelson nodepool …` against the stand-in. */
 export function nodepool(standIn, args, { env = READY_TOKEN, ...options } = {}) {
   return runDeno(nodepoolArgs(standIn, args), { ...options, env: confinedEnv(standIn, env) });
+}
+
+/** The same as a process that the test can signal, with `home` as its home folder. */
+export function spawnNodepool(standIn, args, home) {
+  return new Deno.Command(Deno.execPath(), {
+    args: nodepoolArgs(standIn, args),
+    clearEnv: true,
+    env: bareEnv(home, confinedEnv(standIn, READY_TOKEN)),
+    stdout: "null",
+    stderr: "piped",
+  }).spawn();
 }

@@ -1,6 +1,7 @@
 // The forms in which real GKE answers, from its protos and from recorded traffic.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { withoutUnknown } from "../../lib/gke/creation.ts";
 import { applyNodePool, getNodePool, planNodePool } from "../../lib/gke/mod.ts";
 import { refusal, startGke } from "./stand_in.ts";
 import { faultOf, onTheWire, stamps, update, withDefaults } from "./stand_in_pools.ts";
@@ -165,10 +166,28 @@ Deno.test("an edited description applies, though GKE changes its own fields mean
   const edited = await getNodePool(gke, "web");
   Object.assign(edited.config, { imageType: "UBUNTU_CONTAINERD", tags: ["http"] });
   assert.equal((await applyNodePool(gke, edited)).steps.length, 2);
+  // Nothing tells a new field that GKE has changed from one that was edited.
+  await assert.rejects(applyNodePool(gke, edited), /"futureStamp": .*remove it/);
+  delete edited.futureStamp;
   assert.equal((await applyNodePool(gke, edited)).action, "unchanged");
-  const { action, warnings } = await applyNodePool(gke, { ...edited, name: "copy" });
-  assert.equal(action, "created");
-  assert.match(warnings.join(), /"futureStamp" is left out/);
+});
+
+Deno.test("a description is refused if the pool would not get an unknown field's value", async () => {
+  await using standIn = await startGke();
+  const gke = standIn.connect();
+  standIn.seed({ name: "web" });
+  const live = await getNodePool(gke, "web");
+  const edited = structuredClone(live);
+  Object.assign(edited.config, { futureSetting: { enabled: false }, tags: ["http"] });
+  const refusal = { name: "InputError", message: /"config.futureSetting": .*remove it/ };
+  assert.throws(() => planNodePool(live, edited), refusal);
+  await assert.rejects(applyNodePool(gke, edited), refusal);
+  await assert.rejects(applyNodePool(gke, { ...live, name: "copy" }), refusal);
+  assert.deepEqual(standIn.writes, []);
+
+  delete edited.futureStamp;
+  delete edited.config.futureSetting;
+  assert.equal((await applyNodePool(gke, { ...edited, name: "copy" })).action, "created");
 });
 
 Deno.test("a re-creation tells the new pool before the deletion, and in any error", async () => {
@@ -258,7 +277,8 @@ Deno.test("pools in short and long forms settle, and a description creates a poo
     const created = applied(null, first);
     assert.deepEqual(planNodePool(created, first).steps, []);
     assert.deepEqual(planNodePool(created, created), { steps: [], warnings: [] });
-    assert.deepEqual(planNodePool(applied(null, created), created).steps, []);
+    const known = withoutUnknown(created).nodePool;
+    assert.deepEqual(planNodePool(applied(null, known), known).steps, []);
     assert.deepEqual(planNodePool(applied(created, second), second).steps, []);
   });
   await fc.assert(property, { seed: 19, numRuns: 400 });

@@ -4,6 +4,7 @@ import {
   connect,
   cordon,
   drain,
+  getNodePool,
   patch,
   remove,
   replaceNodePool,
@@ -14,12 +15,12 @@ import {
 import { pod } from "../operations/support.ts";
 import { eventually } from "../support/eventually.ts";
 import { deployment, failureOf, job } from "../support/objects.ts";
-import { bareEnv, runDeno } from "../support/process.ts";
+import { runDeno } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 import { tempFolder } from "../support/temp.ts";
 import { AUTOSCALING, POOL, shop, startPools } from "./pool_cluster.ts";
-import { confinedEnv, nodepoolArgs, READY_TOKEN } from "./programs.ts";
+import { confinedEnv, nodepoolArgs, READY_TOKEN, spawnNodepool } from "./programs.ts";
 import { startGke } from "./stand_in.ts";
 
 const sandbox = useSandbox({ nodes: [] });
@@ -64,13 +65,7 @@ async function killCommand({ standIn }, desired, arrange) {
   await using proxy = await startProxy(sandbox);
   using folder = tempFolder({ "new.json": JSON.stringify(desired) });
   const args = ["replace", "old", "-f", folder.join("new.json"), "--kubeconfig", proxy.kubeconfig];
-  await using child = new Deno.Command(Deno.execPath(), {
-    args: nodepoolArgs(standIn, args),
-    clearEnv: true,
-    env: bareEnv(folder.path, confinedEnv(standIn, READY_TOKEN)),
-    stdout: "null",
-    stderr: "piped",
-  }).spawn();
+  await using child = spawnNodepool(standIn, args, folder.path);
   arrange(() => child.kill("SIGKILL"), standIn, proxy);
   const { signal, stderr } = await child.output();
   assert.equal(signal, "SIGKILL", new TextDecoder().decode(stderr));
@@ -131,6 +126,18 @@ Deno.test("a GPU pool's successor gets its taint from GKE, and keeps settings ne
   await replace(world, SPOT);
   const { config } = pools.get("new");
   assert.deepEqual([config.taints, config.futureShield], [taints, "STRICT"]);
+});
+
+Deno.test("the old pool's description may name its unknown fields, but not change them", async () => {
+  await using world = await startPools(sandbox);
+  const { pools, writes } = world.standIn;
+  pools.get("old").config.futureShield = "STRICT";
+  const described = { ...await getNodePool(world.standIn.connect(), "old"), name: "new" };
+  const edited = { ...described, config: { ...described.config, futureShield: "OFF" } };
+  await assert.rejects(replace(world, edited), /Unknown node pool field "config.futureShield"/);
+  assert.deepEqual([writes, [...pools.keys()].includes("new")], [[], false]);
+  await replace(world, described);
+  assert.equal(pools.get("new").config.futureShield, "STRICT");
 });
 
 Deno.test("nothing is cordoned until all the new pool's nodes are ready", async () => {
