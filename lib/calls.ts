@@ -14,7 +14,6 @@ export { connect, type ConnectOptions } from "./cluster/connect.ts";
 export { canI, type CanIOptions } from "./cluster/can_i.ts";
 export { get } from "./cluster/get.ts";
 export { list, type ListOptions } from "./cluster/list.ts";
-export { patch, type PatchOptions } from "./cluster/patch.ts";
 export { pullSchemas, type PullSchemasOptions } from "./cluster/pull_schemas.ts";
 export type {
   AsJson,

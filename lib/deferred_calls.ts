@@ -35,7 +35,7 @@ export const connect = /* @__PURE__ */ deferred(() => import("./cluster/connect.
 export const canI = /* @__PURE__ */ deferred(() => import("./cluster/can_i.ts"), "canI");
 export const get = /* @__PURE__ */ deferred(() => import("./cluster/get.ts"), "get");
 export const list = /* @__PURE__ */ deferred(() => import("./cluster/list.ts"), "list");
-export const patch = /* @__PURE__ */ deferred(() => import("./cluster/patch.ts"), "patch");
+export const patch = /* @__PURE__ */ deferred(() => import("./operations/patch.ts"), "patch");
 export const watch = /* @__PURE__ */ deferredGenerator(() => import("./cluster/watch.ts"), "watch");
 export const waitFor = /* @__PURE__ */ deferred(() => import("./wait/wait_for.ts"), "waitFor");
 export const apply = /* @__PURE__ */ deferred(() => import("./apply/apply.ts"), "apply");

@@ -1,8 +1,9 @@
-import { patch } from "../../lib/cluster/patch.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import type { Fields } from "../../lib/core/object.ts";
 import { parseDocuments } from "../../lib/manifests/documents.ts";
 import { readText } from "../../lib/manifests/read_text.ts";
+import { patch } from "../../lib/operations/patch.ts";
+import { APPLY_FLAGS, dataKinds } from "../apply_flags.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { BODY_FLAGS, CLUSTER_WRITE_FLAGS, validation } from "../flags.ts";
 import { readTarget } from "../input.ts";
@@ -27,6 +28,7 @@ const command: Command = defineCommand({
       choices: ["status", "scale", "resize", "ephemeralcontainers"],
       help: "Patch this part of the object",
     },
+    "allow-data-loss": APPLY_FLAGS["allow-data-loss"],
     ...BODY_FLAGS,
     diff: { help: "Print the change as a unified diff" },
     ...CLUSTER_WRITE_FLAGS,
@@ -44,6 +46,7 @@ const command: Command = defineCommand({
         ...common,
         type: flags.type,
         subresource: flags.subresource,
+        allowDataLoss: dataKinds(flags["allow-data-loss"]),
         validate: validation(flags.validate),
         fieldManager: flags["field-manager"],
       });

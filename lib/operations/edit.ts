@@ -1,6 +1,10 @@
+import { deletesScaledClaims } from "../apply/input/data_kinds.ts";
 import { readExisting, readObject } from "../cluster/read.ts";
 import { type PatchRequest, sendPatch } from "../cluster/write.ts";
+import { KeelsonError } from "../core/errors.ts";
+import { overlay } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
+import type { WriteOptions } from "../core/options.ts";
 import { mayHaveActed } from "../core/transient.ts";
 import { readAndWrite } from "../run/conflicts.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
@@ -29,7 +33,11 @@ const DELETED = { skipped: "It was deleted meanwhile" };
  * Sends the patch that `decide` asks for, on condition that the object is still as it saw it, and
  * asks again if not. An object that was selected is skipped once the selection has lost it.
  */
-export async function editObject(run: Run, task: Task, decide: Decide): Promise<Outcome> {
+export async function editObject(
+  run: Run<WriteOptions & { allowDataLoss?: readonly string[] }>,
+  task: Task,
+  decide: Decide,
+): Promise<Outcome> {
   const { cluster, options } = run;
   const { scope } = task;
   const known = [task.object ?? await readExisting(cluster, scope, options)];
@@ -44,6 +52,7 @@ export async function editObject(run: Run, task: Task, decide: Decide): Promise<
       if (!edit) return { before: beforeLostReply ?? live, after: live };
       const skipped = await leftSelection(run, task, live);
       if (skipped) return { skipped, object: live };
+      await refuseLosingClaims(live, overlay(live, edit.body) as KubeObject, options.allowDataLoss);
 
       const metadata = { ...edit.body.metadata, resourceVersion: live.metadata.resourceVersion };
       const request = { type: "merge" as const, ...edit, body: { ...edit.body, metadata }, live };
@@ -59,6 +68,18 @@ export async function editObject(run: Run, task: Task, decide: Decide): Promise<
   });
   // For an object that was asked for by name, starting over ends with a 404.
   return outcome ?? await editObject(run, task, decide);
+}
+
+/** Only a StatefulSet that may lose claims pays for loading the guard. */
+async function refuseLosingClaims(
+  live: KubeObject,
+  next: KubeObject,
+  allowed?: readonly string[],
+): Promise<void> {
+  if (!deletesScaledClaims(next)) return;
+  const { claimsAtRisk } = await import("../apply/guards/in_use.ts");
+  const risk = claimsAtRisk(live, next, allowed);
+  if (risk) throw new KeelsonError(risk);
 }
 
 export function withWarnings(outcome: Outcome, warnings: readonly string[]): Outcome {

@@ -1,6 +1,5 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { resolveKind } from "../cluster/discovery.ts";
-import { patch } from "../cluster/patch.ts";
 import { provesAbsence, readList, type ReadOptions } from "../cluster/read.ts";
 import { type Selection, withKind } from "../cluster/target.ts";
 import { InputError } from "../core/errors.ts";
@@ -10,6 +9,7 @@ import { POD } from "../core/pods.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { type Run, type Task, taskFor } from "../run/run.ts";
 import { type OperationOptions, planTargets } from "./operation.ts";
+import { patch } from "./patch.ts";
 
 /** Some nodes: `"node-1"`, `"node/node-1"`, a selection, which needs no kind, or an object. */
 export type NodeTarget = string | Partial<Selection> | Manifest;

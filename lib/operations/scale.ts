@@ -1,6 +1,5 @@
 import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
 import { isJob } from "../apply/input/kinds.ts";
-import { claimsAtRisk } from "../apply/guards/in_use.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
 import { readExisting } from "../cluster/read.ts";
@@ -89,7 +88,7 @@ export async function scale<Given extends Target | readonly Target[]>(
 }
 
 async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): Promise<Outcome> {
-  const { currentReplicas, allowDataLoss, dryRun } = run.options;
+  const { currentReplicas, dryRun } = run.options;
   const change = await editObject(run, task, async (live) => {
     const count = await countReplicas(run, task, live);
     if (count === replicas) return undefined;
@@ -99,8 +98,6 @@ async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): P
           `found ${count ?? "none set"}`,
       );
     }
-    const risk = claimsAtRisk(live, { ...live, spec: { ...live.spec, replicas } }, allowDataLoss);
-    if (risk) throw new KeelsonError(risk);
     return isJob(live)
       ? { body: { spec: { parallelism: replicas } } }
       : { body: { spec: { replicas } }, subresource: "scale" };

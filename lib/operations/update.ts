@@ -1,3 +1,4 @@
+import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Target } from "../cluster/target.ts";
 import { refuseIgnoredPart } from "../cluster/write.ts";
@@ -6,7 +7,7 @@ import { untilAborted } from "../core/deadline.ts";
 import { KeelsonError } from "../core/errors.ts";
 import { isFields, jsonEqual } from "../core/json.ts";
 import type { Fields, KubeObject, Untyped } from "../core/object.ts";
-import { checkOptions } from "../core/options.ts";
+import { checkOptions, type OptionRules } from "../core/options.ts";
 import { formatRef, refOf } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { FUNCTION } from "../core/rules.ts";
@@ -21,6 +22,17 @@ import type { Outcome, Run, Task } from "../run/run.ts";
 import { editObject, withWarnings } from "./edit.ts";
 import { agreeOn, mergePatch, showsPatch } from "./merge_patch.ts";
 import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
+
+/** Options of {@link update}. */
+export interface UpdateOptions extends RolloutOptions {
+  /**
+   * Name `PersistentVolumeClaim` to scale down a StatefulSet that has `whenScaled: Delete`.
+   * @default none
+   */
+  allowDataLoss?: readonly DataKind[];
+}
+
+const OPTIONS: OptionRules<UpdateOptions> = { ...ROLLOUT_OPTIONS, allowDataLoss: DATA_KIND_LIST };
 
 type Change = (object: KubeObject) => unknown;
 
@@ -66,9 +78,9 @@ export async function update<Given extends Target | readonly Target[]>(
   cluster: Cluster,
   targets: Given,
   change: (object: DraftOf<Given>) => Changed<DraftOf<Given>> | Promise<Changed<DraftOf<Given>>>,
-  options: RolloutOptions = {},
+  options: UpdateOptions = {},
 ): Promise<Report<ObjectOf<Given>>> {
-  checkOptions(options, ROLLOUT_OPTIONS);
+  checkOptions(options, OPTIONS);
   check("change", change ?? null, FUNCTION);
   return await operate(
     cluster,

@@ -3,7 +3,7 @@ import { apply } from "../../lib/apply/apply.ts";
 import type { Cluster } from "../../lib/cluster/cluster.ts";
 import { connect } from "../../lib/cluster/connect.ts";
 import { get } from "../../lib/cluster/get.ts";
-import { patch } from "../../lib/cluster/patch.ts";
+import { patch } from "../../lib/operations/patch.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../../lib/core/object.ts";
 import { contentOf } from "../../lib/merge/diff.ts";
 import {

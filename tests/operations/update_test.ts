@@ -390,12 +390,17 @@ Deno.test("update refuses a copy from an earlier read, which would undo another 
   assert.equal(await countIn(cluster), "1");
 });
 
-Deno.test("scale deletes a StatefulSet's claims only with consent", async () => {
-  const cluster = await sandbox.namespace();
+function withClaims(whenScaled) {
   const db = workload("StatefulSet", "db");
   const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
   db.spec.volumeClaimTemplates = [{ metadata: { name: "data" }, spec }];
-  db.spec.persistentVolumeClaimRetentionPolicy = { whenScaled: "Delete" };
+  db.spec.persistentVolumeClaimRetentionPolicy = { whenScaled };
+  return db;
+}
+
+Deno.test("scale deletes a StatefulSet's claims only with consent", async () => {
+  const cluster = await sandbox.namespace();
+  const db = withClaims("Delete");
   await apply(cluster, db);
   await scale(cluster, db, 3);
   await assert.rejects(scale(cluster, db, 1), /would delete the claims data-db-1, data-db-2/);
@@ -403,4 +408,55 @@ Deno.test("scale deletes a StatefulSet's claims only with consent", async () => 
   const line = "scale sts/db --replicas 1 --allow-data-loss PersistentVolumeClaim -n";
   await sandbox.keelson([...line.split(" "), cluster.namespace]);
   assert.equal((await read(cluster, db)).spec.replicas, 1);
+});
+
+const patching = (body, how?) => (cluster, options) =>
+  patch(cluster, "sts/db", body, { ...how, ...options });
+const updating = (change) => (cluster, options) => update(cluster, "sts/db", change, options);
+const ONE = { spec: { replicas: 1 } };
+const TO_ONE = [{ op: "replace", path: "/spec/replicas", value: 1 }];
+
+for (
+  const [way, shrink] of Object.entries({
+    "a merge patch": patching(ONE),
+    "a strategic patch": patching(ONE, { type: "strategic" }),
+    "a JSON patch": patching(TO_ONE, { type: "json" }),
+    "a patch that drops the count": patching({ spec: { replicas: null } }),
+    "a patch of the ordinals": patching({ spec: { ordinals: { start: 2 } } }),
+    "a patch of the scale": patching(ONE, { subresource: "scale" }),
+    "a patch of the scale to 0": patching({ spec: { replicas: 0 } }, { subresource: "scale" }),
+    "a JSON patch of the scale": patching(TO_ONE, { type: "json", subresource: "scale" }),
+    "an update": updating(({ spec }) => spec.replicas = 1),
+    "an update that drops the count": updating(({ spec }) => delete spec.replicas),
+  })
+) {
+  Deno.test(`${way} deletes a StatefulSet's claims only with consent`, async () => {
+    const cluster = await sandbox.namespace();
+    const generation = async () => (await read(cluster, "sts/db")).metadata.generation;
+    await apply(cluster, withClaims("Delete"));
+    await patch(cluster, "sts/db", { spec: { replicas: 3 } });
+    const before = await generation();
+    for (const dryRun of [true, false]) {
+      await assert.rejects(shrink(cluster, { dryRun }), /would delete the claims .*data-db-1/);
+    }
+    assert.equal(await generation(), before);
+    assert((await shrink(cluster, { allowDataLoss: ["PersistentVolumeClaim"] })).changed);
+
+    await remove(cluster, "sts/db");
+    await apply(cluster, withClaims("Retain"));
+    await scale(cluster, "sts/db", 3);
+    assert((await shrink(cluster, {})).changed);
+  });
+}
+
+Deno.test("a write that sets whenScaled: Delete as it scales down needs consent too", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, withClaims("Retain"));
+  await scale(cluster, "sts/db", 3);
+  const spec = { replicas: 1, persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } };
+  await assert.rejects(updating((db) => Object.assign(db.spec, spec))(cluster, {}), /the claims/);
+  const line = ["patch", "sts/db", "-p", JSON.stringify({ spec }), "-n", cluster.namespace];
+  assert.match((await sandbox.keelson(line)).stderr, /would delete the claims/);
+  await sandbox.keelson([...line, "--allow-data-loss", "PersistentVolumeClaim"]);
+  assert.equal((await read(cluster, "sts/db")).spec.replicas, 1);
 });

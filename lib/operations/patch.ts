@@ -1,26 +1,30 @@
-import { Deadline } from "../core/deadline.ts";
-import { ApiError, hasStatus, InputError, throwIfProblems } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
-import type { Fields, KubeObject } from "../core/object.ts";
-import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
-import { markDryRun } from "../core/report.ts";
-import type { Diff, Result } from "../core/result.ts";
-import { choice } from "../core/rules.ts";
-import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
-import { unsetValues } from "../core/unset_values.ts";
-import { diffObjects } from "../merge/diff.ts";
-import { type Cluster, withListener } from "./cluster.ts";
-import { readExisting } from "./read.ts";
-import { refOfScope } from "./resource.ts";
-import { resolveNamed, type Target, withUidOf } from "./target.ts";
+import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
+import { type Cluster, withListener } from "../cluster/cluster.ts";
+import { readExisting } from "../cluster/read.ts";
+import { type NamedScope, refOfScope } from "../cluster/resource.ts";
+import { resolveNamed, type Target, withUidOf } from "../cluster/target.ts";
 import {
   BODY_OPTIONS,
   type BodyOptions,
+  type PatchRequest,
   type PatchType,
   refuseIgnoredPart,
   resultOf,
   sendPatch,
-} from "./write.ts";
+} from "../cluster/write.ts";
+import { Deadline } from "../core/deadline.ts";
+import { ApiError, hasStatus, InputError, KeelsonError, throwIfProblems } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
+import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
+import { groupKindOf } from "../core/ref.ts";
+import { markDryRun } from "../core/report.ts";
+import type { Diff, Result } from "../core/result.ts";
+import { choice } from "../core/rules.ts";
+import { countOf } from "../core/status.ts";
+import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
+import { unsetValues } from "../core/unset_values.ts";
+import { diffObjects } from "../merge/diff.ts";
 
 /** Options of {@link patch}. */
 export interface PatchOptions extends BodyOptions {
@@ -36,12 +40,18 @@ export interface PatchOptions extends BodyOptions {
    * @default the object itself
    */
   subresource?: "status" | "scale" | "resize" | "ephemeralcontainers";
+  /**
+   * Name `PersistentVolumeClaim` to scale down a StatefulSet that has `whenScaled: Delete`.
+   * @default none
+   */
+  allowDataLoss?: readonly DataKind[];
 }
 
 const OPTIONS: OptionRules<PatchOptions> = {
   ...BODY_OPTIONS,
   type: choice("merge", "strategic", "json"),
   subresource: choice("status", "scale", "resize", "ephemeralcontainers"),
+  allowDataLoss: DATA_KIND_LIST,
 };
 
 /**
@@ -61,6 +71,7 @@ const OPTIONS: OptionRules<PatchOptions> = {
  * @param options The type of patch, a dry run and the like.
  * @returns What changed, judged by the server's answer.
  * @throws {InputError} If the body holds a list of maps and no `type` is given.
+ * @throws {KeelsonError} If a StatefulSet would lose claims, without `allowDataLoss`.
  * @throws {ApiError} If the object is missing or the server refuses the patch.
  */
 export async function patch<Read = KubeObject, Written extends Fields = Fields>(
@@ -102,6 +113,7 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
     readExisting(cluster, scope, { signal: bounded.signal, onEvent: bounded.onEvent }, subresource);
   const before = await read();
   const request = { type, body: onlyForUid(body, scope.uid), subresource, live: before };
+  await refuseLosingClaims(cluster, scope, request, bounded);
   const { body: after, warnings } = await sendPatch(cluster, scope, request, bounded).catch(
     async (error) => {
       if (hasStatus(error, 415) && type === "strategic") {
@@ -124,6 +136,28 @@ export async function patch<Read = KubeObject, Written extends Fields = Fields>(
   const result = markDryRun(resultOf(refOfScope(scope), change), options.dryRun);
   options.onEvent?.({ type: "result", result });
   return result as Result<Read>;
+}
+
+/** Only the server can tell what a patch leaves, so a StatefulSet with claims costs a dry run. */
+async function refuseLosingClaims(
+  cluster: Cluster,
+  scope: NamedScope,
+  request: PatchRequest & { live: KubeObject },
+  options: PatchOptions,
+): Promise<void> {
+  if (groupKindOf(scope.resource) !== "StatefulSet.apps") return;
+  let { live, subresource } = request;
+  if (subresource !== "scale" && !live.spec.volumeClaimTemplates) return;
+  let { body: next } = await sendPatch(cluster, scope, request, { ...options, dryRun: true });
+  if (subresource === "scale") {
+    const replicas = countOf(next.spec?.replicas);
+    if (replicas >= countOf(live.spec?.replicas)) return;
+    live = await readExisting(cluster, scope, options);
+    next = { ...live, spec: { ...live.spec, replicas } };
+  }
+  const { claimsAtRisk } = await import("../apply/guards/in_use.ts");
+  const risk = claimsAtRisk(live, next, options.allowDataLoss);
+  if (risk) throw new KeelsonError(risk);
 }
 
 /** Whether `now` shows the patch, which tells a refused resend from a refused patch. */
