@@ -33,7 +33,7 @@ export async function cordon<Given extends NodeTarget | readonly NodeTarget[]>(
   checkOptions(options, OPERATION_OPTIONS);
   using run = new Run(cluster, "cordon", options);
   await setUnschedulable(run, await planNodes(run, nodes), true);
-  return run.finish() as Report<ObjectOf<Given>>;
+  return run.finish();
 }
 
 /**
@@ -63,7 +63,7 @@ export async function uncordon<Given extends NodeTarget | readonly NodeTarget[]>
   const tasks = await planNodes(run, nodes);
   await setUnschedulable(run, tasks, false);
   if (options.wait) await run.wait(tasks, "ready");
-  return run.finish() as Report<ObjectOf<Given>>;
+  return run.finish();
 }
 
 export function setUnschedulable(run: Run, nodes: readonly Task[], wanted: boolean): Promise<void> {

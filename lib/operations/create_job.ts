@@ -3,7 +3,7 @@ import { readObject } from "../cluster/read.ts";
 import { collectionPath, type NamedScope, refOfScope } from "../cluster/resource.ts";
 import { resolveNamed } from "../cluster/target.ts";
 import { type Change, writeRequest, type Written } from "../cluster/write.ts";
-import { ApiError, hasStatus, KeelsonError } from "../core/errors.ts";
+import { ApiError, hasStatus, KeelsonError, unlessForbidden } from "../core/errors.ts";
 import { jsonEqual } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
@@ -32,8 +32,9 @@ export async function createJob(
 
   // Afterwards, a Job that was there all along would look like the work of a lost reply. But an
   // account that only starts Jobs need not be able to read them.
-  let live = fixedName === undefined ? undefined : await readObject(cluster, scope, options)
-    .catch((error) => hasStatus(error, 403) ? undefined : Promise.reject(error));
+  let live = fixedName === undefined
+    ? undefined
+    : await readObject(cluster, scope, options).catch(unlessForbidden);
   if (!live) {
     try {
       const { body: after, warnings } = await post(job, options.dryRun);

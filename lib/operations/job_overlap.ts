@@ -8,7 +8,7 @@ import { ApiError, hasStatus, KeelsonError, unlessForbidden } from "../core/erro
 import type { Fields, KubeObject } from "../core/object.ts";
 import type { CallOptions, WriteOptions } from "../core/options.ts";
 import { formatRef, refOf } from "../core/ref.ts";
-import { conditionIf } from "../core/status.ts";
+import { isFinished } from "../wait/readiness.ts";
 import { drawName } from "./job_source.ts";
 
 export function runsAlone(cronJob: KubeObject | undefined): cronJob is KubeObject {
@@ -29,12 +29,12 @@ export async function refuseOverlap(
   const jobs = await list(cluster, { kind: "Job.batch", namespace }, { signal, onEvent })
     .catch(unlessForbidden);
   const runs = jobs?.filter((job) => isRunOf(cronJob, job));
-  const running: Fields[] = runs?.filter((job) => !hasEnded(job)).map(refOf) ??
+  const running: Fields[] = runs?.filter((job) => !isFinished(job)).map(refOf) ??
     cronJob.status?.active ?? [];
   const other = running.find((job) => job.name !== own);
   if (other) {
     throw new KeelsonError(
-      `Cannot run ${formatRef(refOf(cronJob))}: its runs may not overlap, and Job ${other.name} ` +
+      `Cannot run ${formatRef(cronJob)}: its runs may not overlap, and Job ${other.name} ` +
         "has not ended; wait for that Job, or delete it",
     );
   }
@@ -51,7 +51,7 @@ export async function checkMayMark(
   await patchStatus(cluster, cronJob, {}, { ...options, dryRun: true }).catch((cause) => {
     if (!hasStatus(cause, 403)) throw cause;
     throw new KeelsonError(
-      `Cannot run ${formatRef(refOf(cronJob))}: its runs may not overlap, and the schedule holds ` +
+      `Cannot run ${formatRef(cronJob)}: its runs may not overlap, and the schedule holds ` +
         "off only for a Job that its status lists; allow patch on cronjobs/status",
       { cause },
     );
@@ -66,7 +66,7 @@ export async function markActive(
   options: CallOptions,
 ): Promise<void> {
   // The controller would never take a Job of another owner off the list.
-  if (!isRunOf(cronJob, job) || hasEnded(job)) return;
+  if (!isRunOf(cronJob, job) || isFinished(job)) return;
   const active = [{ ...refOf(job), uid: job.metadata.uid }];
   await patchStatus(cluster, cronJob, { active }, options).catch((cause) => {
     if (!(cause instanceof ApiError)) throw cause;
@@ -89,8 +89,4 @@ async function patchStatus(
 
 function isRunOf(cronJob: KubeObject, { metadata }: KubeObject): boolean {
   return !!metadata.ownerReferences?.some(({ uid }) => uid === cronJob.metadata.uid);
-}
-
-function hasEnded(job: KubeObject): boolean {
-  return !!(conditionIf(job, "Complete") ?? conditionIf(job, "Failed"));
 }

@@ -3,10 +3,9 @@ import type { Target } from "../cluster/target.ts";
 import { check } from "../core/check.ts";
 import { InputError, KeelsonError } from "../core/errors.ts";
 import { describeType, getOwn } from "../core/json.ts";
-import type { KubeObject } from "../core/object.ts";
-import type { Fields } from "../core/object.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
-import { formatRef, refOf } from "../core/ref.ts";
+import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { ANNOTATIONS, FLAG, LABELS } from "../core/rules.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
@@ -94,22 +93,17 @@ async function setMetadata<T>(
 
   const change = (object: KubeObject): void => {
     const present = object.metadata[field];
-    const [taken] =
-      entries.find(([key, value]) => value !== null && (getOwn(present, key) ?? value) !== value) ??
-        [];
-    if (taken !== undefined && options.overwrite === false) {
-      const name = formatRef(refOf(object));
+    const clash = entries.find(([key, value]) =>
+      value !== null && (getOwn(present, key) ?? value) !== value
+    );
+    if (clash && options.overwrite === false) {
       throw new KeelsonError(
-        `Cannot ${verb} ${name}: ${taken} has another value, and overwrite is off`,
+        `Cannot ${verb} ${formatRef(object)}: ${clash[0]} has another value, and overwrite is off`,
       );
     }
     const isNeeded = present || entries.some(([, value]) => value !== null);
     if (isNeeded) object.metadata[field] = { ...present, ...values } as Fields;
   };
-  return await operate(
-    cluster,
-    { verb, targets },
-    options,
-    updateStep(change, { idempotent: true }),
-  );
+  const step = updateStep(change, { idempotent: true });
+  return await operate(cluster, { verb, targets }, options, step);
 }

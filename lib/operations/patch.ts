@@ -1,4 +1,4 @@
-import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
+import { DATA_KIND_LIST } from "../apply/input/data_kinds.ts";
 import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { readExisting } from "../cluster/read.ts";
 import { type NamedScope, refOfScope } from "../cluster/resource.ts";
@@ -25,9 +25,10 @@ import { countOf } from "../core/status.ts";
 import type { PatchOf, TypedTarget } from "../core/typed_target.ts";
 import { unsetValues } from "../core/unset_values.ts";
 import { diffObjects } from "../merge/diff.ts";
+import type { UpdateOptions } from "./update.ts";
 
 /** Options of {@link patch}. */
-export interface PatchOptions extends BodyOptions {
+export interface PatchOptions extends BodyOptions, Pick<UpdateOptions, "allowDataLoss"> {
   /**
    * How the server merges the body. It must be given for a body that holds a list of maps, since
    * `merge` replaces such a list whole where kubectl would merge it.
@@ -40,11 +41,6 @@ export interface PatchOptions extends BodyOptions {
    * @default the object itself
    */
   subresource?: "status" | "scale" | "resize" | "ephemeralcontainers";
-  /**
-   * Name `PersistentVolumeClaim` to scale down a StatefulSet that has `whenScaled: Delete`.
-   * @default none
-   */
-  allowDataLoss?: readonly DataKind[];
 }
 
 const OPTIONS: OptionRules<PatchOptions> = {

@@ -4,10 +4,14 @@ import type { KubeObject } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
-import type { Outcome, Run, Task } from "../run/run.ts";
 import { type Decide, editObject } from "./edit.ts";
-import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
-import { refuseIfPaused, ROLLING, withStrategyWarning } from "./rollout.ts";
+import {
+  operate,
+  refuseIfPaused,
+  ROLLING,
+  ROLLOUT_OPTIONS,
+  type RolloutOptions,
+} from "./operation.ts";
 
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 
@@ -44,10 +48,8 @@ export async function restart<Given extends Target | readonly Target[]>(
     refuseIfPaused("restart", live);
     return { body: { spec: { template: { metadata: { annotations: { [RESTARTED_AT]: now } } } } } };
   };
-  const step = (run: Run, task: Task): Promise<Outcome> =>
-    editObject(run, task, stamp).then(withStrategyWarning);
   const what = { verb: "restart", targets, kinds: ROLLING, needsNewPods: true };
-  return await operate(cluster, what, options, step);
+  return await operate(cluster, what, options, (run, task) => editObject(run, task, stamp));
 }
 
 function stampOf({ spec }: KubeObject): string | undefined {

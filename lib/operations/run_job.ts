@@ -1,10 +1,12 @@
 import { type Cluster, withListener } from "../cluster/cluster.ts";
+import { provesAbsence } from "../cluster/read.ts";
 import { refOfScope } from "../cluster/resource.ts";
 import type { Target } from "../cluster/target.ts";
-import { resultOf } from "../cluster/write.ts";
+import { resultOf, sendPatch } from "../cluster/write.ts";
+import { type LogLine, readLogs } from "../containers/logs.ts";
 import { Deadline } from "../core/deadline.ts";
 import { FailedError, KeelsonError } from "../core/errors.ts";
-import type { KubeObject } from "../core/object.ts";
+import type { Fields, KubeObject, Manifest } from "../core/object.ts";
 import {
   checkOptions,
   type OptionRules,
@@ -18,12 +20,10 @@ import { COUNT, FLAG, orNull, TEXT } from "../core/rules.ts";
 import type { StuckOptions } from "../wait/options.ts";
 import { judgeJob } from "../wait/workload_rules.ts";
 import { createJob, type StartedJob } from "./create_job.ts";
-import { heldJob, releaseJob } from "./job_hold.ts";
 import { LogCopy } from "./job_logs.ts";
 import { checkMayMark, markActive, refuseOverlap, runsAlone } from "./job_overlap.ts";
 import { JobFailedError, type JobResult } from "./job_result.ts";
 import { readJobSource } from "./job_source.ts";
-import { type LogLine, readLogs } from "../containers/logs.ts";
 
 /** Options of {@link runJob}. */
 export interface RunJobOptions extends WriteOptions, StuckOptions {
@@ -60,6 +60,10 @@ const OPTIONS: OptionRules<RunJobOptions> = {
 };
 
 type Call = RunJobOptions & { signal: AbortSignal };
+
+// A finished Job is held until its outcome and logs have been read. Unlike a finalizer, a time to
+// live cleans up by itself if we are killed.
+const HOLD_SECONDS = 300;
 
 /**
  * Runs a Job, or a CronJob now, and waits for its outcome and logs. It refuses a name that is
@@ -163,5 +167,43 @@ async function readJobLogs(
     if (!(error instanceof KeelsonError)) throw error;
     warnings.push(`Cannot read its logs: ${error.message}`);
     return [];
+  }
+}
+
+/** The Job to create in place of one that would be deleted as soon as it ends, if this is one. */
+function heldJob(job: Manifest, cronJob?: KubeObject): Manifest | undefined {
+  const ttl = job.spec?.ttlSecondsAfterFinished;
+  const { successfulJobsHistoryLimit, failedJobsHistoryLimit } = cronJob?.spec ?? {};
+  const spec = { ...job.spec, ttlSecondsAfterFinished: HOLD_SECONDS };
+  if (successfulJobsHistoryLimit === 0 || failedJobsHistoryLimit === 0) {
+    // A CronJob deletes only the Jobs that it controls.
+    const owners = job.metadata?.ownerReferences?.map((owner: Fields) => ({
+      ...owner,
+      controller: false,
+    }));
+    return { ...job, metadata: { ...job.metadata, ownerReferences: owners }, spec };
+  }
+  if (Number.isInteger(ttl) && ttl >= 0 && ttl < HOLD_SECONDS) return { ...job, spec };
+}
+
+/** Gives the Job the owner and time to live of `wanted`. Returns a warning if it cannot. */
+async function releaseJob(
+  cluster: Cluster,
+  { scope, after }: StartedJob,
+  wanted: Manifest,
+): Promise<string[]> {
+  using patience = new Deadline("5s");
+  const body = {
+    metadata: { uid: after.metadata.uid, ownerReferences: wanted.metadata?.ownerReferences },
+    spec: { ttlSecondsAfterFinished: wanted.spec.ttlSecondsAfterFinished ?? null },
+  };
+  try {
+    await sendPatch(cluster, scope, { type: "merge", body }, { signal: patience.signal });
+    return [];
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    // With a time to live of 0, a try whose reply was lost has the Job deleted before the next.
+    if (provesAbsence(error)) return [];
+    return [`It will be kept for ${HOLD_SECONDS} s after it ends: ${error.message}`];
   }
 }

@@ -1,4 +1,4 @@
-import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
+import { DATA_KIND_LIST } from "../apply/input/data_kinds.ts";
 import { isJob } from "../apply/input/kinds.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { GuardedRequest } from "../cluster/connection.ts";
@@ -15,25 +15,21 @@ import { COUNT } from "../core/rules.ts";
 import { countOf } from "../core/status.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import { type Outcome, Run, type Task } from "../run/run.ts";
-import { lacksStatusForGood } from "../wait/related_rules.ts";
 import { isJudgedByConvention, readiness } from "../wait/readiness.ts";
+import { lacksStatusForGood } from "../wait/related_rules.ts";
 import { progressing, type Readiness, ready } from "../wait/verdict.ts";
 import { judgeReplicaSet } from "../wait/workload_rules.ts";
 import { editObject } from "./edit.ts";
 import { type Kinds, planTargets, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
+import type { UpdateOptions } from "./update.ts";
 
 /** Options of {@link scale}. */
-export interface ScaleOptions extends RolloutOptions {
+export interface ScaleOptions extends RolloutOptions, Pick<UpdateOptions, "allowDataLoss"> {
   /**
    * Fail for an object that has neither this count nor the wanted one.
    * @default any count
    */
   currentReplicas?: number;
-  /**
-   * Name `PersistentVolumeClaim` to scale down a StatefulSet that has `whenScaled: Delete`.
-   * @default none
-   */
-  allowDataLoss?: readonly DataKind[];
 }
 
 const OPTIONS: OptionRules<ScaleOptions> = {
@@ -84,7 +80,7 @@ export async function scale<Given extends Target | readonly Target[]>(
     const { quoteLogs = true } = options;
     await run.wait(reporting, (object) => judgeScaled(object, replicas), { quoteLogs });
   }
-  return run.finish() as Report<ObjectOf<Given>>;
+  return run.finish();
 }
 
 async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): Promise<Outcome> {
@@ -102,7 +98,6 @@ async function scaleOne(run: Run<ScaleOptions>, task: Task, replicas: number): P
       ? { body: { spec: { parallelism: replicas } } }
       : { body: { spec: { replicas } }, subresource: "scale" };
   });
-  if ("skipped" in change) return change;
   const { before, after } = change;
   if (!before || !after || groupKindOf(after) !== "Scale.autoscaling") return change;
   // The server answered with a Scale, and a result is about the object itself.

@@ -6,12 +6,11 @@ import { getOwn } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { checkOptions } from "../core/options.ts";
 import { alternatives } from "../core/problems.ts";
-import { formatRef, refOf } from "../core/ref.ts";
+import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { map, text } from "../core/rules.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
-import { withStrategyWarning } from "./rollout.ts";
 import { updateStep } from "./update.ts";
 
 // The server stores any text, so a tag that a script left empty would only show as a failed pull.
@@ -47,12 +46,8 @@ export async function setImage<Given extends Target | readonly Target[]>(
   check("images", images ?? null, IMAGES);
   if (Object.keys(images).length === 0) throw new InputError("Give the image of a container");
   const step = updateStep((object) => putImages(object, images), { idempotent: true });
-  return await operate(
-    cluster,
-    { verb: "set the image of", targets, needsNewPods: true },
-    options,
-    (run, task) => step(run, task).then(withStrategyWarning),
-  );
+  const what = { verb: "set the image of", targets, needsNewPods: true };
+  return await operate(cluster, what, options, step);
 }
 
 function putImages(object: KubeObject, images: Readonly<Record<string, string>>): void {
@@ -65,7 +60,7 @@ function putImages(object: KubeObject, images: Readonly<Record<string, string>>)
     const why = names.length === 0
       ? "it has no pod template"
       : `it has no container "${missing}"; expected ${alternatives(names)}`;
-    throw new KeelsonError(`Cannot set the image of ${formatRef(refOf(object))}: ${why}`);
+    throw new KeelsonError(`Cannot set the image of ${formatRef(object)}: ${why}`);
   }
   for (const container of containers) {
     container.image = getOwn(images, container.name) ?? images["*"] ?? container.image;

@@ -1,17 +1,18 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { mapConcurrently } from "../core/concurrency.ts";
-import { InputError, KeelsonError } from "../core/errors.ts";
+import { InputError, KeelsonError, type Problem, throwIfProblems } from "../core/errors.ts";
 import { toArray } from "../core/json.ts";
+import { isLabelKey, isLabelValue } from "../core/names.ts";
 import type { KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import type { Report } from "../core/result.ts";
 import { FLAG } from "../core/rules.ts";
+import { didYouMean } from "../core/suggest.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import { DEFAULT_CONCURRENCY, Run, type Task } from "../run/run.ts";
 import { type Edit, editObject } from "./edit.ts";
 import { type NodeTarget, planNodes, podsOn, tolerates } from "./nodes.ts";
 import { OPERATION_OPTIONS, type OperationOptions } from "./operation.ts";
-import { changeTaints, overlap, parseTaints, type Taint } from "./taint_list.ts";
 
 /** Options of {@link taint}. */
 export interface TaintOptions extends OperationOptions {
@@ -28,6 +29,22 @@ export interface TaintOptions extends OperationOptions {
 }
 
 const OPTIONS: OptionRules<TaintOptions> = { ...OPERATION_OPTIONS, overwrite: FLAG, replace: FLAG };
+
+interface Taint {
+  key: string;
+  value?: string;
+  /** Absent only in a removal, which then covers every effect. */
+  effect?: string;
+}
+
+interface TaintChanges {
+  add: Taint[];
+  remove: Taint[];
+}
+
+const TAINT = /^([^=:]*?)(?:=([^:]*?))?(?::(\w*))?(-?)$/;
+const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
+const FORMS = "expected KEY[=VALUE]:EFFECT to add one, or KEY[:EFFECT]- to remove one";
 
 /**
  * Adds, updates and removes taints. With `wait`, it waits until the pods that do not tolerate a
@@ -72,7 +89,7 @@ export async function taint<Given extends NodeTarget | readonly NodeTarget[]>(
   if (options.wait && !options.dryRun && !run.failed) {
     await run.attempt(() => waitForExpelled(run, tasks, changes.add));
   }
-  return run.finish() as Report<ObjectOf<Given>>;
+  return run.finish();
 }
 
 function refuseNewValues({ metadata, spec }: KubeObject, added: readonly Taint[]): void {
@@ -98,4 +115,57 @@ async function waitForExpelled(run: Run, nodes: readonly Task[], added: Taint[])
   const outcomes = await waitAll(run.cluster, items, { for: "deleted", signal, onEvent });
   const error = outcomes.find((outcome) => outcome.error)?.error;
   if (error) throw error;
+}
+
+/** Reads taints as kubectl writes them. */
+export function parseTaints(texts: readonly string[]): TaintChanges {
+  const changes: TaintChanges = { add: [], remove: [] };
+  const problems: Problem[] = [];
+  for (const text of texts) {
+    const [, key = "", value, effect, dash] = TAINT.exec(text) ?? [];
+    const taint = { key, value: value || undefined, effect };
+    const rivals = dash ? changes.add : [...changes.add, ...changes.remove];
+    const fault = faultOf(taint, Boolean(dash)) ??
+      (rivals.some((other) => overlap(other, taint)) && "its key and effect are given twice");
+    if (fault) problems.push({ message: `Cannot use the taint "${text}": ${fault}` });
+    else changes[dash ? "remove" : "add"].push(taint);
+  }
+  throwIfProblems(problems);
+  return changes;
+}
+
+function faultOf({ key, value = "", effect }: Taint, isRemoval: boolean): string | undefined {
+  if (!key || (effect === undefined && (!isRemoval || value))) return FORMS;
+  if (!isLabelKey(key)) return "its key is not a valid label key";
+  if (!isLabelValue(value)) return "its value is not a valid label value";
+  if (effect === undefined || EFFECTS.includes(effect)) return undefined;
+  return `expected the effect ${EFFECTS.join(" or ")}${didYouMean(effect, EFFECTS)}`;
+}
+
+/** Whether the two name the same taint, whatever its value. */
+function overlap(a: Taint, b: Taint): boolean {
+  return a.key === b.key && (!a.effect || !b.effect || a.effect === b.effect);
+}
+
+/** The node's new list, in kubectl's order, or nothing if it has these taints already. */
+export function changeTaints(
+  present: readonly Taint[],
+  { add, remove }: TaintChanges,
+  replace = false,
+): Taint[] | undefined {
+  const kept = present.filter((old) =>
+    ![...add, ...remove].some((taint) => overlap(old, taint)) && (!replace || isManaged(old))
+  );
+  // An existing one is reused for its timeAdded, from which tolerations count.
+  const added = add.map((taint) =>
+    present.find((old) => overlap(old, taint) && old.value === taint.value) ?? taint
+  );
+  const next = [...added, ...kept];
+  const isSame = next.length === present.length && next.every((taint) => present.includes(taint));
+  return isSame ? undefined : next;
+}
+
+/** Kubernetes sets these from the node's state, such as `node.kubernetes.io/unreachable`. */
+function isManaged({ key }: Taint): boolean {
+  return /^node\.(cloudprovider\.)?kubernetes\.io\//.test(key);
 }

@@ -5,10 +5,11 @@ import { refuseIgnoredPart } from "../cluster/write.ts";
 import { check } from "../core/check.ts";
 import { untilAborted } from "../core/deadline.ts";
 import { KeelsonError } from "../core/errors.ts";
-import { isFields, jsonEqual } from "../core/json.ts";
+import { getOwn, isFields, jsonEqual, setOwn } from "../core/json.ts";
 import type { Fields, KubeObject, Untyped } from "../core/object.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
-import { formatRef, refOf } from "../core/ref.ts";
+import { compareQuantities } from "../core/quantity.ts";
+import { formatRef } from "../core/ref.ts";
 import type { Report } from "../core/result.ts";
 import { FUNCTION } from "../core/rules.ts";
 import { withheldError } from "../core/secrets.ts";
@@ -20,7 +21,6 @@ import { cleanManifest } from "../merge/clean_manifest.ts";
 import { diffObjects } from "../merge/diff.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
 import { editObject, withWarnings } from "./edit.ts";
-import { agreeOn, mergePatch, showsPatch } from "./merge_patch.ts";
 import { operate, ROLLOUT_OPTIONS, type RolloutOptions } from "./operation.ts";
 
 /** Options of {@link update}. */
@@ -82,12 +82,8 @@ export async function update<Given extends Target | readonly Target[]>(
 ): Promise<Report<ObjectOf<Given>>> {
   checkOptions(options, OPTIONS);
   check("change", change ?? null, FUNCTION);
-  return await operate(
-    cluster,
-    { verb: "update", targets },
-    options,
-    updateStep(discreet(change as Change)),
-  );
+  const step = updateStep(discreet(change as Change));
+  return await operate(cluster, { verb: "update", targets }, options, step);
 }
 
 function discreet(change: Change): Change {
@@ -97,7 +93,7 @@ function discreet(change: Change): Change {
     try {
       return await change(object);
     } catch (error) {
-      const what = `Cannot update ${formatRef(refOf(given))}: the function threw an error`;
+      const what = `Cannot update ${formatRef(given)}: the function threw an error`;
       throw withheldError(what, given, error) ?? error;
     }
   };
@@ -129,7 +125,7 @@ export function updateStep(
 }
 
 async function changed(live: KubeObject, change: Change): Promise<Fields> {
-  const subject = (): string => `Cannot update ${formatRef(refOf(live))}`;
+  const subject = (): string => `Cannot update ${formatRef(live)}`;
   const draft = structuredClone(live);
   const returned = await change(draft);
   // An arrow function with no braces returns whatever it assigned.
@@ -169,4 +165,38 @@ function withStatus(outcome: Outcome): Outcome {
     ...outcome,
     diff: { before: { ...diff?.before, ...before }, after: { ...diff?.after, ...after } },
   };
+}
+
+/** The JSON merge patch that turns one map into the other, or nothing if they are the same. */
+export function mergePatch(before: Fields, after: Fields): Fields | undefined {
+  let patch: Fields | undefined;
+  for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
+    const [old, wanted] = [getOwn(before, key) ?? null, getOwn(after, key) ?? null];
+    const change = isFields(old) && isFields(wanted) ? mergePatch(old, wanted) : wanted;
+    if (change !== undefined && !jsonEqual(old, wanted)) setOwn(patch ??= {}, key, change);
+  }
+  return patch;
+}
+
+/** Whether two objects agree in every field that a merge patch sets. */
+export function agreeOn(patch: unknown, a: unknown, b: unknown): boolean {
+  if (!isFields(patch)) return jsonEqual(a ?? null, b ?? null);
+  const at = (side: unknown, key: string): unknown => isFields(side) ? getOwn(side, key) : null;
+  return Object.entries(patch).every(([key, part]) => agreeOn(part, at(a, key), at(b, key)));
+}
+
+/** Whether a stored value shows a merge patch, allowing for defaults and canonical quantities. */
+export function showsPatch(stored: unknown, patch: unknown): boolean {
+  if (Array.isArray(patch)) {
+    const items = stored ?? [];
+    return Array.isArray(items) && items.length === patch.length &&
+      patch.every((item, i) => showsPatch(items[i], item));
+  }
+  if (isFields(patch)) {
+    const fields = isFields(stored) ? stored : {};
+    return Object.entries(patch).every(([key, part]) => showsPatch(getOwn(fields, key), part));
+  }
+  // Built-in kinds do not store false, 0 or "".
+  if (stored === undefined || stored === null) return !patch;
+  return stored === patch || compareQuantities(stored, patch) === 0;
 }

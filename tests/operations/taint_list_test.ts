@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { changeTaints, parseTaints } from "../../lib/operations/taint_list.ts";
+import { changeTaints, parseTaints } from "../../lib/operations/taint.ts";
 
 const taints = fc.uniqueArray(
   fc.record({

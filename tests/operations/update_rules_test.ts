@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readChanges } from "../../cli/commands/operations/read_changes.ts";
 import { InputError } from "../../lib/core/errors.ts";
 import { isFields } from "../../lib/core/json.ts";
-import { agreeOn, mergePatch, showsPatch } from "../../lib/operations/merge_patch.ts";
+import { agreeOn, mergePatch, showsPatch } from "../../lib/operations/update.ts";
 import { annotate, label, setImage } from "../../lib/operations/mod.ts";
 
 /** RFC 7386. */
