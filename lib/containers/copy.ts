@@ -3,11 +3,16 @@ import { check } from "../core/check.ts";
 import { Deadline } from "../core/deadline.ts";
 import { checkOptions } from "../core/options.ts";
 import { map } from "../core/rules.ts";
-import { CONTAINER_OPTIONS, type ContainerOptions, PATH } from "./options.ts";
-import { type Container, pickContainer, type PodTarget } from "./pick_pod.ts";
+import {
+  type Container,
+  CONTAINER_OPTIONS,
+  type ContainerOptions,
+  PATH,
+  pickContainer,
+  type PodTarget,
+} from "./pick_pod.ts";
 import { streamError } from "./run_command.ts";
-import { type CopyResult, Tally } from "./tally.ts";
-import type { Transfer } from "./transfer.ts";
+import { type CopyResult, Tally, type Transfer } from "./transfer.ts";
 
 const PATHS = map({ remote: PATH, local: PATH });
 

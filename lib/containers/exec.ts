@@ -2,13 +2,18 @@ import { Buffer, isUtf8 } from "node:buffer";
 import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { check } from "../core/check.ts";
 import { Deadline, untilAborted } from "../core/deadline.ts";
+import { deno } from "../core/environment.ts";
 import { FailedError, InputError } from "../core/errors.ts";
 import { checkOptions, type OptionRules } from "../core/options.ts";
 import { anyOf, FLAG, instance, list, type ScalarRule, TEXT, text } from "../core/rules.ts";
 import { CommandFailedError, type ExecResult } from "./exec_result.ts";
-import { CONTAINER_OPTIONS, type ContainerOptions, PATH } from "./options.ts";
-import { hidesErrors, Outputs } from "./outputs.ts";
-import { pickContainer, type PodTarget } from "./pick_pod.ts";
+import {
+  CONTAINER_OPTIONS,
+  type ContainerOptions,
+  PATH,
+  pickContainer,
+  type PodTarget,
+} from "./pick_pod.ts";
 import {
   askShell,
   describeExit,
@@ -50,6 +55,8 @@ export interface ExecOptions extends ContainerOptions {
 
 const MOST_CAPTURED_MIB = 16;
 const WORDS = list({ ...text("text with no NUL character", /^[^\0]*$/), secret: true });
+
+type Stream = WritableStream<Uint8Array>;
 
 function unlocked(type: string): ScalarRule {
   return { types: [type], expected: `${type} that is not locked`, valid: ({ locked }) => !locked };
@@ -114,7 +121,7 @@ export async function exec(
   };
   try {
     const container = await pickContainer(cluster, target, call);
-    await using dump = path ? await (await import("./dump.ts")).openDump(path) : undefined;
+    await using dump = path ? await (await import("./destination.ts")).openDump(path) : undefined;
     if (dump) streams.stdout = dump.write;
     // A missing program is left for the runtime to report.
     const { shell } = streams.stdin &&
@@ -168,4 +175,56 @@ function uncaptured(program: string, why: string): FailedError {
   return new FailedError(
     `The output of ${program} ${why}: give the option stdout a path or a stream`,
   );
+}
+
+/**
+ * The `writable` of a `Deno.FsFile` keeps the last bytes until it is closed, and then ignores a
+ * failure to write them. It is the only one of Deno's own streams that has a buffer.
+ */
+function hidesErrors(stream: Stream): boolean {
+  const isDenos = Object.getOwnPropertySymbols(stream)
+    .some(({ description }) => description === "[[resourceBacking]]");
+  const writer = stream.getWriter();
+  const hasBuffer = (writer.desiredSize ?? 0) > 1;
+  writer.releaseLock();
+  return isDenos && hasBuffer;
+}
+
+/** The streams that a command writes to. One stream may be given for both stdout and stderr. */
+class Outputs implements Disposable {
+  readonly #writers = new Map<Stream, WritableStreamDefaultWriter<Uint8Array>>();
+
+  constructor(readonly preventClose = false) {}
+
+  sinkFor(stream: Stream | undefined): Sink | undefined {
+    if (!stream) return undefined;
+    const writer = this.#writers.get(stream) ?? stream.getWriter();
+    this.#writers.set(stream, writer);
+    return (data) => writer.write(data);
+  }
+
+  /** Resolves once the streams have taken everything. */
+  async close(): Promise<void> {
+    // Of a stream that has already failed, only `closed` says why.
+    await Promise.all(this.#toEnd().map((writer) => writer.close().catch(() => writer.closed)));
+  }
+
+  /** Tells whatever reads `stdout` that it is not whole. It does not wait: a reader may be stuck. */
+  fail(error: unknown, stdout: Stream | undefined): void {
+    const incomplete = stdout && this.#writers.get(stdout);
+    for (const writer of this.#toEnd()) {
+      (writer === incomplete ? writer.abort(error) : writer.close()).catch(() => {});
+    }
+  }
+
+  [Symbol.dispose](): void {
+    for (const writer of this.#writers.values()) writer.releaseLock();
+  }
+
+  #toEnd(): WritableStreamDefaultWriter<Uint8Array>[] {
+    if (this.preventClose) return [];
+    // With its own streams closed, a script could print nothing more.
+    const own: unknown[] = [deno?.stdout.writable, deno?.stderr.writable];
+    return [...this.#writers].filter(([stream]) => !own.includes(stream)).map(([, it]) => it);
+  }
 }

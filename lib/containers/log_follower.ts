@@ -4,9 +4,7 @@ import { ApiError, CancelledError, hasStatus } from "../core/errors.ts";
 import { splitLines } from "../core/lines.ts";
 import { backoffMs, pauseAfter } from "../core/retry.ts";
 import { isTransient } from "../core/transient.ts";
-import type { ContainerLog, LogQuery } from "./container_log.ts";
-import type { ContainerRun } from "./container_run.ts";
-import { REMOVED } from "./last_words.ts";
+import { type ContainerLog, type ContainerRun, type LogQuery, REMOVED } from "./container_log.ts";
 import { LogCursor, timeOf, withoutTimestamp } from "./log_cursor.ts";
 import { BEHIND_MS, RotationWatch } from "./log_rotation.ts";
 

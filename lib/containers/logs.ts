@@ -8,6 +8,7 @@ import { Deadline } from "../core/deadline.ts";
 import { DURATION, type Duration, toMilliseconds } from "../core/duration.ts";
 import { FailedError, hasStatus, InputError, messageOf } from "../core/errors.ts";
 import { splitLines } from "../core/lines.ts";
+import type { KubeObject } from "../core/object.ts";
 import {
   type CallOptions,
   checkOptions,
@@ -15,12 +16,13 @@ import {
   READ_OPTIONS,
   TIMEOUT,
 } from "../core/options.ts";
+import { containerNames, defaultContainer } from "../core/pods.ts";
+import { formatRef } from "../core/ref.ts";
 import { anyOf, COUNT, FLAG, instance, TEXT } from "../core/rules.ts";
-import { ContainerLog, type LogQuery } from "./container_log.ts";
-import { orLastWords } from "./last_words.ts";
+import { findPods } from "../run/pods.ts";
+import { ContainerLog, type LogQuery, type LogSource, orLastWords } from "./container_log.ts";
 import { toSinceTime } from "./log_cursor.ts";
 import { LogFollower } from "./log_follower.ts";
-import { findSources, type LogSource } from "./log_sources.ts";
 
 /** One line that a container wrote. */
 export interface LogLine {
@@ -219,4 +221,29 @@ function passOver(error: unknown, sources: LogSource[], { onEvent }: Call): unde
   const hasNoLog = hasStatus(error, 400) || provesAbsence(error) || error instanceof FailedError;
   if (!hasNoLog || sources.length === 1) throw error;
   onEvent?.({ type: "warning", message: messageOf(error) });
+}
+
+/** The containers that a target and the options stand for, oldest pod first. */
+async function findSources(
+  cluster: Cluster,
+  target: Target | Partial<Selection>,
+  options: LogOptions,
+): Promise<LogSource[]> {
+  const warn = (message: string): void => options.onEvent?.({ type: "warning", message });
+  const pods = await findPods(cluster, target, "read the logs of", options, warn);
+  const sources = pods.flatMap(({ scope, pod }) =>
+    chooseContainers(pod, options).map((container) => ({ scope, pod, container }))
+  );
+  const pod = pods[0]?.pod;
+  if (!pod) warn("Found no pod, and so no logs");
+  if (!pod || sources.length > 0) return sources;
+  throw new InputError(
+    `${formatRef(pod)} has no container "${options.container}": ` +
+      `expected ${containerNames(pod).join(" or ")}`,
+  );
+}
+
+function chooseContainers(pod: KubeObject, { container, allContainers }: LogOptions): string[] {
+  if (!allContainers && container === undefined) return [defaultContainer(pod)];
+  return containerNames(pod).filter((name) => allContainers || name === container);
 }

@@ -6,8 +6,7 @@ import { join } from "node:path";
 import { type Header, type Pack, pack } from "tar-stream";
 import { throwIfAborted } from "../core/deadline.ts";
 import { FailedError } from "../core/errors.ts";
-import type { Tally } from "./tally.ts";
-import { notUtf8Error, PERMISSIONS, type Transfer } from "./transfer.ts";
+import { notUtf8Error, PERMISSIONS, type Tally, type Transfer } from "./transfer.ts";
 
 /** Each piece of the archive costs a message, and a trip through the event loop. */
 const PIECE_BYTES = 1 << 18;

@@ -1,12 +1,14 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { objectPath } from "../cluster/resource.ts";
 import { type Selection, type Target, toSelection, withKind } from "../cluster/target.ts";
+import type { Duration } from "../core/duration.ts";
 import { FailedError, InputError } from "../core/errors.ts";
 import type { KubeObject } from "../core/object.ts";
-import type { CallOptions } from "../core/options.ts";
+import { type CallOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
 import { containerNames, defaultContainer, POD } from "../core/pods.ts";
 import { alternatives } from "../core/problems.ts";
-import { formatRef, refOf } from "../core/ref.ts";
+import { formatRef } from "../core/ref.ts";
+import { FLAG, type ScalarRule, text, WORD } from "../core/rules.ts";
 import { conditionIf } from "../core/status.ts";
 import { findPods, type FoundPod } from "../run/pods.ts";
 
@@ -20,6 +22,33 @@ export interface Container {
   /** For messages. */
   label: string;
 }
+
+/** What `exec`, `copyFrom` and `copyTo` share. */
+export interface ContainerOptions extends CallOptions {
+  /**
+   * The container to work in.
+   * @default the one that the pod's `kubectl.kubernetes.io/default-container` names, or its first
+   */
+  container?: string;
+  /**
+   * Looks for the pods that a selector matches in every namespace.
+   * @default false
+   */
+  allNamespaces?: boolean;
+  /**
+   * Bounds the whole call. A command that is given up on may keep running in the container.
+   * @default none but the connection's
+   */
+  timeout?: Duration;
+}
+
+export const PATH: ScalarRule = text("a path", /^[^\0]+$/);
+
+export const CONTAINER_OPTIONS: OptionRules<ContainerOptions> = {
+  ...READ_OPTIONS,
+  container: WORD,
+  allNamespaces: FLAG,
+};
 
 export class NoReadyPodError extends FailedError {}
 
@@ -35,7 +64,7 @@ export async function pickPod(
   if (first && name && first.through === first.pod) {
     const phase = first.pod.status?.phase;
     if (phase !== "Succeeded" && phase !== "Failed") return first;
-    const label = formatRef(refOf(first.pod));
+    const label = formatRef(first.pod);
     throw new FailedError(`Cannot reach into ${label}: it has ended, in the phase ${phase}`);
   }
   if (found.some(({ pod, through }) => through !== pod && through !== first?.through)) {
@@ -58,7 +87,7 @@ export async function pickContainer(
   const { pod, scope } = await pickPod(cluster, target, options);
   const name = options.container ?? defaultContainer(pod);
   const names = containerNames(pod);
-  const label = formatRef(refOf(pod));
+  const label = formatRef(pod);
   if (!names.includes(name)) {
     throw new InputError(`${label} has no container "${name}": expected ${alternatives(names)}`);
   }

@@ -6,16 +6,23 @@ import { openWebSocket, requireWebSockets } from "../cluster/web_socket.ts";
 import { check } from "../core/check.ts";
 import { Deadline, throwIfAborted } from "../core/deadline.ts";
 import type { Duration } from "../core/duration.ts";
-import { hasStatus, KeelsonError, messageOf } from "../core/errors.ts";
+import { hasStatus, InputError, KeelsonError, messageOf } from "../core/errors.ts";
 import { escapeLine } from "../core/escape.ts";
+import type { Fields, KubeObject } from "../core/object.ts";
 import { type CallOptions, checkOptions, type OptionRules, READ_OPTIONS } from "../core/options.ts";
+import { alternatives } from "../core/problems.ts";
+import { formatRef, groupKindOf } from "../core/ref.ts";
 import { retry } from "../core/retry.ts";
 import { anyOf, FLAG, integer, text } from "../core/rules.ts";
 import type { FoundPod } from "../run/pods.ts";
 import { Channels } from "./channels.ts";
-import type { ContainerOptions } from "./options.ts";
-import { isServing, NoReadyPodError, pickPod, type PodTarget } from "./pick_pod.ts";
-import { podPort } from "./pod_port.ts";
+import {
+  type ContainerOptions,
+  isServing,
+  NoReadyPodError,
+  pickPod,
+  type PodTarget,
+} from "./pick_pod.ts";
 import { relay } from "./relay.ts";
 
 /** Options of {@link portForward}. Its `signal` ends the forward. */
@@ -181,4 +188,31 @@ async function listen(
   if (signal.aborted) stop();
   throwIfAborted(signal);
   return server;
+}
+
+/** The pod's port for a number or a name, which for a Service is one of the Service's own. */
+export function podPort({ pod, through }: FoundPod, wanted: number | string): number {
+  let port = typeof wanted === "string" && /^\d+$/.test(wanted) ? Number(wanted) : wanted;
+  if (groupKindOf(through) === "Service") {
+    const found = findPort(through, through.spec.ports ?? [], "port", port);
+    port = found.targetPort ?? found.port;
+  }
+  if (typeof port === "number") return port;
+  const containers: Fields[] = [...pod.spec.containers, ...pod.spec.initContainers ?? []];
+  const declared = containers.flatMap(({ ports }) => ports ?? []);
+  return findPort(pod, declared, "containerPort", port).containerPort;
+}
+
+function findPort(
+  owner: KubeObject,
+  ports: Fields[],
+  numberField: string,
+  wanted: number | string,
+): Fields {
+  const tcp = ports.filter(({ protocol = "TCP" }) => protocol === "TCP");
+  const found = tcp.find((port) => port.name === wanted || port[numberField] === wanted);
+  if (found) return found;
+  const known = tcp.map((port) => `${port[numberField]}${port.name ? ` (${port.name})` : ""}`);
+  const advice = known.length > 0 ? `: expected ${alternatives(known)}` : "";
+  throw new InputError(`${formatRef(owner)} has no TCP port ${wanted}${advice}`);
 }

@@ -1,9 +1,10 @@
 import type { Socket } from "node:net";
 import { clock, type Timer } from "../core/clock.ts";
 import { untilAborted } from "../core/deadline.ts";
+import { deno } from "../core/environment.ts";
 import { ConnectionError } from "../core/errors.ts";
+import type { Untyped } from "../core/object.ts";
 import type { Channels } from "./channels.ts";
-import { asPipe } from "./half_open.ts";
 
 const DATA = 0;
 /** Each channel starts with the number of the port. */
@@ -61,4 +62,16 @@ export async function relay(
 /** Resolves with an error if the client has gone. */
 function write(client: Socket, data: Uint8Array): Promise<Error | null | undefined> {
   return new Promise((resolve) => client.write(data, resolve));
+}
+
+/**
+ * A second way to write to a socket, where one is needed. Once the peer has half-closed, Deno fails
+ * any TCP write that has to wait. It does not do that to a pipe, which no public call can open here.
+ */
+function asPipe(socket: Socket): Socket | undefined {
+  const descriptor = deno && (socket as Untyped)._handle?.fdForIpc?.();
+  if (!(descriptor >= 0)) return undefined;
+  const handle = new ((globalThis.process as Untyped).binding("pipe_wrap").Pipe)(0);
+  handle.open(descriptor);
+  return new (socket as Untyped).constructor({ handle, readable: false }).on("error", () => {});
 }

@@ -1,10 +1,10 @@
 // What the two directions of a copy share.
 import type { Cluster } from "../cluster/cluster.ts";
 import { FailedError, InputError } from "../core/errors.ts";
+import { escapeLine } from "../core/escape.ts";
 import type { CallOptions } from "../core/options.ts";
 import type { Container } from "./pick_pod.ts";
 import { type CommandOptions, describeExit, NoProgramError, runCommand } from "./run_command.ts";
-import type { Tally } from "./tally.ts";
 
 /** Set-user-ID and the like are dropped, since a copy may get another owner. */
 export const PERMISSIONS = 0o777;
@@ -20,10 +20,37 @@ export interface Transfer {
   tally: Tally;
 }
 
+/** What a copy moved. */
+export interface CopyResult {
+  /** How many files, not counting folders and symbolic links. */
+  files: number;
+  /** Their size in all. */
+  bytes: number;
+  /** One for each thing that was left out, such as a socket. */
+  warnings: string[];
+}
+
 /** A file's destination is a folder. */
 export class IsFolderError extends InputError {
   constructor(path: string) {
     super(`Cannot copy a file to ${path}, which is a folder: give the file's own new path`);
+  }
+}
+
+export class Tally {
+  readonly result: CopyResult = { files: 0, bytes: 0, warnings: [] };
+
+  constructor(readonly onEvent: CallOptions["onEvent"]) {}
+
+  addFile(size: number): void {
+    this.result.files++;
+    this.result.bytes += size;
+  }
+
+  skip(name: string, why: string): void {
+    const message = escapeLine(`Left out ${name}: ${why}`);
+    this.result.warnings.push(message);
+    this.onEvent?.({ type: "warning", message });
   }
 }
 
@@ -59,8 +86,6 @@ export function noTarError({ label }: Container): FailedError {
 /** `..` is left for the container to resolve, since what comes before it may be a link. */
 export function splitRemote(path: string): { folder: string; name: string } {
   const [, folder = "", name = ""] = /^(.*\/)?([^/]+)\/*$/s.exec(path) ?? [];
-  return ["", ".", ".."].includes(name) ? { folder: path, name: "." } : {
-    folder: folder || "./",
-    name,
-  };
+  if (["", ".", ".."].includes(name)) return { folder: path, name: "." };
+  return { folder: folder || "./", name };
 }

@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { ExitMark } from "../../lib/containers/exit_mark.ts";
 import { copyTo, exec, portForward } from "../../lib/containers/mod.ts";
-import { podPort } from "../../lib/containers/pod_port.ts";
+import { podPort } from "../../lib/containers/port_forward.ts";
 import { tempFolder } from "../support/temp.ts";
 import {
   exitWith,

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { sleep } from "../../lib/core/deadline.ts";
 import { ApiError } from "../../lib/core/errors.ts";
 import { NetworkError } from "../../lib/core/transient.ts";
-import { latestRun } from "../../lib/containers/container_run.ts";
+import { latestRun } from "../../lib/containers/container_log.ts";
 import { LogFollower } from "../../lib/containers/log_follower.ts";
 import { fakeClock } from "../support/clock.ts";
 import { seeded } from "../support/seeded.ts";
