@@ -3,17 +3,33 @@ import { basename, join } from "node:path";
 import { throwIfAborted } from "../core/deadline.ts";
 import { formatProblem, InputError, type Problem } from "../core/errors.ts";
 import { describeType, toArray } from "../core/json.ts";
-import { noteProblem } from "../manifests/limits.ts";
 import type { Origin } from "../core/origin.ts";
+import { noteProblem } from "../manifests/limits.ts";
 import { readBytes, readText } from "../manifests/read_text.ts";
 import { fileSystem, isFolder, reading, type Source, toSource } from "../manifests/source.ts";
-import { parseEnvFile } from "./env_file.ts";
 import type { BuildConfigMapOptions } from "./options.ts";
 
 const MOST_CONTENT_BYTES = 2 ** 20;
 const DATA_KEY = /^(?!\.$|\.\.)[-.\w]{1,253}$/;
 const EMPTY = "It is empty, as after a failed export";
 const IF_MEANT = "If that is meant, use strict: false (--strict=false)";
+
+interface Assignment {
+  key: string;
+  value: string;
+  line: number;
+  /** Why the value may not be what its writer meant. */
+  doubt?: string;
+}
+
+const VARIABLE = /^[-._a-zA-Z][-.\w]*$/;
+
+// A shell and dotenv drop these, so a file that was written for them means something else here.
+const DOUBTS: [RegExp, string][] = [
+  [/^(["']).*\1$/, "keeps its quotes; remove them"],
+  [/\s#/, 'includes what follows its "#"; put a comment on a line of its own'],
+  [/^\s|\s$/, "keeps the white space at its start or end; remove it"],
+];
 
 /** The values that the options give, in the order of their keys. Adds to `problems`. */
 export async function readContents(
@@ -156,4 +172,37 @@ class Contents {
 
 function refuse(origin: Origin, message: string): never {
   throw new InputError([{ ...origin, message }]);
+}
+
+/** Reads `KEY=value` lines as kubectl does: quotes, `#` and spaces after the `=` are the value's. */
+function parseEnvFile(text: string, file: string, problems: Problem[]): Assignment[] {
+  return text.split("\n").flatMap((written, index) => {
+    const line = index + 1;
+    const content = written.replace(/\r$/, "").replace(/^\p{White_Space}+/u, "");
+    const [key = ""] = content.split("=", 1);
+    // No message quotes the line, which may be part of a secret that runs over several.
+    const refuse = (message: string): [] => (problems.push({ file, line, message }), []);
+    if (content.includes("\r")) {
+      return refuse("Found a carriage return inside a line; save the file with LF or CRLF endings");
+    }
+    if (content === "" || content.startsWith("#")) return [];
+    if (/^export\s/.test(key)) return refuse('Expected KEY=value; remove the word "export"');
+    if (!VARIABLE.test(key)) {
+      return refuse(
+        'Expected KEY=value, where KEY has only letters, digits, "-", "_" and "." and does not ' +
+          "start with a digit",
+      );
+    }
+    if (content === key) {
+      const value = globalThis.process.env[key];
+      if (typeof value === "string") return [{ key, value, line }];
+      // In any other form, the word may be the last line of a secret.
+      const name = /^([A-Z_][A-Z\d_]*|[-._a-z]+)$/.test(key)
+        ? `the variable ${key}`
+        : "a variable of that name";
+      return refuse(`The key has no value, and ${name} is not set; for an empty one, add "="`);
+    }
+    const value = content.slice(key.length + 1);
+    return [{ key, value, line, doubt: DOUBTS.find(([pattern]) => pattern.test(value))?.[1] }];
+  });
 }

@@ -75,8 +75,8 @@ export interface BuildSecretOptions extends BuildConfigMapOptions {
   type?: string;
 }
 
-const PATH = anyOf(TEXT, instance("a URL"));
-const PATHS = anyOf(PATH, list(PATH));
+export const PATH = anyOf(TEXT, instance("a URL"));
+export const PATHS = anyOf(PATH, list(PATH));
 const LONGEST_HASHED_NAME = 242;
 
 export function buildOptionsRule(kind: "ConfigMap" | "Secret", isHashed: boolean): Rule {
