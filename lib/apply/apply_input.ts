@@ -4,6 +4,7 @@ import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { type ApplyReport, ReportError } from "../core/result.ts";
 import { blankFileProblems } from "../manifests/blank_files.ts";
+import { blankItems } from "../merge/nulls.ts";
 import { ReadAhead } from "../run/read_ahead.ts";
 import { Overrides } from "../wait/overrides.ts";
 import { execute } from "./execute/execute.ts";
@@ -52,6 +53,12 @@ export async function checkInput(
   throwIfProblems([
     ...options.prune === undefined ? [] : blankFileProblems(given),
     ...problems,
+    ...tasks.flatMap(({ manifest, origin, ref }) =>
+      blankItems(manifest).map((fault) => ({
+        ...origin,
+        message: `${ref.kind} ${ref.name}: ${fault}`,
+      }))
+    ),
     ...options.wait && await overrides?.check(tasks.filter((task) => !task.skipped)) || [],
   ]);
   return { tasks, overrides };

@@ -5,6 +5,7 @@ import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { MAP, map, orNull, TEXT } from "../core/rules.ts";
 import { isSecret } from "../core/secrets.ts";
 import { DATA_FIELDS, isSecretOrConfigMap, unsetValues } from "../core/unset_values.ts";
+import { blankItems } from "./nulls.ts";
 
 const SERVER_METADATA = [
   "creationTimestamp",
@@ -55,7 +56,9 @@ const MANIFEST = map({
 /** Refuses the arguments that no rule of merging can make sense of. */
 export function checkManifests(byName: Record<string, unknown>): void {
   check("", byName, map({}, { values: MANIFEST }));
-  throwIfProblems(unsetValues(byName.desired ?? {}).map((message) => ({ message })));
+  const desired = byName.desired ?? {};
+  const faults = [...unsetValues(desired), ...blankItems(desired)];
+  throwIfProblems(faults.map((message) => ({ message })));
 }
 
 /** Anything malformed stays where it is, for the server to refuse. */

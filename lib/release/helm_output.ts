@@ -7,7 +7,10 @@ import { Normalizer } from "../manifests/normalize.ts";
 import { shapeOf } from "../merge/kinds.ts";
 import { memberOf, type Shape, STRING_MAP } from "../merge/shape.ts";
 
-/** What Helm rendered, as it would store it: a value that a template left unset is `""`. */
+const TEXT_LIST =
+  /^(args|command|apiGroups|resources|resourceNames|verbs|hosts|values|add|drop|searches)$/;
+
+/** What Helm rendered, as it would store it: what a template left unset is `""` or `{}`. */
 export function parseHelmOutput(text: string, file: string): Manifest[] {
   const normalizer = new Normalizer();
   for (const { value, line } of parseDocuments(text, file)) {
@@ -21,10 +24,16 @@ export function parseHelmOutput(text: string, file: string): Manifest[] {
   return normalizer.manifests;
 }
 
-function fillBlanks(value: unknown, shape: Shape): void {
-  if (Array.isArray(value)) return value.forEach((item) => fillBlanks(item, shape));
+function fillBlanks(value: unknown, shape: Shape, name = ""): void {
+  if (Array.isArray(value)) {
+    const isText = TEXT_LIST.test(name) || value.some((item) => typeof item === "string");
+    return value.forEach((item, i) => {
+      if (item === null && shape.typed && !shape.keyOf) value[i] = isText ? "" : {};
+      else fillBlanks(item, shape);
+    });
+  }
   for (const [key, member] of Object.entries(isFields(value) ? value : {})) {
     if (member === null && shape === STRING_MAP) setOwn(value as Manifest, key, "");
-    else fillBlanks(member, memberOf(shape, key));
+    else fillBlanks(member, memberOf(shape, key), key);
   }
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { apply, connect, get, list, patch, release, remove } from "../../mod.ts";
+import { apply, connect, get, list, parseManifests, patch, release, remove } from "../../mod.ts";
 import { podsOf, web } from "../release/support.ts";
 import { eventually } from "../support/eventually.ts";
 import { actions, configMap, crd, failureOf, namespace, service } from "../support/objects.ts";
@@ -125,4 +125,30 @@ Deno.test("a dry run checks an object whose namespace is new, or says that it co
   using confined = await connect({ kubeconfig: proxy.kubeconfig });
   const { results } = await apply(confined, input(70000), { dryRun });
   assert.match(results[1].warnings[0], /The server has not checked it/);
+});
+
+Deno.test("a blank list item is refused, since dropping it would open every Secret to a Role", async () => {
+  const cluster = await sandbox.namespace();
+  const role = (item) =>
+    parseManifests(
+      `apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: reader }
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+    resourceNames:
+      - ${item}`,
+      { file: "role.yaml" },
+    );
+  const message = /role\.yaml:1: Role reader: rules\[0\]\.resourceNames\[0\] has no value/;
+  for (const strategy of ["three-way", "server-side", "patch", "replace"]) {
+    await assert.rejects(apply(cluster, role(""), { strategy }), { name: "InputError", message });
+  }
+  await assert.rejects(release(cluster, "shop", role("null")), { message });
+  assert.equal(await get(cluster, "role/reader"), undefined);
+  await apply(cluster, role('""'));
+  assert.deepEqual((await get(cluster, "role/reader")).rules[0].resourceNames, [""]);
+  assert.deepEqual(actions(await remove(cluster, role(""))), ["deleted"]);
 });

@@ -72,11 +72,11 @@ Deno.test("threeWayMerge() lets the serviceAccount alias change the account", ()
   assert.deepEqual([pod.serviceAccount, pod.serviceAccountName], ["b", null]);
 });
 
-Deno.test("threeWayMerge() drops null items of built-in kinds only, and keeps empty ones", () => {
-  const ingress = (apiVersion: string) =>
-    threeWayMerge(undefined, object(apiVersion, "NetworkPolicy", { ingress: [null, {}] }), {})
-      .ingress;
-  assert.deepEqual(ingress("networking.k8s.io/v1"), [{}]);
+Deno.test("threeWayMerge() refuses null items of built-in kinds only, and keeps empty ones", () => {
+  const ingress = (apiVersion: string, ingress = [null, {}]) =>
+    threeWayMerge(undefined, object(apiVersion, "NetworkPolicy", { ingress }), {}).ingress;
+  assert.throws(() => ingress("networking.k8s.io/v1"), /ingress\[0\] has no value/);
+  assert.deepEqual(ingress("networking.k8s.io/v1", [{}]), [{}]);
   assert.deepEqual(ingress("example.com/v1"), [null, {}]);
 });
 
