@@ -6,6 +6,7 @@ import { deleteObject, type Deleting } from "../../run/delete.ts";
 import { objectsOf, type Outcome, type Task, taskFor } from "../../run/run.ts";
 import { leftSelection } from "../../run/select.ts";
 import { Guards } from "../guards/guards.ts";
+import { opensClaim } from "../guards/passwords.ts";
 import { CRD } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import { followRevival, settle } from "../journal/evidence.ts";
@@ -91,6 +92,7 @@ function discarder({ run, undoing }: Execution, deleting: Deleting): Deleter {
   const { reversals: all, untouched } = undoing as Undoing;
   const { dryRun } = options;
   const guards = new Guards(run, stayingOf(all, untouched), []);
+  const made = all.flatMap(({ entry }) => entry.before ? [] : entry.after ?? []);
   const isKindGone = (error: unknown): boolean =>
     isUnserved(error) && all.some(({ ref, entry }) => !entry.before && groupKindOf(ref) === CRD);
 
@@ -115,7 +117,7 @@ function discarder({ run, undoing }: Execution, deleting: Deleting): Deleter {
       // A controller that the manifest itself named has taken nothing over.
       const wasOwned = !entry.mixed && after.metadata.ownerReferences;
       const metadata = wasOwned ? without(now.metadata, ["ownerReferences"]) : now.metadata;
-      return await guards.reasonToSpare({ ...now, metadata });
+      return await guards.reasonToSpare({ ...now, metadata }) ?? await opensClaim(run, now, made);
     };
     const outcome = await deleteObject(cluster, scope, live, deleting, spare);
     if (outcome.skipped !== undefined) {
