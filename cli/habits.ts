@@ -1,5 +1,5 @@
-// What someone who is used to kubectl may type: taken if Keelson does the same, and otherwise
-// answered with what to use.
+// What someone who is used to kubectl or Helm may type: taken if Keelson does the same, and
+// otherwise answered with what to use.
 import { getOwn } from "../lib/core/json.ts";
 
 export const ALIASES: Record<string, string> = {
@@ -26,6 +26,7 @@ const REQUEST = "call cluster.request(path) in a script";
 const JOB = "put it in a Job's manifest, and use keelson run -f FILE";
 const LABELS =
   `use get -o jsonpath='{range .items[*]}{.metadata.name} {.metadata.labels}{"\\n"}{end}'`;
+const RELEASE = "use keelson release NAME --chart CHART";
 const UPDATE = "use keelson patch, or call update in a script";
 
 /** By a command's first two words, or else its first. */
@@ -59,7 +60,9 @@ export const COMMAND_ADVICE: Record<string, string> = {
   "events": "use keelson get events",
   "explain": SCHEMAS,
   "expose": `for a Service, ${APPLY}`,
+  "install": RELEASE,
   "kustomize": KUSTOMIZE,
+  "list": "use keelson get KIND for objects, or keelson history for releases",
   "options": "keelson COMMAND --help lists the flags",
   "plugin": "there are no plugins; write a script that imports the library",
   "proxy": `use keelson port-forward, or ${REQUEST}`,
@@ -70,6 +73,8 @@ export const COMMAND_ADVICE: Record<string, string> = {
   "rollout resume": `use keelson patch deploy/NAME -p '{"spec":{"paused":false}}'`,
   "set": `there is only set image; for the rest, ${UPDATE}`,
   "top": "use keelson get podmetrics -o yaml, or get nodemetrics, where metrics-server runs",
+  "uninstall": "use keelson delete --set NAME",
+  "upgrade": RELEASE,
 };
 
 /** By a flag, or a flag and its value if any; after a command's name, for that command alone. */
@@ -131,6 +136,8 @@ export const FLAG_ADVICE: Record<string, string> = spread({
   "logs --limit-bytes": "use --tail LINES",
   "--pod-running-timeout": "use keelson wait first",
   "port-forward --address": "it listens only on 127.0.0.1",
+  "release --set, release --set-string, release --set-file, release --version, release --repo":
+    "Helm's arguments go last, after --",
   "run --image, run --image-pull-policy, run --restart, run --command, run --env": JOB,
   "run -l, run --labels, run --annotations, run --port, run --privileged": JOB,
   "run --overrides, run --override-type, run --expose, run -R, run --recursive": JOB,

@@ -95,3 +95,12 @@ export async function readFilesOrTargets(
   const matches = labelMatcher(flags.selector);
   return manifests.filter((manifest) => matches(manifest.metadata?.labels));
 }
+
+/** `release` and `history` take a bare name, so one may be meant as a release here too. */
+export function refuseBareName([word, ...more]: readonly string[], flags: object): void {
+  const selects = ["filename", "selector", "field-selector", "all"].some((name) => name in flags);
+  if (!word || word.includes("/") || more.length > 0 || selects) return;
+  throw new InputError(
+    `Give KIND/NAME for one object, --set ${word} for a release, or add --all for a whole kind`,
+  );
+}

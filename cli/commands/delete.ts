@@ -10,7 +10,7 @@ import {
   FILE_FLAGS,
   SELECTION_FLAGS,
 } from "../flags.ts";
-import { readFilesOrTargets } from "../input.ts";
+import { readFilesOrTargets, refuseBareName } from "../input.ts";
 import { writeToCluster } from "../session.ts";
 
 const POLICIES = { background: "Background", foreground: "Foreground", orphan: "Orphan" } as const;
@@ -73,6 +73,7 @@ const command: Command = defineCommand({
       return;
     }
     if (allowDataLoss) throw new InputError("The flag --allow-data-loss needs --set");
+    refuseBareName(words, flags);
     const gracePeriodSeconds = gracePeriod(flags["grace-period"], flags.force);
     await writeToCluster(
       flags,

@@ -2,7 +2,7 @@ import { InputError } from "../../lib/core/errors.ts";
 import { rollback } from "../../lib/operations/rollback.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { ALL_FLAGS, FILE_FLAGS, SELECTION_FLAGS } from "../flags.ts";
-import { readFilesOrTargets } from "../input.ts";
+import { readFilesOrTargets, refuseBareName } from "../input.ts";
 import { RELEASE_FLAGS, releaseOptions } from "../release_flags.ts";
 import { writeToCluster } from "../session.ts";
 import { rolloutOptions, WORKLOAD_FLAGS } from "./operations/flags.ts";
@@ -43,6 +43,7 @@ const command: Command = defineCommand({
     if (set !== undefined && (words.length > 0 || flags.wait === false)) {
       throw new InputError("The flag --set takes a whole release, and always waits for it");
     }
+    refuseBareName(words, flags);
     await writeToCluster(flags, async (cluster, common) => {
       if (set !== undefined) {
         const { rollbackRelease } = await import("../../lib/release/history.ts");

@@ -113,6 +113,9 @@ const REFUSED = {
   "get pods --insecure-skip-tls-verify": "kubeconfig",
   "logs deploy/web --all-pods=false": "name a pod",
   "version --client": "leave it out",
+  "upgrade --install db ./postgres": "release NAME --chart",
+  "uninstall db": "delete --set NAME",
+  "release db --chart ./postgres --set replicas=3": "after --",
 };
 
 Deno.test("a kubectl line that means something Keelson does is accepted", async () => {

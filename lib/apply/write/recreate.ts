@@ -47,7 +47,7 @@ export async function recreateIfImmutable(
   if (!options.recreate) {
     // After an escaped line feed, the server may go on with a long diff.
     const [said] = refusal.message.split("\\n");
-    throw refuse(`Undo the change, or use the option recreate. ${said}`);
+    throw refuse(`Undo the change, or use the option recreate (--recreate). ${said}`);
   }
   // The claim would linger for as long as its pods, and take its data along long after this run.
   const user = live.kind === "PersistentVolumeClaim" &&
@@ -166,7 +166,7 @@ async function claimUnlikeTemplate(
     const spec = withoutNulls({ resources, storageClassName, accessModes, volumeMode });
     if (!claim || alreadyMatches(claim, { apiVersion: "v1", kind: claim.kind, spec })) continue;
     return `The claim ${name} would stay as it is. To grow the claims, patch ` +
-      "spec.resources.requests.storage in each, and then use the option recreate, which keeps the pods running";
+      "spec.resources.requests.storage in each, and then use the option recreate (--recreate), which keeps the pods running";
   }
 }
 
