@@ -9,7 +9,7 @@ import { ReadAhead } from "../run/read_ahead.ts";
 import { Overrides } from "../wait/overrides.ts";
 import { execute } from "./execute/execute.ts";
 import type { Execution, Writing } from "./execute/execution.ts";
-import { runsOn } from "./input/annotations.ts";
+import { isHookSetting, runsOn } from "./input/annotations.ts";
 import { isJob } from "./input/kinds.ts";
 import { missingNamespaces } from "./input/namespaces.ts";
 import type { ApplyRun } from "./input/options.ts";
@@ -35,6 +35,8 @@ export interface ReleaseParts {
   afterwards: ManifestTask[][];
   /** The objects of the last revision, if this one differs. */
   previous?: Manifest[];
+  /** Whether a hook's ConfigMap or Secret is not as in that revision. By default the cluster tells. */
+  hasNewHookSettings?: boolean;
   /** If it takes over from Helm, the objects that Helm deployed. */
   helmMembers?: SetMember[];
 }
@@ -88,8 +90,11 @@ export async function applyInput(
     : [];
   const input = [...namespaces, ...ordinary];
   const isRelease = release !== undefined;
+  const early = hooks.filter(({ manifest, hook }) =>
+    isHookSetting(manifest) && hook?.events.includes("pre-upgrade")
+  );
   const settings = new Settings(
-    input,
+    [...early, ...input],
     lists,
     (task) => atomic && (rolls(task) || (isRelease && isJob(task.ref))),
     // After a kill, the marks already tell what is new.
@@ -107,7 +112,11 @@ export async function applyInput(
     isRelease,
   };
   const occasion = isRelease || hooks.length > 0 || set?.progress.pending === "install"
-    ? await (await import("./execute/occasion.ts")).occasionOf(execution, change)
+    ? await (await import("./execute/occasion.ts")).occasionOf(
+      execution,
+      change,
+      release?.hasNewHookSettings,
+    )
     : undefined;
   const afterwards = release?.afterwards ?? [];
   const steps = planApply({ objects: input, set: change, hooks, occasion, afterwards }, options);
@@ -119,11 +128,13 @@ export async function applyInput(
     const idle = tasks.filter(({ hook, skipped }) =>
       hook && (skipped || !occasion || !runsOn(hook, occasion))
     );
-    // A release runs its delete hooks later, so leaving them out now is no news.
+    // A release runs these at another time, so leaving them out now is no news.
     await run.handle(
       idle,
       ({ skipped = "", hook }) =>
-        Promise.resolve({ skipped: isRelease && runsOn(hook, "delete") ? "" : skipped }),
+        Promise.resolve({
+          skipped: isRelease && runsOn(hook, "install", "upgrade", "delete") ? "" : skipped,
+        }),
     );
     await execute(execution, steps);
     try {
@@ -144,12 +155,17 @@ function isServed({ crd, unknownKind }: ManifestTask): boolean {
 }
 
 function journalFrom(
-  { run, input, leftovers = [] }: Execution,
+  { run, input, hooks = [], leftovers = [] }: Execution,
   set?: SetChange,
   release?: ReleaseParts,
 ): Journal {
   const hasEntry = ({ entry }: RecordedTask): boolean => entry !== undefined && isWritten(entry);
-  const tasks: RecordedTask[] = [...input, ...leftovers, ...release?.afterwards.flat() ?? []];
+  const tasks: RecordedTask[] = [
+    ...hooks,
+    ...input,
+    ...leftovers,
+    ...release?.afterwards.flat() ?? [],
+  ];
   return {
     server: run.cluster.server,
     manager: run.options.fieldManager,

@@ -27,11 +27,22 @@ export interface Takeover {
   wasDisturbed(): Promise<boolean>;
 }
 
-/** A misspelt name would otherwise install a second copy. */
-export async function refuseIfAbsent(run: ApplyRun, place: SetPlace): Promise<void> {
-  const set = await readSet(run, place);
-  if (set.parent || (await readHelmRecords(run, place)).length > 0) return;
-  throw new InputError(`Helm has no release ${place.name} in the namespace ${place.namespace}`);
+/** A misspelt name would install a second copy, and forgotten values would reset a password. */
+export async function checkTakeover(
+  run: ApplyRun,
+  place: SetPlace,
+  hasValues: boolean,
+): Promise<void> {
+  const { name, namespace } = place;
+  const current = currentOf(await readHelmRecords(run, place));
+  if (!current && !(await readSet(run, place)).parent) {
+    throw new InputError(`Helm has no release ${name} in the namespace ${namespace}`);
+  }
+  if (hasValues || !current || !decode(current).hasValues) return;
+  throw new InputError(
+    `Helm's release ${namespace}/${name} has values, and none were given: pass the output of ` +
+      `helm get values ${name} -n ${namespace} -o yaml, or an empty file for the chart's defaults`,
+  );
 }
 
 /** Reads Helm's release, and gives each of `tasks` what Helm last deployed of it. None if that is done. */
@@ -42,29 +53,33 @@ export async function planTakeover(
 ): Promise<Takeover | undefined> {
   const { cluster, options: { signal, onEvent } } = run;
   const records = await readHelmRecords(run, place);
-  const current = records.findLast(({ metadata }) => metadata.labels?.status === "deployed") ??
-    records.at(-1);
+  const current = currentOf(records);
   if (!current) return undefined;
   refuseIfUnderWay(records.at(-1)!);
   const inNamespace = viewOf(cluster, { namespace: place.namespace });
   // Helm may have deployed an API version that the cluster has since dropped.
   const reading = { signal, onEvent, continueOnError: true, occasions: [] };
   // A record cannot be corrected, so what Helm let pass in it must not hold up the takeover.
-  const read = async (record: KubeObject): Promise<ManifestTask[]> =>
-    (await readInput(inNamespace, manifestsOf(record), reading)).tasks;
+  const read = async (record: KubeObject): Promise<ManifestTask[]> => {
+    const objects = decode(record).texts.flatMap((text) =>
+      parseHelmOutput(text, record.metadata.name)
+    );
+    return (await readInput(inNamespace, objects, reading)).tasks;
+  };
   const deployed = await read(current);
   // Upgrades that failed since may have added objects and fields, unless they were unreadable.
   const failed = records.slice(records.indexOf(current) + 1).map((record) =>
     read(record).catch((error) => error instanceof InputError ? [] : Promise.reject(error))
   );
-  const sent = [deployed, ...await Promise.all(failed)].flat().filter(({ hook }) => !hook);
-  const versions = Map.groupBy(sent, ({ ref }) => identityOf(ref));
+  const sent = [deployed, ...await Promise.all(failed)].flat();
+  const keyOf = ({ ref, hook }: ManifestTask): string => `${identityOf(ref)} ${hook?.events}`;
+  const versions = Map.groupBy(sent, keyOf);
   const metadata = {
     labels: { "app.kubernetes.io/managed-by": "Helm" },
     annotations: helmOwnership(place),
   };
   for (const task of tasks) {
-    const [first = {}, ...later] = (versions.get(identityOf(task.ref)) ?? [])
+    const [first = {}, ...later] = (versions.get(keyOf(task)) ?? [])
       .map(({ manifest }) => cleanManifest(manifest));
     const all = later.reduce((all, one) => overlay(all, threeWayMerge({}, one, all)), first);
     task.helmManifest = overlay(all, { metadata });
@@ -77,7 +92,7 @@ export async function planTakeover(
     return { ...taskFor(scope), manifest, strategy: "patch", unlisted: true };
   };
   const handover = [records.filter((record) => record !== current).map(hide), [hide(current)]];
-  const members = [...versions.values()].map(([task]) => memberOf(task!));
+  const members = [...versions.values()].flatMap(([task]) => task!.hook ? [] : memberOf(task!));
   const asRead = new Set(records.map(({ metadata }) => metadata.resourceVersion));
   const wasDisturbed = async (): Promise<boolean> =>
     handover.flat().some(({ previous }) =>
@@ -99,14 +114,20 @@ function refuseIfUnderWay({ kind, metadata: { name, namespace, labels } }: KubeO
   );
 }
 
-function manifestsOf({ kind, metadata: { name }, data }: KubeObject): Manifest[] {
-  let texts: string[];
+function decode(
+  { kind, metadata: { name }, data }: KubeObject,
+): { texts: string[]; hasValues: boolean } {
   try {
     const bytes = Buffer.from(kind === "Secret" ? atob(data.release) : data.release, "base64");
-    const { manifest = "", hooks } = JSON.parse(gunzipSync(bytes).toString());
-    texts = [manifest, ...(hooks ?? []).map((hook: Manifest) => hook.manifest)];
+    const { manifest = "", hooks, config } = JSON.parse(gunzipSync(bytes).toString());
+    const texts = [manifest, ...(hooks ?? []).map((hook: Manifest) => hook.manifest)];
+    return { texts, hasValues: Object.keys(config ?? {}).length > 0 };
   } catch {
     throw new InputError(`Cannot read Helm's record ${name}: it is damaged`);
   }
-  return texts.flatMap((text) => parseHelmOutput(text, name));
+}
+
+function currentOf(records: KubeObject[]): KubeObject | undefined {
+  return records.findLast(({ metadata }) => metadata.labels?.status === "deployed") ??
+    records.at(-1);
 }

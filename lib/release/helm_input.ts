@@ -10,6 +10,8 @@ export type ChartValues = string | URL | object;
 
 export interface HelmInput {
   values: Fields;
+  /** Whether any were given, an empty map or a `--set` too. */
+  hasValues: boolean;
   /** Each flag with its value. */
   flags: string[][];
   /** What an error must not quote. */
@@ -27,7 +29,7 @@ export async function readHelmInput(
   signal: AbortSignal,
 ): Promise<HelmInput> {
   const sources = [...given];
-  const input: HelmInput = { values: {}, flags: [], secrets: [] };
+  const input: Omit<HelmInput, "hasValues"> = { values: {}, flags: [], secrets: [] };
   for (const flag of args.length > 0 ? args.join("\0").split(/\0(?=-[^\0])/) : []) {
     const [refused] = REFUSED.exec(flag) ?? [];
     if (refused) {
@@ -56,7 +58,8 @@ export async function readHelmInput(
       input.values = overlay(input.values, value);
     }
   }
-  return { ...input, secrets: [...input.secrets, ...leavesOf(input.values)] };
+  const hasValues = sources.length > 0 || args.some((arg) => arg.startsWith("--set"));
+  return { ...input, hasValues, secrets: [...input.secrets, ...leavesOf(input.values)] };
 }
 
 /** With an unset variable for a password, the chart would use its default. */

@@ -1,11 +1,12 @@
 import { checkInput } from "../apply/apply_input.ts";
-import { hookOf } from "../apply/input/annotations.ts";
+import { hookOf, isHookSetting } from "../apply/input/annotations.ts";
 import { startRun } from "../apply/input/options.ts";
 import type { ManifestTask } from "../apply/input/read_input.ts";
 import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
 import { readSet } from "../apply/set/apply_set.ts";
 import type { Caller } from "../apply/set/helm_release.ts";
 import { refuseIfElsewhere } from "../apply/set/locate_set.ts";
+import { hookSettingDiffers } from "../apply/write/settings.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { readObject } from "../cluster/read.ts";
 import { check } from "../core/check.ts";
@@ -85,7 +86,7 @@ export async function releaseHistory(
 }
 
 /**
- * Releases an earlier revision again, as the next one. It runs no hooks.
+ * Releases an earlier revision again, as the next one. Of its hooks, only settings are written.
  *
  * @example Go back the next morning
  * ```ts ignore
@@ -123,7 +124,9 @@ export async function rollbackRelease(
     if (!chosen) {
       const known = completed.map(({ number }) => number).join(", ");
       const wanted = toRevision === undefined ? "earlier revision" : `revision ${toRevision}`;
-      throw new InputError(`The release ${title} has no ${wanted}: its history has ${known}`);
+      throw new InputError(
+        `The release ${title} has no ${wanted}: its revisions are numbered ${known}`,
+      );
     }
     const content = contentOf(chosen);
     if (!content) {
@@ -134,9 +137,10 @@ export async function rollbackRelease(
     }
     const input = await checkInput(run, content.objects);
     for (const task of input.tasks) await keepClaimSizes(run, task);
-    // Its delete hooks go on to the new revision, and none of them runs now.
-    for (const task of input.tasks) {
-      if (task.hook) task.skipped ??= "It is a Helm hook, which a rollback does not run";
+    // Its hooks go on to the new revision, and only settings that differ are written now.
+    for (const task of input.tasks.filter(({ hook }) => hook)) {
+      const isDue = isHookSetting(task.manifest) && await hookSettingDiffers(run, task);
+      if (!isDue) task.skipped ??= "It is a Helm hook, which a rollback does not run";
     }
     return { input, options: content.options };
   });

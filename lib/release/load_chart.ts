@@ -142,7 +142,7 @@ export async function loadChart(
     const resource = coming.find(isIt) ?? await findKind(cluster, { apiVersion, kind }, asking);
     if (resource?.namespaced !== false) metadata.namespace = namespace;
   }
-  noteRendered(objects, namespace);
+  noteRendered(objects, { namespace, hasValues: input.hasValues });
   return objects;
 }
 

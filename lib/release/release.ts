@@ -14,7 +14,7 @@ import type { ApplyReport } from "../core/result.ts";
 import { viewOf } from "../run/cluster_view.ts";
 import { ReadAhead } from "../run/read_ahead.ts";
 import { checkAsAtomic, RELEASE_OPTIONS, type ReleaseOptions } from "./options.ts";
-import { renderedFor } from "./rendered.ts";
+import { renderingOf } from "./rendered.ts";
 import { releaseUnderLock } from "./run_release.ts";
 
 /**
@@ -47,7 +47,7 @@ export async function release(
   checkOptions(options, RELEASE_OPTIONS, { check: checkAsAtomic });
   check("name", name ?? null, SET_NAME);
   const [bare, named] = name.split("/").reverse();
-  const rendered = renderedFor(toArray(objects));
+  const { namespace: rendered, hasValues = true } = renderingOf(toArray(objects)) ?? {};
   const [home, other] = new Set([named, options.namespace, rendered].filter(Boolean));
   if (other) throw new InputError(`The release cannot be in both ${home} and ${other}`);
 
@@ -63,7 +63,9 @@ export async function release(
   const input = await checkInput(reading, objects);
   const due = input.tasks.filter(({ skipped }) => !skipped);
   if (due.length === 0) {
-    throw new InputError("Cannot release an empty input: to uninstall, use removeSet");
+    throw new InputError(
+      "Cannot release an empty input: to uninstall, use removeSet (keelson delete --set)",
+    );
   }
   const readLive = async (): Promise<(KubeObject | undefined)[]> =>
     await (await ReadAhead.start(cluster, due, reading.options)).peekAll(due);
@@ -71,7 +73,9 @@ export async function release(
   const place = isSure
     ? { namespace: home ?? cluster.namespace, name: bare as string }
     : (await locateSet(reading, name, due, readLive)).place;
-  if (options.fromHelm) await (await import("./from_helm.ts")).refuseIfAbsent(reading, place);
+  if (options.fromHelm) {
+    await (await import("./from_helm.ts")).checkTakeover(reading, place, hasValues);
+  }
   // The lock needs its namespace first, but the release is what creates it.
   const homeTask = due.find(({ ref }) =>
     groupKindOf(ref) === "Namespace" && ref.name === place.namespace

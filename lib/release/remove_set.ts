@@ -1,5 +1,5 @@
 import { execute } from "../apply/execute/execute.ts";
-import { hookOf } from "../apply/input/annotations.ts";
+import { hookOf, runsOn } from "../apply/input/annotations.ts";
 import { DATA_KIND_LIST, type DataKind } from "../apply/input/data_kinds.ts";
 import { type ApplyRun, startRun } from "../apply/input/options.ts";
 import { type ManifestTask, readInput } from "../apply/input/read_input.ts";
@@ -159,7 +159,8 @@ async function readDeleteHooks(
   }
   const { signal, onEvent } = run.options;
   const reading = { signal, onEvent, continueOnError: true, occasions: ["delete" as const] };
-  const hooks = await readInput(run.cluster, content?.objects.filter(hookOf) ?? [], reading);
+  const objects = content?.objects.filter((object) => runsOn(hookOf(object), "delete")) ?? [];
+  const hooks = await readInput(run.cluster, objects, reading);
   const [problem] = isUninstalled ? [] : hooks.problems;
   if (!problem) return hooks.tasks;
   throw new InputError(

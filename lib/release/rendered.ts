@@ -1,13 +1,20 @@
 import type { Manifest } from "../core/object.ts";
 
-// Kept beside the objects, so that they stay plain JSON. An edited copy often shares `metadata`.
-const namespaces = new WeakMap<object, string>();
-
-export function noteRendered(objects: readonly Manifest[], namespace: string): void {
-  for (const { metadata = {} } of objects) namespaces.set(metadata, namespace);
+/** How a chart was rendered. */
+export interface Rendering {
+  /** That of the release. */
+  namespace: string;
+  hasValues: boolean;
 }
 
-/** The namespace of the release that a chart among `objects` was rendered for. */
-export function renderedFor(objects: readonly Manifest[]): string | undefined {
-  return objects.values().map((object) => namespaces.get(object?.metadata ?? {})).find(Boolean);
+// Kept beside the objects, so that they stay plain JSON. An edited copy often shares `metadata`.
+const renderings = new WeakMap<object, Rendering>();
+
+export function noteRendered(objects: readonly Manifest[], rendering: Rendering): void {
+  for (const { metadata = {} } of objects) renderings.set(metadata, rendering);
+}
+
+/** That of a chart among `objects`. */
+export function renderingOf(objects: readonly Manifest[]): Rendering | undefined {
+  return objects.values().map((object) => renderings.get(object?.metadata ?? {})).find(Boolean);
 }

@@ -1,6 +1,8 @@
-// How a release's history is stored. Nothing but a rollback and an uninstall's hooks depends on it.
+// How a release's history is stored. Nothing but a rollback and hooks depends on it.
 import { Buffer } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { hookOf, runsOn } from "../apply/input/annotations.ts";
+import { isSetting } from "../apply/input/kinds.ts";
 import type { ApplyOptions } from "../apply/input/options.ts";
 import type { ManifestTask } from "../apply/input/read_input.ts";
 import type { SetPlace } from "../apply/input/set_name.ts";
@@ -92,16 +94,19 @@ export function planRevisions(
 ): ManifestTask[][][] {
   let number = newest?.number ?? 0;
   // One that cannot be read stands for nothing, so the same input is stored again.
-  let previous = newest && contentOf(newest) && newest.head?.data.digest;
-  return contents.flatMap(({ objects, options }) => {
+  const stored = newest && contentOf(newest);
+  let previous = { digest: stored && newest.head?.data.digest, objects: stored?.objects };
+  return contents.flatMap(({ objects: given, options }) => {
     const byIdentity = (a: Manifest, b: Manifest): number =>
       identityOf(refOf(a)) < identityOf(refOf(b)) ? -1 : 1;
-    const text = sortedJson({ objects: objects.map(cleanManifest).sort(byIdentity), options });
-    const digest = btoa(fingerprintOf(text));
-    if (digest === previous) return [];
-    previous = digest;
+    const objects = given.map(cleanManifest).sort(byIdentity);
+    // A chart may render a hook's Secret anew each time, or only while it finds none.
+    const steady = objects.filter((one) => !hookOf(one) || runsOn(hookOf(one), "delete"));
+    const digest = btoa(fingerprintOf(sortedJson({ objects: steady, options })));
+    if (digest === previous.digest && !hasNewHookSettings(previous.objects, objects)) return [];
+    previous = { digest, objects };
     const labels = { [RELEASE_LABEL]: name, [REVISION_LABEL]: String(++number) };
-    const bytes = gzipSync(text);
+    const bytes = gzipSync(sortedJson({ objects, options }));
     const length = Math.ceil(bytes.length / PART_BYTES);
     const [head, ...parts] = Array.from({ length }, (_, part): ManifestTask => {
       const content = bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES).toString("base64");
@@ -113,6 +118,14 @@ export function planRevisions(
     });
     return [[parts, [head as ManifestTask]]];
   });
+}
+
+/** Whether an upgrade would write a ConfigMap or Secret as a hook, and `earlier` has none like it. */
+export function hasNewHookSettings(earlier: Manifest[] = [], objects: Manifest[]): boolean {
+  const textsOf = (some: Manifest[]): string[] =>
+    some.filter((one) => isSetting(one) && runsOn(hookOf(one), "upgrade")).map(cleanManifest)
+      .map(({ metadata, ...rest }) => sortedJson([metadata?.generateName ?? metadata?.name, rest]));
+  return !new Set(textsOf(objects)).isSubsetOf(new Set(textsOf(earlier)));
 }
 
 function nameOf(release: string, number: number): string {

@@ -1,7 +1,7 @@
 // What a release and a rollback share: the lock, an atomic apply, and the history.
 import { applyInput, type CheckedInput } from "../apply/apply_input.ts";
 import { revertOptionsOf, withRevert } from "../apply/atomic.ts";
-import { isShared, runsOn } from "../apply/input/annotations.ts";
+import { hookOf, isHookSetting, isShared, runsOn } from "../apply/input/annotations.ts";
 import { type ApplyRun, startRun } from "../apply/input/options.ts";
 import type { ManifestTask } from "../apply/input/read_input.ts";
 import type { SetPlace } from "../apply/input/set_name.ts";
@@ -16,6 +16,7 @@ import { hasStatus, KeelsonError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
 import { type ApplyReport, type Report, ReportError } from "../core/result.ts";
 import { retry } from "../core/retry.ts";
+import { isSecret } from "../core/secrets.ts";
 import { holdSignals } from "../core/signals.ts";
 import { isTransient } from "../core/transient.ts";
 import { LockLostError } from "../lock/errors.ts";
@@ -25,6 +26,7 @@ import type { ReleaseOptions } from "./options.ts";
 import {
   type Content,
   contentOf,
+  hasNewHookSettings,
   planRevisions,
   readRevisions,
   type StoredRevision,
@@ -93,13 +95,17 @@ async function carryOut(
   const contents = [...earlier, input.tasks].map((tasks) => contentFrom(tasks, options));
   const revisions = planRevisions(place, last, contents);
   const afterwards = options.dryRun ? [] : [...revisions.flat(), ...takeover?.handover ?? []];
+  const released = last && revisions.length > 0 ? contentOf(last)?.objects : undefined;
 
   using run = startRun(cluster, "release", options);
   const report = await applyInput(run, input, {
     lock: place,
     afterwards,
     helmMembers: takeover?.members,
-    previous: last && revisions.length > 0 ? contentOf(last)?.objects : [],
+    previous: released &&
+      [...released.filter(isHookSetting), ...released.filter((one) => !hookOf(one))],
+    hasNewHookSettings: revisions.length > 0 &&
+      hasNewHookSettings(released, contents.at(-1)!.objects),
   });
   const outdated = history.slice(0, revisions.length - REVISIONS_KEPT);
   if (afterwards.length > 0 && outdated.length > 0) await forget(run, outdated);
@@ -111,13 +117,20 @@ async function carryOut(
   return report;
 }
 
-/** A rollback runs no hooks and leaves shared objects alone. An uninstall needs the delete hooks. */
+/**
+ * A rollback leaves shared objects alone. Of the hooks, it puts back settings and must not prune a
+ * Secret, and an uninstall needs its own.
+ */
 function contentFrom(
   tasks: readonly ManifestTask[],
   { strategy, patchTypes, forceConflicts, fieldManager, validate }: ReleaseOptions,
 ): Content {
   const objects = tasks
-    .filter(({ hook, manifest }) => hook ? runsOn(hook, "delete") : !isShared(manifest))
+    .filter(({ hook, manifest }) => {
+      if (!hook) return !isShared(manifest);
+      const isSecretHook = isSecret(manifest) && runsOn(hook, "install", "upgrade");
+      return isSecretHook || isHookSetting(manifest) || runsOn(hook, "delete");
+    })
     .map(({ manifest, ref: { namespace } }) =>
       namespace ? overlay(manifest, { metadata: { namespace } }) : manifest
     );

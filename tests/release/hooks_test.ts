@@ -6,6 +6,7 @@ import {
   list,
   patch,
   release,
+  releaseHistory,
   removeSet,
   rollbackRelease,
   waitFor,
@@ -13,7 +14,7 @@ import {
 import { throughProxy } from "../lock/support.ts";
 import { configMap, crd, failureOf, job, secret } from "../support/objects.ts";
 import { useSandbox } from "../support/sandbox.ts";
-import { annotated, changes, hook } from "./support.ts";
+import { annotated, changes, hook, podsOf, web } from "./support.ts";
 
 const sandbox = useSandbox();
 
@@ -33,14 +34,14 @@ const chart = (mode, { simulate = undefined, image = "app:1" } = {}) => [
   hook("post-delete", configMap("farewell")),
 ];
 
-for (
-  const [name, call] of Object.entries({
-    "a release": (cluster, input, options) => release(cluster, "shop", input, options),
-    "an apply with a set": (cluster, input, options) =>
-      apply(cluster, input, { ...options, prune: "shop" }),
-    "an apply with no set": apply,
-  })
-) {
+const CALLS = {
+  "a release": (cluster, input, options) => release(cluster, "shop", input, options),
+  "an apply with a set": (cluster, input, options) =>
+    apply(cluster, input, { ...options, prune: "shop" }),
+  "an apply with no set": apply,
+};
+
+for (const [name, call] of Object.entries(CALLS)) {
   Deno.test(`${name} runs install hooks once, and upgrade hooks only when something changes`, async () => {
     const cluster = await sandbox.namespace();
     const run = (input, more?) =>
@@ -237,4 +238,109 @@ Deno.test("an uninstall that was cut short inside a revision is finished by the 
   await patch(admin, "secret/keelson-release-shop.v1", { stringData: { parts: "2" } });
   await removeSet(admin, "shop");
   assert.deepEqual(await list(admin, "secrets"), []);
+});
+
+const UPGRADES = "pre-install,pre-upgrade";
+
+/** A Deployment whose settings are hooks, as they are when a migration needs them too. */
+const hookedSettings = (value, simulate = undefined) => [
+  hook(UPGRADES, configMap("settings", { value, [value]: "" })),
+  hook(`${UPGRADES},post-upgrade`, secret("login", { value })),
+  web("web", { simulate }),
+];
+
+async function settingsOf(cluster) {
+  const [settings, login] = [await get(cluster, "cm/settings"), await get(cluster, "secret/login")];
+  assert.deepEqual(Object.keys(settings.data), [settings.data.value, "value"]);
+  return [settings.data.value, atob(login.data.value)];
+}
+
+Deno.test("settings that are hooks roll the pods, and come back with a revert or a rollback", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", hookedSettings("a"));
+  const first = await podsOf(cluster, "web");
+  assert.deepEqual(changes(await release(cluster, "shop", hookedSettings("b"))), [
+    "updated settings",
+    "updated login",
+    "updated web",
+  ]);
+  assert.notDeepEqual(await podsOf(cluster, "web"), first);
+  assert.deepEqual(changes(await release(cluster, "shop", hookedSettings("b"))), []);
+
+  await failureOf(release(cluster, "shop", hookedSettings("c", "crash-loop"), { stuckTimeout: 0 }));
+  assert.deepEqual(await settingsOf(cluster), ["b", "b"]);
+  assert.deepEqual(changes(await release(cluster, "shop", hookedSettings("b"))), []);
+
+  const second = await podsOf(cluster, "web");
+  await rollbackRelease(cluster, "shop");
+  assert.deepEqual(await settingsOf(cluster), ["a", "a"]);
+  assert.notDeepEqual(await podsOf(cluster, "web"), second);
+  assert.deepEqual(changes(await release(cluster, "shop", hookedSettings("a"))), []);
+});
+
+Deno.test("a hook Secret that alone has changed is written, with or without a release", async () => {
+  const input = (value) => [hook(UPGRADES, secret("login", { value })), configMap("plain")];
+  for (const call of Object.values(CALLS)) {
+    const cluster = await sandbox.namespace();
+    await call(cluster, input("a"));
+    assert.deepEqual(changes(await call(cluster, input("b"), { dryRun: true })), ["updated login"]);
+    assert.deepEqual(changes(await call(cluster, input("b"))), ["updated login"]);
+    assert.equal(atob((await get(cluster, "secret/login")).data.value), "b");
+    assert.deepEqual(changes(await call(cluster, input("b"))), []);
+  }
+});
+
+Deno.test("a release notices a new value in a hook Secret that it has deleted", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (value) => [
+    hook(UPGRADES, secret("login", { value }), { "delete-policy": "hook-succeeded" }),
+    hook(UPGRADES, job("set-password")),
+    configMap("plain"),
+  ];
+  await release(cluster, "shop", input("a"));
+  assert.deepEqual(changes(await release(cluster, "shop", input("a"))), []);
+  assert.deepEqual(changes(await release(cluster, "shop", input("b"))), [
+    "created login",
+    "created set-password",
+  ]);
+});
+
+Deno.test("a hook Secret that is generated once, or filled in later, is no change and outlives a rollback", async () => {
+  const cluster = await sandbox.namespace();
+  const once = (value) => hook("pre-install", secret("once", { value }));
+  const placeholder = hook(UPGRADES, secret("cert", { crt: "" }));
+  const untilFound = hook(UPGRADES, secret("looked-up"));
+  await release(cluster, "shop", [once("a"), placeholder, untilFound, configMap("plain")]);
+  const repeat = await release(cluster, "shop", [once("b"), placeholder, configMap("plain")]);
+  assert.deepEqual(changes(repeat), []);
+  assert.equal((await releaseHistory(cluster, "shop")).length, 1);
+
+  await release(cluster, "shop", [secret("once", { value: "a" }), placeholder, configMap("other")]);
+  await patch(cluster, "secret/cert", { stringData: { crt: "filled" } });
+  const back = await rollbackRelease(cluster, "shop");
+  assert.deepEqual(changes(back), ["created plain", "deleted other"]);
+  assert.deepEqual(back.results.flatMap(({ warnings }) => warnings), []);
+  assert.equal(atob((await get(cluster, "secret/cert")).data.crt), "filled");
+  assert.equal(atob((await get(cluster, "secret/once")).data.value), "a");
+});
+
+Deno.test("a failed install keeps the Secret of a database whose volume stays", async () => {
+  const cluster = await sandbox.namespace();
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const database = { ...web("db"), kind: "StatefulSet" };
+  database.spec.volumeClaimTemplates = [{ metadata: { name: "data" }, spec }];
+  const input = (simulate?) => [
+    configMap("settings"),
+    secret("login"),
+    secret("unrelated"),
+    database,
+    hook("post-install", job("seed", { simulate })),
+  ];
+  const { message } = await failureOf(release(cluster, "shop", input("fail")));
+  assert.match(message, /Reverted 3 objects, and left Secret \S+login$/);
+  const { metadata: { uid } } = await get(cluster, "secret/login");
+  assert(changes(await release(cluster, "shop", input())).includes("created seed"));
+  assert.equal((await get(cluster, "secret/login")).metadata.uid, uid);
+  await removeSet(cluster, "shop");
+  assert.deepEqual(await list(cluster, "secrets"), []);
 });

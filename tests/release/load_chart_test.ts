@@ -376,3 +376,68 @@ test("a key that a template leaves without a value is stored as Helm stores it",
   await released(helms, { fromHelm: true });
   assert.deepEqual(await stored(helms), expected);
 });
+
+test("a list item that a template leaves without a value is stored as Helm stores it", async () => {
+  using chart = chartOf({
+    "templates/role.yaml": `apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: blank }
+rules:
+  - apiGroups:
+      - {{ .Values.unset }}
+    resources: [secrets]
+    verbs: [get]
+    resourceNames:
+      - {{ .Values.unset }}`,
+    "templates/policy.yaml": `apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: { name: blank }
+spec:
+  podSelector: {}
+  ingress:
+    - {{ .Values.unset }}`,
+  });
+  const stored = async (cluster) => [
+    (await get(cluster, "role/blank")).rules,
+    (await get(cluster, "networkpolicy/blank")).spec.ingress,
+  ];
+  const released = async (cluster, options) =>
+    await release(cluster, "shop", await loadChart(cluster, "shop", chart.path), options);
+  const [ours, helms] = [await sandbox.namespace(), await sandbox.namespace()];
+  assert(await helm(sandbox.kubeconfig).release(helms, "shop", chart.path, {}));
+  const expected = await stored(helms);
+  assert.deepEqual([expected[0][0].resourceNames, expected[1]], [[""], [{}]]);
+
+  await released(ours);
+  assert.deepEqual(await stored(ours), expected);
+  assert.equal((await released(ours)).changed, false);
+  await released(helms, { fromHelm: true });
+  assert.deepEqual(await stored(helms), expected);
+});
+
+test("a takeover needs the values that Helm had, and drops what a hook's settings have lost", async () => {
+  using chart = chartOf({
+    "templates/settings.yaml": `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+  annotations: { helm.sh/hook: "pre-install,pre-upgrade" }
+data: { {{ .Values.key | default "standard" }}: "" }`,
+    "templates/account.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata: { name: shop }",
+  });
+  const cluster = await sandbox.namespace();
+  const takeOver = async (options?) =>
+    await release(cluster, "shop", await loadChart(cluster, "shop", chart.path, options), {
+      fromHelm: true,
+    });
+  const keys = async () => Object.keys((await get(cluster, "cm/settings")).data);
+  assert(await helm(sandbox.kubeconfig).release(cluster, "shop", chart.path, { key: "own" }));
+  await assert.rejects(takeOver(), {
+    name: "InputError",
+    message: /none were given.*helm get values/,
+  });
+  assert.deepEqual(await keys(), ["own"]);
+  await takeOver({ values: {} });
+  assert.deepEqual(await keys(), ["standard"]);
+  assert.equal((await takeOver()).changed, false);
+});

@@ -178,7 +178,7 @@ Deno.test("a rollback releases an earlier revision as the next, and ten are kept
   assert.deepEqual(await revisions(cluster), [2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
   await assert.rejects(
     rollbackRelease(cluster, "shop", { toRevision: 1 }),
-    /no revision 1: its history has 2, 3/,
+    /no revision 1: its revisions are numbered 2, 3/,
   );
   await rollbackRelease(cluster, "shop", { toRevision: 2 });
   assert.equal(await modeOf(cluster), "m2");
@@ -374,4 +374,12 @@ Deno.test("on a terminal, progress shows the wave, what it waits for, and the Jo
   const { stdout } = await run("script", ["-qec", command, "/dev/null"], { env, cwd: folder.path });
   assert.match(stdout, /\[migrate\] [^]* Wave 0: Waiting for 1 \(.*\s+Deployment \S+web: /);
   assert.doesNotMatch(stdout.slice(stdout.indexOf("Warning: Reverting")), /Wave 0|of 8 done/);
+});
+
+Deno.test("a rollback or deletion of a bare name points to --set", async () => {
+  for (const command of ["rollback", "delete"]) {
+    const { code, stderr } = await sandbox.keelson([command, "shop"]);
+    assert.equal(code, 2);
+    assert.match(stderr, /--set shop for a release/);
+  }
 });

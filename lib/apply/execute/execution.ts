@@ -18,6 +18,7 @@ export interface Execution {
   isRelease?: boolean;
   /** What has been read so far of the objects that are to be written or removed. */
   lists?: ReadAhead;
+  settings?: Settings;
   /** The objects that have passed a dry run already. */
   previewed?: Set<ManifestTask>;
   overrides?: Overrides;

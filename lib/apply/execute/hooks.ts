@@ -2,14 +2,16 @@ import { readObject } from "../../cluster/read.ts";
 import { Deadline } from "../../core/deadline.ts";
 import { KeelsonError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
-import { formatRef, groupKindOf } from "../../core/ref.ts";
+import { formatRef, groupKindOf, identityOf } from "../../core/ref.ts";
 import { detached } from "../../run/cluster_view.ts";
 import type { Outcome } from "../../run/run.ts";
 import { isFinished, readiness } from "../../wait/readiness.ts";
 import { progressing, type Readiness } from "../../wait/verdict.ts";
 import { dataLostWith } from "../guards/owners.ts";
+import { isHookSetting } from "../input/annotations.ts";
 import { CRD, runsToEnd } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
+import type { RecordedTask } from "../journal/recorder.ts";
 import { OtherSetError, setOf } from "../set/membership.ts";
 import { converge } from "../write/converge.ts";
 import { deleteAndWait } from "../write/recreate.ts";
@@ -48,7 +50,7 @@ export async function runHooks(execution: Execution, hooks: ManifestTask[]): Pro
 }
 
 async function startHook(execution: Execution, hook: ManifestTask): Promise<Outcome> {
-  const { run, input, hooks = [], set } = execution;
+  const { run, input, hooks = [], set, settings } = execution;
   const { cluster, options } = run;
   if (hook.unknownKind) throw hook.unknownKind;
   const read = (): Promise<KubeObject | undefined> => readObject(cluster, hook.scope, options);
@@ -59,13 +61,22 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   }
   // A Job that a killed run left must not pass for this one's. A Secret is updated in place, since
   // a kill between deleting and creating it would lose a generated password.
+  const isLasting = isHookSetting(hook.manifest);
   const isReplaced = live && (runsToEnd(hook.ref) ||
     (hook.hook?.deletePolicies.includes("before-hook-creation") && live.kind !== "Secret" &&
-      !await dataLostWith(live, run)));
+      !isLasting && !await dataLostWith(live, run)));
   if (isReplaced && options.dryRun) return { after: wholeObject(hook.manifest) as KubeObject };
   if (isReplaced) await deleteAndWait(run, hook.scope, live);
   const writing = { cluster, options: { ...options, recreate: true, create: true } };
-  return await converge(writing, { ...hook }, [...input, ...hooks], { read });
+  const all: (ManifestTask & RecordedTask)[] = [...input, ...hooks];
+  const task: ManifestTask & RecordedTask = { ...hook };
+  // The earlier pods need their earlier settings back, so these alone go into the journal.
+  if (isLasting && live) {
+    const first = all.find(({ ref }) => identityOf(ref) === identityOf(hook.ref))!;
+    task.entry = first.entry ??= { scope: hook.scope, ref: hook.ref };
+  }
+  const prepare = isLasting ? settings?.marked.bind(settings, task) : undefined;
+  return await converge(writing, task, all, { read, prepare });
 }
 
 async function cleanUp(

@@ -5,12 +5,13 @@ import { without } from "../../core/json.ts";
 import { diffObjects } from "../../merge/diff.ts";
 import { DEFAULT_CONCURRENCY, type Outcome } from "../../run/run.ts";
 import { isBuiltIn } from "../../wait/readiness.ts";
-import { isShared, runsOn } from "../input/annotations.ts";
+import { isHookSetting, isShared, runsOn } from "../input/annotations.ts";
 import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { CheckStep } from "../plan/steps.ts";
 import { except, fingerprintOf, memberKey, memberOf, type SetChange } from "../set/apply_set.ts";
 import { isAdmissionRefusal } from "../write/admission.ts";
+import { hookSettingDiffers } from "../write/settings.ts";
 import type { Execution, Writing } from "./execution.ts";
 import { writeObject } from "./write.ts";
 
@@ -18,12 +19,15 @@ import { writeObject } from "./write.ts";
 export async function occasionOf(
   execution: Execution & Writing,
   change: SetChange | undefined,
+  hasNewHookSettings?: boolean,
 ): Promise<"install" | "upgrade" | undefined> {
   const { input, lists, hooks = [], set } = execution;
+  const changesAnything = async (): Promise<boolean> =>
+    (hasNewHookSettings ?? await hookSettingsDiffer(execution)) || await wouldWrite(execution);
   if (!set || !change) {
     const ordinary = input.filter(({ createOnly, manifest }) => !createOnly && !isShared(manifest));
     if (!(await lists.peekAll(ordinary)).some(Boolean)) return "install";
-    return await wouldWrite(execution) ? "upgrade" : undefined;
+    return await changesAnything() ? "upgrade" : undefined;
   }
   if (set.takesOver) return "upgrade";
   if (!change.uid) return "install";
@@ -34,7 +38,7 @@ export async function occasionOf(
     ? fingerprintsOf(execution, change).some((one) => !ran.includes(one))
     : change.dropped.length > 0 ||
       except(hooks.filter(isUpgradeHook).map(memberOf), set.members).length > 0;
-  return isDifferent || await wouldWrite(execution) ? "upgrade" : undefined;
+  return isDifferent || await changesAnything() ? "upgrade" : undefined;
 }
 
 /** What tells this run's input from another's, beyond what the live objects show. */
@@ -53,6 +57,13 @@ export function fingerprintsOf(
 
 function isUpgradeHook({ hook }: ManifestTask): boolean {
   return runsOn(hook, "upgrade");
+}
+
+async function hookSettingsDiffer({ run, hooks = [] }: Execution): Promise<boolean> {
+  for (const hook of hooks) {
+    if (isHookSetting(hook.manifest) && await hookSettingDiffers(run, hook)) return true;
+  }
+  return false;
 }
 
 /** Gives a dry run of one object's write, which sends nothing if the object already matches. */

@@ -7,6 +7,7 @@ import {
   WHOLE_NUMBER,
 } from "../../core/annotations.ts";
 import type { Manifest } from "../../core/object.ts";
+import { isSetting } from "./kinds.ts";
 
 /** On a Job of a release, the fingerprint of its manifest and settings. */
 export const JOB_VERSION = "keelson.dev/run";
@@ -35,6 +36,12 @@ export function hookOf(manifest: Manifest): Hook | undefined {
 
 export function runsOn(hook: Hook | undefined, ...occasions: Occasion[]): boolean {
   return hook?.events.some((event) => occasions.some((one) => event.endsWith(one))) ?? false;
+}
+
+/** A ConfigMap or Secret that each upgrade writes as a hook and leaves, for pods to read. */
+export function isHookSetting(manifest: Manifest): boolean {
+  const hook = isSetting(manifest) ? hookOf(manifest) : undefined;
+  return runsOn(hook, "upgrade") && !hook?.deletePolicies.includes("hook-succeeded");
 }
 
 export function waveOf(manifest: Manifest | undefined): number {

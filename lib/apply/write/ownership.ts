@@ -7,6 +7,7 @@ import { shapeOf } from "../../merge/kinds.ts";
 import { FREE_FORM, memberOf, type Shape } from "../../merge/shape.ts";
 import { encodeLastApplied, readLastApplied } from "../../merge/last_applied.ts";
 import { threeWayMerge } from "../../merge/three_way_merge.ts";
+import { hookOf } from "../input/annotations.ts";
 import { helmReleaseOf } from "../set/helm_release.ts";
 
 export function appliedBy(live: KubeObject, manager: string): ManagedFieldsEntry | undefined {
@@ -45,7 +46,8 @@ export function upgradeManagedFields(
 
 /** `live` as if we had applied what Helm deployed, so that what has been dropped since is removed. */
 export function asIfApplied(live: KubeObject, deployed: Manifest): KubeObject {
-  if (!helmReleaseOf(live)) return live;
+  // Helm does not mark its hooks, so one is Helm's until we have applied it.
+  if (!helmReleaseOf(live) && (!hookOf(live) || readLastApplied(live))) return live;
   const ours = readLastApplied(live);
   const applied = encodeLastApplied(
     overlay(deployed, ours ? threeWayMerge({}, ours, deployed) : {}),

@@ -1,18 +1,21 @@
 // New settings reach the pods through marks. The write that changes a ConfigMap or Secret marks it
 // with the version that it replaces, and each pod template lists the marks of what it uses. So a
 // kill between the two writes leaves a difference for the next run, and no mark tells of a value.
+import { readObject } from "../../cluster/read.ts";
 import { jsonEqual, overlay } from "../../core/json.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
 import { groupKindOf, type ObjectRef, refOf } from "../../core/ref.ts";
 import { cleanManifest } from "../../merge/clean_manifest.ts";
+import { parseLastApplied } from "../../merge/last_applied.ts";
 import type { ReadAhead } from "../../run/read_ahead.ts";
-import { JOB_VERSION, reloadsItself } from "../input/annotations.ts";
+import { JOB_VERSION, reloadsItself, runsOn } from "../input/annotations.ts";
+import { isSetting } from "../input/kinds.ts";
+import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 
 const MARK = "keelson.dev/changed";
 const MARKS = "keelson.dev/settings";
-const SETTING = /^(ConfigMap|Secret)$/;
 const ROLLING =
   /^((Deployment|StatefulSet|DaemonSet)\.apps|Rollout\.argoproj\.io|DeploymentConfig\.apps\.openshift\.io)$/;
 
@@ -37,7 +40,7 @@ export class Settings {
     this.#lists = lists;
     this.#released = new Map(released.map((object) => [keyOf(refOf(object)), object]));
     for (const task of input) {
-      if (SETTING.test(groupKindOf(task.ref))) this.#settings.set(keyOf(task.ref), task);
+      if (isSetting(task.ref)) this.#settings.set(keyOf(task.ref), task);
       else if (follows(task) && !reloadsItself(task.manifest)) {
         this.#followers.add(task);
         for (const key of usedBy(task)) {
@@ -64,7 +67,7 @@ export class Settings {
     if (version) {
       return overlay(manifest, { metadata: { annotations: { [JOB_VERSION]: version } } });
     }
-    if (!SETTING.test(groupKindOf(task.ref))) return manifest;
+    if (!isSetting(task.ref)) return manifest;
     const withMark = (mark?: string): Manifest =>
       mark ? overlay(manifest, { metadata: { annotations: { [MARK]: mark } } }) : manifest;
     const users = this.#users.get(keyOf(task.ref)) ?? [];
@@ -77,9 +80,9 @@ export class Settings {
     if (!mark && users.length === 0) return manifest;
     const next = await preview(withMark(mark));
     const released = this.#released.get(keyOf(task.ref));
-    const isNew = released && !hasSameData(released, cleanManifest(manifest));
-    const isSame = !isNew && next &&
-      hasSameData(live, next);
+    // A hook can be written twice, and is new only the first time.
+    const isNew = released && !task.written && !hasSameData(released, cleanManifest(manifest));
+    const isSame = !isNew && next && hasSameData(live, next);
     return withMark(isSame ? mark : live.metadata.resourceVersion);
   }
 
@@ -105,12 +108,22 @@ export function rolls({ ref }: ManifestTask): boolean {
   return ROLLING.test(groupKindOf(ref));
 }
 
+/** Goes by what was applied, since a hook's Job may have filled in a placeholder. */
+export async function hookSettingDiffers(
+  { cluster, options }: Pick<ApplyRun, "cluster" | "options">,
+  { scope, manifest, hook }: ManifestTask,
+): Promise<boolean> {
+  const live = await readObject(cluster, scope, options);
+  if (!live) return runsOn(hook, "install");
+  return !hasSameData(cleanManifest(parseLastApplied(live) ?? live), cleanManifest(manifest));
+}
+
 function hasSameData(a: Manifest, b: Manifest): boolean {
-  return ["data", "binaryData"].every((part) => jsonEqual(a[part], b[part]));
+  return ["data", "binaryData"].every((part) => jsonEqual(a[part] ?? {}, b[part] ?? {}));
 }
 
 function usedBy({ ref: { namespace }, manifest }: ManifestTask): string[] {
-  const settings = needsOf(podSpecOf(manifest)).filter(({ isSetting }) => isSetting);
+  const settings = needsOf(podSpecOf(manifest)).filter((need) => need.isSetting);
   return [...new Set(settings.map((need) => keyOf({ ...need, namespace })))].sort();
 }
 
