@@ -7,9 +7,11 @@ import { type Origin, originOf } from "../core/origin.ts";
 const loadedBeside = new WeakMap<Origin, readonly string[]>();
 const shallow = new WeakMap<Origin, readonly string[]>();
 
-/** Holds nothing that anyone wrote on purpose, as after a redirect that failed. */
+const SAYS_NOTHING = /^(null|apiVersion|v1|kind|List|items)$/;
+
+/** Holds nothing that anyone wrote on purpose, as after a failed redirect or a miss of `jq`. */
 export function isBlankText(text: string): boolean {
-  return !/[^\s.-]/.test(text);
+  return text.matchAll(/[^\s.:,"{}-]+/g).every(([word]) => SAYS_NOTHING.test(word));
 }
 
 /** Notes that `files` were blank in the load that gave `manifests`. */

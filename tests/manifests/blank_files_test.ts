@@ -14,6 +14,8 @@ Deno.test("blank files are remembered with the objects beside them, and delibera
     "comment.yaml": "---\n# Nothing for now\n",
     "empty-list.yaml": "{apiVersion: v1, kind: List, items: []}",
     "mark.yaml": "\uFEFF\r\n",
+    "no-items.yaml": "apiVersion: v1\nkind: List\nitems:\n",
+    "null.json": "null\n",
     "separator.yaml": "---\n",
     "zero.json": "",
   };
@@ -24,7 +26,13 @@ Deno.test("blank files are remembered with the objects beside them, and delibera
   const copied = normalizeManifests(loaded, { namespace: "shop" }).manifests;
   for (const input of [loaded, copied, [null, { kind: "Pod" }, loaded[1]]]) {
     const names = blankFileProblems(input).map(({ file }) => basename(file!));
-    assert.deepEqual(names, ["mark.yaml", "separator.yaml", "zero.json"]);
+    assert.deepEqual(names, [
+      "mark.yaml",
+      "no-items.yaml",
+      "null.json",
+      "separator.yaml",
+      "zero.json",
+    ]);
   }
   assert.deepEqual(blankFileProblems(await loadManifests(`${folder}/a.yaml`)), []);
 });
