@@ -79,6 +79,8 @@ export async function refuseIfElsewhere(
     .catch(unlessForbidden);
   const names: string[] = [];
   for (const place of found?.items.flatMap((record) => placeOfRecord(record) ?? []) ?? []) {
+    // It is here, with no history.
+    if (place.namespace === meant) return;
     const set = await readSet({ cluster, options }, place);
     if (isUnnamed || set.members.some(({ namespace }) => namespace === meant)) {
       names.push(`${place.namespace}/${given}`);
