@@ -4,7 +4,7 @@ import { toArray } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { type ApplyReport, ReportError } from "../core/result.ts";
 import { blankFileProblems } from "../manifests/blank_files.ts";
-import { blankItems } from "../merge/nulls.ts";
+import { blankValues } from "../merge/blank_values.ts";
 import { ReadAhead } from "../run/read_ahead.ts";
 import { Overrides } from "../wait/overrides.ts";
 import { execute } from "./execute/execute.ts";
@@ -56,7 +56,7 @@ export async function checkInput(
     ...options.prune === undefined ? [] : blankFileProblems(given),
     ...problems,
     ...tasks.flatMap(({ manifest, origin, ref }) =>
-      blankItems(manifest).map((fault) => ({
+      blankValues(manifest, origin).map((fault) => ({
         ...origin,
         message: `${ref.kind} ${ref.name}: ${fault}`,
       }))

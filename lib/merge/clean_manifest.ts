@@ -5,7 +5,7 @@ import { type Fields, LAST_APPLIED, type Manifest } from "../core/object.ts";
 import { MAP, map, orNull, TEXT } from "../core/rules.ts";
 import { isSecret } from "../core/secrets.ts";
 import { DATA_FIELDS, isSecretOrConfigMap, unsetValues } from "../core/unset_values.ts";
-import { blankItems } from "./nulls.ts";
+import { blankValues } from "./blank_values.ts";
 
 const SERVER_METADATA = [
   "creationTimestamp",
@@ -57,7 +57,7 @@ const MANIFEST = map({
 export function checkManifests(byName: Record<string, unknown>): void {
   check("", byName, map({}, { values: MANIFEST }));
   const desired = byName.desired ?? {};
-  const faults = [...unsetValues(desired), ...blankItems(desired)];
+  const faults = [...unsetValues(desired), ...blankValues(desired)];
   throwIfProblems(faults.map((message) => ({ message })));
 }
 

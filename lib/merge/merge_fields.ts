@@ -33,7 +33,8 @@ function mergeValue(last: unknown, desired: unknown, live: unknown, shape: Shape
   if (Array.isArray(desired) && Array.isArray(live)) {
     // The items of a default are no other writer's.
     const ours = last ?? (shape.keyOf && shape.fallback?.({}));
-    const items = shape.keyOf
+    // In a custom resource it is for the server to refuse a null item, which has no key.
+    const items = shape.keyOf && (shape.typed || desired.every((item) => (item ?? null) !== null))
       ? mergeItems(Array.isArray(ours) ? ours : [], desired, live, shape)
       : desired;
     return items.length > 0 || live.length > 0 ? items : undefined;

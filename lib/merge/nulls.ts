@@ -1,4 +1,4 @@
-import { isFields, setOwn, without } from "../core/json.ts";
+import { isFields, setOwn } from "../core/json.ts";
 import type { Fields, Manifest, Untyped } from "../core/object.ts";
 import { originOf } from "../core/origin.ts";
 import { blankKeys } from "../core/unset_values.ts";
@@ -25,35 +25,6 @@ export function copyValue(value: unknown, shape: Shape, nulls: NullsKept): Untyp
     setOwn(copy, name, copyValue(member, memberOf(shape, name), nulls));
   }
   return copy;
-}
-
-/**
- * A message for each null item of a built-in list that has no key. The server reads one as `""` or
- * `{}`, and either that or dropping it can turn a narrow rule into one that allows everything.
- */
-export function blankItems(manifest: Manifest): string[] {
-  const pathsIn = (value: unknown, shape: Shape, path: string): string[] =>
-    Array.isArray(value)
-      ? value.flatMap((item, i) => {
-        if (item !== null && item !== undefined) return pathsIn(item, shape, `${path}[${i}]`);
-        return shape.typed && !shape.keyOf ? `${path}[${i}]` : [];
-      })
-      : Object.entries(isFields(value) ? value : {}).flatMap(([name, member]) =>
-        pathsIn(member, memberOf(shape, name), path ? `${path}.${name}` : name)
-      );
-  return (hasNullItem(manifest)
-    ? pathsIn(without(manifest, ["status"]), shapeOf(manifest), "")
-    : [])
-    .map((path) => `${path} has no value; give it one, "" or {} if empty, or remove the item`);
-}
-
-function hasNullItem(value: Untyped): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if (Array.isArray(value)) {
-    return value.some((item) => (item ?? null) === null || hasNullItem(item));
-  }
-  for (const name in value) if (hasNullItem(value[name])) return true;
-  return false;
 }
 
 /** A deep copy in which null means absent, as it does when a merge would create the object. */

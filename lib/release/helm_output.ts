@@ -33,7 +33,8 @@ function fillBlanks(value: unknown, shape: Shape, name = ""): void {
     });
   }
   for (const [key, member] of Object.entries(isFields(value) ? value : {})) {
-    if (member === null && shape === STRING_MAP) setOwn(value as Manifest, key, "");
-    else fillBlanks(member, memberOf(shape, key), key);
+    if (member === null && (shape === STRING_MAP || name === "matchLabels")) {
+      setOwn(value as Manifest, key, "");
+    } else fillBlanks(member, memberOf(shape, key), key);
   }
 }

@@ -152,3 +152,28 @@ rules:
   assert.deepEqual((await get(cluster, "role/reader")).rules[0].resourceNames, [""]);
   assert.deepEqual(actions(await remove(cluster, role(""))), ["deleted"]);
 });
+
+Deno.test("an unset label in a selector is refused, from a file and from a script", async () => {
+  const cluster = await sandbox.namespace();
+  const text =
+    "apiVersion: v1\nkind: Service\nmetadata: { name: web }\nspec:\n  selector:\n    app:\n";
+  for (const input of [parseManifests(text), service("web", { selector: { app: undefined } })]) {
+    await assert.rejects(apply(cluster, input), /Service web: spec.selector.app has no value/);
+  }
+  assert.equal(await get(cluster, "svc/web"), undefined);
+});
+
+Deno.test("a blank item does not empty a custom resource's set", async () => {
+  const cluster = await sandbox.namespace();
+  const allowed = { type: "array", items: { type: "string" }, "x-kubernetes-list-type": "set" };
+  const schema = { openAPIV3Schema: { type: "object", properties: { allowed } } };
+  const gate = (allowed) => ({
+    apiVersion: "example.com/v1",
+    kind: "Gate",
+    metadata: { name: "it" },
+    allowed,
+  });
+  await apply(cluster, [crd("Gate", "example.com", { schema }), gate(["a"])]);
+  for (const blank of [null, undefined]) await failureOf(apply(cluster, gate([blank])));
+  assert.deepEqual((await get(cluster, "gate/it")).allowed, ["a"]);
+});

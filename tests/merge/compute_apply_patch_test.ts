@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { KeelsonError } from "../../lib/core/errors.ts";
 import { type Fields, LAST_APPLIED, type Manifest } from "../../lib/core/object.ts";
+import { parseManifests } from "../../lib/manifests/parse_manifests.ts";
 import { computeApplyPatch } from "../../lib/merge/compute_apply_patch.ts";
 import { exceedsAnnotationLimit } from "../../lib/merge/last_applied.ts";
 import { alreadyMatches } from "../../lib/merge/matches.ts";
@@ -153,4 +154,39 @@ Deno.test("exceedsAnnotationLimit() counts the bytes of keys and values", () => 
   assert.equal(exceedsAnnotationLimit({ a: "x".repeat(262143), gone: null }), false);
   assert.equal(exceedsAnnotationLimit({ ab: "x".repeat(262143) }), true);
   assert.equal(exceedsAnnotationLimit({ a: "é".repeat(131072) }), true);
+});
+
+Deno.test("computeApplyPatch() refuses a blank entry that would widen a selector or lift a limit", () => {
+  const read = (type, body) => parseManifests(`{ ${type}, metadata: { name: a }, ${body} }`)[0];
+  const cases = {
+    "spec.ingress[0].from[0].namespaceSelector.matchLabels.team": [
+      "apiVersion: networking.k8s.io/v1, kind: NetworkPolicy",
+      "spec: { ingress: [{ from: [{ namespaceSelector: { matchLabels: { team: $ } } }] }] }",
+    ],
+    "aggregationRule.clusterRoleSelectors[0].matchLabels.team": [
+      "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole",
+      "aggregationRule: { clusterRoleSelectors: [{ matchLabels: { team: $ } }] }",
+    ],
+    "spec.selector.matchLabels.app": [
+      "apiVersion: example.com/v1, kind: Monitor",
+      "spec: { selector: { matchLabels: { app: $ } } }",
+    ],
+    "spec.selector.app": ["apiVersion: v1, kind: Service", "spec: { selector: { app: $ } }"],
+    "spec.nodeSelector.pool": ["apiVersion: v1, kind: Pod", "spec: { nodeSelector: { pool: $ } }"],
+    "spec.hard.pods": ["apiVersion: v1, kind: ResourceQuota", "spec: { hard: { pods: $ } }"],
+    "spec.limits[0].max.cpu": [
+      "apiVersion: v1, kind: LimitRange",
+      "spec: { limits: [{ max: { cpu: $ } }] }",
+    ],
+  };
+  for (const [path, [type, body]] of Object.entries(cases)) {
+    const create = (value) => computeApplyPatch(undefined, read(type, body.replace("$", value)));
+    const isNamed = ({ message }) => message.includes(`${path} has no value`);
+    assert.throws(() => create(""), isNamed);
+    assert(create('"1"').metadata.annotations);
+    if (path.includes("matchLabels")) assert.throws(() => create("null"), isNamed);
+    else assert(create("null").metadata.annotations);
+  }
+  const service = { apiVersion: "v1", kind: "Service", spec: { selector: { app: undefined } } };
+  assert.throws(() => computeApplyPatch(undefined, service), /spec.selector.app has no value/);
 });

@@ -383,3 +383,10 @@ Deno.test("a rollback or deletion of a bare name points to --set", async () => {
     assert.match(stderr, /--set shop for a release/);
   }
 });
+
+Deno.test("a set that was never released has an empty history", async () => {
+  const cluster = await sandbox.namespace();
+  await apply(cluster, configMap("a"), { prune: "plain" });
+  assert.deepEqual(await releaseHistory(cluster, "plain"), []);
+  await assert.rejects(rollbackRelease(cluster, "plain"), /has no history/);
+});
