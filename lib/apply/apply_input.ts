@@ -35,7 +35,7 @@ export interface ReleaseParts {
   afterwards: ManifestTask[][];
   /** The objects of the last revision, if this one differs. */
   previous?: Manifest[];
-  /** Whether a hook's ConfigMap or Secret is not as in that revision. By default the cluster tells. */
+  /** Whether a hook's ConfigMap or Secret is not as in that revision. */
   hasNewHookSettings?: boolean;
   /** If it takes over from Helm, the objects that Helm deployed. */
   helmMembers?: SetMember[];

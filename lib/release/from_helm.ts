@@ -72,14 +72,13 @@ export async function planTakeover(
     read(record).catch((error) => error instanceof InputError ? [] : Promise.reject(error))
   );
   const sent = [deployed, ...await Promise.all(failed)].flat();
-  const keyOf = ({ ref, hook }: ManifestTask): string => `${identityOf(ref)} ${hook?.events}`;
-  const versions = Map.groupBy(sent, keyOf);
+  const versions = Map.groupBy(sent, ({ ref }) => identityOf(ref));
   const metadata = {
     labels: { "app.kubernetes.io/managed-by": "Helm" },
     annotations: helmOwnership(place),
   };
   for (const task of tasks) {
-    const [first = {}, ...later] = (versions.get(keyOf(task)) ?? [])
+    const [first = {}, ...later] = (versions.get(identityOf(task.ref)) ?? [])
       .map(({ manifest }) => cleanManifest(manifest));
     const all = later.reduce((all, one) => overlay(all, threeWayMerge({}, one, all)), first);
     task.helmManifest = overlay(all, { metadata });
@@ -92,7 +91,9 @@ export async function planTakeover(
     return { ...taskFor(scope), manifest, strategy: "patch", unlisted: true };
   };
   const handover = [records.filter((record) => record !== current).map(hide), [hide(current)]];
-  const members = [...versions.values()].flatMap(([task]) => task!.hook ? [] : memberOf(task!));
+  const members = [...versions.values()].flatMap((all) => all.find(({ hook }) => !hook) ?? []).map(
+    memberOf,
+  );
   const asRead = new Set(records.map(({ metadata }) => metadata.resourceVersion));
   const wasDisturbed = async (): Promise<boolean> =>
     handover.flat().some(({ previous }) =>

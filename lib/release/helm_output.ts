@@ -8,7 +8,7 @@ import { shapeOf } from "../merge/kinds.ts";
 import { memberOf, type Shape, STRING_MAP } from "../merge/shape.ts";
 
 const TEXT_LIST =
-  /^(args|command|apiGroups|resources|resourceNames|verbs|hosts|values|add|drop|searches)$/;
+  /^(args|command|apiGroups|resources|verbs|hosts|values|add|drop|searches|except|\w*(names|namespaces|nameservers|URLs|IPs|Ranges|mountOptions))$/i;
 
 /** What Helm rendered, as it would store it: what a template left unset is `""` or `{}`. */
 export function parseHelmOutput(text: string, file: string): Manifest[] {

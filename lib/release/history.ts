@@ -1,5 +1,5 @@
 import { checkInput } from "../apply/apply_input.ts";
-import { hookOf, isHookSetting } from "../apply/input/annotations.ts";
+import { hookOf } from "../apply/input/annotations.ts";
 import { startRun } from "../apply/input/options.ts";
 import type { ManifestTask } from "../apply/input/read_input.ts";
 import { placeOfSet, SET_NAME, type SetPlace } from "../apply/input/set_name.ts";
@@ -139,7 +139,7 @@ export async function rollbackRelease(
     for (const task of input.tasks) await keepClaimSizes(run, task);
     // Its hooks go on to the new revision, and only settings that differ are written now.
     for (const task of input.tasks.filter(({ hook }) => hook)) {
-      const isDue = isHookSetting(task.manifest) && await hookSettingDiffers(run, task);
+      const isDue = await hookSettingDiffers(run, task, input.tasks);
       if (!isDue) task.skipped ??= "It is a Helm hook, which a rollback does not run";
     }
     return { input, options: content.options };

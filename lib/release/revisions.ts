@@ -10,7 +10,7 @@ import { fingerprintOf } from "../apply/set/apply_set.ts";
 import type { Caller } from "../apply/set/helm_release.ts";
 import { resourceOf } from "../cluster/definitions.ts";
 import { readList } from "../cluster/read.ts";
-import { isFields, parseJson, sortedJson } from "../core/json.ts";
+import { isFields, overlay, parseJson, sortedJson } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import { formatRef, identityOf, refOf } from "../core/ref.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
@@ -123,8 +123,10 @@ export function planRevisions(
 /** Whether an upgrade would write a ConfigMap or Secret as a hook, and `earlier` has none like it. */
 export function hasNewHookSettings(earlier: Manifest[] = [], objects: Manifest[]): boolean {
   const textsOf = (some: Manifest[]): string[] =>
-    some.filter((one) => isSetting(one) && runsOn(hookOf(one), "upgrade")).map(cleanManifest)
-      .map(({ metadata, ...rest }) => sortedJson([metadata?.generateName ?? metadata?.name, rest]));
+    some.filter((one) => isSetting(one) && runsOn(hookOf(one), "upgrade")).map((one) => {
+      const name = one.metadata?.generateName ?? one.metadata?.name;
+      return sortedJson(overlay(cleanManifest(one), { metadata: { name } }));
+    });
   return !new Set(textsOf(objects)).isSubsetOf(new Set(textsOf(earlier)));
 }
 

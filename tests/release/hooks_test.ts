@@ -7,6 +7,7 @@ import {
   patch,
   release,
   releaseHistory,
+  remove,
   removeSet,
   rollbackRelease,
   waitFor,
@@ -324,16 +325,20 @@ Deno.test("a hook Secret that is generated once, or filled in later, is no chang
   assert.equal(atob((await get(cluster, "secret/once")).data.value), "a");
 });
 
+function database() {
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const set = { ...web("db"), kind: "StatefulSet" };
+  set.spec.volumeClaimTemplates = [{ metadata: { name: "data" }, spec }];
+  return set;
+}
+
 Deno.test("a failed install keeps the Secret of a database whose volume stays", async () => {
   const cluster = await sandbox.namespace();
-  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
-  const database = { ...web("db"), kind: "StatefulSet" };
-  database.spec.volumeClaimTemplates = [{ metadata: { name: "data" }, spec }];
   const input = (simulate?) => [
     configMap("settings"),
     secret("login"),
     secret("unrelated"),
-    database,
+    database(),
     hook("post-install", job("seed", { simulate })),
   ];
   const { message } = await failureOf(release(cluster, "shop", input("fail")));
@@ -343,4 +348,53 @@ Deno.test("a failed install keeps the Secret of a database whose volume stays", 
   assert.equal((await get(cluster, "secret/login")).metadata.uid, uid);
   await removeSet(cluster, "shop");
   assert.deepEqual(await list(cluster, "secrets"), []);
+});
+
+Deno.test("an install that is tried again keeps the generated hook Secret of a volume that stayed", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (password, simulate?) => [
+    configMap("settings"),
+    hook("pre-install", secret("login", { password })),
+    database(),
+    hook("post-install", job("seed", { simulate })),
+  ];
+  await failureOf(release(cluster, "shop", input("first", "fail")));
+  const { results } = await release(cluster, "shop", input("second"));
+  assert.match(results[1].warnings[0], /^Not updated. The data in PersistentVolumeClaim data-db-0/);
+  assert.equal(atob((await get(cluster, "secret/login")).data.password), "first");
+});
+
+Deno.test("a Secret that is a member and a short-lived hook too outlives a failure, and rolls no pods", async () => {
+  const cluster = await sandbox.namespace();
+  const input = (value, simulate?, more = []) => [
+    hook(UPGRADES, secret("login", { value }), { "delete-policy": "hook-succeeded" }),
+    hook(UPGRADES, job("migrate", { simulate }), { weight: "1" }),
+    secret("login", { value }),
+    configMap("settings"),
+    web(),
+    ...more,
+  ];
+  await release(cluster, "shop", input("a"));
+  await release(cluster, "shop", input("b"));
+  const pods = await podsOf(cluster, "web");
+  await failureOf(release(cluster, "shop", input("c", "fail")));
+  assert.equal(atob((await get(cluster, "secret/login")).data.value), "b");
+  assert.deepEqual(changes(await release(cluster, "shop", input("b"))), []);
+  await release(cluster, "shop", input("b", undefined, [configMap("unrelated")]));
+  assert.deepEqual(await podsOf(cluster, "web"), pods);
+});
+
+Deno.test("a hook's settings are written again for a new label, or once they have been deleted", async () => {
+  const input = (team) => [
+    hook(UPGRADES, configMap("settings", {}, { labels: { team } })),
+    configMap("plain"),
+  ];
+  for (const call of Object.values(CALLS)) {
+    const cluster = await sandbox.namespace();
+    await call(cluster, input("a"));
+    assert.deepEqual(changes(await call(cluster, input("b"))), ["updated settings"]);
+    await remove(cluster, "cm/settings");
+    assert.deepEqual(changes(await call(cluster, input("b"))), ["created settings"]);
+    assert.deepEqual(changes(await call(cluster, input("b"))), []);
+  }
 });

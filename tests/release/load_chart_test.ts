@@ -422,13 +422,14 @@ kind: ConfigMap
 metadata:
   name: settings
   annotations: { helm.sh/hook: "pre-install,pre-upgrade" }
-data: { {{ .Values.key | default "standard" }}: "" }`,
+data: { {{ .Values.key | default "standard" }}: "", value: "{{ .Values.key }}" }`,
     "templates/account.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata: { name: shop }",
   });
   const cluster = await sandbox.namespace();
   const takeOver = async (options?) =>
     await release(cluster, "shop", await loadChart(cluster, "shop", chart.path, options), {
       fromHelm: true,
+      strategy: "server-side",
     });
   const keys = async () => Object.keys((await get(cluster, "cm/settings")).data);
   assert(await helm(sandbox.kubeconfig).release(cluster, "shop", chart.path, { key: "own" }));
@@ -436,8 +437,8 @@ data: { {{ .Values.key | default "standard" }}: "" }`,
     name: "InputError",
     message: /none were given.*helm get values/,
   });
-  assert.deepEqual(await keys(), ["own"]);
+  assert.deepEqual(await keys(), ["own", "value"]);
   await takeOver({ values: {} });
-  assert.deepEqual(await keys(), ["standard"]);
+  assert.deepEqual(await keys(), ["standard", "value"]);
   assert.equal((await takeOver()).changed, false);
 });

@@ -3,18 +3,21 @@ import { Deadline } from "../../core/deadline.ts";
 import { KeelsonError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { formatRef, groupKindOf, identityOf } from "../../core/ref.ts";
+import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { detached } from "../../run/cluster_view.ts";
 import type { Outcome } from "../../run/run.ts";
 import { isFinished, readiness } from "../../wait/readiness.ts";
 import { progressing, type Readiness } from "../../wait/verdict.ts";
 import { dataLostWith } from "../guards/owners.ts";
-import { isHookSetting } from "../input/annotations.ts";
-import { CRD, runsToEnd } from "../input/kinds.ts";
+import { opensClaim } from "../guards/passwords.ts";
+import { isHookSetting, runsOn } from "../input/annotations.ts";
+import { CRD, isSetting, runsToEnd } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { RecordedTask } from "../journal/recorder.ts";
 import { OtherSetError, setOf } from "../set/membership.ts";
 import { converge } from "../write/converge.ts";
 import { deleteAndWait } from "../write/recreate.ts";
+import { hasSameData } from "../write/settings.ts";
 import { wholeObject } from "../write/strategies.ts";
 import type { Execution } from "./execution.ts";
 import { explainRefusal } from "./explain.ts";
@@ -59,9 +62,16 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   if (owner && set && owner !== set.id) {
     await explainRefusal(execution, new OtherSetError(owner), hook);
   }
+  const isSame = (other: ManifestTask): boolean => identityOf(other.ref) === identityOf(hook.ref);
+  const isLasting = isHookSetting(hook.manifest) || (isSetting(hook.ref) && input.some(isSame));
+  const isForInstall = !isLasting && !runsOn(hook.hook, "upgrade");
+  if (live && isForInstall && !hasSameData(live, cleanManifest(hook.manifest))) {
+    // An install that is tried again may bring a new generated password to an old volume.
+    const reason = await opensClaim(run, live, input.map(({ manifest }) => manifest));
+    if (reason) return { skipped: `Not updated. ${reason}: delete it to use the new values` };
+  }
   // A Job that a killed run left must not pass for this one's. A Secret is updated in place, since
   // a kill between deleting and creating it would lose a generated password.
-  const isLasting = isHookSetting(hook.manifest);
   const isReplaced = live && (runsToEnd(hook.ref) ||
     (hook.hook?.deletePolicies.includes("before-hook-creation") && live.kind !== "Secret" &&
       !isLasting && !await dataLostWith(live, run)));
@@ -69,20 +79,24 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   if (isReplaced) await deleteAndWait(run, hook.scope, live);
   const writing = { cluster, options: { ...options, recreate: true, create: true } };
   const all: (ManifestTask & RecordedTask)[] = [...input, ...hooks];
-  const task: ManifestTask & RecordedTask = { ...hook };
+  if (!isLasting) return await converge(writing, { ...hook }, all, { read });
+
+  // The last-applied annotation tells a later run what the hook held, whatever a Job adds.
+  const task: ManifestTask & RecordedTask = { ...hook, strategy: "three-way" };
   // The earlier pods need their earlier settings back, so these alone go into the journal.
-  if (isLasting && live) {
-    const first = all.find(({ ref }) => identityOf(ref) === identityOf(hook.ref))!;
-    task.entry = first.entry ??= { scope: hook.scope, ref: hook.ref };
-  }
-  const prepare = isLasting ? settings?.marked.bind(settings, task) : undefined;
-  return await converge(writing, task, all, { read, prepare });
+  if (live) task.entry = all.find(isSame)!.entry ??= { scope: hook.scope, ref: hook.ref };
+  return await converge(writing, task, all, {
+    read,
+    prepare: settings?.marked.bind(settings, task),
+  });
 }
 
 async function cleanUp(
-  { run }: Execution,
+  { run, input }: Execution,
   { scope, ref, previous, written }: ManifestTask,
 ): Promise<void> {
+  // It is an ordinary object too, which the running pods may need.
+  if (previous && input.some((one) => identityOf(one.ref) === identityOf(ref))) return;
   using grace = run.stopped ? new Deadline(CLEAN_UP_MS) : undefined;
   const caller = grace
     ? { cluster: detached(run.cluster), options: { ...run.options, signal: grace.signal } }

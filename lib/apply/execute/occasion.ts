@@ -5,7 +5,7 @@ import { without } from "../../core/json.ts";
 import { diffObjects } from "../../merge/diff.ts";
 import { DEFAULT_CONCURRENCY, type Outcome } from "../../run/run.ts";
 import { isBuiltIn } from "../../wait/readiness.ts";
-import { isHookSetting, isShared, runsOn } from "../input/annotations.ts";
+import { isShared, runsOn } from "../input/annotations.ts";
 import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { CheckStep } from "../plan/steps.ts";
@@ -23,7 +23,7 @@ export async function occasionOf(
 ): Promise<"install" | "upgrade" | undefined> {
   const { input, lists, hooks = [], set } = execution;
   const changesAnything = async (): Promise<boolean> =>
-    (hasNewHookSettings ?? await hookSettingsDiffer(execution)) || await wouldWrite(execution);
+    hasNewHookSettings || await hookSettingsDiffer(execution) || await wouldWrite(execution);
   if (!set || !change) {
     const ordinary = input.filter(({ createOnly, manifest }) => !createOnly && !isShared(manifest));
     if (!(await lists.peekAll(ordinary)).some(Boolean)) return "install";
@@ -59,9 +59,9 @@ function isUpgradeHook({ hook }: ManifestTask): boolean {
   return runsOn(hook, "upgrade");
 }
 
-async function hookSettingsDiffer({ run, hooks = [] }: Execution): Promise<boolean> {
+async function hookSettingsDiffer({ run, input, hooks = [] }: Execution): Promise<boolean> {
   for (const hook of hooks) {
-    if (isHookSetting(hook.manifest) && await hookSettingDiffers(run, hook)) return true;
+    if (await hookSettingDiffers(run, hook, input)) return true;
   }
   return false;
 }

@@ -1,7 +1,7 @@
 import { resourceOf } from "../../cluster/definitions.ts";
 import { readObject } from "../../cluster/read.ts";
 import { hasStatus } from "../../core/errors.ts";
-import type { KubeObject } from "../../core/object.ts";
+import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
 import { isSecret } from "../../core/secrets.ts";
 import type { ApplyRun } from "../input/options.ts";
@@ -10,18 +10,18 @@ import { requiredBy } from "./in_use.ts";
 const CLAIMS = resourceOf("v1", "PersistentVolumeClaim", true);
 
 /**
- * Why a revert must leave a Secret that one of the new `workloads` reads. A database stores its
+ * Why a Secret must stay as it is, if one of the new `workloads` reads it. A database stores its
  * password on its volume, so one that a chart generated anew for the next try would not work.
  */
 export async function opensClaim(
   { cluster, options }: Pick<ApplyRun, "cluster" | "options">,
   live: KubeObject,
-  workloads: readonly KubeObject[],
+  workloads: readonly Manifest[],
 ): Promise<string | undefined> {
   if (!isSecret(live) || options.allowDataLoss?.includes("PersistentVolumeClaim")) return undefined;
   const { name: own, namespace } = live.metadata;
   const users = workloads.filter((one) =>
-    one.metadata.namespace === namespace &&
+    one.metadata?.namespace === namespace &&
     needsOf(podSpecOf(one)).some(({ kind, name, isSetting }) =>
       isSetting && kind === "Secret" && name === own
     )

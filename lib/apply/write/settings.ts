@@ -5,11 +5,11 @@ import { readObject } from "../../cluster/read.ts";
 import { jsonEqual, overlay } from "../../core/json.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
-import { groupKindOf, type ObjectRef, refOf } from "../../core/ref.ts";
+import { groupKindOf, identityOf, type ObjectRef, refOf } from "../../core/ref.ts";
 import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { parseLastApplied } from "../../merge/last_applied.ts";
 import type { ReadAhead } from "../../run/read_ahead.ts";
-import { JOB_VERSION, reloadsItself, runsOn } from "../input/annotations.ts";
+import { isHookSetting, JOB_VERSION, reloadsItself, runsOn } from "../input/annotations.ts";
 import { isSetting } from "../input/kinds.ts";
 import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
@@ -108,17 +108,26 @@ export function rolls({ ref }: ManifestTask): boolean {
   return ROLLING.test(groupKindOf(ref));
 }
 
-/** Goes by what was applied, since a hook's Job may have filled in a placeholder. */
+/**
+ * Whether a hook is a setting that the cluster lacks or has otherwise. It goes by what was applied,
+ * since a hook's Job may have filled in a placeholder.
+ */
 export async function hookSettingDiffers(
   { cluster, options }: Pick<ApplyRun, "cluster" | "options">,
-  { scope, manifest, hook }: ManifestTask,
+  { scope, ref, manifest, hook }: ManifestTask,
+  all: readonly ManifestTask[],
 ): Promise<boolean> {
+  const isOrdinary = (one: ManifestTask): boolean =>
+    !one.hook && identityOf(one.ref) === identityOf(ref);
+  if (!isHookSetting(manifest) || all.some(isOrdinary)) return false;
   const live = await readObject(cluster, scope, options);
-  if (!live) return runsOn(hook, "install");
-  return !hasSameData(cleanManifest(parseLastApplied(live) ?? live), cleanManifest(manifest));
+  if (!live) return runsOn(hook, "install") && !manifest.metadata?.generateName;
+  const applied = cleanManifest(parseLastApplied(live) ?? live);
+  return !hasSameData(applied, cleanManifest(manifest)) ||
+    !jsonEqual(applied.metadata?.labels ?? {}, manifest.metadata?.labels ?? {});
 }
 
-function hasSameData(a: Manifest, b: Manifest): boolean {
+export function hasSameData(a: Manifest, b: Manifest): boolean {
   return ["data", "binaryData"].every((part) => jsonEqual(a[part] ?? {}, b[part] ?? {}));
 }
 
