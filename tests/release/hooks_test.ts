@@ -387,14 +387,15 @@ Deno.test("a Secret that is a member and a short-lived hook too outlives a failu
 Deno.test("a hook's settings are written again for a new label, or once they have been deleted", async () => {
   const input = (team) => [
     hook(UPGRADES, configMap("settings", {}, { labels: { team } })),
-    configMap("plain"),
+    secret("login"),
+    web(),
   ];
   for (const call of Object.values(CALLS)) {
     const cluster = await sandbox.namespace();
     await call(cluster, input("a"));
     assert.deepEqual(changes(await call(cluster, input("b"))), ["updated settings"]);
     await remove(cluster, "cm/settings");
-    assert.deepEqual(changes(await call(cluster, input("b"))), ["created settings"]);
+    assert.equal(changes(await call(cluster, input("b")))[0], "created settings");
     assert.deepEqual(changes(await call(cluster, input("b"))), []);
   }
 });

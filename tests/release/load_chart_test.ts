@@ -418,11 +418,11 @@ spec:
 test("a takeover needs the values that Helm had, and drops what a hook's settings have lost", async () => {
   using chart = chartOf({
     "templates/settings.yaml": `apiVersion: v1
-kind: ConfigMap
+kind: Secret
 metadata:
   name: settings
   annotations: { helm.sh/hook: "pre-install,pre-upgrade" }
-data: { {{ .Values.key | default "standard" }}: "", value: "{{ .Values.key }}" }`,
+stringData: { {{ .Values.key | default "standard" }}: "", value: "{{ .Values.key }}" }`,
     "templates/account.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata: { name: shop }",
   });
   const cluster = await sandbox.namespace();
@@ -431,7 +431,7 @@ data: { {{ .Values.key | default "standard" }}: "", value: "{{ .Values.key }}" }
       fromHelm: true,
       strategy: "server-side",
     });
-  const keys = async () => Object.keys((await get(cluster, "cm/settings")).data);
+  const keys = async () => Object.keys((await get(cluster, "secret/settings")).data);
   assert(await helm(sandbox.kubeconfig).release(cluster, "shop", chart.path, { key: "own" }));
   await assert.rejects(takeOver(), {
     name: "InputError",

@@ -17,7 +17,7 @@ import type { RecordedTask } from "../journal/recorder.ts";
 import { OtherSetError, setOf } from "../set/membership.ts";
 import { converge } from "../write/converge.ts";
 import { deleteAndWait } from "../write/recreate.ts";
-import { hasSameData } from "../write/settings.ts";
+import { hasSameData, reads } from "../write/settings.ts";
 import { wholeObject } from "../write/strategies.ts";
 import type { Execution } from "./execution.ts";
 import { explainRefusal } from "./explain.ts";
@@ -63,7 +63,9 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
     await explainRefusal(execution, new OtherSetError(owner), hook);
   }
   const isSame = (other: ManifestTask): boolean => identityOf(other.ref) === identityOf(hook.ref);
-  const isLasting = isHookSetting(hook.manifest) || (isSetting(hook.ref) && input.some(isSame));
+  const isNeeded = hook.ref.kind === "Secret" || input.some((one) => reads(one, hook));
+  const isLasting = isHookSetting(hook.manifest) && isNeeded ||
+    isSetting(hook.ref) && input.some(isSame);
   const isForInstall = !isLasting && !runsOn(hook.hook, "upgrade");
   if (live && isForInstall && !hasSameData(live, cleanManifest(hook.manifest))) {
     // An install that is tried again may bring a new generated password to an old volume.

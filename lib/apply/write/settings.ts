@@ -131,6 +131,10 @@ export function hasSameData(a: Manifest, b: Manifest): boolean {
   return ["data", "binaryData"].every((part) => jsonEqual(a[part] ?? {}, b[part] ?? {}));
 }
 
+export function reads(workload: ManifestTask, setting: ManifestTask): boolean {
+  return usedBy(workload).includes(keyOf(setting.ref));
+}
+
 function usedBy({ ref: { namespace }, manifest }: ManifestTask): string[] {
   const settings = needsOf(podSpecOf(manifest)).filter((need) => need.isSetting);
   return [...new Set(settings.map((need) => keyOf({ ...need, namespace })))].sort();
