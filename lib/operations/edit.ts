@@ -1,7 +1,6 @@
-import { deletesScaledClaims } from "../apply/input/data_kinds.ts";
+import { checkScaleDown } from "../apply/write/harmful_writes.ts";
 import { readExisting, readObject } from "../cluster/read.ts";
 import { type PatchRequest, sendPatch } from "../cluster/write.ts";
-import { KeelsonError } from "../core/errors.ts";
 import { overlay } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import type { WriteOptions } from "../core/options.ts";
@@ -52,7 +51,7 @@ export async function editObject(
       if (!edit) return { before: beforeLostReply ?? live, after: live };
       const skipped = await leftSelection(run, task, live);
       if (skipped) return { skipped, object: live };
-      await refuseLosingClaims(live, overlay(live, edit.body) as KubeObject, options.allowDataLoss);
+      await checkScaleDown(live, overlay(live, edit.body) as KubeObject, options.allowDataLoss);
 
       const metadata = { ...edit.body.metadata, resourceVersion: live.metadata.resourceVersion };
       const request = { type: "merge" as const, ...edit, body: { ...edit.body, metadata }, live };
@@ -68,18 +67,6 @@ export async function editObject(
   });
   // For an object that was asked for by name, starting over ends with a 404.
   return outcome ?? await editObject(run, task, decide);
-}
-
-/** Only a StatefulSet that may lose claims pays for loading the guard. */
-async function refuseLosingClaims(
-  live: KubeObject,
-  next: KubeObject,
-  allowed?: readonly string[],
-): Promise<void> {
-  if (!deletesScaledClaims(next)) return;
-  const { claimsAtRisk } = await import("../apply/guards/in_use.ts");
-  const risk = claimsAtRisk(live, next, allowed);
-  if (risk) throw new KeelsonError(risk);
 }
 
 export function withWarnings(outcome: Outcome, warnings: readonly string[]): Outcome {

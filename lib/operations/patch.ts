@@ -1,4 +1,5 @@
 import { DATA_KIND_LIST } from "../apply/input/data_kinds.ts";
+import { checkScaleDown } from "../apply/write/harmful_writes.ts";
 import { type Cluster, withListener } from "../cluster/cluster.ts";
 import { readExisting } from "../cluster/read.ts";
 import { type NamedScope, refOfScope } from "../cluster/resource.ts";
@@ -13,7 +14,7 @@ import {
   sendPatch,
 } from "../cluster/write.ts";
 import { Deadline } from "../core/deadline.ts";
-import { ApiError, hasStatus, InputError, KeelsonError, throwIfProblems } from "../core/errors.ts";
+import { ApiError, hasStatus, InputError, throwIfProblems } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import type { Fields, KubeObject } from "../core/object.ts";
 import { checkOptions, type OptionRules, WRITE_TIMEOUT } from "../core/options.ts";
@@ -151,9 +152,7 @@ async function refuseLosingClaims(
     live = await readExisting(cluster, scope, options);
     next = { ...live, spec: { ...live.spec, replicas } };
   }
-  const { claimsAtRisk } = await import("../apply/guards/in_use.ts");
-  const risk = claimsAtRisk(live, next, options.allowDataLoss);
-  if (risk) throw new KeelsonError(risk);
+  await checkScaleDown(live, next, options.allowDataLoss);
 }
 
 /** Whether `now` shows the patch, which tells a refused resend from a refused patch. */

@@ -36,7 +36,17 @@ export async function refuseStale(
 export async function refuseLosingClaims(write: Write, preview: Preview): Promise<void> {
   const { manifest, live, options } = write;
   if (!live || ![live, manifest].some(deletesScaledClaims)) return;
+  await checkScaleDown(live, await preview(), options.allowDataLoss);
+}
+
+/** Throws if a StatefulSet would lose claims. Only one that may do so pays for loading the guard. */
+export async function checkScaleDown(
+  live: KubeObject,
+  next: KubeObject,
+  allowed?: readonly string[],
+): Promise<void> {
+  if (!deletesScaledClaims(next)) return;
   const { claimsAtRisk } = await import("../guards/in_use.ts");
-  const risk = claimsAtRisk(live, await preview(), options.allowDataLoss);
+  const risk = claimsAtRisk(live, next, allowed);
   if (risk) throw new KeelsonError(risk);
 }
