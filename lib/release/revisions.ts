@@ -2,7 +2,6 @@
 import { Buffer } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { hookOf, runsOn } from "../apply/input/annotations.ts";
-import { isSetting } from "../apply/input/kinds.ts";
 import type { ApplyOptions } from "../apply/input/options.ts";
 import type { ManifestTask } from "../apply/input/read_input.ts";
 import type { SetPlace } from "../apply/input/set_name.ts";
@@ -13,6 +12,7 @@ import { readList } from "../cluster/read.ts";
 import { isFields, overlay, parseJson, sortedJson } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import { formatRef, identityOf, refOf } from "../core/ref.ts";
+import { isSecretOrConfigMap } from "../core/unset_values.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
 import { taskFor } from "../run/run.ts";
 
@@ -86,16 +86,19 @@ export function whyUnreadable({ number, head }: StoredRevision): string {
   return `Cannot read revision ${number}: ${formatRef(head!)} ${why}`;
 }
 
-/** The writes that add each of `contents` that differs from the one before it: its parts, then its head. */
+/**
+ * The writes that add each of `contents` that differs from the one before it: its parts, then its
+ * head. `released` are the objects of `newest`.
+ */
 export function planRevisions(
   { namespace, name }: SetPlace,
   newest: StoredRevision | undefined,
+  released: Manifest[] | undefined,
   contents: readonly Content[],
 ): ManifestTask[][][] {
   let number = newest?.number ?? 0;
   // One that cannot be read stands for nothing, so the same input is stored again.
-  const stored = newest && contentOf(newest);
-  let previous = { digest: stored && newest.head?.data.digest, objects: stored?.objects };
+  let previous = { digest: released && newest?.head?.data.digest, objects: released };
   return contents.flatMap(({ objects: given, options }) => {
     const byIdentity = (a: Manifest, b: Manifest): number =>
       identityOf(refOf(a)) < identityOf(refOf(b)) ? -1 : 1;
@@ -123,7 +126,7 @@ export function planRevisions(
 /** Whether an upgrade would write a ConfigMap or Secret as a hook, and `earlier` has none like it. */
 export function hasNewHookSettings(earlier: Manifest[] = [], objects: Manifest[]): boolean {
   const textsOf = (some: Manifest[]): string[] =>
-    some.filter((one) => isSetting(one) && runsOn(hookOf(one), "upgrade")).map((one) => {
+    some.filter((one) => isSecretOrConfigMap(one) && runsOn(hookOf(one), "upgrade")).map((one) => {
       const name = one.metadata?.generateName ?? one.metadata?.name;
       return sortedJson(overlay(cleanManifest(one), { metadata: { name } }));
     });

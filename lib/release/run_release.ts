@@ -93,17 +93,17 @@ async function carryOut(
   const last = history.findLast(({ head }) => head);
   const earlier = takeover && !last ? [takeover.deployed] : [];
   const contents = [...earlier, input.tasks].map((tasks) => contentFrom(tasks, options));
-  const revisions = planRevisions(place, last, contents);
+  const released = last && contentOf(last)?.objects;
+  const revisions = planRevisions(place, last, released, contents);
   const afterwards = options.dryRun ? [] : [...revisions.flat(), ...takeover?.handover ?? []];
-  const released = last && revisions.length > 0 ? contentOf(last)?.objects : undefined;
+  const replaced = revisions.length > 0 ? released ?? [] : [];
 
   using run = startRun(cluster, "release", options);
   const report = await applyInput(run, input, {
     lock: place,
     afterwards,
     helmMembers: takeover?.members,
-    previous: released &&
-      [...released.filter(isHookSetting), ...released.filter((one) => !hookOf(one))],
+    previous: [...replaced.filter(isHookSetting), ...replaced.filter((one) => !hookOf(one))],
     hasNewHookSettings: revisions.length > 0 &&
       hasNewHookSettings(released, contents.at(-1)!.objects),
   });

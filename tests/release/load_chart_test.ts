@@ -352,6 +352,22 @@ Deno.test("the relay serves only reads, and only behind its path", async () => {
   assert.equal(await statusOf(new URL(path, url)), 403);
 });
 
+/** An install, a repeat and a takeover each leave what Helm stores, which this gives. */
+async function assertStoredAsByHelm(chart, stored) {
+  const released = async (cluster, options) =>
+    await release(cluster, "shop", await loadChart(cluster, "shop", chart.path), options);
+  const [ours, helms] = [await sandbox.namespace(), await sandbox.namespace()];
+  assert(await helm(sandbox.kubeconfig).release(helms, "shop", chart.path, {}));
+  const expected = await stored(helms);
+
+  await released(ours);
+  assert.deepEqual(await stored(ours), expected);
+  assert.equal((await released(ours)).changed, false);
+  await released(helms, { fromHelm: true });
+  assert.deepEqual(await stored(helms), expected);
+  return expected;
+}
+
 test("a key that a template leaves without a value is stored as Helm stores it", async () => {
   const blanks = (kind, field) =>
     `apiVersion: v1\nkind: ${kind}\nmetadata:\n  name: blank\n  labels:\n    tier: {{ .Values.unset }}\n` +
@@ -363,18 +379,8 @@ test("a key that a template leaves without a value is stored as Helm stores it",
   const stored = async (cluster) =>
     (await Promise.all(["secret/blank", "cm/blank"].map((name) => get(cluster, name))))
       .map(({ data, metadata }) => ({ data, tier: metadata.labels.tier }));
-  const released = async (cluster, options) =>
-    await release(cluster, "shop", await loadChart(cluster, "shop", chart.path), options);
-  const [ours, helms] = [await sandbox.namespace(), await sandbox.namespace()];
-  assert(await helm(sandbox.kubeconfig).release(helms, "shop", chart.path, {}));
-  const expected = await stored(helms);
+  const expected = await assertStoredAsByHelm(chart, stored);
   assert.deepEqual(expected, Array(2).fill({ data: { key: "" }, tier: "" }));
-
-  await released(ours);
-  assert.deepEqual(await stored(ours), expected);
-  assert.equal((await released(ours)).changed, false);
-  await released(helms, { fromHelm: true });
-  assert.deepEqual(await stored(helms), expected);
 });
 
 test("a list item that a template leaves without a value is stored as Helm stores it", async () => {
@@ -401,18 +407,8 @@ spec:
     (await get(cluster, "role/blank")).rules,
     (await get(cluster, "networkpolicy/blank")).spec.ingress,
   ];
-  const released = async (cluster, options) =>
-    await release(cluster, "shop", await loadChart(cluster, "shop", chart.path), options);
-  const [ours, helms] = [await sandbox.namespace(), await sandbox.namespace()];
-  assert(await helm(sandbox.kubeconfig).release(helms, "shop", chart.path, {}));
-  const expected = await stored(helms);
+  const expected = await assertStoredAsByHelm(chart, stored);
   assert.deepEqual([expected[0][0].resourceNames, expected[1]], [[""], [{}]]);
-
-  await released(ours);
-  assert.deepEqual(await stored(ours), expected);
-  assert.equal((await released(ours)).changed, false);
-  await released(helms, { fromHelm: true });
-  assert.deepEqual(await stored(helms), expected);
 });
 
 test("a takeover needs the values that Helm had, and drops what a hook's settings have lost", async () => {

@@ -2,7 +2,8 @@ import { readObject } from "../../cluster/read.ts";
 import { Deadline } from "../../core/deadline.ts";
 import { KeelsonError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
-import { formatRef, groupKindOf, identityOf } from "../../core/ref.ts";
+import { formatRef, groupKindOf, identityOf, type ObjectRef } from "../../core/ref.ts";
+import { isSecretOrConfigMap } from "../../core/unset_values.ts";
 import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { detached } from "../../run/cluster_view.ts";
 import type { Outcome } from "../../run/run.ts";
@@ -11,7 +12,7 @@ import { progressing, type Readiness } from "../../wait/verdict.ts";
 import { dataLostWith } from "../guards/owners.ts";
 import { opensClaim } from "../guards/passwords.ts";
 import { isHookSetting, runsOn } from "../input/annotations.ts";
-import { CRD, isSetting, runsToEnd } from "../input/kinds.ts";
+import { CRD, runsToEnd } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { RecordedTask } from "../journal/recorder.ts";
 import { OtherSetError, setOf } from "../set/membership.ts";
@@ -62,10 +63,7 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   if (owner && set && owner !== set.id) {
     await explainRefusal(execution, new OtherSetError(owner), hook);
   }
-  const isSame = (other: ManifestTask): boolean => identityOf(other.ref) === identityOf(hook.ref);
-  const isNeeded = hook.ref.kind === "Secret" || input.some((one) => reads(one, hook));
-  const isLasting = isHookSetting(hook.manifest) && isNeeded ||
-    isSetting(hook.ref) && input.some(isSame);
+  const isLasting = isLastingSetting(hook, input);
   const isForInstall = !isLasting && !runsOn(hook.hook, "upgrade");
   if (live && isForInstall && !hasSameData(live, cleanManifest(hook.manifest))) {
     // An install that is tried again may bring a new generated password to an old volume.
@@ -86,11 +84,23 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   // The last-applied annotation tells a later run what the hook held, whatever a Job adds.
   const task: ManifestTask & RecordedTask = { ...hook, strategy: "three-way" };
   // The earlier pods need their earlier settings back, so these alone go into the journal.
-  if (live) task.entry = all.find(isSame)!.entry ??= { scope: hook.scope, ref: hook.ref };
+  if (live) task.entry = namesakeOf(hook.ref, all)!.entry ??= { scope: hook.scope, ref: hook.ref };
   return await converge(writing, task, all, {
     read,
     prepare: settings?.marked.bind(settings, task),
   });
+}
+
+/** Whether the release goes on needing this ConfigMap or Secret, so that it is updated in place. */
+function isLastingSetting(hook: ManifestTask, input: readonly ManifestTask[]): boolean {
+  if (!isSecretOrConfigMap(hook.ref)) return false;
+  if (namesakeOf(hook.ref, input)) return true;
+  return isHookSetting(hook.manifest) &&
+    (hook.ref.kind === "Secret" || input.some((one) => reads(one, hook)));
+}
+
+function namesakeOf<T extends ManifestTask>(ref: ObjectRef, tasks: readonly T[]): T | undefined {
+  return tasks.find((task) => identityOf(task.ref) === identityOf(ref));
 }
 
 async function cleanUp(
@@ -98,7 +108,7 @@ async function cleanUp(
   { scope, ref, previous, written }: ManifestTask,
 ): Promise<void> {
   // It is an ordinary object too, which the running pods may need.
-  if (previous && input.some((one) => identityOf(one.ref) === identityOf(ref))) return;
+  if (previous && namesakeOf(ref, input)) return;
   using grace = run.stopped ? new Deadline(CLEAN_UP_MS) : undefined;
   const caller = grace
     ? { cluster: detached(run.cluster), options: { ...run.options, signal: grace.signal } }

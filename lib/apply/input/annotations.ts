@@ -7,7 +7,7 @@ import {
   WHOLE_NUMBER,
 } from "../../core/annotations.ts";
 import type { Manifest } from "../../core/object.ts";
-import { isSetting } from "./kinds.ts";
+import { isSecretOrConfigMap } from "../../core/unset_values.ts";
 
 /** On a Job of a release, the fingerprint of its manifest and settings. */
 export const JOB_VERSION = "keelson.dev/run";
@@ -40,7 +40,7 @@ export function runsOn(hook: Hook | undefined, ...occasions: Occasion[]): boolea
 
 /** A ConfigMap or Secret that each upgrade writes as a hook and leaves, for pods to read. */
 export function isHookSetting(manifest: Manifest): boolean {
-  const hook = isSetting(manifest) ? hookOf(manifest) : undefined;
+  const hook = isSecretOrConfigMap(manifest) ? hookOf(manifest) : undefined;
   return runsOn(hook, "upgrade") && !hook?.deletePolicies.includes("hook-succeeded");
 }
 

@@ -25,10 +25,6 @@ export function storedScope(scope: NamedScope): NamedScope {
   return { ...scope, resource: { ...scope.resource, kind: "Project", plural: "projects" } };
 }
 
-export function isSetting(object: Manifest): boolean {
-  return /^(ConfigMap|Secret)$/.test(groupKindOf(object));
-}
-
 export function isJob(ref: Typed): boolean {
   return groupKindOf(ref) === "Job.batch";
 }

@@ -6,11 +6,11 @@ import { jsonEqual, overlay } from "../../core/json.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
 import { groupKindOf, identityOf, type ObjectRef, refOf } from "../../core/ref.ts";
+import { isSecretOrConfigMap } from "../../core/unset_values.ts";
 import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { parseLastApplied } from "../../merge/last_applied.ts";
 import type { ReadAhead } from "../../run/read_ahead.ts";
 import { isHookSetting, JOB_VERSION, reloadsItself, runsOn } from "../input/annotations.ts";
-import { isSetting } from "../input/kinds.ts";
 import type { ApplyRun } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 
@@ -40,7 +40,7 @@ export class Settings {
     this.#lists = lists;
     this.#released = new Map(released.map((object) => [keyOf(refOf(object)), object]));
     for (const task of input) {
-      if (isSetting(task.ref)) this.#settings.set(keyOf(task.ref), task);
+      if (isSecretOrConfigMap(task.ref)) this.#settings.set(keyOf(task.ref), task);
       else if (follows(task) && !reloadsItself(task.manifest)) {
         this.#followers.add(task);
         for (const key of usedBy(task)) {
@@ -67,7 +67,7 @@ export class Settings {
     if (version) {
       return overlay(manifest, { metadata: { annotations: { [JOB_VERSION]: version } } });
     }
-    if (!isSetting(task.ref)) return manifest;
+    if (!isSecretOrConfigMap(task.ref)) return manifest;
     const withMark = (mark?: string): Manifest =>
       mark ? overlay(manifest, { metadata: { annotations: { [MARK]: mark } } }) : manifest;
     const users = this.#users.get(keyOf(task.ref)) ?? [];
