@@ -359,9 +359,16 @@ Deno.test("an install that is tried again keeps the generated hook Secret of a v
     hook("post-install", job("seed", { simulate })),
   ];
   await failureOf(release(cluster, "shop", input("first", "fail")));
-  const { results } = await release(cluster, "shop", input("second"));
-  assert.match(results[1].warnings[0], /^Not updated. The data in PersistentVolumeClaim data-db-0/);
+  const { message } = await failureOf(release(cluster, "shop", input("second")));
+  assert.match(message, /It exists with other values. The data in PersistentVolumeClaim data-db-0/);
   assert.equal(atob((await get(cluster, "secret/login")).data.password), "first");
+
+  // Both ways on that the error names.
+  assert(changes(await release(cluster, "shop", input("first"))).includes("created seed"));
+  await removeSet(cluster, "shop");
+  await remove(cluster, "secret/login");
+  await release(cluster, "shop", input("second"));
+  assert.equal(atob((await get(cluster, "secret/login")).data.password), "second");
 });
 
 Deno.test("a Secret that is a member and a short-lived hook too outlives a failure, and rolls no pods", async () => {

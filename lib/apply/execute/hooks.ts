@@ -68,7 +68,8 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   if (live && isForInstall && !hasSameData(live, cleanManifest(hook.manifest))) {
     // An install that is tried again may bring a new generated password to an old volume.
     const reason = await opensClaim(run, live, input.map(({ manifest }) => manifest));
-    if (reason) return { skipped: `Not updated. ${reason}: delete it to use the new values` };
+    const advice = "give the chart the Secret's present values, or delete it to use the new ones";
+    if (reason) throw new KeelsonError(`It exists with other values. ${reason}: ${advice}`);
   }
   // A Job that a killed run left must not pass for this one's. A Secret is updated in place, since
   // a kill between deleting and creating it would lose a generated password.
