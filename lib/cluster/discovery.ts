@@ -34,12 +34,16 @@ const cachesByCluster = new WeakMap<Cluster, Map<string, Download>>();
 export async function resolveKind(
   cluster: Cluster,
   name: KindName,
-  options: Options = {},
+  { signal, onEvent, since = performance.now() }: Options = {},
 ): Promise<Resource> {
-  const resource = await findKind(cluster, name, options);
+  const resource = await findKind(cluster, name, { signal, onEvent, since });
   if (resource) return resource;
-  const { signal, onEvent } = options;
-  throw explainUnknown(name, await load(cluster, EVERYTHING, { signal, onEvent }));
+  const catalog = await load(cluster, EVERYTHING, { signal, onEvent, since });
+  // The kind may have been installed between the two requests.
+  const inVersion = catalog.resources.filter(({ apiVersion }) => apiVersion === name.apiVersion);
+  const installed = pick(inVersion, name.kind);
+  if (!installed) throw explainUnknown(name, catalog);
+  return installed;
 }
 
 /** With an `apiVersion`, asks for that version alone. */
@@ -113,28 +117,31 @@ function pick(resources: readonly Resource[], typed: string): Resource | undefin
 function explainUnknown({ kind, apiVersion }: KindName, catalog: Catalog): Error {
   const { resources, unavailable } = catalog;
   const subject = `The cluster has no kind "${kind}"${apiVersion ? ` in ${apiVersion}` : ""}`;
-  const elsewhere = pick(resources, kind);
-  if (elsewhere) {
-    return new InputError(`${subject}: it serves that kind as ${elsewhere.apiVersion}`);
+  const group = apiVersion ? groupOf(apiVersion) : kind.split(".").slice(1).join(".");
+  const inGroup = (version: string): boolean => groupOf(version) === group;
+  const ofGroup = resources.filter((resource) => inGroup(resource.apiVersion));
+  const groupMissing = group !== "" && ofGroup.length === 0;
+  const elsewhere = (pick(ofGroup, kind) ?? pick(resources, kind))?.apiVersion;
+  // Istio's Gateway is no stand-in for the Gateway API's.
+  if (elsewhere && !(groupMissing && group.includes("."))) {
+    return new InputError(`${subject}: it serves that kind as ${elsewhere}`);
   }
   const members = inCategory(resources, kind).map(({ plural }) => plural);
   if (members.length > 0) {
     return new InputError(`Cannot use the category "${kind}" here: name kinds from ${members}`);
   }
 
-  const group = apiVersion ? groupOf(apiVersion) : kind.split(".").slice(1).join(".");
-  const inGroup = (version: string): boolean => groupOf(version) === group;
   if (unavailable.some(inGroup)) {
     return new ConnectionError(`Cannot look up "${kind}": the API ${group} is unavailable`);
   }
-  const groupMissing = group && !resources.some((resource) => inGroup(resource.apiVersion));
   if (
     groupMissing ? /(^|\.)kubevirt\.io$/.test(group) : /^(vm|vmi|virtualmachine)s?$/i.test(kind)
   ) {
     return new InputError(`${subject}: KubeVirt is not installed`);
   }
   if (groupMissing) {
-    return new InputError(`${subject}: nothing serves ${group}; install its CRDs first`);
+    const hint = elsewhere ? ` (${elsewhere} has a kind of that name)` : "";
+    return new InputError(`${subject}: nothing serves ${group}; install its CRDs first${hint}`);
   }
   const names = resources.flatMap((
     resource,

@@ -7,6 +7,7 @@ import { CancelledError, type KeelsonError, TimeoutError } from "../core/errors.
 import type { KubeObject } from "../core/object.ts";
 import type { CallOptions } from "../core/options.ts";
 import { type ObjectRef, refOf } from "../core/ref.ts";
+import { waitForDiscovery } from "./discovery_lag.ts";
 import { explain, objectsToDiagnose } from "./explain.ts";
 import type { InternalGoal } from "./goal.ts";
 import type { Overrides } from "./overrides.ts";
@@ -84,6 +85,9 @@ export async function waitAll(
     ]);
   }
 
+  const seen = trackers.flatMap(({ objects }) => objects);
+  if (open === 0) await waitForDiscovery(cluster, seen, options.signal);
+
   const elapsed = formatDuration(clock.now() - startedAt);
   const stop = open > 0 && signal.reason !== SETTLED ? abortError(signal) : undefined;
   // A stream may have frozen, and a timeout of 0 has not looked at all.
@@ -98,7 +102,7 @@ export async function waitAll(
     state === "failed" || (state === "progressing" && stop !== undefined);
   const ending = { goal, elapsed, stop, isOverridable: overrides !== undefined };
   const replaced = items.flatMap((item) => item.before ?? []);
-  const known = [...replaced, ...written, ...trackers.flatMap(({ objects }) => objects)];
+  const known = [...replaced, ...written, ...seen];
   let logsLeft = options.quoteLogs ? MOST_LOGS_QUOTED : 0;
   using deadline = new Deadline(LAST_READ_MS);
   const subjects = trackers.filter(isAtFault).flatMap(objectsToDiagnose);
