@@ -1,12 +1,14 @@
 import { isUnserved, readObject } from "../../cluster/read.ts";
+import { mapConcurrently } from "../../core/concurrency.ts";
 import { jsonEqual, without } from "../../core/json.ts";
 import type { KubeObject } from "../../core/object.ts";
+import { podSpecOf } from "../../core/pod_needs.ts";
 import { formatRef, groupKindOf } from "../../core/ref.ts";
 import { deleteObject, type Deleting } from "../../run/delete.ts";
-import { objectsOf, type Outcome, type Task, taskFor } from "../../run/run.ts";
+import { DEFAULT_CONCURRENCY, objectsOf, type Outcome, type Task, taskFor } from "../../run/run.ts";
 import { leftSelection } from "../../run/select.ts";
 import { Guards } from "../guards/guards.ts";
-import { opensClaim } from "../guards/passwords.ts";
+import { Passwords } from "../guards/passwords.ts";
 import { CRD } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import { followRevival, settle } from "../journal/evidence.ts";
@@ -67,13 +69,24 @@ function memberDeleter(execution: Execution, deleting: Deleting): Deleter {
   );
   const skipped = input.find(({ result }) => result?.action === "skipped");
   const veto = skipped && `${formatRef(skipped.ref)} was skipped, and may be meant to replace it`;
+  const going = objectsOf(leftovers);
+  const passwords = new Passwords(run, going, objectsOf(input));
+  let noting: Promise<unknown> | undefined;
   return async (task: Leftover) => {
     const { object, scope, doubt = "" } = task;
+    // Once a workload is gone, only the note on its Secret tells a later run what it had mounted.
+    if (object && podSpecOf(object) && !veto) {
+      await (noting ??= mapConcurrently(
+        going,
+        DEFAULT_CONCURRENCY,
+        (one) => passwords.reasonToSpare(one),
+      ));
+    }
     const recorder = new Recorder(task, options);
     const spare = async (live: KubeObject): Promise<string | undefined> => {
       recorder.observe(underEarlierSchema(execution, live));
       if (!set.holds(live)) return "It has left the set";
-      return veto ?? await guards.reasonToSpare(live);
+      return veto ?? await guards.reasonToSpare(live) ?? await passwords.reasonToSpare(live);
     };
     const outcome: Outcome = object
       ? await deleteObject(recorder.recording(cluster), scope, object, deleting, spare)
@@ -93,6 +106,7 @@ function discarder({ run, undoing }: Execution, deleting: Deleting): Deleter {
   const { dryRun } = options;
   const guards = new Guards(run, stayingOf(all, untouched), []);
   const made = all.flatMap(({ entry }) => entry.before ? [] : entry.after ?? []);
+  const passwords = new Passwords(run, made);
   const isKindGone = (error: unknown): boolean =>
     isUnserved(error) && all.some(({ ref, entry }) => !entry.before && groupKindOf(ref) === CRD);
 
@@ -117,7 +131,7 @@ function discarder({ run, undoing }: Execution, deleting: Deleting): Deleter {
       // A controller that the manifest itself named has taken nothing over.
       const wasOwned = !entry.mixed && after.metadata.ownerReferences;
       const metadata = wasOwned ? without(now.metadata, ["ownerReferences"]) : now.metadata;
-      return await guards.reasonToSpare({ ...now, metadata }) ?? await opensClaim(run, now, made);
+      return await guards.reasonToSpare({ ...now, metadata }) ?? await passwords.reasonToSpare(now);
     };
     const outcome = await deleteObject(cluster, scope, live, deleting, spare);
     if (outcome.skipped !== undefined) {

@@ -10,7 +10,7 @@ import type { Outcome } from "../../run/run.ts";
 import { isFinished, readiness } from "../../wait/readiness.ts";
 import { progressing, type Readiness } from "../../wait/verdict.ts";
 import { dataLostWith } from "../guards/owners.ts";
-import { opensClaim } from "../guards/passwords.ts";
+import { Passwords } from "../guards/passwords.ts";
 import { isHookSetting, runsOn } from "../input/annotations.ts";
 import { CRD, runsToEnd } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
@@ -67,7 +67,7 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   const isForInstall = !isLasting && !runsOn(hook.hook, "upgrade");
   if (live && isForInstall && !hasSameData(live, cleanManifest(hook.manifest))) {
     // An install that is tried again may bring a new generated password to an old volume.
-    const reason = await opensClaim(run, live, input.map(({ manifest }) => manifest));
+    const reason = await new Passwords(run, input.map((task) => task.manifest)).reasonToKeep(live);
     const advice = "give the chart the Secret's present values, or delete it to use the new ones";
     if (reason) throw new KeelsonError(`It exists with other values. ${reason}: ${advice}`);
   }

@@ -1,0 +1,131 @@
+// While a claim keeps a database's data, no deletion that Keelson decides on takes its Secret.
+import assert from "node:assert/strict";
+import { apply, get, release, remove, removeSet, revert, scale, waitFor } from "../../mod.ts";
+import { throughProxy } from "../lock/support.ts";
+import { deployment, failureOf, secret } from "../support/objects.ts";
+import { useSandbox } from "../support/sandbox.ts";
+import { anchor, lines, prune, survives } from "./prune_support.ts";
+import { warningsOf } from "./round_trip.ts";
+
+const sandbox = useSandbox();
+
+const storage = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+const login = secret("login", { password: "generated" });
+const claim = {
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name: "files" },
+  spec: storage,
+};
+
+function reader(name, secretName, claimName?) {
+  const object = deployment(name, { replicas: 1 });
+  const { spec } = object.spec.template;
+  spec.containers[0].envFrom = [{ secretRef: { name: secretName } }];
+  spec.containers[0].readinessProbe = { tcpSocket: { port: 80 } };
+  spec.volumes = claimName && [{ name: "v", persistentVolumeClaim: { claimName } }];
+  return object;
+}
+
+function database(more = {}) {
+  const { spec, ...rest } = reader("db", "login");
+  const volumeClaimTemplates = [{ metadata: { name: "data" }, spec: storage }];
+  return { ...rest, kind: "StatefulSet", spec: { ...spec, volumeClaimTemplates, ...more } };
+}
+
+async function dropClaim(cluster) {
+  await waitFor(cluster, "pod/db-0", { for: "deleted" });
+  await remove(cluster, "pvc/data-db-0", { wait: true });
+}
+
+Deno.test("an uninstall leaves a database's Secret for as long as its claim is there", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", [login, database(), secret("token"), reader("web", "token")]);
+  const preview = await removeSet(cluster, "shop", { dryRun: true });
+  assert(!JSON.stringify(await get(cluster, "secret/login")).includes("kept-for"));
+
+  const report = await removeSet(cluster, "shop");
+  assert.deepEqual(lines(report), lines(preview));
+  assert.deepEqual(lines(report).toSorted(), [
+    "deleted db",
+    "deleted token",
+    "deleted web",
+    "skipped keelson-set-shop",
+    "skipped login",
+  ]);
+  assert.match(warningsOf(report).join(), /data-db-0 stays.*delete that claim first/);
+  assert.equal((await removeSet(cluster, "shop")).changed, false);
+  assert.equal(atob((await get(cluster, "secret/login")).data.password), "generated");
+
+  await dropClaim(cluster);
+  assert.deepEqual(lines(await removeSet(cluster, "shop")), [
+    "deleted login",
+    "deleted keelson-set-shop",
+  ]);
+});
+
+Deno.test("a reinstall finds the Secret that an uninstall left", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", [login, database()]);
+  await scale(cluster, "sts/db", 0);
+  await removeSet(cluster, "shop");
+  assert.deepEqual(lines(await release(cluster, "shop", [login, database()])), [
+    "unchanged login",
+    "created db",
+  ]);
+});
+
+Deno.test("pruning leaves it too, though the run is cut off after the workload has gone", async () => {
+  await using setting = await throughProxy(sandbox);
+  const { admin, cluster, proxy } = setting;
+  await apply(admin, [anchor, login, database()], { prune, wait: true });
+  proxy.intercept = ({ method }) =>
+    method === "DELETE" ? { status: 403, carriedOut: true } : "pass";
+  await failureOf(apply(cluster, anchor, { prune }));
+  await waitFor(admin, "sts/db", { for: "deleted" });
+
+  assert.deepEqual(lines(await apply(admin, anchor, { prune })), [
+    "unchanged anchor",
+    "skipped login",
+  ]);
+  await dropClaim(admin);
+  assert.deepEqual(lines(await apply(admin, anchor, { prune })), [
+    "unchanged anchor",
+    "deleted login",
+  ]);
+});
+
+Deno.test("what a revert left for its claim is not taken by the next uninstall", async () => {
+  const cluster = await sandbox.namespace();
+  await revert(cluster, await release(cluster, "shop", [login, database()]));
+  await removeSet(cluster, "shop");
+  await survives(cluster, "secret/login");
+});
+
+Deno.test("a Secret is pruned if the claim goes on with a workload that does without it", async () => {
+  const cluster = await sandbox.namespace();
+  const rest = [claim, secret("token"), reader("web", "token", "files")];
+  await apply(cluster, [...rest, login, reader("worker", "login", "files")], { prune, wait: true });
+  assert.deepEqual(lines(await apply(cluster, rest, { prune })).slice(3), [
+    "deleted worker",
+    "deleted login",
+  ]);
+});
+
+for (
+  const [kind, input] of Object.entries({
+    PersistentVolumeClaim: [claim, reader("db", "login", "files")],
+    StatefulSet: [database({ persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } })],
+    Namespace: [database()],
+  })
+) {
+  Deno.test(`the Secret goes with the data if data loss is allowed for ${kind}`, async () => {
+    const cluster = await sandbox.namespace();
+    const home = { apiVersion: "v1", kind: "Namespace", metadata: { name: cluster.namespace } };
+    const all = [...kind === "Namespace" ? [home] : [], login, ...input];
+    await apply(cluster, all, { prune, wait: true });
+    const report = await removeSet(cluster, prune, { allowDataLoss: [kind] });
+    assert(lines(report).includes("deleted login"));
+    assert.deepEqual(lines(report).filter((line) => line.startsWith("skipped")), []);
+  });
+}
