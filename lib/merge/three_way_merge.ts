@@ -40,6 +40,11 @@ export function threeWayMerge(
 ): Fields {
   const last = lastApplied ?? {};
   checkManifests({ lastApplied: last, desired, live });
+  return mergeThreeWays(last, desired, live);
+}
+
+/** The same with no checks, for what was checked already or was stored and cannot be corrected. */
+export function mergeThreeWays(last: Manifest, desired: Manifest, live: Manifest): Fields {
   const shape = shapeOf(desired, live);
   const kept = takenOver(desired, live, "all", { last });
   const side = (manifest: Manifest): Manifest =>

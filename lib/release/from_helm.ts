@@ -11,7 +11,7 @@ import { overlay } from "../core/json.ts";
 import type { KubeObject, Manifest } from "../core/object.ts";
 import { identityOf } from "../core/ref.ts";
 import { cleanManifest } from "../merge/clean_manifest.ts";
-import { threeWayMerge } from "../merge/three_way_merge.ts";
+import { mergeThreeWays } from "../merge/three_way_merge.ts";
 import { viewOf } from "../run/cluster_view.ts";
 import { taskFor } from "../run/run.ts";
 import { parseHelmOutput } from "./helm_output.ts";
@@ -80,7 +80,7 @@ export async function planTakeover(
   for (const task of tasks) {
     const [first = {}, ...later] = (versions.get(identityOf(task.ref)) ?? [])
       .map(({ manifest }) => cleanManifest(manifest));
-    const all = later.reduce((all, one) => overlay(all, threeWayMerge({}, one, all)), first);
+    const all = later.reduce((all, one) => overlay(all, mergeThreeWays({}, one, all)), first);
     task.helmManifest = overlay(all, { metadata });
   }
   // Helm finds its records by this label. The one that a repeat would read is hidden last.

@@ -282,3 +282,13 @@ for (const args of [INSTALL, ["uninstall", "shop", "--keep-history"]]) {
     assert.equal(await listed(cluster), "");
   });
 }
+
+test("a blank item in what kubectl once applied does not hold up the takeover", async () => {
+  const cluster = await madeByHelm();
+  const service = { apiVersion: "v1", kind: "Service", metadata: { name: "web" } };
+  const applied = JSON.stringify({ ...service, spec: { externalIPs: [null] } });
+  const annotations = { "kubectl.kubernetes.io/last-applied-configuration": applied };
+  await patch(cluster, "svc/web", { metadata: { annotations } });
+  await takeOver(cluster, { extras: true });
+  assert.equal(await listed(cluster), "");
+});

@@ -3,7 +3,7 @@ import type { KubeObject, Manifest } from "../../core/object.ts";
 import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { alreadyMatches } from "../../merge/matches.ts";
 import { withoutNulls } from "../../merge/nulls.ts";
-import { threeWayMerge } from "../../merge/three_way_merge.ts";
+import { mergeThreeWays } from "../../merge/three_way_merge.ts";
 import { undoChange } from "./inverse.ts";
 import type { JournalEntry } from "./journal.ts";
 import { managedFieldsOf, wasBroughtBack } from "./owners.ts";
@@ -44,7 +44,7 @@ function showsWrite(
   }
   if (!before || alreadyMatches(live, withoutNulls(manifest))) return true;
   // Another writer may have changed some of our fields since, so any one of them will do.
-  const patch = threeWayMerge({}, cleanManifest(manifest), before);
+  const patch = mergeThreeWays({}, cleanManifest(manifest), before);
   const after = withoutNulls(overlay(before, patch)) as KubeObject;
   return !jsonEqual(undoChange({ before, after, live }).object, live);
 }

@@ -6,7 +6,7 @@ import type { ManagedFieldsEntry } from "../../merge/field_path.ts";
 import { shapeOf } from "../../merge/kinds.ts";
 import { FREE_FORM, memberOf, type Shape } from "../../merge/shape.ts";
 import { encodeLastApplied, readLastApplied } from "../../merge/last_applied.ts";
-import { threeWayMerge } from "../../merge/three_way_merge.ts";
+import { mergeThreeWays } from "../../merge/three_way_merge.ts";
 import { hookOf } from "../input/annotations.ts";
 import { helmReleaseOf } from "../set/helm_release.ts";
 
@@ -50,7 +50,7 @@ export function asIfApplied(live: KubeObject, deployed: Manifest): KubeObject {
   if (!helmReleaseOf(live) && (!hookOf(live) || readLastApplied(live))) return live;
   const ours = readLastApplied(live);
   const applied = encodeLastApplied(
-    overlay(deployed, ours ? threeWayMerge({}, ours, deployed) : {}),
+    overlay(deployed, ours ? mergeThreeWays({}, ours, deployed) : {}),
   );
   return overlay(live, { metadata: { annotations: { [LAST_APPLIED]: applied } } }) as KubeObject;
 }

@@ -17,7 +17,7 @@ import {
 import { alreadyMatches } from "../../merge/matches.ts";
 import { withoutNulls, withoutRefusedNulls, withStorableNulls } from "../../merge/nulls.ts";
 import { takenOver } from "../../merge/taken_over.ts";
-import { threeWayMerge } from "../../merge/three_way_merge.ts";
+import { mergeThreeWays } from "../../merge/three_way_merge.ts";
 import { conflictsOnlyWith } from "../../run/conflicts.ts";
 import { needsSchema, shapeFor } from "./custom_shapes.ts";
 import type { ApplyOptions, Strategy } from "../input/options.ts";
@@ -175,7 +175,7 @@ function isItemClash(error: unknown): boolean {
 }
 
 function displaceItems(write: Write, desired: Manifest): Promise<Answer> {
-  return patchWith(write, { type: "merge", body: threeWayMerge({}, desired, write.live ?? {}) });
+  return patchWith(write, { type: "merge", body: mergeThreeWays({}, desired, write.live ?? {}) });
 }
 
 function replace(write: Write, whole: Manifest): Promise<Answer> {
