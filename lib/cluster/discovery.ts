@@ -79,6 +79,12 @@ export function forgetDiscovery(cluster: Cluster): void {
   cachesByCluster.delete(cluster);
 }
 
+/** Forgets what was known, and asks for everything that is served. */
+export async function rediscover(cluster: Cluster, options: Options): Promise<Resource[]> {
+  forgetDiscovery(cluster);
+  return (await load(cluster, EVERYTHING, options)).resources;
+}
+
 function load(cluster: Cluster, key: string, options: Options): Promise<Catalog> {
   const { signal, onEvent, since = -Infinity } = options;
   const cache = cachesByCluster.get(cluster) ?? new Map<string, Download>();

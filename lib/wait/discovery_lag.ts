@@ -1,6 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { definedBy } from "../cluster/definitions.ts";
-import { findKind, forgetDiscovery } from "../cluster/discovery.ts";
+import { rediscover } from "../cluster/discovery.ts";
 import type { Resource } from "../cluster/resource.ts";
 import { clock } from "../core/clock.ts";
 import { sleep } from "../core/deadline.ts";
@@ -14,22 +14,21 @@ const PAUSES_MS = [0, 10, 40, 150, 300, 500, 1000, 1000, 1000, 1000];
 
 /**
  * Discovery shows a CRD a moment after it is established or changed. Until then, the next call would
- * not find its kind, its new version or its new subresource.
+ * not find its kind, or would use its earlier versions, subresources and short names.
  */
 export async function waitForDiscovery(
   cluster: Cluster,
   objects: readonly KubeObject[],
   signal: AbortSignal,
 ): Promise<void> {
-  let missing = objects.filter(isEstablishedCrd).flatMap(definedBy);
+  const crds = objects.filter(isEstablishedCrd);
   try {
-    for (const pauseMs of PAUSES_MS) {
-      if (missing.length === 0) return;
-      if (pauseMs > 0) await sleep(pauseMs * clock.backoffScale, signal);
-      forgetDiscovery(cluster);
-      const asking = { signal, since: performance.now() };
-      const found = await Promise.all(missing.map((kind) => findKind(cluster, kind, asking)));
-      missing = missing.filter((kind, i) => subresourcesOf(kind) !== subresourcesOf(found[i]));
+    for (const pauseMs of crds.length > 0 ? PAUSES_MS : []) {
+      await sleep(pauseMs * clock.backoffScale, signal);
+      const served = Map.groupBy(await rediscover(cluster, { signal }), groupKindOf);
+      const isShown = (crd: KubeObject): boolean =>
+        agrees(crd, served.get(`${crd.spec.names.kind}.${crd.spec.group}`) ?? []);
+      if (crds.every(isShown)) return;
     }
   } catch (error) {
     // The wait's goal is met. What is wrong with discovery is for the call that needs it to report.
@@ -42,6 +41,11 @@ function isEstablishedCrd(object: KubeObject): boolean {
     !object.metadata.deletionTimestamp && conditionIf(object, "Established") !== undefined;
 }
 
-function subresourcesOf(resource?: Resource): string | undefined {
-  return resource?.subresources.toSorted().join();
+function agrees(crd: KubeObject, served: readonly Resource[]): boolean {
+  const outline = (all: readonly Resource[]): string =>
+    all.map(({ apiVersion, subresources }) => `${apiVersion} ${subresources.toSorted()}`).sort()
+      .join();
+  const shortNames: string[] = crd.spec.names.shortNames ?? [];
+  return outline(served) === outline(definedBy(crd)) &&
+    served.every(({ aliases }) => shortNames.every((name) => aliases.includes(name)));
 }

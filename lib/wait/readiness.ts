@@ -1,4 +1,5 @@
 import { InputError } from "../core/errors.ts";
+import { jsonEqual } from "../core/json.ts";
 import type { Manifest } from "../core/object.ts";
 import { compareQuantities } from "../core/quantity.ts";
 import { groupKindOf, groupOf } from "../core/ref.ts";
@@ -173,7 +174,10 @@ function judgeIngress(ingress: Manifest): Readiness {
 }
 
 function judgeDefinition(definition: Manifest): Readiness {
-  if (!conditionIf(definition, "NamesAccepted", "False")) {
+  const { spec, status } = definition;
+  // The server keeps the condition of a clash that the author has since taken back.
+  const isMended = spec?.names && jsonEqual(spec.names, status?.acceptedNames);
+  if (isMended || !conditionIf(definition, "NamesAccepted", "False")) {
     return byCondition(definition, "Established");
   }
   return failed(describeCondition(definition, "NamesAccepted"));

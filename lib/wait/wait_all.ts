@@ -85,8 +85,8 @@ export async function waitAll(
     ]);
   }
 
-  const seen = trackers.flatMap(({ objects }) => objects);
-  if (open === 0) await waitForDiscovery(cluster, seen, options.signal);
+  const fresh = trackers.flatMap(({ objects }, i) => isLeftAsItWas(items[i]!) ? [] : objects);
+  if (open === 0) await waitForDiscovery(cluster, fresh, options.signal);
 
   const elapsed = formatDuration(clock.now() - startedAt);
   const stop = open > 0 && signal.reason !== SETTLED ? abortError(signal) : undefined;
@@ -102,7 +102,7 @@ export async function waitAll(
     state === "failed" || (state === "progressing" && stop !== undefined);
   const ending = { goal, elapsed, stop, isOverridable: overrides !== undefined };
   const replaced = items.flatMap((item) => item.before ?? []);
-  const known = [...replaced, ...written, ...seen];
+  const known = [...replaced, ...written, ...trackers.flatMap(({ objects }) => objects)];
   let logsLeft = options.quoteLogs ? MOST_LOGS_QUOTED : 0;
   using deadline = new Deadline(LAST_READ_MS);
   const subjects = trackers.filter(isAtFault).flatMap(objectsToDiagnose);
@@ -121,4 +121,8 @@ export async function waitAll(
     }));
     return guesses.length > 0 ? { objects, guesses } : { objects };
   }));
+}
+
+function isLeftAsItWas({ written, before }: WaitItem): boolean {
+  return !!before && before.metadata.resourceVersion === written?.metadata.resourceVersion;
 }

@@ -1,8 +1,8 @@
 // Discovery follows a CRD by a moment. A proxy stretches that moment, so that no test has to be lucky.
 import assert from "node:assert/strict";
-import { apply, connect, get, list, remove, scale, waitFor } from "../../mod.ts";
+import { apply, connect, get, list, patch, readiness, remove, scale, waitFor } from "../../mod.ts";
 import { eventually } from "../support/eventually.ts";
-import { crd } from "../support/objects.ts";
+import { actions, crd } from "../support/objects.ts";
 import { incompleteDiscovery, startProxy } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 
@@ -15,13 +15,22 @@ const thing = (apiVersion) => ({
   spec: { replicas: 1 },
 });
 
-/** The first `times` questions about that API version find nothing, nor does the list of groups. */
-function lagging(apiVersion, times) {
-  const hide = incompleteDiscovery(apiVersion.split("/")[0]);
+/** The first `times` questions about a group find nothing. */
+function lagging(group, times) {
+  const hide = incompleteDiscovery(group);
   return (request) => {
-    if (request.path === "/apis" && times > 0) return hide(request);
-    if (request.path === `/apis/${apiVersion}` && times-- > 0) return hide(request);
+    const isAbout = request.path === "/apis" || request.path.startsWith(`/apis/${group}/`);
+    if (isAbout && times-- > 0) return hide(request);
   };
+}
+
+/** The next three lists of all kinds are as the last one was. */
+function freezable() {
+  let [last, times] = [undefined, 0];
+  const edit = (body) => times-- > 0 ? last : last = body;
+  return Object.assign(({ path }) => path === "/apis" ? { edit } : "pass", {
+    freeze: () => void (times = 3),
+  });
 }
 
 async function throughProxy(intercept) {
@@ -34,7 +43,7 @@ async function throughProxy(intercept) {
 }
 
 Deno.test("a kind can be used as soon as the apply of its CRD returns", async () => {
-  await using via = await throughProxy(lagging("applied.example.com/v1", 3));
+  await using via = await throughProxy(lagging("applied.example.com", 3));
   await apply(via.cluster, crd("Thing", "applied.example.com"));
   assert.equal((await apply(via.cluster, thing("applied.example.com/v1"))).changed, true);
 });
@@ -42,7 +51,7 @@ Deno.test("a kind can be used as soon as the apply of its CRD returns", async ()
 Deno.test("a kind can be used as soon as a wait for its CRD returns", async () => {
   for (const [i, goal] of ["ready", { condition: "Established" }].entries()) {
     const group = `awaited${i}.example.com`;
-    await using via = await throughProxy(lagging(`${group}/v1`, 3));
+    await using via = await throughProxy(lagging(group, 3));
     await apply(via.direct, crd("Thing", group));
     await waitFor(via.cluster, `crd/things.${group}`, { for: goal });
     assert.deepEqual(await list(via.cluster, `things.${group}`), []);
@@ -50,12 +59,48 @@ Deno.test("a kind can be used as soon as a wait for its CRD returns", async () =
 });
 
 Deno.test("a version can be used as soon as the apply that adds it returns", async () => {
-  await using via = await throughProxy(lagging("grown.example.com/v2", 3));
+  await using via = await throughProxy(lagging("grown.example.com", 3));
   const definition = crd("Thing", "grown.example.com");
   await apply(via.direct, definition);
   definition.spec.versions.push({ ...definition.spec.versions[0], name: "v2", storage: false });
   await apply(via.cluster, definition);
   assert.equal((await apply(via.cluster, thing("grown.example.com/v2"))).changed, true);
+});
+
+Deno.test("a dropped version and a new short name are known as soon as the apply returns", async () => {
+  const discovery = freezable();
+  await using via = await throughProxy(discovery);
+  const definition = crd("Thing", "shrunk.example.com");
+  const { spec } = definition;
+  spec.versions.push({ ...spec.versions[0], name: "v2", storage: false });
+  await apply(via.cluster, definition);
+  discovery.freeze();
+  spec.versions.pop();
+  await apply(via.cluster, definition);
+  assert.deepEqual(await list(via.cluster, "things.shrunk.example.com"), []);
+  discovery.freeze();
+  spec.names.shortNames = ["shr"];
+  await apply(via.cluster, definition);
+  assert.deepEqual(await list(via.cluster, "shr"), []);
+});
+
+Deno.test("a clash of short names that was taken back fails no later apply", async () => {
+  const cluster = await sandbox.namespace();
+  const named = (kind, ...shortNames) => {
+    const definition = crd(kind, "clash.example.com");
+    definition.spec.names.shortNames = shortNames;
+    return definition;
+  };
+  await apply(cluster, [named("Thing", "th"), named("Other", "ot")]);
+  await patch(cluster, "crd/things.clash.example.com", { spec: named("Thing", "ot").spec }, {
+    type: "merge",
+  });
+  await eventually(async () =>
+    assert.equal(readiness(await get(cluster, "crd/things.clash.example.com")).state, "failed")
+  );
+  await apply(cluster, named("Thing", "th"));
+  const report = await apply(cluster, [named("Thing", "th"), thing("clash.example.com/v1")]);
+  assert.deepEqual(actions(report), ["unchanged", "created"]);
 });
 
 Deno.test("a subresource can be used by the connection that added it", async () => {
@@ -72,7 +117,7 @@ Deno.test("a subresource can be used by the connection that added it", async () 
 });
 
 Deno.test("a kind that only the second of two discovery requests shows is used", async () => {
-  await using via = await throughProxy(lagging("between.example.com/v1", 1));
+  await using via = await throughProxy(lagging("between.example.com", 1));
   await apply(via.direct, crd("Thing", "between.example.com"));
   assert.equal((await apply(via.cluster, thing("between.example.com/v1"))).changed, true);
 });
