@@ -15,6 +15,7 @@ import { selectorFieldText } from "../core/selector.ts";
 import type { ObjectOf } from "../core/typed_target.ts";
 import { recordAfterRollback } from "../merge/rolled_back.ts";
 import type { Outcome, Run, Task } from "../run/run.ts";
+import { isObserved, waitBriefly } from "../wait/wait_briefly.ts";
 import { editObject, withWarnings } from "./edit.ts";
 import {
   operate,
@@ -95,7 +96,11 @@ async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outco
   const change = await editObject(run, task, async (live) => {
     first ??= live;
     // Chosen once: after a write whose reply was lost, "the previous" is the one we just left.
-    revision ??= await findRevision(run, live, run.options.toRevision ?? 0);
+    revision ??= await findRevision(
+      run,
+      await onceRecorded(run, task, live),
+      run.options.toRevision ?? 0,
+    );
     if (hasTemplate(live, revision.template)) return undefined;
     refuseIfPaused("roll back", live);
     if (!hasTemplate(live, first.spec.template)) {
@@ -116,6 +121,14 @@ async function rollBackOne(run: Run<RollbackOptions>, task: Task): Promise<Outco
     return { type: "strategic", body, fieldManager: "keelson" };
   });
   return withWarnings(change, unchecked);
+}
+
+/** The history lacks the latest changes until the controller has seen them. It may also be down. */
+async function onceRecorded(run: Run, { scope }: Task, live: KubeObject): Promise<KubeObject> {
+  if (isObserved(live)) return live;
+  const { cluster, options: { signal } } = run;
+  const [seen] = await waitBriefly(cluster, [{ scope, written: live }], isObserved, { signal });
+  return seen && hasTemplate(seen, live.spec.template) ? seen : live;
 }
 
 /** The patch that brings back a Deployment's earlier annotations, such as the change cause. */

@@ -11,6 +11,7 @@ import type { WriteOptions } from "../core/options.ts";
 import { groupKindOf } from "../core/ref.ts";
 import { conditionIf, countOf } from "../core/status.ts";
 import { waitAll } from "../wait/wait_all.ts";
+import { isObserved } from "../wait/wait_briefly.ts";
 import { deleteObject } from "./delete.ts";
 
 const REVISION = "controller-revision-hash";
@@ -41,8 +42,6 @@ export async function deleteStuckPods(
   { scope, written }: Written,
 ): Promise<void> {
   // Until the controller has seen the template, it would make the same pod again.
-  const isObserved = ({ metadata, status }: KubeObject): boolean =>
-    status?.observedGeneration >= (metadata.generation ?? 0);
   const { signal, onEvent } = options;
   const [seen] = await waitAll(cluster, [{ scope, written }], { for: isObserved, signal });
   const [set] = seen?.objects ?? [];
