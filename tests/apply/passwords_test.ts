@@ -1,6 +1,16 @@
 // While a claim keeps a database's data, no deletion that Keelson decides on takes its Secret.
 import assert from "node:assert/strict";
-import { apply, get, release, remove, removeSet, revert, scale, waitFor } from "../../mod.ts";
+import {
+  apply,
+  connect,
+  get,
+  release,
+  remove,
+  removeSet,
+  revert,
+  scale,
+  waitFor,
+} from "../../mod.ts";
 import { throughProxy } from "../lock/support.ts";
 import { deployment, failureOf, secret } from "../support/objects.ts";
 import { useSandbox } from "../support/sandbox.ts";
@@ -73,6 +83,55 @@ Deno.test("a reinstall finds the Secret that an uninstall left", async () => {
     "unchanged login",
     "created db",
   ]);
+});
+
+Deno.test("an install cannot give a new password to the data that is left", async () => {
+  for (const takeAway of [revert, (cluster) => removeSet(cluster, "shop")]) {
+    const cluster = await sandbox.namespace();
+    await takeAway(cluster, await release(cluster, "shop", [login, database()]));
+    const input = [secret("login", { password: "another" }), database()];
+    const { message } = await failureOf(release(cluster, "shop", input));
+    assert.match(message, /It exists with other values. The data in .* data-db-0 stays/);
+    assert.equal(atob((await get(cluster, "secret/login")).data.password), "generated");
+
+    // Once it is installed again, the password can be rotated.
+    await release(cluster, "shop", [
+      secret("login", { password: "generated", user: "a" }),
+      database(),
+    ]);
+    await release(cluster, "shop", input);
+    assert.equal(atob((await get(cluster, "secret/login")).data.password), "another");
+  }
+});
+
+Deno.test("the claims that a scale-down or a rename left behind count too", async () => {
+  const cluster = await sandbox.namespace();
+  await release(cluster, "shop", [login, database({ replicas: 2 })]);
+  await release(cluster, "shop", [login, database()]);
+  await release(cluster, "shop", [login, { ...database(), metadata: { name: "renamed" } }]);
+  await removeSet(cluster, "shop");
+  await remove(cluster, ["pvc/data-renamed-0", "pvc/data-db-0"], { wait: true });
+  assert.match(warningsOf(await removeSet(cluster, "shop")).join(), /data-db-1 stays/);
+});
+
+Deno.test("an account that may not list claims keeps the Secret, and is told why", async () => {
+  const admin = await sandbox.namespace();
+  await apply(admin, [anchor, login, database()], { prune, wait: true });
+  const resources = ["configmaps", "secrets", "statefulsets"];
+  const { kubeconfig } = await sandbox.account(admin.namespace, [
+    { apiGroups: ["", "apps"], resources, verbs: ["*"] },
+  ]);
+  await using cluster = await connect({ kubeconfig, namespace: admin.namespace });
+  assert.match(warningsOf(await apply(cluster, anchor, { prune })).join(), /allow list on claims/);
+  await survives(admin, "secret/login");
+});
+
+Deno.test("a Secret stays if a spared claim keeps the namespace that was to go", async () => {
+  const cluster = await sandbox.namespace();
+  const home = { apiVersion: "v1", kind: "Namespace", metadata: { name: cluster.namespace } };
+  await apply(cluster, [home, claim, login, reader("db", "login", "files")], { prune, wait: true });
+  await removeSet(cluster, prune, { allowDataLoss: ["Namespace"] });
+  await survives(cluster, "secret/login");
 });
 
 Deno.test("pruning leaves it too, though the run is cut off after the workload has gone", async () => {

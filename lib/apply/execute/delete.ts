@@ -4,6 +4,7 @@ import { jsonEqual, without } from "../../core/json.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { podSpecOf } from "../../core/pod_needs.ts";
 import { formatRef, groupKindOf } from "../../core/ref.ts";
+import { isSecret } from "../../core/secrets.ts";
 import { deleteObject, type Deleting } from "../../run/delete.ts";
 import { DEFAULT_CONCURRENCY, objectsOf, type Outcome, type Task, taskFor } from "../../run/run.ts";
 import { leftSelection } from "../../run/select.ts";
@@ -69,15 +70,14 @@ function memberDeleter(execution: Execution, deleting: Deleting): Deleter {
   );
   const skipped = input.find(({ result }) => result?.action === "skipped");
   const veto = skipped && `${formatRef(skipped.ref)} was skipped, and may be meant to replace it`;
-  const going = objectsOf(leftovers);
-  const passwords = new Passwords(run, going, objectsOf(input));
+  const passwords = new Passwords(run, objectsOf(leftovers), objectsOf(input));
   let noting: Promise<unknown> | undefined;
   return async (task: Leftover) => {
     const { object, scope, doubt = "" } = task;
     // Once a workload is gone, only the note on its Secret tells a later run what it had mounted.
     if (object && podSpecOf(object) && !veto) {
       await (noting ??= mapConcurrently(
-        going,
+        objectsOf([...leftovers, ...input]).filter(isSecret),
         DEFAULT_CONCURRENCY,
         (one) => passwords.reasonToSpare(one),
       ));

@@ -3,8 +3,8 @@ import { Deadline } from "../../core/deadline.ts";
 import { KeelsonError } from "../../core/errors.ts";
 import type { KubeObject } from "../../core/object.ts";
 import { formatRef, groupKindOf, identityOf, type ObjectRef } from "../../core/ref.ts";
+import { isSecret } from "../../core/secrets.ts";
 import { isSecretOrConfigMap } from "../../core/unset_values.ts";
-import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { detached } from "../../run/cluster_view.ts";
 import type { Outcome } from "../../run/run.ts";
 import { isFinished, readiness } from "../../wait/readiness.ts";
@@ -15,10 +15,11 @@ import { isHookSetting, runsOn } from "../input/annotations.ts";
 import { CRD, runsToEnd } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { RecordedTask } from "../journal/recorder.ts";
+import { enforcementSteps } from "../plan/steps.ts";
 import { OtherSetError, setOf } from "../set/membership.ts";
 import { converge } from "../write/converge.ts";
 import { deleteAndWait } from "../write/recreate.ts";
-import { hasSameData, reads } from "../write/settings.ts";
+import { reads } from "../write/settings.ts";
 import { wholeObject } from "../write/strategies.ts";
 import type { Execution } from "./execution.ts";
 import { explainRefusal } from "./explain.ts";
@@ -36,8 +37,8 @@ export async function runHooks(execution: Execution, hooks: ManifestTask[]): Pro
     // As in Helm, a refused hook leaves the earlier ones to be looked at.
     if (run.failed) return;
     started.push(hook);
-    if (groupKindOf(hook.ref) === CRD) await run.wait([hook], "ready");
-    else if (runsToEnd(hook.ref)) {
+    for (const step of enforcementSteps([hook])) await waitForObjects(execution, step);
+    if (runsToEnd(hook.ref)) {
       const goal = hook.ref.kind === "Pod" ? untilEnded : "ready";
       await waitForObjects(execution, { type: "wait", objects: [hook], until: "ready" }, goal);
     }
@@ -65,11 +66,9 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   }
   const isLasting = isLastingSetting(hook, input);
   const isForInstall = !isLasting && !runsOn(hook.hook, "upgrade");
-  if (live && isForInstall && !hasSameData(live, cleanManifest(hook.manifest))) {
-    // An install that is tried again may bring a new generated password to an old volume.
-    const reason = await new Passwords(run, input.map((task) => task.manifest)).reasonToKeep(live);
-    const advice = "give the chart the Secret's present values, or delete it to use the new ones";
-    if (reason) throw new KeelsonError(`It exists with other values. ${reason}: ${advice}`);
+  if (live && isForInstall && isSecret(live)) {
+    const passwords = new Passwords(run, input.map(({ manifest }) => manifest));
+    await passwords.refuseNewValues(live, hook.manifest);
   }
   // A Job that a killed run left must not pass for this one's. A Secret is updated in place, since
   // a kill between deleting and creating it would lose a generated password.

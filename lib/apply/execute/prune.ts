@@ -2,8 +2,9 @@ import { mapConcurrently } from "../../core/concurrency.ts";
 import { podSpecOf } from "../../core/pod_needs.ts";
 import { readInBulk, takeLive } from "../../run/live_state.ts";
 import { DEFAULT_CONCURRENCY } from "../../run/run.ts";
+import { isAdmissionRule } from "../input/kinds.ts";
 import { planDeletion } from "../plan/plan_deletion.ts";
-import { objectsIn, type Step } from "../plan/steps.ts";
+import { objectsIn, type Step, waitSteps } from "../plan/steps.ts";
 import type { SetMember } from "../set/apply_set.ts";
 import type { Execution } from "./execution.ts";
 import { readLeftovers } from "./leftovers.ts";
@@ -19,7 +20,8 @@ export async function planPrune(
   if (leftovers.length === 0 || run.failed) return [];
   const steps = planDeletion(leftovers, "member", run.options);
   run.plan(execution.leftovers = objectsIn(steps));
-  return steps;
+  const rules = run.options.wait ? leftovers.filter(({ ref }) => isAdmissionRule(ref)) : [];
+  return [...steps, ...waitSteps(rules, "deleted")];
 }
 
 /** What was ready early may have been taken back during a long wait, and pruning must know. */

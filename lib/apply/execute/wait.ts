@@ -1,9 +1,12 @@
-import { Deadline } from "../../core/deadline.ts";
+import { sleep } from "../../core/deadline.ts";
+import type { Result } from "../../core/result.ts";
 import type { InternalGoal } from "../../wait/goal.ts";
 import { isFinished } from "../../wait/readiness.ts";
+import type { WaitItem } from "../../wait/tracker.ts";
 import { isJob } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { WaitStep } from "../plan/steps.ts";
+import { isCounted, lagAfter } from "../write/lag.ts";
 import type { Execution } from "./execution.ts";
 
 /** Bounded, since a finalizer may just as well be waiting for one of the other objects to go. */
@@ -18,24 +21,40 @@ export async function waitForObjects(
   const { run, overrides, lists } = execution;
   const { wait, atomic: settle, quoteLogs = true, dryRun, signal, onEvent } = run.options;
   if (dryRun) return;
-  if (until === "established") return await run.wait(objects, "ready");
-  if (until === "deleted") return await run.wait(objects, "deleted");
-  if (until === "ready") {
+  if (until === "finalized") {
+    const held = objects.filter(({ result, object }) =>
+      result?.action === "deleted" && object?.metadata.finalizers?.length
+    );
+    const items = held.map(({ scope, object: earlier }) => ({ scope, earlier }));
+    return await giveTime(run, items, "deleted", HEAD_START_MS);
+  }
+  const changed = objects.filter(({ result }) => result?.changed);
+  if (until === "counted") {
+    await giveTime(
+      run,
+      changed.map(({ scope, object }) => ({ scope, written: object })),
+      isCounted,
+    );
+  } else if (until === "ready") {
     await using _logs = quoteLogs && onEvent ? await logsOf(execution, objects) : undefined;
     goal ??= !wait || wait === true ? "ready" : wait;
     await run.wait(objects, goal, { overrides, quoteLogs, settle, needsNewPods: true });
     // A rollout takes time, so what was read before it no longer shows a later wave unchanged.
-    if (objects.some(({ result }) => result?.changed)) lists?.forget();
-    return;
-  }
-  const held = objects.filter(({ result, object }) =>
-    result?.action === "deleted" && object?.metadata.finalizers?.length
-  );
-  if (held.length === 0) return;
-  const { waitAll } = await import("../../wait/wait_all.ts");
-  using patience = new Deadline(HEAD_START_MS, signal);
-  const items = held.map(({ scope, object: earlier }) => ({ scope, earlier }));
-  await waitAll(run.cluster, items, { for: "deleted", signal: patience.signal, onEvent });
+    if (changed.length > 0) lists?.forget();
+  } else await run.wait(objects, until === "deleted" ? "deleted" : "ready");
+  const lagMs = lagAfter(changed.map(({ result }) => result as Result));
+  if (lagMs > 0 && !run.failed) await sleep(lagMs, signal);
+}
+
+async function giveTime(
+  { cluster, options }: Execution["run"],
+  items: readonly WaitItem[],
+  goal: InternalGoal,
+  patienceMs?: number,
+): Promise<void> {
+  if (items.length === 0) return;
+  const { waitBriefly } = await import("../../wait/wait_briefly.ts");
+  await waitBriefly(cluster, items, goal, options, patienceMs);
 }
 
 async function logsOf(

@@ -1,11 +1,13 @@
 import { readObject } from "../../cluster/read.ts";
 import { sleep } from "../../core/deadline.ts";
-import type { KubeObject } from "../../core/object.ts";
+import type { KubeObject, Manifest } from "../../core/object.ts";
+import { isSecret } from "../../core/secrets.ts";
 import type { Outcome } from "../../run/run.ts";
 import { isAdmissionRule, isJob } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
-import { ADMISSION_LAG_MS, isAdmissionRefusal, mayLiftRefusal } from "../write/admission.ts";
+import { isAdmissionRefusal, mayLiftRefusal } from "../write/admission.ts";
 import { converge, type Surroundings } from "../write/converge.ts";
+import { ADMISSION_LAG_MS } from "../write/lag.ts";
 import { handleBySize } from "../write/large_objects.ts";
 import type { Execution, Writing } from "./execution.ts";
 import { rememberInstances, underEarlierSchema } from "./instances.ts";
@@ -57,7 +59,13 @@ export async function writeObject(
   if (task.unknownKind) throw task.unknownKind;
   const around: Surroundings = {
     read,
-    prepare: (manifest, live, preview) => settings.marked(task, manifest, live, preview),
+    async prepare(manifest, live, preview): Promise<Manifest> {
+      if (live && isSecret(live) && set?.progress.pending === "install") {
+        const { Passwords } = await import("../guards/passwords.ts");
+        await new Passwords(run, []).refuseNewValues(live, manifest);
+      }
+      return await settings.marked(task, manifest, live, preview);
+    },
     beforeRedefining: (crd) => rememberInstances(execution, crd),
     asItWas: (live) => underEarlierSchema(execution, live),
   };

@@ -1,14 +1,16 @@
 import { resourceOf } from "../../cluster/definitions.ts";
-import { readObject } from "../../cluster/read.ts";
+import { readList } from "../../cluster/read.ts";
 import { sendPatch } from "../../cluster/write.ts";
-import { hasStatus } from "../../core/errors.ts";
+import { hasStatus, KeelsonError, unlessForbidden } from "../../core/errors.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
 import { isSecret } from "../../core/secrets.ts";
+import { entriesOf } from "../../core/status.ts";
+import { cleanManifest } from "../../merge/clean_manifest.ts";
+import { isFinished } from "../../wait/readiness.ts";
 import { lossWith } from "../input/data_kinds.ts";
 import { isNamespace } from "../input/kinds.ts";
 import type { ApplyRun } from "../input/options.ts";
-import { requiredBy } from "./in_use.ts";
 
 type Run = Pick<ApplyRun, "cluster" | "options">;
 
@@ -25,8 +27,9 @@ export class Passwords {
   readonly #run: Run;
   /** By `NAMESPACE/NAME` of a Secret, the claims of the workloads that read it. */
   readonly #claims = new Map<string, string[]>();
-  readonly #givenUp = new Set<string | undefined>();
   readonly #stillMounted: Set<string>;
+  /** By namespace, the claims that hold data, unless the account may not list them. */
+  readonly #withData = new Map<string | undefined, Promise<Map<string, string> | undefined>>();
 
   /** A claim that one of `staying` mounts does not count, since that workload names what it needs. */
   constructor(run: Run, objects: readonly Manifest[], staying: readonly Manifest[] = []) {
@@ -34,10 +37,16 @@ export class Passwords {
     this.#stillMounted = new Set(
       staying.flatMap((one) => claimsMountedBy(one).map((claim) => keyIn(one, claim))),
     );
-    for (const object of objects) {
-      if (run.options.allowDataLoss?.some((kind) => kind === object.kind)) {
-        if (isNamespace(object as KubeObject)) this.#givenUp.add(object.metadata?.name);
-        if (lossWith(object as KubeObject)) continue;
+    // A claim that is spared keeps its namespace too.
+    const withClaims = new Set(
+      objects.filter(({ kind }) => kind === CLAIMS.kind).map(({ metadata }) => metadata?.namespace),
+    );
+    for (const object of objects as KubeObject[]) {
+      if (run.options.allowDataLoss?.some((kind) => kind === object.kind) && lossWith(object)) {
+        const { name } = object.metadata;
+        const isEmptied = isNamespace(object) && !withClaims.has(name);
+        if (isEmptied) this.#withData.set(name, Promise.resolve(new Map()));
+        continue;
       }
       const claims = claimsMountedBy(object);
       if (claims.length === 0) continue;
@@ -49,24 +58,20 @@ export class Passwords {
     }
   }
 
-  /** Why `live` must stay as it is, if it is a Secret that the data of a claim may need. */
-  async reasonToKeep(live: KubeObject): Promise<string | undefined> {
-    const { cluster, options } = this.#run;
-    const { namespace } = live.metadata;
-    if (options.allowDataLoss?.includes("PersistentVolumeClaim")) return undefined;
-    for (const name of this.#givenUp.has(namespace) ? [] : this.#claimsOf(live)) {
-      const isUsed = await readObject(cluster, { resource: CLAIMS, namespace, name }, options).then(
-        (claim) => claim && claim.status?.phase !== "Pending" && !claim.metadata.deletionTimestamp,
-        (error) => hasStatus(error, 403) || Promise.reject(error),
-      );
-      if (!isUsed) continue;
-      return `The data in ${CLAIMS.kind} ${name} stays, and may need a password that it holds`;
-    }
+  /** An install that is tried again, or follows an uninstall, may bring a new password to old data. */
+  async refuseNewValues(live: KubeObject, manifest: Manifest): Promise<void> {
+    const { data } = cleanManifest(manifest);
+    const isChanged = Object.entries(live.data ?? {})
+      .some(([key, value]) => data?.[key] !== undefined && data[key] !== value);
+    const reason = isChanged && await this.#reasonToKeep(live);
+    if (!reason) return;
+    const advice = "give the input the Secret's present values, or delete it to use the new ones";
+    throw new KeelsonError(`It exists with other values. ${reason}: ${advice}`);
   }
 
-  /** The same, for a deletion: it notes the claims on the Secret, so that later runs spare it too. */
+  /** Why `live` must not be deleted. It notes the claims on the Secret, so that later runs agree. */
   async reasonToSpare(live: KubeObject): Promise<string | undefined> {
-    const reason = await this.reasonToKeep(live);
+    const reason = await this.#reasonToKeep(live);
     if (!reason) return undefined;
     const { cluster, options: { dryRun, signal, onEvent } } = this.#run;
     const { name, namespace, uid, annotations } = live.metadata;
@@ -80,20 +85,49 @@ export class Passwords {
     return `${reason}: delete that claim first, or delete this Secret by name`;
   }
 
+  async #reasonToKeep(live: KubeObject): Promise<string | undefined> {
+    const { namespace } = live.metadata;
+    const claims = this.#claimsOf(live);
+    const isGivenUp = this.#run.options.allowDataLoss?.includes("PersistentVolumeClaim");
+    if (claims.length === 0 || isGivenUp) return undefined;
+    if (!this.#withData.has(namespace)) this.#withData.set(namespace, this.#readClaims(namespace));
+    const found = await this.#withData.get(namespace);
+    const name = claims.map((claim) => found ? found.get(claim) : claim).find(Boolean);
+    const stays = found ? "stays" : "may still be there (to check, allow list on claims)";
+    return name &&
+      `The data in ${CLAIMS.kind} ${name} ${stays}, and may need a password that it holds`;
+  }
+
+  /** Each under its own name, and as a StatefulSet's. */
+  async #readClaims(namespace: string | undefined): Promise<Map<string, string> | undefined> {
+    const { cluster, options } = this.#run;
+    const all = await readList(cluster, { resource: CLAIMS, namespace }, options).catch(
+      unlessForbidden,
+    );
+    return all && new Map(
+      all.items.filter(({ metadata, status }) =>
+        status?.phase !== "Pending" && !metadata.deletionTimestamp
+      )
+        .flatMap(({ metadata: { name } }) => [[name, name], [name.replace(/-\d+$/, "-*"), name]]),
+    );
+  }
+
   #claimsOf(live: KubeObject): string[] {
     if (!isSecret(live)) return [];
-    const noted = live.metadata.annotations?.[KEPT_FOR]?.match(/[a-z0-9][a-z0-9.-]*/g) ?? [];
+    const noted = live.metadata.annotations?.[KEPT_FOR]?.split(",") ?? [];
     const claims = new Set([...noted, ...this.#claims.get(keyIn(live, live.metadata.name)) ?? []]);
     return [...claims].filter((claim) => !this.#stillMounted.has(keyIn(live, claim)));
   }
 }
 
+/** Those of a StatefulSet end in `-*`, since a scale-down leaves claims behind. */
 function claimsMountedBy(workload: Manifest): string[] {
-  // A StatefulSet that was scaled to zero has left its claims behind.
-  const spec = { ...workload.spec, replicas: workload.spec?.replicas || 1 };
-  return requiredBy({ ...workload, spec }).flatMap(({ kind, name }) =>
-    kind === CLAIMS.kind ? name : []
-  );
+  if (!podSpecOf(workload) || isFinished(workload)) return [];
+  return [
+    ...needsOf(podSpecOf(workload)).flatMap(({ kind, name }) => kind === CLAIMS.kind ? name : []),
+    ...entriesOf(workload.spec.volumeClaimTemplates)
+      .map(({ metadata }) => `${metadata?.name}-${workload.metadata?.name}-*`),
+  ];
 }
 
 function keyIn({ metadata }: Manifest, name: string): string {

@@ -6,6 +6,7 @@ import { groupKindOf, type ObjectRef } from "../../core/ref.ts";
 type Typed = Pick<ObjectRef, "apiVersion" | "kind">;
 
 export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
+export const QUOTA = "ResourceQuota";
 
 export function isProject(ref: Typed): boolean {
   return /^Project(Request)?\.project\.openshift\.io$/.test(groupKindOf(ref));

@@ -1,12 +1,11 @@
-import { groupKindOf } from "../../core/ref.ts";
 import { isShared } from "../input/annotations.ts";
-import { CRD, isNamespace } from "../input/kinds.ts";
+import { isNamespace } from "../input/kinds.ts";
 import type { ApplyOptions } from "../input/options.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { SetChange } from "../set/apply_set.ts";
 import { hookSteps } from "./plan_hooks.ts";
 import { inStages, type Stage } from "./stages.ts";
-import { despite, type Step, waitSteps } from "./steps.ts";
+import { despite, enforcementSteps, type Step, waitSteps } from "./steps.ts";
 
 export interface ApplyPlanInput {
   objects: ManifestTask[];
@@ -75,7 +74,7 @@ export function planApply(
 }
 
 function writeSteps(objects: ManifestTask[], title?: string): Step[] {
-  const definitions = objects.filter(({ ref }) => groupKindOf(ref) === CRD);
-  if (objects.length === 0) return [];
-  return [{ type: "write", objects, title }, ...waitSteps(definitions, "established")];
+  return objects.length > 0
+    ? [{ type: "write", objects, title }, ...enforcementSteps(objects)]
+    : [];
 }

@@ -1,5 +1,7 @@
 // A plan is a list of these. Planners make it from plain data, and only the executor acts on it.
+import { groupKindOf } from "../../core/ref.ts";
 import type { Task } from "../../run/run.ts";
+import { CRD, QUOTA } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import type { Reversal } from "../journal/journal.ts";
 import type { Progress, SetMember } from "../set/apply_set.ts";
@@ -52,10 +54,11 @@ export interface WaitStep {
   objects: Task[];
   /**
    * - `established`: CRDs, whatever the caller waits for.
+   * - `counted`: likewise quotas, though the run goes on if their controller is slow.
    * - `ready`: the caller's goal.
    * - `finalized`: gone, or else given a head start, after which the run goes on.
    */
-  until: "established" | "ready" | "finalized" | "deleted";
+  until: "established" | "counted" | "ready" | "finalized" | "deleted";
 }
 
 export interface DeleteStep {
@@ -72,8 +75,18 @@ export function despite(failure: Step["despite"] | false, steps: Step[]): Step[]
   return failure ? steps.map((step) => ({ ...step, despite: failure })) : steps;
 }
 
-export function waitSteps(objects: Task[], until: WaitStep["until"], title?: string): Step[] {
+export function waitSteps(
+  objects: Task[],
+  until: WaitStep["until"],
+  title?: string,
+): (WaitStep & Step)[] {
   return objects.length > 0 ? [{ type: "wait", objects, until, title }] : [];
+}
+
+/** The waits that follow a write in any run, since the next write may rely on a CRD or a quota. */
+export function enforcementSteps(objects: Task[]): WaitStep[] {
+  const ofKind = (kind: string): Task[] => objects.filter(({ ref }) => groupKindOf(ref) === kind);
+  return [...waitSteps(ofKind(CRD), "established"), ...waitSteps(ofKind(QUOTA), "counted")];
 }
 
 /** The objects that `steps` delete, in that order. */

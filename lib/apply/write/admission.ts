@@ -6,9 +6,6 @@ import { isAdmissionRule } from "../input/kinds.ts";
 const WEBHOOK = /(failed calling|admission) webhook "([^"]+)"/;
 const POLICY = /AdmissionPolicy '([^']+)' with binding '([^']+)'/;
 
-/** About how long an API server takes to notice a changed admission rule. */
-export const ADMISSION_LAG_MS = 1000;
-
 /** Whether `live` is the webhook configuration, policy or binding behind this refusal. */
 export function wasRefusedBy(error: unknown, live: KubeObject): boolean {
   if (!(error instanceof ApiError) || !isAdmissionRule(live)) return false;

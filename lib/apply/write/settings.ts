@@ -127,7 +127,7 @@ export async function hookSettingDiffers(
     !jsonEqual(applied.metadata?.labels ?? {}, manifest.metadata?.labels ?? {});
 }
 
-export function hasSameData(a: Manifest, b: Manifest): boolean {
+function hasSameData(a: Manifest, b: Manifest): boolean {
   return ["data", "binaryData"].every((part) => jsonEqual(a[part] ?? {}, b[part] ?? {}));
 }
 

@@ -1,0 +1,26 @@
+// The API server enforces some kinds from a cache, and nothing shows when that has caught up.
+import { jsonEqual } from "../../core/json.ts";
+import type { KubeObject } from "../../core/object.ts";
+import { groupKindOf } from "../../core/ref.ts";
+import type { Result } from "../../core/result.ts";
+import { CRD, isAdmissionRule, QUOTA } from "../input/kinds.ts";
+
+const CACHE_LAG_MS = 250;
+/** The server compiles its admission policies anew once a second. */
+export const ADMISSION_LAG_MS = 1500;
+
+/** How long to let the server catch up with these changes, before others rely on them. */
+export function lagAfter(changes: readonly Result[]): number {
+  let lagMs = 0;
+  for (const { ref, diff } of changes) {
+    if (isAdmissionRule(ref) && ref.kind.includes("Policy")) return ADMISSION_LAG_MS;
+    const isRedefined = groupKindOf(ref) === CRD && diff?.before?.spec && diff.after?.spec;
+    if (isRedefined || isAdmissionRule(ref) || groupKindOf(ref) === QUOTA) lagMs = CACHE_LAG_MS;
+  }
+  return lagMs;
+}
+
+/** Admission goes by the limits that the quota's controller has copied to its status. */
+export function isCounted({ spec, status }: KubeObject): boolean {
+  return jsonEqual(spec?.hard ?? {}, status?.hard ?? {});
+}
