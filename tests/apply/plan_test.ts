@@ -31,6 +31,16 @@ Deno.test("an apply records its set, writes in stages, waits, prunes and records
   assert.deepEqual(describe(planApply({ objects: all("ConfigMap/env") }, {})), ["write env"]);
 });
 
+Deno.test("a quota is in force before anything that it counts is written", () => {
+  const objects = all("Service/web", "ResourceQuota/quota", "LimitRange/range", "Namespace/shop");
+  assert.deepEqual(describe(planApply({ objects }, {})), [
+    "write shop",
+    "write quota range",
+    "wait counted quota",
+    "write web",
+  ]);
+});
+
 Deno.test("an apply writes the namespace of a new record ahead of that record", () => {
   const first = (uid) =>
     describe(

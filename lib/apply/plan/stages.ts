@@ -8,6 +8,7 @@ const EVERYTHING_ELSE = "*";
 /** What others need comes first. What could block other writes before it works comes last. */
 const STAGES = [
   ["Namespace", CRD, "Project.project.openshift.io", "ProjectRequest.project.openshift.io"],
+  ["ResourceQuota", "LimitRange"],
   [
     "ServiceAccount",
     "Role.rbac.authorization.k8s.io",
@@ -20,8 +21,6 @@ const STAGES = [
     "Service",
     "IngressClass.networking.k8s.io",
     "NetworkPolicy.networking.k8s.io",
-    "ResourceQuota",
-    "LimitRange",
     "PodDisruptionBudget.policy",
     "PriorityClass.scheduling.k8s.io",
     "RuntimeClass.node.k8s.io",
@@ -39,7 +38,14 @@ const STAGES = [
 
 const STAGE_BY_KIND = new Map(STAGES.flatMap((kinds, stage) => kinds.map((kind) => [kind, stage])));
 
-const TITLES = ["Namespaces and CRDs", "Settings", "Role bindings", "Wave", "Admission rules"];
+const TITLES = [
+  "Namespaces and CRDs",
+  "Quotas",
+  "Settings",
+  "Role bindings",
+  "Wave",
+  "Admission rules",
+];
 const WAVES = STAGE_BY_KIND.get(EVERYTHING_ELSE) as number;
 
 interface Staged {
