@@ -1,6 +1,6 @@
 // What takes effect only a moment after it is stored. The tests play the slow controller themselves.
 import assert from "node:assert/strict";
-import { lagAfter } from "../../lib/apply/write/lag.ts";
+import { isCounted, lagAfter } from "../../lib/apply/write/lag.ts";
 import { clock } from "../../lib/core/clock.ts";
 import { sleep } from "../../lib/core/deadline.ts";
 import { apply, get, patch, remove, rollback, setImage } from "../../mod.ts";
@@ -45,6 +45,15 @@ Deno.test("only what the server enforces from a cache is given time", () => {
   assert.equal(lag("apiextensions.k8s.io/v1", "CustomResourceDefinition"), 250);
   assert.equal(lag("apiextensions.k8s.io/v1", "CustomResourceDefinition", null), 0);
   assert.equal(lag("networking.k8s.io/v1", "NetworkPolicy"), 0);
+});
+
+Deno.test("a quota is counted once its status has each limit and its usage", () => {
+  const spec = { hard: { pods: "2" } };
+  assert(isCounted({ spec, status: { ...spec, used: { pods: "0" } } }));
+  assert(isCounted({ spec: {} }));
+  for (const status of [undefined, spec, { hard: { pods: "1" }, used: { pods: "0" } }]) {
+    assert(!isCounted({ spec, status }));
+  }
 });
 
 Deno.test("a run that waits pauses after it creates, prunes or removes an admission policy", async () => {

@@ -21,7 +21,7 @@ export async function planPrune(
   const steps = planDeletion(leftovers, "member", run.options);
   run.plan(execution.leftovers = objectsIn(steps));
   const rules = run.options.wait ? leftovers.filter(({ ref }) => isAdmissionRule(ref)) : [];
-  return [...steps, ...waitSteps(rules, "deleted")];
+  return [...steps, ...waitSteps(rules, "finalized")];
 }
 
 /** What was ready early may have been taken back during a long wait, and pruning must know. */

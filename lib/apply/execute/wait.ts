@@ -21,20 +21,16 @@ export async function waitForObjects(
   const { run, overrides, lists } = execution;
   const { wait, atomic: settle, quoteLogs = true, dryRun, signal, onEvent } = run.options;
   if (dryRun) return;
+  const changed = objects.filter(({ result }) => result?.changed);
   if (until === "finalized") {
     const held = objects.filter(({ result, object }) =>
       result?.action === "deleted" && object?.metadata.finalizers?.length
     );
     const items = held.map(({ scope, object: earlier }) => ({ scope, earlier }));
-    return await giveTime(run, items, "deleted", HEAD_START_MS);
-  }
-  const changed = objects.filter(({ result }) => result?.changed);
-  if (until === "counted") {
-    await giveTime(
-      run,
-      changed.map(({ scope, object }) => ({ scope, written: object })),
-      isCounted,
-    );
+    await giveTime(run, items, "deleted", HEAD_START_MS);
+  } else if (until === "counted") {
+    const items = changed.map(({ scope, object: written }) => ({ scope, written }));
+    await giveTime(run, items, isCounted);
   } else if (until === "ready") {
     await using _logs = quoteLogs && onEvent ? await logsOf(execution, objects) : undefined;
     goal ??= !wait || wait === true ? "ready" : wait;

@@ -20,7 +20,9 @@ export function lagAfter(changes: readonly Result[]): number {
   return lagMs;
 }
 
-/** Admission goes by the limits that the quota's controller has copied to its status. */
+/** Admission goes by the limits and the usage that the quota's controller puts in its status. */
 export function isCounted({ spec, status }: KubeObject): boolean {
-  return jsonEqual(spec?.hard ?? {}, status?.hard ?? {});
+  const hard = spec?.hard ?? {};
+  return jsonEqual(hard, status?.hard ?? {}) &&
+    Object.keys(hard).every((name) => status.used?.[name]);
 }
