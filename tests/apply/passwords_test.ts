@@ -126,13 +126,52 @@ Deno.test("an account that may not list claims keeps the Secret, and is told why
   await survives(admin, "secret/login");
 });
 
-Deno.test("a Secret stays if a spared claim keeps the namespace that was to go", async () => {
+Deno.test("an account that cannot annotate the Secret deletes neither it nor its workload", async () => {
+  const admin = await sandbox.namespace();
+  await apply(admin, [anchor, login, database()], { prune, wait: true });
+  const { kubeconfig } = await sandbox.account(admin.namespace, [
+    { apiGroups: ["", "apps"], resources: ["*"], verbs: ["get", "list", "delete"] },
+    { apiGroups: [""], resources: ["configmaps"], verbs: ["*"] },
+  ]);
+  await using cluster = await connect({ kubeconfig, namespace: admin.namespace });
+  assert.match((await failureOf(removeSet(cluster, prune))).message, /cannot patch .*secrets/);
+  await survives(admin, "secret/login");
+  await survives(admin, "sts/db");
+});
+
+Deno.test("leave to delete a namespace is not enough for a Secret whose claim it holds", async () => {
   const cluster = await sandbox.namespace();
   const home = { apiVersion: "v1", kind: "Namespace", metadata: { name: cluster.namespace } };
-  await apply(cluster, [home, claim, login, reader("db", "login", "files")], { prune, wait: true });
+  await apply(cluster, [home, login, database()], { prune, wait: true });
   await removeSet(cluster, prune, { allowDataLoss: ["Namespace"] });
   await survives(cluster, "secret/login");
+  await survives(cluster, `ns/${cluster.namespace}`);
+  const allowDataLoss = ["Namespace", "PersistentVolumeClaim"];
+  assert(
+    lines(await removeSet(cluster, prune, { allowDataLoss })).includes(
+      `deleted ${cluster.namespace}`,
+    ),
+  );
 });
+
+for (const strategy of ["three-way", "server-side", "replace"]) {
+  Deno.test(`a database that is switched off and on keeps its password under ${strategy}`, async () => {
+    const cluster = await sandbox.namespace();
+    const run = (...input) => apply(cluster, [anchor, ...input], { prune, strategy, wait: true });
+    await run(login, database());
+    await run(login);
+    assert.equal((await run(login)).changed, false);
+    assert.deepEqual(lines(await run()), ["unchanged anchor", "skipped login"]);
+    for (const values of [{ password: "another" }, { pass: "generated" }]) {
+      const { message } = await failureOf(run(secret("login", values), database()));
+      assert.match(message, /It exists with other values/);
+    }
+    // As a YAML block gives it.
+    const { stringData: _, ...bare } = login;
+    await run({ ...bare, data: { password: `${btoa("generated")}\n` } }, database());
+    assert.equal(atob((await get(cluster, "secret/login")).data.password), "generated");
+  });
+}
 
 Deno.test("pruning leaves it too, though the run is cut off after the workload has gone", async () => {
   await using setting = await throughProxy(sandbox);
@@ -175,14 +214,11 @@ for (
   const [kind, input] of Object.entries({
     PersistentVolumeClaim: [claim, reader("db", "login", "files")],
     StatefulSet: [database({ persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } })],
-    Namespace: [database()],
   })
 ) {
   Deno.test(`the Secret goes with the data if data loss is allowed for ${kind}`, async () => {
     const cluster = await sandbox.namespace();
-    const home = { apiVersion: "v1", kind: "Namespace", metadata: { name: cluster.namespace } };
-    const all = [...kind === "Namespace" ? [home] : [], login, ...input];
-    await apply(cluster, all, { prune, wait: true });
+    await apply(cluster, [login, ...input], { prune, wait: true });
     const report = await removeSet(cluster, prune, { allowDataLoss: [kind] });
     assert(lines(report).includes("deleted login"));
     assert.deepEqual(lines(report).filter((line) => line.startsWith("skipped")), []);

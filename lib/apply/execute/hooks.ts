@@ -5,6 +5,7 @@ import type { KubeObject } from "../../core/object.ts";
 import { formatRef, groupKindOf, identityOf, type ObjectRef } from "../../core/ref.ts";
 import { isSecret } from "../../core/secrets.ts";
 import { isSecretOrConfigMap } from "../../core/unset_values.ts";
+import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { detached } from "../../run/cluster_view.ts";
 import type { Outcome } from "../../run/run.ts";
 import { isFinished, readiness } from "../../wait/readiness.ts";
@@ -68,7 +69,7 @@ async function startHook(execution: Execution, hook: ManifestTask): Promise<Outc
   const isForInstall = !isLasting && !runsOn(hook.hook, "upgrade");
   if (live && isForInstall && isSecret(live)) {
     const passwords = new Passwords(run, input.map(({ manifest }) => manifest));
-    await passwords.refuseNewValues(live, hook.manifest);
+    await passwords.refuseNewValues(live, cleanManifest(hook.manifest));
   }
   // A Job that a killed run left must not pass for this one's. A Secret is updated in place, since
   // a kill between deleting and creating it would lose a generated password.

@@ -1,8 +1,8 @@
 import { readObject } from "../../cluster/read.ts";
 import { sleep } from "../../core/deadline.ts";
 import type { KubeObject, Manifest } from "../../core/object.ts";
-import { isSecret } from "../../core/secrets.ts";
 import type { Outcome } from "../../run/run.ts";
+import { KEPT_FOR } from "../input/annotations.ts";
 import { isAdmissionRule, isJob } from "../input/kinds.ts";
 import type { ManifestTask } from "../input/read_input.ts";
 import { isAdmissionRefusal, mayLiftRefusal } from "../write/admission.ts";
@@ -60,9 +60,9 @@ export async function writeObject(
   const around: Surroundings = {
     read,
     async prepare(manifest, live, preview): Promise<Manifest> {
-      if (live && isSecret(live) && set?.progress.pending === "install") {
-        const { Passwords } = await import("../guards/passwords.ts");
-        await new Passwords(run, []).refuseNewValues(live, manifest);
+      if (live?.metadata.annotations?.[KEPT_FOR]) {
+        const { guardKeptSecret } = await import("./kept_secret.ts");
+        manifest = await guardKeptSecret(execution, manifest, live, preview);
       }
       return await settings.marked(task, manifest, live, preview);
     },

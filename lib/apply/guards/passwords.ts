@@ -6,18 +6,15 @@ import type { KubeObject, Manifest } from "../../core/object.ts";
 import { needsOf, podSpecOf } from "../../core/pod_needs.ts";
 import { isSecret } from "../../core/secrets.ts";
 import { entriesOf } from "../../core/status.ts";
-import { cleanManifest } from "../../merge/clean_manifest.ts";
 import { isFinished } from "../../wait/readiness.ts";
-import { lossWith } from "../input/data_kinds.ts";
-import { isNamespace } from "../input/kinds.ts";
+import { KEPT_FOR } from "../input/annotations.ts";
+import { dataAtRisk, lossWith } from "../input/data_kinds.ts";
 import type { ApplyRun } from "../input/options.ts";
 
 type Run = Pick<ApplyRun, "cluster" | "options">;
 
 const CLAIMS = resourceOf("v1", "PersistentVolumeClaim", true);
 const SECRETS = resourceOf("v1", "Secret", true);
-/** On a Secret, the claims of its readers, for a later run that no longer finds those readers. */
-const KEPT_FOR = "keelson.dev/kept-for";
 
 /**
  * A database stores its password on its volume. While that stays, so must the Secret: a password
@@ -37,17 +34,8 @@ export class Passwords {
     this.#stillMounted = new Set(
       staying.flatMap((one) => claimsMountedBy(one).map((claim) => keyIn(one, claim))),
     );
-    // A claim that is spared keeps its namespace too.
-    const withClaims = new Set(
-      objects.filter(({ kind }) => kind === CLAIMS.kind).map(({ metadata }) => metadata?.namespace),
-    );
     for (const object of objects as KubeObject[]) {
-      if (run.options.allowDataLoss?.some((kind) => kind === object.kind) && lossWith(object)) {
-        const { name } = object.metadata;
-        const isEmptied = isNamespace(object) && !withClaims.has(name);
-        if (isEmptied) this.#withData.set(name, Promise.resolve(new Map()));
-        continue;
-      }
+      if (lossWith(object) && !dataAtRisk(object, run.options.allowDataLoss)) continue;
       const claims = claimsMountedBy(object);
       if (claims.length === 0) continue;
       for (const { kind, name, isSetting } of needsOf(podSpecOf(object))) {
@@ -58,11 +46,14 @@ export class Passwords {
     }
   }
 
-  /** An install that is tried again, or follows an uninstall, may bring a new password to old data. */
-  async refuseNewValues(live: KubeObject, manifest: Manifest): Promise<void> {
-    const { data } = cleanManifest(manifest);
-    const isChanged = Object.entries(live.data ?? {})
-      .some(([key, value]) => data?.[key] !== undefined && data[key] !== value);
+  /** Whether one of the workloads reads `live` and has a claim. */
+  isRead(live: KubeObject): boolean {
+    return this.#claims.has(keyIn(live, live.metadata.name));
+  }
+
+  /** A workload that is installed again may bring a newly generated password to its old data. */
+  async refuseNewValues(live: KubeObject, { data }: Manifest): Promise<void> {
+    const isChanged = Object.entries(live.data ?? {}).some(([key, value]) => data?.[key] !== value);
     const reason = isChanged && await this.#reasonToKeep(live);
     if (!reason) return;
     const advice = "give the input the Secret's present values, or delete it to use the new ones";
@@ -80,7 +71,7 @@ export class Passwords {
       const body = { metadata: { uid, annotations: { [KEPT_FOR]: claims } } };
       const scope = { resource: SECRETS, namespace, name };
       await sendPatch(cluster, scope, { type: "merge", body, live }, { signal, onEvent })
-        .catch((error) => hasStatus(error, 403, 404) || Promise.reject(error));
+        .catch((error) => hasStatus(error, 404) || Promise.reject(error));
     }
     return `${reason}: delete that claim first, or delete this Secret by name`;
   }

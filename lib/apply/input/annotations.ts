@@ -11,6 +11,8 @@ import { isSecretOrConfigMap } from "../../core/unset_values.ts";
 
 /** On a Job of a release, the fingerprint of its manifest and settings. */
 export const JOB_VERSION = "keelson.dev/run";
+/** On a Secret, the claims of its readers, for a later run that no longer finds those readers. */
+export const KEPT_FOR = "keelson.dev/kept-for";
 const HELM_EVENT = /^((pre|post)-(install|upgrade|delete|rollback)|test(-success)?)$/;
 
 /** What a run is to Helm's hooks. */
