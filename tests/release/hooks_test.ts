@@ -347,7 +347,7 @@ Deno.test("a failed install keeps the Secret of a database whose volume stays", 
   assert(changes(await release(cluster, "shop", input())).includes("created seed"));
   assert.equal((await get(cluster, "secret/login")).metadata.uid, uid);
   await removeSet(cluster, "shop");
-  assert.deepEqual(await list(cluster, "secrets"), []);
+  assert.deepEqual((await list(cluster, "secrets")).map(({ metadata }) => metadata.uid), [uid]);
 });
 
 Deno.test("an install that is tried again keeps the generated hook Secret of a volume that stayed", async () => {
