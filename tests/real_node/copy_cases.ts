@@ -71,7 +71,8 @@ copyTest("a random tree arrives whole or with an error, wherever it is cut", asy
   // Below this, the cut would hit requests that are simply sent again.
   const cutAfter = (bytes) => cutter.cutAfter(bytes + 5000);
   let failures = 0;
-  for (let seed = 101; seed <= 106; seed++) {
+  // Which connection a cut hits differs from run to run, so it may take more trees to cut enough.
+  for (let seed = 101; seed <= (failures > 3 ? 106 : 124); seed++) {
     failures += await checkCopies(seed, { ...rig, cluster, cutAfter });
   }
   assert(failures > 3, `Only ${failures} copies were cut`);
