@@ -1,9 +1,10 @@
 // Discovery follows a CRD by a moment. A proxy stretches that moment, so that no test has to be lucky.
 import assert from "node:assert/strict";
-import { apply, connect, get, list, patch, readiness, remove, scale, waitFor } from "../../mod.ts";
+import { apply, get, list, patch, readiness, remove, scale, waitFor } from "../../mod.ts";
+import { throughProxy } from "../lock/support.ts";
 import { eventually } from "../support/eventually.ts";
 import { actions, crd } from "../support/objects.ts";
-import { incompleteDiscovery, startProxy } from "../support/proxy.ts";
+import { incompleteDiscovery } from "../support/proxy.ts";
 import { useSandbox } from "../support/sandbox.ts";
 
 const sandbox = useSandbox({ controllers: false });
@@ -33,17 +34,8 @@ function freezable() {
   });
 }
 
-async function throughProxy(intercept) {
-  const direct = await sandbox.namespace();
-  const stack = new AsyncDisposableStack();
-  const proxy = stack.use(await startProxy(sandbox, { intercept }));
-  const { namespace } = direct;
-  const cluster = stack.use(await connect({ kubeconfig: proxy.kubeconfig, namespace }));
-  return { direct, cluster, [Symbol.asyncDispose]: () => stack.disposeAsync() };
-}
-
 Deno.test("a kind can be used as soon as the apply of its CRD returns", async () => {
-  await using via = await throughProxy(lagging("applied.example.com", 3));
+  await using via = await throughProxy(sandbox, lagging("applied.example.com", 3));
   await apply(via.cluster, crd("Thing", "applied.example.com"));
   assert.equal((await apply(via.cluster, thing("applied.example.com/v1"))).changed, true);
 });
@@ -51,17 +43,17 @@ Deno.test("a kind can be used as soon as the apply of its CRD returns", async ()
 Deno.test("a kind can be used as soon as a wait for its CRD returns", async () => {
   for (const [i, goal] of ["ready", { condition: "Established" }].entries()) {
     const group = `awaited${i}.example.com`;
-    await using via = await throughProxy(lagging(group, 3));
-    await apply(via.direct, crd("Thing", group));
+    await using via = await throughProxy(sandbox, lagging(group, 3));
+    await apply(via.admin, crd("Thing", group));
     await waitFor(via.cluster, `crd/things.${group}`, { for: goal });
     assert.deepEqual(await list(via.cluster, `things.${group}`), []);
   }
 });
 
 Deno.test("a version can be used as soon as the apply that adds it returns", async () => {
-  await using via = await throughProxy(lagging("grown.example.com", 3));
+  await using via = await throughProxy(sandbox, lagging("grown.example.com", 3));
   const definition = crd("Thing", "grown.example.com");
-  await apply(via.direct, definition);
+  await apply(via.admin, definition);
   definition.spec.versions.push({ ...definition.spec.versions[0], name: "v2", storage: false });
   await apply(via.cluster, definition);
   assert.equal((await apply(via.cluster, thing("grown.example.com/v2"))).changed, true);
@@ -69,7 +61,7 @@ Deno.test("a version can be used as soon as the apply that adds it returns", asy
 
 Deno.test("a dropped version and a new short name are known as soon as the apply returns", async () => {
   const discovery = freezable();
-  await using via = await throughProxy(discovery);
+  await using via = await throughProxy(sandbox, discovery);
   const definition = crd("Thing", "shrunk.example.com");
   const { spec } = definition;
   spec.versions.push({ ...spec.versions[0], name: "v2", storage: false });
@@ -117,8 +109,8 @@ Deno.test("a subresource can be used by the connection that added it", async () 
 });
 
 Deno.test("a kind that only the second of two discovery requests shows is used", async () => {
-  await using via = await throughProxy(lagging("between.example.com", 1));
-  await apply(via.direct, crd("Thing", "between.example.com"));
+  await using via = await throughProxy(sandbox, lagging("between.example.com", 1));
+  await apply(via.admin, crd("Thing", "between.example.com"));
   assert.equal((await apply(via.cluster, thing("between.example.com/v1"))).changed, true);
 });
 
@@ -149,6 +141,6 @@ Deno.test("a namesake in another group is not offered as the kind itself", async
 });
 
 Deno.test("a CRD that discovery never shows is still applied", async () => {
-  await using via = await throughProxy(incompleteDiscovery("hidden.example.com"));
+  await using via = await throughProxy(sandbox, incompleteDiscovery("hidden.example.com"));
   assert.equal((await apply(via.cluster, crd("Thing", "hidden.example.com"))).changed, true);
 });
