@@ -12,7 +12,7 @@ import type { Journal, Reversal } from "./journal/journal.ts";
 import { REVERT_MANAGER } from "./journal/owners.ts";
 import { planRevert, planRevertWait } from "./plan/plan_revert.ts";
 import { ApplySet } from "./set/apply_set.ts";
-import { ADMISSION_LAG_MS } from "./write/lag.ts";
+import { ADMISSION_LAG_MS } from "./write/admission.ts";
 
 /** At the first attempt, how long a deletion that is under way may hold up the other objects. */
 const FIRST_PATIENCE_MS = 5000;

@@ -6,6 +6,9 @@ import { isAdmissionRule } from "../input/kinds.ts";
 const WEBHOOK = /(failed calling|admission) webhook "([^"]+)"/;
 const POLICY = /AdmissionPolicy '([^']+)' with binding '([^']+)'/;
 
+/** The server compiles its admission policies anew once a second. */
+export const ADMISSION_LAG_MS = 1500;
+
 /** Whether `live` is the webhook configuration, policy or binding behind this refusal. */
 export function wasRefusedBy(error: unknown, live: KubeObject): boolean {
   if (!(error instanceof ApiError) || !isAdmissionRule(live)) return false;

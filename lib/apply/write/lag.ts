@@ -4,10 +4,9 @@ import type { KubeObject } from "../../core/object.ts";
 import { groupKindOf } from "../../core/ref.ts";
 import type { Result } from "../../core/result.ts";
 import { CRD, isAdmissionRule, QUOTA } from "../input/kinds.ts";
+import { ADMISSION_LAG_MS } from "./admission.ts";
 
 const CACHE_LAG_MS = 250;
-/** The server compiles its admission policies anew once a second. */
-export const ADMISSION_LAG_MS = 1500;
 
 /** How long to let the server catch up with these changes, before others rely on them. */
 export function lagAfter(changes: readonly Result[]): number {
